@@ -14,8 +14,8 @@ from benchmarks import tables
 from benchmarks.measuring import seconds
 from roofline_gui.document.edits import type_into
 from roofline_gui.formula.address import Address
-from roofline_gui.ui.app import make_application
-from roofline_gui.ui.window import MainWindow
+from roofline_gui.ui.shell.app import make_application
+from roofline_gui.ui.shell.window import MainWindow
 
 application = cache(make_application)
 

@@ -14,7 +14,7 @@ from PySide6.QtSvg import QSvgRenderer
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
-ICON = ROOT / "roofline_gui" / "ui" / "icon.svg"
+ICON = ROOT / "roofline_gui" / "ui" / "shell" / "icon.svg"
 STAGE = ROOT / "build" / "stage"
 DIST = ROOT / "dist"
 FOLDER = DIST / "roofline"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from roofline_gui.analysis.advice_kernel import FAR_BELOW
+from roofline_gui.analysis.advice.kernel import FAR_BELOW
 from roofline_gui.core.display import format_quantity, general, significant
 from roofline_gui.core.machine import MEMORY, Machine
 from roofline_gui.core.precision import fall_back, precision_label

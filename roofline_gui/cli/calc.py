@@ -4,8 +4,8 @@ import argparse
 import math
 import sys
 
-from roofline_gui.analysis.advice_data import advice_json, advice_lines
-from roofline_gui.analysis.advice_kernel import advise_results
+from roofline_gui.analysis.advice.data import advice_json, advice_lines
+from roofline_gui.analysis.advice.kernel import advise_results
 from roofline_gui.cli import options
 from roofline_gui.cli.text import aligned, machine_line
 from roofline_gui.core import EXAMPLE_MACHINE, Kernels, Machine, Results, evaluate, explain

@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
         return _print_instead(args)
     from roofline_gui.cli.loading import load, with_flags
     from roofline_gui.document.state import State
-    from roofline_gui.ui.app import run_window
+    from roofline_gui.ui.shell.app import run_window
 
     overrides = (args.sheet, args.header_row, args.map, args.no_fold, args.set, args.machine, args.precision)
     if args.file is None:

@@ -15,7 +15,7 @@ def write_file(
     """Returns what the user should know about the file, in sentences. A failure leaves an older file whole."""
     suffix = path.suffix.lower()
     if suffix == ".xlsx":
-        from roofline_gui.formats.workbook.writer import write_workbook
+        from roofline_gui.formats.workbook.writing.writer import write_workbook
 
         return write_workbook(snapshot, path, values_only, progress)
     if suffix == ".csv":

@@ -511,5 +511,5 @@ def test_lines_hold_no_control_characters():
 
 
 def test_advice_for_one_kernel_does_not_load_the_document():
-    code = "import sys, roofline_gui.analysis.advice_kernel; sys.exit('roofline_gui.document' in sys.modules)"
+    code = "import sys, roofline_gui.analysis.advice.kernel; sys.exit('roofline_gui.document' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

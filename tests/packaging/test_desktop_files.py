@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 def test_the_menu_entry_quotes_its_folder_as_the_specification_says(tmp_path):
     folder = tmp_path / 'é 100% $a "b"'
     shutil.copytree(ROOT / "packaging" / "linux", folder / "share")
-    shutil.copy(ROOT / "roofline_gui" / "ui" / "icon.svg", folder / "share" / "roofline.svg")
+    shutil.copy(ROOT / "roofline_gui" / "ui" / "shell" / "icon.svg", folder / "share" / "roofline.svg")
     script = shutil.move(folder / "share" / "install.sh", folder)
     data = tmp_path / "data"
     subprocess.run([script], env={"XDG_DATA_HOME": str(data), "PATH": "/usr/bin:/bin"}, check=True, capture_output=True)

@@ -6,7 +6,7 @@ from tests.ui.hands import Hands
 @pytest.fixture
 def window(qtbot):
     """The real window, active and at 1280×720."""
-    from roofline_gui.ui.window import MainWindow
+    from roofline_gui.ui.shell.window import MainWindow
 
     window = MainWindow()
     window.resize(1280, 720)

@@ -106,7 +106,7 @@ def test_fp8_asks_where_the_machine_has_no_peak_for_it(sheet, qtbot, answer, rid
 
 
 def test_machines_come_from_the_picker(sheet, monkeypatch):
-    monkeypatch.setattr("roofline_gui.ui.machine_picker.choose_presets", lambda parent: [SLOW, FAST])
+    monkeypatch.setattr("roofline_gui.ui.machines.picker.choose_presets", lambda parent: [SLOW, FAST])
     page = sheet(State(kernels=TWO_KERNELS))
     page.click(page.panel.add)
     assert page.line("Time at best") == ["40.0 ms", "10.0 ms"]

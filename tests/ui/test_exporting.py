@@ -4,7 +4,7 @@ import pytest
 from roofline_gui.document.progress import Cancelled
 from roofline_gui.document.state import State
 from roofline_gui.formula.parse import Formula
-from roofline_gui.ui import exporting
+from roofline_gui.ui.shell import exporting
 from tests.formats.workbook.documents import PLAIN_ROWS, table
 
 

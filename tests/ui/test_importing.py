@@ -13,11 +13,11 @@ from roofline_gui.formats.files import bundled_folder
 from roofline_gui.formats.machine_files import find_machine
 from roofline_gui.formats.tables.remembered import _file as remembered_file
 from roofline_gui.formats.writing import write_file
-from roofline_gui.ui import importing
-from roofline_gui.ui.import_dialog import ImportDialog
-from roofline_gui.ui.import_machine import choose_machine
-from roofline_gui.ui.import_report import ReportDialog
-from roofline_gui.ui.importing import import_file, open_file
+from roofline_gui.ui.importing import importer as importing
+from roofline_gui.ui.importing.dialog import ImportDialog
+from roofline_gui.ui.importing.importer import import_file, open_file
+from roofline_gui.ui.importing.machine_question import choose_machine
+from roofline_gui.ui.importing.report import ReportDialog
 from tests.formats.tables.tables_support import HEADER, THREE, TYPED, write_book
 from tests.support import typed
 
@@ -276,7 +276,7 @@ def test_a_machine_is_chosen_by_typing_and_enter(window):
 
 def test_a_profile_with_no_machine_asks_for_one(window, samples, monkeypatch):
     machine = find_machine("mi300x")
-    monkeypatch.setattr("roofline_gui.ui.import_machine.choose_machine", lambda *_: machine)
+    monkeypatch.setattr("roofline_gui.ui.importing.machine_question.choose_machine", lambda *_: machine)
     assert open_file(window.session, samples / "profiles/torch_mi250_minitoy_train.json.gz")
     assert "Choose the machine" in window.notice.label.text()
     click_notice(window, "Choose Machine…")

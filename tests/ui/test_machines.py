@@ -10,9 +10,9 @@ from roofline_gui.document.edits import type_into
 from roofline_gui.document.machine_edits import add_machine, pick_machine
 from roofline_gui.formats.machine_files import find_machine
 from roofline_gui.formats.presets import own_folder
-from roofline_gui.ui import measure_dialog
-from roofline_gui.ui.machine_actions import actions, cell_actions
-from roofline_gui.ui.machine_picker import MachinePicker
+from roofline_gui.ui.machines import measuring as measure_dialog
+from roofline_gui.ui.machines.commands import actions, cell_actions
+from roofline_gui.ui.machines.picker import MachinePicker
 from roofline_gui.ui.session import Session
 from tests.measuring import measurement
 from tests.support import at
@@ -114,7 +114,7 @@ def test_a_broken_preset_is_named_in_the_list(qtbot, picker):
 
 
 def test_no_preset_is_read_at_launch():
-    code = "import sys, roofline_gui.ui.machine_actions; sys.exit('roofline_gui.formats.presets' in sys.modules)"
+    code = "import sys, roofline_gui.ui.machines.commands; sys.exit('roofline_gui.formats.presets' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2]).returncode == 0
 
 

@@ -10,16 +10,16 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
 from roofline_gui.formats import native
-from roofline_gui.ui.app import ErrorReporter
-from roofline_gui.ui.window import MainWindow
+from roofline_gui.ui.shell.app import ErrorReporter
+from roofline_gui.ui.shell.window import MainWindow
 from tests.ui.hands import LEFT, PLAIN
 
 ROOT = Path(__file__).parents[2]
 
 ANOTHER_COPY = """
 from PySide6.QtTest import QTest
-from roofline_gui.ui.app import make_application
-from roofline_gui.ui.window import MainWindow
+from roofline_gui.ui.shell.app import make_application
+from roofline_gui.ui.shell.window import MainWindow
 
 application = make_application()
 window = MainWindow()

@@ -12,7 +12,7 @@ from roofline_gui.document.machine_edits import pick_machine
 from roofline_gui.document.state import KERNELS, Parameter, State, table_of
 from roofline_gui.document.table import Table
 from roofline_gui.formula.parse import Formula
-from roofline_gui.ui import verdict
+from roofline_gui.ui.answers import verdict
 from roofline_gui.ui.session import Session
 from tests.support import typed
 

@@ -5,9 +5,9 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLineEdit
 
 from roofline_gui.document.state import KERNELS, State
-from roofline_gui.ui import workload_dialog
 from roofline_gui.ui.session import Session
-from roofline_gui.ui.workload_chooser import WorkloadChooser
+from roofline_gui.ui.workloads import commands as workload_dialog
+from roofline_gui.ui.workloads.dialog import WorkloadChooser
 from roofline_gui.workloads.catalog import BUILDERS
 from tests.workloads.building import added
 

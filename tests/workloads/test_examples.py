@@ -8,7 +8,7 @@ from benchmarks.published_runs import published_runs
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.formats import native
 from roofline_gui.formats.files import bundled_folder
-from roofline_gui.ui.examples import example_actions
+from roofline_gui.ui.shell.examples import example_actions
 from tests.workloads.building import Row, changed
 
 EXAMPLES = runpy.run_path(Path(__file__).parents[2] / "packaging" / "make_examples.py")["EXAMPLES"]

@@ -27,6 +27,6 @@ def read(path: Path, options: ReadOptions) -> Imported:
         from roofline_gui.formats import tables
 
         return tables.read(path, options)
-    from roofline_gui.formats.workbook.reader import read_workbook
+    from roofline_gui.formats.workbook.reading.reader import read_workbook
 
     return read_workbook(path, options.progress)

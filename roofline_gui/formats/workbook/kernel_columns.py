@@ -7,7 +7,7 @@ from roofline_gui.document.cells import Cell, as_text, constant
 from roofline_gui.document.input_columns import OWN, input_spec, own_key, possible_inputs
 from roofline_gui.document.sheets.kernels import REMARKS, KernelSheet
 from roofline_gui.formats.imported import Report
-from roofline_gui.formats.workbook.layout import TABLE_ALONE, label
+from roofline_gui.formats.workbook.reading.layout import TABLE_ALONE, label
 from roofline_gui.formula.address import column_letters
 
 REMARKS_HEADING = "Remarks at export"

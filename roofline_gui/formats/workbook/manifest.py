@@ -13,7 +13,7 @@ from roofline_gui.document.state import State
 from roofline_gui.formats import native
 from roofline_gui.formats.state_json import cell_from_json, cell_json, state_from_json
 from roofline_gui.formats.workbook import MANIFEST_SHEET
-from roofline_gui.formats.workbook.layout import TABLE_ALONE
+from roofline_gui.formats.workbook.reading.layout import TABLE_ALONE
 from roofline_gui.formula.address import Address
 
 TITLE = "Roofline reads this sheet when it opens the workbook again. No result depends on it. Do not edit it."

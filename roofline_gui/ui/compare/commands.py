@@ -7,7 +7,7 @@ from roofline_gui.ui.session import Session
 
 
 def add_presets(session: Session) -> None:
-    from roofline_gui.ui.machine_picker import choose_presets
+    from roofline_gui.ui.machines.picker import choose_presets
 
     if machines := choose_presets(session.window):
         session.apply("Add machines", lambda state: add_scenarios(state, machines))

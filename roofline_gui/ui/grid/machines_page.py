@@ -11,7 +11,7 @@ from roofline_gui.formula.address import Address, column_letters
 from roofline_gui.ui.actions import Menu
 from roofline_gui.ui.grid.editing import Editing
 from roofline_gui.ui.grid.page import Page
-from roofline_gui.ui.machine_actions import cell_actions
+from roofline_gui.ui.machines.commands import cell_actions
 from roofline_gui.ui.messages import plain_label
 from roofline_gui.ui.session import Session
 

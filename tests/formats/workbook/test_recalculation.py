@@ -11,7 +11,7 @@ from roofline_gui.document.edits import set_cells
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.state import KERNELS, State
 from roofline_gui.document.table import Table
-from roofline_gui.formats.workbook.writer import write_template
+from roofline_gui.formats.workbook.writing.writer import write_template
 from roofline_gui.formats.writing import write_file
 from roofline_gui.formula.parse import Formula
 from tests.formats.workbook.documents import MACHINES, PLAIN_ROWS, edge_cases, table, with_formulas

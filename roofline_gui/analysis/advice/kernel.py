@@ -1,0 +1,166 @@
+"""Advice for one kernel. It needs only the core, so that `roofline calc` starts quickly."""
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from roofline_gui.analysis.advice.data import WORTHWHILE, Advice, Remedy, duration, ranked
+from roofline_gui.analysis.advice.remedies import edited, faster, kernel_remedies, resource, tuning
+from roofline_gui.core import explain
+from roofline_gui.core.display import format_quantity, percent, significant
+from roofline_gui.core.machine import MEMORY, is_link
+from roofline_gui.core.roofline import TIE, Results, Status
+from roofline_gui.core.units import Kind
+
+FAR_BELOW = 0.5
+"""Under this share of its roof, something other than the roof limits a kernel."""
+
+UNEXPLAINED = "The roofline does not explain it: check latency, occupancy, stalls."
+
+_COMPUTE_TUNING = "vectorisation, unrolling, more threads"
+_UNMEASURED = "Vectorisation, unrolling and more threads bring a kernel up to this roof, never past it."
+_NO_TIMES = "It has an intensity but no counts, so it has no times."
+_IDLE = "It has no launches or nothing to do, so it takes no time."
+
+
+def advise_results(results: Results, row: int = 0, tried: Collection[str] = ()) -> Advice:
+    """Advice for one kernel of `results`. `tried` has the means whose gain the caller gets from a parameter."""
+    one = results if len(results) == 1 else replace(results, kernels=results.kernels.take([row]))
+    advice = kernel_headline(one)
+    if advice.bound is None or not (one.status[0] == Status.COUNTS or one.work[0] > 0):
+        return advice
+    candidates = [*kernel_remedies(one, advice.bound, tried), *_faster_machines(one, advice)]
+    remedies = [_with_gain(one, remedy) for remedy in candidates]
+    share = float(one.share_of_roof[0])
+    if 0 < share < 1:
+        means = _COMPUTE_TUNING if advice.bound == "compute" else "larger, contiguous transfers"
+        words = "If tuning reaches the roof"
+        remedies.append(tuning(1 / share, words if advice.bound == "latency" else f"{words} ({means})"))
+    elif advice.bound == "compute" and math.isnan(share):
+        advice = replace(advice, notes=(*advice.notes, _UNMEASURED))
+    return replace(advice, **ranked(remedies))
+
+
+def kernel_headline(one: Results) -> Advice:
+    """All but the remedies, for the only kernel of `one`."""
+    status = one.status[0]
+    advice = Advice(str(one.kernels.name[0]) or "Your kernel", str(one.verdict[0]), problem=explain.problem(one, 0))
+    if status == Status.EMPTY:
+        return replace(advice, verdict="No kernel", detail="This row is empty.")
+    if status == Status.IDLE:
+        return replace(advice, detail=_IDLE)
+    remarks = [text for text, _ in explain.remarks(one)]
+    if not one.classified[0]:
+        return replace(advice, detail=_what_counts(one), warnings=tuple(remarks))
+    if advice.problem:
+        least = f"What is counted needs at least {duration(one.time[0])}." if status == Status.COUNTS else ""
+        return replace(advice, detail=least, warnings=tuple(remarks))
+
+    bound = one.bounds[one.bound[0]]
+    times = _times(one)
+    longest = times.pop(bound)
+    following = max(times, key=times.__getitem__, default=None)
+    margin = longest / times[following] if following else math.inf
+    return replace(
+        advice,
+        summary=_summary(one, bound),
+        detail=_by_how_much(one, bound, following, margin),
+        bound=bound,
+        next_bound=following,
+        margin=margin,
+        warnings=(*_measurement(one), *remarks),
+        notes=tuple(filter(None, [_against_ridge(one, bound), _NO_TIMES if status == Status.RATIO else ""])),
+    )
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def gain_between(before: float, after: float, work: float = 1.0) -> float:
+    """From times before and after an edit. NaN where the edit leaves no result."""
+    return math.inf if after == 0 else work * float(before) / float(after) if after < math.inf else math.nan
+
+
+def _times(one: Results) -> dict[str, float]:
+    times = {bound: float(time[0]) for bound, time in one.times.items()}
+    times["latency"] = one.machine.latency if one.status[0] == Status.COUNTS else 0.0
+    return {bound: time for bound, time in times.items() if time > 0}
+
+
+def _what_counts(one: Results) -> str:
+    measured = float(one.measured_time[0])
+    if math.isnan(measured):
+        return ""
+    return f"Only its measured time, {duration(measured)}, counts in the totals."
+
+
+def _summary(one: Results, bound: str) -> str:
+    time = [duration(one.time[0])] if one.status[0] == Status.COUNTS else []
+    if one.work[0] > 0:
+        rate = format_quantity(one.attainable[0], Kind.RATE)
+        return "at best " + ", ".join([rate, f"{percent(one.share_of_peak[0])} of peak", *time])
+    speed = [] if bound == "latency" else [format_quantity(one.machine.bandwidth(bound), Kind.BANDWIDTH)]
+    return f"at best {', '.join(speed + time)}, with no FLOPs"
+
+
+def _by_how_much(one: Results, bound: str, following: str | None, margin: float) -> str:
+    first = capitalised(resource(one.machine, bound))
+    if following is None:
+        return f"{first} is all that limits it."
+    second = resource(one.machine, following)
+    if margin <= 1 + 2 * TIE:
+        return f"{first} and {second} tie, so relieving only one gains nothing."
+    longer = f"{percent(margin - 1)} longer than" if margin < 1.1 else f"{significant(margin)}× as long as"
+    return f"{first} needs {longer} {second}, which binds next."
+
+
+def _against_ridge(one: Results, bound: str) -> str:
+    role = MEMORY if bound == "compute" else bound
+    if bound == "latency" or not (one.work[0] > 0 and one.times[role][0] > 0):
+        return ""
+    ridge = float(one.peak[0]) / one.machine.bandwidth(role)
+    intensity = format_quantity(one.intensity_on(role)[0], Kind.INTENSITY)
+    return f"Intensity {intensity}{'' if role == MEMORY else ' there'}, ridge {significant(ridge)}."
+
+
+def _measurement(one: Results) -> Iterator[str]:
+    share = float(one.share_of_roof[0])
+    if math.isnan(share):
+        return
+    timed = one.headroom[0] == one.headroom[0]
+    measured = duration(one.measured_time[0]) if timed else format_quantity(one.achieved[0], Kind.RATE)
+    launches = float(one.kernels.launches[0])
+    over = "" if launches == 1 else f" in {launches:,.10g} launches"
+    headroom = f"; headroom {duration(one.headroom[0])}{over}" if timed and share < 1 else ""
+    if share < FAR_BELOW:
+        yield f"Far below its roof: measured {measured} is {percent(share)} of it{headroom}. {UNEXPLAINED}"
+    else:
+        yield f"Measured {measured} is {percent(share)} of its roof{headroom}."
+
+
+def _faster_machines(one: Results, advice: Advice) -> Iterator[Remedy]:
+    machine, times = one.machine, _times(one)
+    for bound in times:
+        if bound == advice.bound or bound in ("compute", MEMORY) or (bound != "latency" and is_link(bound)):
+            yield faster(machine, bound)
+    if advice.bound and advice.next_bound and advice.margin < WORTHWHILE:
+        first, second = faster(machine, advice.bound), faster(machine, advice.next_bound)
+        text = f"{first.text}, and {second.text[0].lower()}{second.text[1:]}"
+        yield Remedy("both", text, first.edits + second.edits)
+
+
+def _with_gain(one: Results, remedy: Remedy) -> Remedy:
+    after = edited(one, remedy.edits)
+    gain = gain_between(one.longest[0], after.longest[0], remedy.work)
+    return replace(remedy, gain=gain, remarks=next_roof(one, after, gain, remedy.key == "ridge"))
+
+
+def next_roof(before: Results, after: Results, gain: float, compute_expected: bool = False) -> tuple[str, ...]:
+    """A remark where a remedy that helps is stopped by another roof."""
+    if not (gain >= WORTHWHILE and after.classified[0]):
+        return ()
+    bound = after.bounds[after.bound[0]]
+    if bound == before.bounds[before.bound[0]] or (compute_expected and bound == "compute"):
+        return ()
+    return (f"then {resource(after.machine, bound)} binds",)

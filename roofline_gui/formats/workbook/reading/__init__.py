@@ -1,0 +1,1 @@
+"""Reading an exported workbook again, with whatever was changed in it."""

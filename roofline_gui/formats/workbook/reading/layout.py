@@ -1,0 +1,106 @@
+"""Where the document's rows and columns lie in a workbook that someone may have rearranged. Labels tell."""
+
+from collections import Counter
+from collections.abc import Mapping
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from roofline_gui.core.errors import RooflineError
+from roofline_gui.document.cells import Cell
+from roofline_gui.formats.workbook.reading.stored import Stored
+from roofline_gui.formula.parse import Formula
+
+FORMULA = "="
+"""Stands for a label that is a formula."""
+TABLE_ALONE = "To read the kernels alone, use --sheet Kernels."
+
+
+class Lines(NamedTuple):
+    """The document's row, or column, for each of the file's."""
+
+    known: Mapping[int, int]
+    tail: int | None = None
+    """From this line of the file on, any other is the document's `shift` lines further."""
+    shift: int = 0
+
+    def get(self, line: int) -> int | None:
+        return self.known.get(line, line + self.shift if self.tail is not None and line >= self.tail else None)
+
+    def span(self, first: int, last: int, end: int) -> tuple[int, int] | None:
+        """Where a range's lines are. None unless the document has them all, side by side and in order."""
+        start = self.get(first)
+        if start is None or (last > max(self.known, default=0) and self.get(last) is None):
+            return None
+        lines = [*range(first, min(last, max([self.tail or 0, *self.known])) + 1), last]
+        if any(self.get(line) != start + line - first for line in lines):
+            return None
+        return start, end if last == end else min(end, start + last - first)
+
+    def in_file(self) -> dict[int, int]:
+        return {ours: theirs for theirs, ours in self.known.items()}
+
+
+class Layout(NamedTuple):
+    rows: Lines
+    columns: Lines
+
+
+def label(cell: Cell) -> str:
+    return FORMULA if isinstance(cell, Formula) else " ".join(str(cell).split()).lower()
+
+
+def align(expected: Mapping[int, Cell], found: Mapping[int, Cell]) -> dict[int, int]:
+    """By the file's line, the document's. A label that was reworded is known by its place between the others."""
+    ours, theirs = list(expected), list(found)
+    matcher = SequenceMatcher(None, [*map(label, expected.values())], [*map(label, found.values())], autojunk=False)
+    pairs = {ours[a + i]: theirs[b + i] for a, b, size in matcher.get_matching_blocks() for i in range(size)}
+    matched = dict(pairs)
+    for line in expected.keys() - matched.keys():
+        around = [
+            max((n for n in matched if n < line), default=None),
+            min((n for n in matched if n > line), default=None),
+        ]
+        shifts = {matched[n] - n for n in around if n is not None}
+        if len(shifts) == 1 and (place := line + shifts.pop()) >= 0 and place not in pairs.values():
+            pairs[line] = place
+    return dict(sorted((theirs, ours) for ours, theirs in pairs.items()))
+
+
+def continued(pairs: Mapping[int, int], count: int) -> Lines:
+    """With a place for each of the file's first `count` lines: those that were inserted go after all the others."""
+    last = max(pairs)
+    known, inserted, shift = dict(pairs), [], 0
+    for line in range(last):
+        if line in pairs:
+            shift = pairs[line] - line
+        elif line + shift < min(ours for theirs, ours in pairs.items() if theirs > line):
+            known[line] = line + shift
+        else:
+            inserted.append(line)
+    shift = pairs[last] - last
+    known |= {line: ours for ours, line in enumerate(inserted, max(count, last + 1) + shift)}
+    return Lines(known, last, shift)
+
+
+def labelled_rows(
+    stored: Stored, expected: Mapping[int, Cell], needed: Mapping[int, Cell]
+) -> tuple[int, dict[int, int]]:
+    """The column that holds the labels, and `align` of them. The `needed` rows must be there."""
+    wanted = set(map(label, expected.values())) - {FORMULA}
+    votes = Counter(place[1] for place, cell in stored.cells() if label(cell) in wanted)
+    column = max(sorted(votes), key=votes.__getitem__, default=0)
+    pairs = align(expected, {row: cell for row, cell in enumerate(stored.columns.get(column, ())) if cell is not None})
+    require(stored, needed, pairs, "row labelled")
+    return column, pairs
+
+
+def require(stored: Stored, needed: Mapping[int, Cell], pairs: Mapping[int, int], what: str) -> None:
+    for line, title in needed.items():
+        if line not in pairs.values():
+            raise RooflineError(f"its sheet {stored.name} no longer has a {what} '{title}'. Put it back. {TABLE_ALONE}")
+
+
+def header_row(stored: Stored, headings: list[str]) -> int:
+    wanted = set(map(label, headings))
+    votes = Counter(place[0] for place, cell in stored.cells() if label(cell) in wanted)
+    return max(sorted(votes), key=votes.__getitem__, default=0)

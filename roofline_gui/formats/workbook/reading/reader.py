@@ -1,0 +1,234 @@
+"""Reading an exported workbook. Its cells decide every figure; the manifest only adds what cells cannot carry."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from roofline_gui.core.display import counted
+from roofline_gui.core.errors import RooflineError
+from roofline_gui.document.book import Book
+from roofline_gui.document.cells import Cell, Quantity, Spec, Use, as_text, constant
+from roofline_gui.document.edits import check_parameter_name
+from roofline_gui.document.input_columns import OWN
+from roofline_gui.document.progress import Progress
+from roofline_gui.document.result_columns import RESULT
+from roofline_gui.document.sheets import parameters
+from roofline_gui.document.sheets.base import Sheet
+from roofline_gui.document.sheets.kernels import REMARKS
+from roofline_gui.document.sheets.machines import FIRST_MACHINE
+from roofline_gui.document.sheets.table_sheet import TableSheet
+from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, SHEETS, SUMMARY, State
+from roofline_gui.document.table import Column, Table
+from roofline_gui.formats.imported import Imported, Report
+from roofline_gui.formats.tables.grid import listed
+from roofline_gui.formats.workbook import MANIFEST_SHEET, kernel_columns, manifest
+from roofline_gui.formats.workbook.links import is_link_to
+from roofline_gui.formats.workbook.reading import layout
+from roofline_gui.formats.workbook.reading.form_layouts import calculator_layout, parameter_layout, summary_layout
+from roofline_gui.formats.workbook.reading.layout import Layout, Lines
+from roofline_gui.formats.workbook.reading.machine_columns import machine_layout
+from roofline_gui.formats.workbook.reading.restoring import Restorer, same
+from roofline_gui.formats.workbook.reading.stored import Package, Place, unwanted
+from roofline_gui.formats.zip_guard import open_archive
+from roofline_gui.formula.address import Address, parse_reference
+from roofline_gui.formula.parse import Formula
+from roofline_gui.formula.rewrite import rehomed
+
+_HEAD_ROWS = 100
+"""How far down the header of Kernels is looked for."""
+
+
+def read_workbook(path: Path, progress: Progress) -> Imported:
+    with open_archive(path) as archive:
+        try:
+            reader = _Reader(Package(archive), progress)
+        except (KeyError, IndexError, ValueError, SyntaxError) as error:
+            raise RooflineError(f"it is damaged ({error!s:.200}). Save or download it again.") from error
+    return Imported(reader.state(), reader.report)
+
+
+class _Reader:
+    def __init__(self, package: Package, progress: Progress) -> None:
+        self._manifest = manifest.from_pieces(package.read(MANIFEST_SHEET).columns.get(0, []))
+        self._old, self._names, self._progress = Book(self._manifest.state), package.names, progress
+        self.report = Report()
+        self._ignored: list[Address] = []
+        for name in SHEETS:
+            if name not in package.sheets:
+                raise RooflineError(f"it no longer has a sheet called {name}. Put it back. {layout.TABLE_ALONE}")
+        for name in package.sheets:
+            if name not in self._manifest.sheets:
+                self.report.skipped.append(f"The added sheet '{name}' is left out.")
+        self._stored = {name: package.read(name) for name in SHEETS if name != KERNELS}
+        head, sheet = package.read(KERNELS, _HEAD_ROWS), self._old.kernels
+        self._top = layout.header_row(head, list(kernel_columns.headings(sheet).values()))
+        header = head.row(self._top)
+        keys = kernel_columns.exported_keys(sheet, self._manifest.extra_headings, header)
+        computed = [column for column, key in keys.items() if key.startswith((RESULT, kernel_columns.EXTRA))]
+        # In a workbook of formulas, a constant among the results was typed there, and is reported.
+        values = [column for column in computed if keys[column] == REMARKS or not self._manifest.live]
+        dropped = unwanted(computed, values)
+        self._stored[KERNELS] = stored = package.read(KERNELS, None, dropped, lambda share: progress(0.9 * share))
+        filled = [column for column, cells in stored.columns.items() if len(cells) > self._top]
+        self._keys = kernel_columns.with_added_columns(sheet, keys, header, filled, self.report)
+
+    def state(self) -> State:
+        shape, machines, self._exported = machine_layout(self._old, self._stored[MACHINES], self._names, self.report)
+        self._layouts = {
+            MACHINES: machines,
+            CALCULATOR: calculator_layout(self._old.calculator, self._stored[CALCULATOR], self._manifest.live),
+            SUMMARY: summary_layout(self._old.summary, self._stored[SUMMARY]),
+            PARAMETERS: parameter_layout(self._old.parameters, self._stored[PARAMETERS]),
+        }
+        shape = replace(shape, kernels=Table.of({key: [] for key in self._typed_keys()}), free={})
+        self._book = Book(self._with_parameter_names(shape))
+        index = self._book.kernels.index
+        columns = Lines({column: index[key] for column, key in self._keys.items() if key in index})
+        self._layouts[KERNELS] = Layout(Lines({}, self._top, -self._top), columns)
+        self._restorer = Restorer(self._book, self._layouts, self._names, self._manifest.originals)
+
+        state = replace(self._book.state, kernels=self._kernels(), parameters=self._parameters())
+        state = self._with_summary(state)
+        calculator = self._edits(self._book.calculator)
+        state = Book(state).machines.written(self._machine_edits(calculator))
+        own = {place: cell for place, cell in calculator.items() if place not in self._book.calculator.machine_keys}
+        state = Book(state).calculator.written(own)
+        self._report(state)
+        return state
+
+    def _typed_keys(self) -> list[str]:
+        """A column that is always there was stored only if the document had it, or someone has typed in it."""
+        old, stored = self._old.kernels, self._stored[KERNELS]
+        keys = [
+            key
+            for column, key in self._keys.items()
+            if not key.startswith((RESULT, kernel_columns.EXTRA))
+            if key in old.table.columns or key not in old.inputs or len(stored.columns[column]) > self._top + 1
+        ]
+        inputs = [key for key in dict.fromkeys([*old.table.columns, *keys]) if key in keys and not key.startswith(OWN)]
+        return [*inputs, *(key for key in keys if key.startswith(OWN))]
+
+    def _with_parameter_names(self, state: State) -> State:
+        stored, (rows, columns) = self._stored[PARAMETERS], self._layouts[PARAMETERS]
+        column, value = (columns.in_file()[ours] for ours in (parameters.NAME, parameters.VALUE))
+        names = [as_text(constant(cell)).strip() for cell in stored.columns[column][1 - rows.shift :]]
+        seen = set()
+        for row, name in ((row, name) for row, name in enumerate(names, 1 - rows.shift) if name):
+            place = Address(PARAMETERS, row, column)
+            try:
+                check_parameter_name(name, self._old)
+            except RooflineError as error:
+                raise RooflineError(f"{place}: {error}") from None
+            if name.lower() in seen:
+                raise RooflineError(f"{place}: there is already a parameter called '{name}'. Names ignore case.")
+            seen.add(name.lower())
+            target = parse_reference(self._names.get(name.lower(), ""))
+            if name.lower() in self._names and (target is None or target[:3] != (PARAMETERS, row, value)):
+                self.report.assumed.append(f"'{name}' is the value beside {place}. In the workbook it named another.")
+        return replace(state, parameters=Table.of({"name": [name or None for name in names]}))
+
+    def _edits(self, sheet: Sheet) -> dict[Place, Cell]:
+        """Every editable cell of a form, and of what lies round it. What was typed anywhere else is noted."""
+        stored, (rows, columns) = self._stored[sheet.name], self._layouts[sheet.name]
+        old = self._old[sheet.name]
+        form = ((row, column) for row in range(sheet.rows) for column in range(sheet.columns))
+        edits: dict[Place, Cell] = {place: None for place in form if sheet.spec(*place).editable}
+        for place, written in stored.cells():
+            row, column = rows.get(place[0]), columns.get(place[1])
+            if row is None or column is None:
+                self._ignored += [Address(sheet.name, *place)] * (row != 0)
+            elif (spec := sheet.spec(row, column)).editable:
+                exported = self._exported[column - FIRST_MACHINE] if sheet.name == MACHINES else column
+                cell = self._restorer.cell(stored, place, spec)
+                edits[row, column] = self._restorer.original(Address(sheet.name, row, exported), written, cell)
+            elif self._is_typed_over(spec, written) or (spec.use is not Use.RESULT and old.cell(row, column) is None):
+                self._ignored.append(Address(sheet.name, *place))
+        return edits
+
+    def _is_typed_over(self, spec: Spec, cell: Cell) -> bool:
+        return self._manifest.live and spec.use is Use.RESULT and not isinstance(cell, Formula | None)
+
+    def _machine_edits(self, calculator: Mapping[Place, Cell]) -> dict[Place, Cell]:
+        """A figure that is on the Calculator too is taken from there, unless it was typed over on Machines."""
+        sheet = self._book.machines
+        edits = self._edits(sheet)
+        for place, key in self._old.calculator.machine_keys.items():
+            home, linked = sheet.address(key)[1:], Address(CALCULATOR, *place)
+            theirs, typed, before = edits[home], calculator[place], self._old.calculator.cell(*place)
+            number = typed.value if isinstance(typed, Quantity) else typed
+            is_edited_there = not self._manifest.live and not same(typed, before)
+            if is_link_to(theirs, linked) or same(theirs, number) or is_edited_there:
+                if isinstance(typed, Formula):
+                    typed = sheet.cell(*home) if typed == before else rehomed(typed, CALCULATOR, MACHINES)
+                edits[home] = typed
+            else:
+                title = self._old.calculator.spec(*place).title
+                self.report.assumed.append(f"{title} was typed over on Machines, and that stands in {linked} too.")
+        return {place: cell for place, cell in edits.items() if not same(cell, sheet.cell(*place))}
+
+    def _column(self, sheet: TableSheet, key: str, column: int, start: int, labels: Sequence[Cell]) -> list[Cell]:
+        stored, spec = self._stored[sheet.name], sheet.column_spec(key)
+        written = stored.columns.get(column, [])[start:]
+        special = (Formula, str) if spec.unit else (Formula,)
+        changes = {}
+        for row, cell in enumerate(written):
+            if type(cell) in special:
+                changes[row] = self._restorer.cell(stored, (start + row, column), spec)
+                if len(changes) % 1000 == 0:
+                    self._progress(0.9)
+        exported = self._old[sheet.name]
+        if isinstance(exported, TableSheet) and key in exported.index:
+            self._restorer.put_back(Address(sheet.name, 1, exported.index[key]), written, labels, changes)
+        return [changes.get(row, cell) for row, cell in enumerate(written)] if changes else written
+
+    def _table(self, sheet: TableSheet, keys: Sequence[str]) -> Table:
+        stored, (rows, columns) = self._stored[sheet.name], self._layouts[sheet.name]
+        start, in_file = 1 - rows.shift, columns.in_file()
+        labels = stored.columns.get(in_file.get(0, -1), [])[start:]
+        found = {key: self._column(sheet, key, in_file.get(sheet.index[key], -1), start, labels) for key in keys}
+        height = max(map(len, found.values()), default=0)
+        return Table.of({key: Column.of([*cells, *[None] * (height - len(cells))]) for key, cells in found.items()})
+
+    def _kernels(self) -> Table:
+        sheet, stored = self._book.kernels, self._stored[KERNELS]
+        self._ignored += [Address(KERNELS, row, column) for row in range(self._top) for column in stored.row(row)]
+        for column, key in self._keys.items():
+            if key in sheet.results and key != REMARKS and self._manifest.live:
+                cells = enumerate(stored.columns[column])
+                typed = (row for row, cell in cells if row > self._top and not isinstance(cell, Formula | None))
+                self._ignored += [Address(KERNELS, row, column) for row in typed]
+        return self._table(sheet, list(sheet.table.columns))
+
+    def _parameters(self) -> Table:
+        sheet, stored = self._book.parameters, self._stored[PARAMETERS]
+        keys = [key for key in sheet.keys if sheet.column_spec(key).editable]
+        read = {column for column, ours in self._layouts[PARAMETERS].columns.known.items() if sheet.keys[ours] in keys}
+        titles = {"", *(spec.heading for spec in sheet.specs)}
+        self._ignored += [
+            Address(PARAMETERS, *at) for at, cell in stored.cells() if at[1] not in read and cell not in titles
+        ]
+        table = self._table(sheet, keys)
+        return table.with_column("name", sheet.table.grown(len(table))["name"]) if len(table) else Table.of({})
+
+    def _with_summary(self, state: State) -> State:
+        """A row's key in the JSON is on no sheet, so it is found again by the row's label."""
+        sheet = Book(replace(state, summary=Table.of({}))).summary
+        state = sheet.written(self._edits(sheet))
+        old, new = self._old.summary.table, state.summary
+        pairs = layout.align(*(dict(enumerate(table["label"].stretch(0, len(table)))) for table in (old, new)))
+        return replace(state, summary=new.with_cells({"key": {row: old["key"][was] for row, was in pairs.items()}}))
+
+    def _report(self, state: State) -> None:
+        parts = counted(len(state.kernels), "kernel row"), counted(len(state.machines), "machine")
+        self.report.read.insert(0, f"It is a workbook that Roofline exported, with {' and '.join(parts)}.")
+        if not self._manifest.live:
+            self.report.read.append("It was exported as values only, so values stand in place of any formulas.")
+        if frozen := self._restorer.frozen:
+            self.report.assumed.append(
+                f"Stored values stand in for formulas that use what a document lacks: {listed(frozen)}."
+            )
+        if self._ignored:
+            cells = listed([*map(str, self._ignored)])
+            self.report.skipped.append(
+                f"What was typed over a result, or beside a form or table, is left out: {cells}."
+            )

@@ -1,0 +1,109 @@
+"""Turning a workbook's cells back into the document's: as they were typed, and with their references true."""
+
+import math
+from collections.abc import Mapping, MutableMapping, Sequence
+
+from roofline_gui.document.book import Book
+from roofline_gui.document.cells import Cell, Quantity, Spec, Use, as_text, constant, read_entry
+from roofline_gui.document.state import SHEETS
+from roofline_gui.formats.workbook.manifest import Original
+from roofline_gui.formats.workbook.reading.layout import Layout
+from roofline_gui.formats.workbook.reading.stored import Place, Stored
+from roofline_gui.formula.address import LAST_COLUMN, LAST_ROW, Address, Reference, parse_reference
+from roofline_gui.formula.parse import Formula, Name, Part
+
+
+def same(one: Cell, other: Cell) -> bool:
+    """LibreOffice saves numbers with 15 digits."""
+    if isinstance(one, float) and isinstance(other, float):
+        return math.isclose(one, other, rel_tol=1e-14)
+    return one == other
+
+
+def as_read(value: float | str, spec: Spec) -> Cell:
+    """What a workbook's constant is in the document: `12 µs` typed where a number belongs is a quantity."""
+    if isinstance(value, float) or spec.use is not Use.INPUT or not spec.unit or value.lstrip()[:1] in "='":
+        return value
+    read = read_entry(value, spec)
+    return read if isinstance(read, float | Quantity) else value
+
+
+class _ForeignError(Exception):
+    """A formula reads what the document does not have."""
+
+
+class Restorer:
+    def __init__(
+        self, book: Book, layouts: Mapping[str, Layout], names: Mapping[str, str], originals: Sequence[Original]
+    ) -> None:
+        """`book` has the new document's shape and parameters. `names` are the file's."""
+        self._book, self._layouts, self._names = book, layouts, names
+        self._spellings = {each.written: each.cell for each in originals if isinstance(each.written, Formula)}
+        self._originals: dict[tuple[str, int], list[Original]] = {}
+        for each in originals:
+            if not isinstance(each.written, Formula):
+                self._originals.setdefault((each.address.sheet, each.address.column), []).append(each)
+        self.frozen: list[str] = []
+        """The formulas for which their stored value stands."""
+
+    def cell(self, stored: Stored, place: Place, spec: Spec) -> Cell:
+        cell = stored[place]
+        if not isinstance(cell, Formula):
+            return as_read(cell, spec) if isinstance(cell, str) else cell
+        formula, result = self._spellings.get(cell, cell), stored.results.get(place)
+        assert isinstance(formula, Formula)
+        try:
+            followed = formula.rewritten(lambda part: self._follow(part, stored.name))
+            if result is None or not formula.parsed.fault:
+                return followed
+        except _ForeignError:
+            pass
+        self.frozen.append(str(Address(stored.name, *place)))
+        return Formula("=#REF!") if result is None else result
+
+    def _follow(self, part: Part, home: str) -> Part:
+        if isinstance(part, Name) and not part.local and (name := part.text.lower()) not in self._book.names:
+            if name not in self._names:
+                return part
+            target = parse_reference(self._names[name])
+            if target is None:
+                raise _ForeignError
+            part = target
+        return self._reference(part, home) if isinstance(part, Reference) else part
+
+    def _reference(self, reference: Reference, home: str) -> Reference:
+        if (reference.sheet or home) not in SHEETS:
+            raise _ForeignError
+        rows, columns = self._layouts[reference.sheet or home]
+        _, top, left, bottom, right, *_ = reference
+        down = (top, bottom) if reference.whole_columns else rows.span(top, bottom, LAST_ROW)
+        across = (left, right) if reference.whole_rows else columns.span(left, right, LAST_COLUMN)
+        if down is None or across is None:
+            raise _ForeignError
+        return reference._replace(top=down[0], bottom=down[1], left=across[0], right=across[1])
+
+    def original(self, address: Address, written: Cell, cell: Cell) -> Cell:
+        """`cell`, unless the export wrote this at `address` in place of something else."""
+        known = self._originals.get((address.sheet, address.column), ())
+        return next((each.cell for each in known if each.address == address and same(each.written, written)), cell)
+
+    def put_back(
+        self, first: Address, written: Sequence[Cell], labels: Sequence[Cell], cells: MutableMapping[int, Cell]
+    ) -> None:
+        """The same for a table's column, whose rows may have moved. `first` is where the export had its first cell."""
+
+        def key(name: Cell, cell: Cell) -> tuple[str, Cell]:
+            return as_text(constant(name)), f"{cell:.12g}" if isinstance(cell, float) else cell
+
+        moved, in_place = {}, set()
+        for each in self._originals.get((first.sheet, first.column), ()):
+            row = each.address.row - first.row
+            if 0 <= row < len(written) and same(written[row], each.written):
+                cells[row] = each.cell
+                in_place.add(row)
+            elif row >= 0:
+                moved[key(each.label, each.written)] = each
+        for row, cell in enumerate(written if moved else ()):
+            found = moved.get(key(labels[row] if row < len(labels) else None, cell))
+            if found and row not in in_place and same(cell, found.written):
+                cells[row] = found.cell

@@ -1,0 +1,70 @@
+"""The native log-log charts."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from roofline_gui.formats.workbook.links import absolute
+from roofline_gui.formats.workbook.writing.chart_roofs import SHEET, Series, Span
+from roofline_gui.formats.workbook.writing.export import Export
+from roofline_gui.formats.workbook.writing.styles import GREY
+
+_CROWDED = 300
+"""With more dots than this, they are drawn smaller."""
+
+
+def _printable(text: str) -> str:
+    return "".join(sign if sign.isprintable() else " " for sign in text)
+
+
+def _cells(span: Span) -> list[Any]:
+    return [SHEET, *span[:4]]
+
+
+def _looks(series: Series) -> dict[str, Any]:
+    if series.kind in ("roof", "ceiling"):
+        line = {"width": 2.25} if series.kind == "roof" else {"width": 1.25, "dash_type": "dash"}
+        return {"line": {"color": series.colour, **line}, "marker": {"type": "none"}}
+    size = 4 if len(series.x.values) > _CROWDED else 8
+    marker = {"type": "circle", "size": size, "fill": {"color": series.colour}, "border": {"color": series.colour}}
+    if series.kind == "measured":
+        marker |= {"type": "diamond", "size": size - 1, "fill": {"color": GREY}}
+    looks = {"line": {"none": True}, "marker": {"type": "none"} if series.kind == "name" else marker}
+    if series.kind in ("name", "named dot"):
+        looks["data_labels"] = {"series_name": True, "position": "right", "font": {"size": 9}}
+    return looks
+
+
+def _axis(title: str) -> dict[str, Any]:
+    """Its ends are left to the spreadsheet, so that they follow the edits."""
+    return {
+        "name": title,
+        "name_font": {"size": 10, "bold": False},
+        "log_base": 10,
+        "crossing": "min",
+        "num_format": "[>=1]#,##0;General",
+        "line": {"color": GREY},
+        "major_gridlines": {"visible": True, "line": {"color": "#E5E7EB"}},
+    }
+
+
+def add_chart(
+    export: Export, sheet: Any, at: tuple[int, int], all_series: Sequence[Series], size: tuple[int, int]
+) -> None:
+    chart = export.workbook.add_chart({"type": "scatter", "subtype": "straight_with_markers"})
+    for series in all_series:
+        x, y = ([value if isinstance(value, float) else None for value in span.values] for span in (series.x, series.y))
+        name = {"name": _cells(series.name), "name_data": [_printable(str(series.name.values[0]))]}
+        places = {"categories": _cells(series.x), "categories_data": x, "values": _cells(series.y), "values_data": y}
+        chart.add_series(name | places | _looks(series))
+    machine = export.book.machines.address("name")
+    title = {"name": "=" + absolute(machine), "data": [_printable(export.snapshot.machine.name)]}
+    chart.set_title(title | {"name_font": {"size": 12, "bold": True}})
+    chart.set_x_axis(_axis("Operational intensity (FLOP/B)"))
+    chart.set_y_axis(_axis("Performance (TFLOP/s)"))
+    unlisted = [index for index, series in enumerate(all_series) if series.kind in ("name", "named dot")]
+    chart.set_legend({"position": "bottom", "font": {"size": 9}, "delete_series": unlisted})
+    chart.set_chartarea({"border": {"color": "#D1D5DB"}})
+    chart.set_size({"width": size[0], "height": size[1]})
+    chart.show_hidden_data()
+    description = "Roofline chart: the machine's roofs and a dot for each kernel, on logarithmic axes."
+    sheet.insert_chart(*at, chart, {"x_offset": 8, "y_offset": 8, "description": description})

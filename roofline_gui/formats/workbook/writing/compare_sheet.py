@@ -1,0 +1,282 @@
+"""The Compare sheet of a workbook: the machines side by side, and below them each kernel on each."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from roofline_gui.analysis.comparison import Comparison, Outcome
+from roofline_gui.analysis.measures import FITS, Measure
+from roofline_gui.core.machine import MEMORY
+from roofline_gui.core.roofline import STATUS_WORDS, UNCERTAIN, Status
+from roofline_gui.core.units import FLOP_B, MS, NUMBER, PERCENT, TFLOP_S, Kind, Unit
+from roofline_gui.document.cells import LABEL, NOTE, Spec, Style, Use
+from roofline_gui.document.machine_rows import IN_USE
+from roofline_gui.document.row_formulas import roles_of
+from roofline_gui.document.sheets.machines import name_in_use
+from roofline_gui.document.sheets.summary import TOTALS
+from roofline_gui.document.snapshot import CALCULATOR_KERNEL
+from roofline_gui.formats.workbook.links import absolute
+from roofline_gui.formats.workbook.writing.compare_steps import BOUND, CompareSteps, bound_name
+from roofline_gui.formats.workbook.writing.export import Export, Page, fitted
+from roofline_gui.formats.workbook.writing.kernel_sheet import FROZEN_WIDTH
+from roofline_gui.formats.workbook.writing.rules import colour_verdicts, highlight
+from roofline_gui.formats.workbook.writing.sheet_xml import Block, Strip
+from roofline_gui.formats.workbook.writing.styles import FAULT, PART, figure_looks
+from roofline_gui.formula.address import Reference, column_letters
+from roofline_gui.formula.parse import Formula, Name, Part
+from roofline_gui.formula.values import Value
+
+SHEET = "Compare"
+MAX_LIVE_ROWS = 10_000
+MAX_LIVE_MACHINES = 127
+"""As many pairs of arguments as COUNTIFS takes."""
+
+FLIP = "→ "
+
+_CANNOT_RUN = STATUS_WORDS[Status.CANNOT_RUN]
+_LEFT_OFF = ("workload_measured", "workload_bytes")
+_LACKING = "lacking"
+
+
+class _Line(NamedTuple):
+    key: str
+    spec: Spec
+    value: Callable[[int], Value]
+    """By the machine's turn, with the baseline first; likewise `formula`."""
+    formula: Callable[[int], str] | None = None
+    summed: bool = False
+    """Whether a row that the machine cannot run is missing from it."""
+
+
+def _spec(title: str, unit: Unit, strong: bool = False) -> Spec:
+    return Spec(Use.RESULT, title, unit, Style.FIXED, strong=strong)
+
+
+def _in(unit: Unit, value: Value) -> Value:
+    return (value / unit.scale if math.isfinite(value) else "") if isinstance(value, float) else value
+
+
+def _fact(fact: Measure, outcome: Outcome) -> Value:
+    value = outcome.facts.get(fact.key)
+    return fact.text(value) if isinstance(value, bool) else value
+
+
+class _Figures:
+    """The rows at the top, a column for each machine."""
+
+    def __init__(self, export: Export, comparison: Comparison, steps: CompareSteps) -> None:
+        self._export, self._comparison, self._steps = export, comparison, steps
+        self._nowhere = int(np.logical_and.reduce([outcome.cannot_run for outcome in comparison.outcomes]).sum())
+        self.lines = list(self._lines())
+        self.rows = {line.key: row for row, line in enumerate(self.lines, 2)}
+
+    def _cell(self, key: str, turn: int) -> str:
+        return f"{column_letters(1 + turn)}{self.rows[key] + 1}"
+
+    def _of(
+        self, key: str, spec: Spec, read: Callable[[Outcome], Value], formula: Callable[[int], str] | None
+    ) -> _Line:
+        unit = spec.unit or NUMBER
+        return _Line(key, spec, lambda turn: _in(unit, read(self._comparison.outcomes[turn])), formula)
+
+    def _machine_line(self, key: str, title: str) -> _Line:
+        machines, columns = self._export.book.machines, self._comparison.columns
+        spec = replace(machines.lines[machines.index[IN_USE + key]].spec, title=title)
+        return _Line(
+            key,
+            spec,
+            lambda turn: self._export.snapshot.value(machines.address(IN_USE + key, columns[turn])),
+            lambda turn: absolute(machines.address(IN_USE + key, columns[turn])),
+        )
+
+    def _total(self, formula: str, turn: int) -> str:
+        """A formula of the Summary, made to read this machine's steps and figures."""
+        machines, machine = self._export.book.machines, self._comparison.columns[turn]
+        names = {name_in_use(key): absolute(machines.address(key, machine)) for key in ("power", "price")}
+        names |= {total.name: self._cell(total.name, turn) for total in TOTALS if total.name in self.rows}
+
+        def follow(part: Part) -> Part:
+            if isinstance(part, Reference):
+                return self._steps.column(turn, self._steps.kernels.keys[part.left])
+            return names.get(part.text, part) if isinstance(part, Name) else part
+
+        return Formula("=" + formula).rewritten(follow).text
+
+    def _quotient(self, top: str, bottom: str, turn: int) -> str:
+        a, b = self._cell(top, turn), self._cell(bottom, turn)
+        return f'IF(AND(ISNUMBER({a}),N({b})>0),{a}/{b},"")'
+
+    def _speedup_or_reason(self, turn: int) -> Value:
+        outcome = self._comparison.outcomes[turn]
+        if turn and not outcome.complete:
+            rows = outcome.totals.cannot_run - self._nowhere
+            return f"cannot run {rows} row{'s' * (rows > 1)}"
+        return _in(NUMBER, outcome.speedup)
+
+    def _speedup(self, turn: int) -> str:
+        first, time = (self._cell("workload_time", each) for each in (0, turn))
+        theirs, ours = (self._cell(_LACKING, each) for each in (0, turn))
+        if not turn:
+            return f'IF(N({time})>0,1,"")'
+        reason = f'"cannot run "&{ours}&IF({ours}=1," row"," rows")'
+        return f'IF({ours}>0,{reason},IF(AND(ISNUMBER({first}),N({time})>0,{theirs}=0),{first}/{time},""))'
+
+    def _lacking(self, turn: int) -> str:
+        everyone = range(len(self._comparison.columns))
+        nowhere = "COUNTIFS({})".format(",".join(f'{self._steps.column(t, BOUND)},"{_CANNOT_RUN}"' for t in everyone))
+        return f"{self._cell('cannot_run', turn)}-{nowhere}"
+
+    def _share(self, bound: str, turn: int) -> str:
+        bounds, times = (self._steps.column(turn, key) for key in (BOUND, "result.total_time"))
+        serial = self._cell("workload_time_serial", turn)
+        return f'IF(N({serial})>0,SUMIF({bounds},"{bound_name(bound)}",{times})/{serial},"")'
+
+    def _lines(self) -> Iterator[_Line]:
+        yield self._machine_line("precision", "Precision")
+        yield self._machine_line("peak", "Peak")
+        yield self._machine_line(f"roof.{MEMORY}", "Memory bandwidth")
+        ridge = partial(self._quotient, "peak", f"roof.{MEMORY}")
+        yield self._of("ridge", _spec("Ridge point", FLOP_B), lambda outcome: outcome.ridge, ridge)
+        totals = [
+            self._of(
+                total.name,
+                total.spec,
+                partial(lambda compute, outcome: float(compute(outcome.totals)), total.compute),
+                partial(self._total, total.formula(self._steps.kernels)),
+            )._replace(summed=total.name != "workload_left_out")
+            for total in TOTALS
+            if total.name not in _LEFT_OFF
+        ]
+        yield totals[0]
+        yield _Line("speedup", _spec("Speed-up over the first", NUMBER, True), self._speedup_or_reason, self._speedup)
+        attainable = partial(self._quotient, "workload_flops", "workload_time")
+        rate = self._of("attainable", _spec("Attainable", TFLOP_S), lambda o: o.totals.attainable, attainable)
+        yield rate._replace(summed=True)
+        yield self._of(
+            "cannot_run",
+            Spec(Use.RESULT, "Rows that it cannot run", NUMBER),
+            lambda outcome: float(outcome.totals.cannot_run),
+            lambda turn: f'COUNTIF({self._steps.column(turn, BOUND)},"{_CANNOT_RUN}")',
+        )
+        yield self._of(
+            _LACKING,
+            Spec(Use.RESULT, "Of those, rows that another machine can", NUMBER),
+            lambda outcome: float(outcome.totals.cannot_run - self._nowhere),
+            self._lacking,
+        )
+        for bound in ("compute", *roles_of(self._steps.kernels.inputs), "latency"):
+            share = partial(lambda key, o: o.shares.get(key, 0.0) if o.shares else "", bound)
+            yield self._of(
+                bound, _spec(f"Share of time: {bound_name(bound)}", PERCENT), share, partial(self._share, bound)
+            )
+        for line in totals[1:]:
+            yield line._replace(spec=replace(line.spec, title=line.spec.title.replace("Energy", "Energy, roughly")))
+        for fact in filter(self._tells_apart, self._comparison.facts):
+            spec = _spec(f"{fact.title}, at export", PERCENT if fact.unit.kind is Kind.SHARE else fact.unit)
+            yield self._of("fact." + fact.key, spec, partial(_fact, fact), None)
+
+    def _tells_apart(self, fact: Measure) -> bool:
+        """Words, and figures that all machines share or that have a formula here, are left to the Summary."""
+        values = {outcome.facts.get(fact.key) for outcome in self._comparison.outcomes}
+        differs = len(values) > 1 and any(isinstance(value, float | bool) for value in values)
+        return fact.kind == FITS or (differs and all(fact.title != total.spec.title for total in TOTALS))
+
+
+def is_live(export: Export, comparison: Comparison) -> bool:
+    small = len(comparison.kernels) <= MAX_LIVE_ROWS and len(comparison.columns) <= MAX_LIVE_MACHINES
+    if export.live and not small and len(comparison.columns) > 1:
+        limits = f"{MAX_LIVE_ROWS:,} rows and {MAX_LIVE_MACHINES} machines"
+        export.notes.append(f"Compare holds values: it has formulas for up to {limits}.")
+    return export.live and small
+
+
+def write_compare(export: Export, comparison: Comparison, steps: CompareSteps, live: bool, spare: int) -> None:
+    page, count = export.add_page(SHEET), len(comparison.columns)
+    entries, figures = page.cells.entries, _Figures(export, comparison, steps)
+    entries[0, 0] = export.heading("The Calculator's kernel on" if comparison.on_calculator else "The workload on")
+    state = (
+        "Formulas follow every edit; what is marked 'at export' does not."
+        if live
+        else "Values at export: they follow no edit."
+    )
+    entries[1, 0] = export.computed(state, None, NOTE, italic=True)
+    for row, line in enumerate(figures.lines, 2):
+        entries[row, 0] = export.computed(line.spec.heading, None, LABEL, bold=line.spec.strong)
+        for turn in range(count):
+            formula = line.formula(turn) if live and line.formula else None
+            looks = {} if line.formula or line.spec.unit is PERCENT else figure_looks(line.value(turn))
+            entries[row, 1 + turn] = export.computed(line.value(turn), formula, line.spec, align="right", **looks)
+        if line.summed:
+            is_part = f"B${figures.rows[_LACKING] + 1}>0"
+            highlight(export, page, (row, 1, row, count), f"AND(ISNUMBER(B{row + 1}),{is_part})", PART)
+        elif line.key.startswith("fact.") and line.key.endswith(FITS):
+            highlight(export, page, (row, 1, row, count), f'B{row + 1}="no"', FAULT)
+    _name_machines(export, page, comparison, (0, 1), live)
+    row = 3 + len(figures.lines)
+    for note in comparison.all_notes:
+        entries[row, 0] = export.computed(f"At export: {note}", None, NOTE)
+        row += 1
+    # One machine's times are those of the Kernels sheet.
+    if count > 1:
+        _write_kernels(export, page, comparison, steps, live, row + bool(comparison.all_notes), spare)
+    titles = [line.spec.heading for line in figures.lines]
+    page.sheet.set_column(0, 0, fitted(titles, FROZEN_WIDTH))
+    page.sheet.set_column(1, count, 20)
+    page.sheet.set_column(count + 1, 2 * count, 28)
+    page.sheet.freeze_panes(1, 1)
+
+
+def _name_machines(export: Export, page: Page, comparison: Comparison, at: tuple[int, int], live: bool) -> None:
+    names = [export.book.machines.address("name", machine) for machine in comparison.columns]
+    for column, name in enumerate(names, at[1]):
+        looks = {"align": "right"} if at[1] == 1 else {"align": "left", "indent": 1}
+        entry = export.heading(str(export.snapshot.value(name)), text_wrap=True, **looks)
+        page.cells.entries[at[0], column] = entry._replace(formula=absolute(name) if live else None)
+    page.cells.heights[at[0]] = 15 * (1 + max(len(outcome.machine.name) for outcome in comparison.outcomes) // 17)
+
+
+def _write_kernels(
+    export: Export, page: Page, comparison: Comparison, steps: CompareSteps, live: bool, row: int, spare: int
+) -> None:
+    count, rows, top = len(comparison.columns), len(comparison.kernels), row + 2
+    titles = {1: "All launches at best (ms)", 1 + count: f"Verdict; {FLIP}marks one that is not the first machine's"}
+    for column, title in titles.items():
+        page.cells.entries[row, column] = export.computed(title, None, LABEL, bold=True, indent=int(column > 1))
+    page.cells.entries[row + 1, 0] = export.heading("Kernel")
+    for column in titles:
+        _name_machines(export, page, comparison, (row + 1, column), live)
+
+    def at(turn: int, key: str) -> str:
+        return f"INDEX({steps.column(turn, key)},ROW()-ROW($A${top})+1)"
+
+    def kind(turn: int) -> str:
+        return f'IF({at(turn, "result.verdict")}="{UNCERTAIN}","",{at(turn, BOUND)})'
+
+    def strip(values: Sequence[Value] | np.typing.NDArray[np.object_], spec: Spec, formula: str | None) -> Strip:
+        def some(start: int, stop: int) -> list[Value]:
+            known = list(values[start:stop])
+            return [*known, *[""] * (stop - start - len(known))]
+
+        return Strip(some, export.styles.of(spec), formula if live else None)
+
+    name = f'"{CALCULATOR_KERNEL}"' if comparison.on_calculator else at(0, "name") + '&""'
+    strips = [strip(comparison.kernels.name, LABEL, name)]
+    for turn, each in enumerate(comparison.times):
+        times = np.where(np.isnan(each.total_time), np.array("", object), (each.total_time / MS.scale).astype(object))
+        time = at(turn, "result.total_time")
+        strips.append(strip(times, _spec("", MS), f'IF(ISNUMBER({time}),{time},"")'))
+    for turn, each in enumerate(comparison.times):
+        words = np.array([*each.verdicts, *(FLIP + text for text in each.verdicts)], object)
+        verdicts = words[each.verdict_code + len(each.verdicts) * comparison.flips[turn]]
+        mark = f'IF({kind(turn)}={kind(0)},"","{FLIP}")' if turn else '""'
+        strips.append(strip(verdicts, Spec(Use.RESULT, style=Style.VERDICT), f"{mark}&{at(turn, 'result.verdict')}"))
+    height = rows + (spare if live and not comparison.on_calculator else 0)
+    page.cells.block = Block(top, height, strips)
+    box = (top, 1 + count, top + height - 1, 2 * count)
+    flipped = f'LEFT({column_letters(1 + count)}{top + 1},{len(FLIP)})="{FLIP}"'
+    highlight(export, page, box, flipped, {"bold": True, "bg_color": "#FFE9C7"})
+    colour_verdicts(export, page, box)

@@ -1,0 +1,131 @@
+"""An export under way: the workbook, its sheets, and what the user is to be told."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import xlsxwriter
+
+from roofline_gui.core.errors import MAX_INPUT_BYTES
+from roofline_gui.document.cells import HEADING, Cell, Spec, constant
+from roofline_gui.document.clipboard_text import GUARDED
+from roofline_gui.document.progress import Progress
+from roofline_gui.document.snapshot import Snapshot
+from roofline_gui.formats.workbook.formulas import as_typed, spelled
+from roofline_gui.formats.workbook.manifest import Original
+from roofline_gui.formats.workbook.reading.restoring import as_read
+from roofline_gui.formats.workbook.writing.sheet_xml import Cells, Entry, cut_to_fit
+from roofline_gui.formats.workbook.writing.styles import Styles
+from roofline_gui.formula.address import Address
+from roofline_gui.formula.parse import Formula
+from roofline_gui.formula.values import CIRCULAR, CellError, Value
+
+_WIDEST = 60
+_ZIP64_CELLS = 10_000_000
+"""A sheet of more cells may pass 2 GiB. Older programs stumble on ZIP64, so smaller ones do without."""
+
+
+class Page(NamedTuple):
+    sheet: Any
+    """XlsxWriter's worksheet, for everything but the cells."""
+    cells: Cells
+
+
+def fitted(texts: Iterable[str], least: float = 10) -> float:
+    """The width of a column that shows these texts."""
+    return min(_WIDEST, max(least, 1.1 * max(map(len, texts), default=0) + 2))
+
+
+class Export:
+    def __init__(self, snapshot: Snapshot, values_only: bool, progress: Progress) -> None:
+        self.snapshot, self.book = snapshot, snapshot.book
+        self.live, self._progress = not values_only, progress
+        self._frame = io.BytesIO()
+        self.workbook = xlsxwriter.Workbook(self._frame, {"in_memory": True})
+        self.styles = Styles(self.workbook)
+        self._pages: list[Page] = []
+        self.originals: list[Original] = []
+        self.notes: list[str] = []
+        self.unwritable: list[str] = []
+        """Formulas that are written as their value or as text."""
+        self.circular: list[str] = []
+        self.shortened: list[str] = []
+
+    def pause(self, share: float = 0.0) -> None:
+        """A chance to cancel while the sheets are prepared. Only the writing of their cells counts as progress."""
+        self._progress(0.0)
+
+    def add_page(self, name: str) -> Page:
+        self._pages.append(page := Page(self.workbook.add_worksheet(name), Cells()))
+        page.sheet.set_landscape()
+        page.sheet.fit_to_pages(1, 0)
+        return page
+
+    def computed(self, value: Value, formula: str | None, spec: Spec, **looks: Any) -> Entry:
+        """A cell whose formula, if it has one, is the program's own."""
+        return Entry(value, self.styles.of(spec, **looks), formula.removeprefix("=") if formula and self.live else None)
+
+    def heading(self, text: str | None, **looks: Any) -> Entry:
+        return self.computed(text, None, HEADING, **looks)
+
+    def cell(self, address: Address, cell: Cell, spec: Spec, **looks: Any) -> Entry:
+        """One of the document's cells. What a workbook cannot hold of it is kept in `originals`."""
+        value = self.snapshot.value(address) if isinstance(cell, Formula) else constant(cell)
+        if not spec.editable:
+            return self.computed(value, cell.text if isinstance(cell, Formula) else None, spec, **looks)
+        if isinstance(cell, Formula) and self.live:
+            # Excel would show one value of several, where the document shows an error.
+            spills = isinstance(value, CellError) and value.code == "#SPILL!"
+            if not spills and (formula := spelled(cell, self.book.names)):
+                if isinstance(value, CellError) and value.code == CIRCULAR:
+                    self.circular.append(str(address))
+                if formula.text != cell.text[1:] and as_typed(formula.text) != cell:
+                    self.originals.append(Original(address, as_typed(formula.text), cell))
+                return Entry(value, self.styles.of(spec, **looks), *formula)
+            self.unwritable.append(str(address))
+            value = cell.text if isinstance(value, CellError) else value
+        if isinstance(value, str):
+            if value != (short := cut_to_fit(value)):
+                self.shortened.append(str(address))
+            value = _known_spelling(short, spec)
+            if value.startswith(GUARDED):
+                looks = {**looks, "quote_prefix": True}
+        is_dropped = isinstance(cell, Formula) and not self.live
+        if isinstance(value, float | str) and not is_dropped and (value != cell or as_read(value, spec) != cell):
+            self.originals.append(Original(address, value, cell))
+        return Entry(value, self.styles.of(spec, **looks))
+
+    def save(self, path: Path) -> None:
+        """Have XlsxWriter write the workbook with empty sheets, and copy that with the cells put in."""
+        for page in self._pages:
+            self.styles.refine_numbers(*page)
+        self.workbook.close()
+        pages = {f"xl/worksheets/sheet{number}.xml": page.cells for number, page in enumerate(self._pages, 1)}
+        done, total = 0, sum(cells.count for cells in pages.values())
+        with (
+            zipfile.ZipFile(self._frame) as frame,
+            zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=2) as package,
+        ):
+            for name in frame.namelist():
+                if name not in pages:
+                    package.writestr(name, frame.read(name))
+                    continue
+                head, tail = frame.read(name).decode().split("<sheetData/>")
+                head = re.sub(r'<dimension ref="[^"]*"', f'<dimension ref="{pages[name].dimension}"', head)
+                with package.open(name, "w", force_zip64=pages[name].count > _ZIP64_CELLS) as part:
+                    part.write(f"{head}<sheetData>".encode())
+                    for piece, count in pages[name].xml():
+                        part.write(piece.encode())
+                        self._progress((done := done + count) / total)
+                    part.write(f"</sheetData>{tail}".encode())
+            if sum(member.file_size for member in package.infolist()) > MAX_INPUT_BYTES:
+                self.notes.append("It unpacks to more than 2 GiB, so Roofline cannot open it again.")
+
+
+def _known_spelling(text: str, spec: Spec) -> str:
+    """The formulas know `FP16`, and not `float16` as the core does."""
+    meant = (spec.spelling(text) or "").replace("_", " ") if spec.choices else None
+    return next((choice for choice in spec.choices if choice.lower() == meant != text.lower()), text)

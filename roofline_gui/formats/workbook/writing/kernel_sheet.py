@@ -1,0 +1,187 @@
+"""The Kernels sheet of a workbook: the table, and spare rows whose formulas wait for more kernels."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from roofline_gui.document.cells import NOTE, Spec, Style, Use, show
+from roofline_gui.document.clipboard_text import GUARDED
+from roofline_gui.document.result_columns import RESULT
+from roofline_gui.document.sheets.kernels import REMARKS
+from roofline_gui.document.state import KERNELS
+from roofline_gui.formats.workbook.formulas import spelled
+from roofline_gui.formats.workbook.kernel_columns import headings
+from roofline_gui.formats.workbook.writing.export import Export, Page, fitted
+from roofline_gui.formats.workbook.writing.rules import check_input, colour_verdicts, explain, highlight
+from roofline_gui.formats.workbook.writing.sheet_xml import MAX_TEXT, Block, Entry, Strip
+from roofline_gui.formats.workbook.writing.styles import FAULT
+from roofline_gui.formula.address import LAST_ROW, Address, column_letters
+from roofline_gui.formula.values import Value
+
+SPARE_ROWS = 25
+"""Few, because a descending sort puts their blank results first."""
+TEMPLATE_ROWS = 200
+FROZEN_WIDTH = 40
+"""The column of names never scrolls away, so it must leave room for the others."""
+
+_COUNTS_TEXT = re.compile(r'COUNTA\(|"<>"|"\*"')
+_SAMPLED_ROWS = 2_000
+_FIGURES = ("flops", "bytes.", "intensity.", "payload")
+
+Values = Callable[[int, int], Sequence[Value]]
+
+
+class Extra(NamedTuple):
+    """A hidden column that only the workbook has."""
+
+    heading: str
+    spec: Spec
+    values: Values
+    template: str
+
+
+def spare_rows(export: Export) -> int:
+    if not export.live:
+        return 0
+    if address := next(_multiplying_results(export), None):
+        export.notes.append(
+            f"Kernels has no spare rows, because their blank results would spoil the formula in {address}."
+        )
+        return 0 if len(export.snapshot.kernels) else 1
+    return SPARE_ROWS if len(export.snapshot.kernels) else TEMPLATE_ROWS
+
+
+def _multiplying_results(export: Export) -> Iterator[Address]:
+    """Formulas to which an empty cell below the table and one that holds "" are not the same."""
+    book = export.book
+    results = [index for key, index in book.kernels.index.items() if key.startswith(RESULT)]
+    for sheet in book:
+        for column, (cells, offset) in sheet.formulas().items():
+            for row, formula in cells.items():
+                areas = [reference.area(sheet.name) for reference in formula.references()]
+                areas += [book.names[name] for name in formula.names() if name in book.names]
+                below = [area for area in areas if area.sheet == KERNELS and area.bottom >= book.kernels.rows]
+                if any(area.left <= index <= area.right for area in below for index in results):
+                    file_form = spelled(formula, book.names)
+                    if file_form and (file_form.array or _COUNTS_TEXT.search(file_form.text)):
+                        yield Address(sheet.name, row + offset, column)
+
+
+def whole_column(export: Export, key: str) -> str:
+    letters = column_letters(export.book.kernels.index[key])
+    return f"{KERNELS}!${letters}:${letters}"
+
+
+def uncovered_rows(export: Export) -> str:
+    """A formula for how many rows have figures and no verdict, which only a lack of formulas causes."""
+    verdicts = whole_column(export, "result.verdict")
+    columns = [whole_column(export, key) for key in export.book.kernels.inputs if key.startswith(_FIGURES)]
+    return "MAX({})".format(",".join(f'COUNTIF({c},">=0")-COUNTIFS({c},">=0",{verdicts},"?*")' for c in columns))
+
+
+def _padded(values: Values, rows: int) -> Values:
+    def padded(start: int, stop: int) -> list[Value]:
+        known = values(start, min(stop, rows)) if start < rows else []
+        return [*known, *[""] * (stop - start - len(known))]
+
+    return padded
+
+
+def _typed_strip(export: Export, key: str) -> Strip:
+    sheet = export.book.kernels
+    index, column = sheet.index[key], sheet.table[key]
+    spec = sheet.specs[index]
+    # Words would touch the number in the column before.
+    looks = {"indent": 1} if index and column.is_text else {}
+    special = set(column.cells)
+    if column.is_text:
+        texts = column.base.tolist()
+        plain = {text for text in set(texts) if _is_plain(text, spec)}
+        special.update(row for row, text in enumerate(texts) if text not in plain)
+    overrides: dict[int, Entry] = {}
+    for row in sorted(special):
+        if len(overrides) % 1000 == 0:
+            export.pause()
+        overrides[row] = export.cell(Address(KERNELS, row + 1, index), column[row], spec, **looks)
+
+    def values(start: int, stop: int) -> list[Value]:
+        return [None if value != value else value for value in column.base[start:stop].tolist()]
+
+    return Strip(values, export.styles.of(spec, **looks), None, overrides)
+
+
+def _is_plain(text: str, spec: Spec) -> bool:
+    """Whether text goes into the workbook as it is, in the column's style."""
+    if not text or spec.choices:
+        return not text or text.lower() in map(str.lower, spec.choices)
+    return not spec.unit and not text.startswith(GUARDED) and len(text) < MAX_TEXT // 2
+
+
+def _result_strip(export: Export, key: str) -> Strip:
+    sheet, snapshot = export.book.kernels, export.snapshot
+    if key == REMARKS:
+        return Strip(
+            lambda start, stop: snapshot.remarks(np.arange(start, stop)).tolist(), export.styles.of(NOTE, indent=1)
+        )
+    column = sheet.results[key]
+    return Strip(
+        lambda start, stop: column.cells(snapshot.results, slice(start, stop)).tolist(),
+        export.styles.of(column.spec),
+        sheet.templates[key][1:] if export.live else None,
+    )
+
+
+def _width(strip: Strip, spec: Spec, rows: int) -> float:
+    sample = min(rows, _SAMPLED_ROWS)
+    values = [*strip.values(0, sample), *(entry.value for row, entry in strip.overrides.items() if row < sample)]
+    least = 25 if spec.style is Style.VERDICT else 22 if spec.title == "Kernel" else 12.5
+    # The heading wraps, and the filter's button takes room beside it.
+    words = [word + "  " for word in spec.heading.split()]
+    return fitted([*words, *(show(value, spec.style) for value in values)], least)
+
+
+def write_kernels(export: Export, spare: int, extras: Sequence[Extra]) -> Page:
+    sheet, page = export.book.kernels, export.add_page(KERNELS)
+    rows = len(sheet.table)
+    working = [key for key, column in sheet.results.items() if column.working]
+    # Where there are no formulas, the steps of the calculation serve nothing.
+    keys = [key for key in sheet.keys if export.live or key not in working]
+    titles, strips = headings(sheet), []
+    for index, key in enumerate(keys):
+        spec = sheet.specs[index]
+        strip = _result_strip(export, key) if spec.use is Use.RESULT else _typed_strip(export, key)
+        strips.append(strip)
+        page.cells.entries[0, index] = export.heading(titles[key], text_wrap=True, valign="top")
+        width = _width(strip, spec, rows)
+        page.sheet.set_column(
+            index, index, width if index else min(width, FROZEN_WIDTH), None, {"hidden": key in working}
+        )
+        explain(page, (0, index, 0, index), spec)
+        check_input(export, page, (1, index, LAST_ROW, index), spec, whole=key in ("devices", "stride"))
+        if spec.style is Style.VERDICT:
+            colour_verdicts(export, page, (1, index, LAST_ROW, index))
+    for index, extra in enumerate(extras, len(keys)):
+        strips.append(Strip(extra.values, export.styles.of(extra.spec), extra.template))
+        page.cells.entries[0, index] = export.heading(extra.heading, text_wrap=True, valign="top")
+        page.sheet.set_column(index, index, 16, None, {"hidden": True})
+    if rows + spare:
+        page.cells.block = Block(1, rows + spare, [s._replace(values=_padded(s.values, rows)) for s in strips])
+    if export.live:
+        _mark_rows_without_formulas(export, page)
+    page.cells.heights[0] = 45 if any(len(spec.heading) > 24 for spec in sheet.specs[: len(sheet.inputs)]) else 32
+    page.sheet.freeze_panes(1, 1)
+    page.sheet.repeat_rows(0)
+    # The hidden columns are inside the filter, so that a sort moves whole rows.
+    page.sheet.autofilter(0, 0, max(1, rows + spare), len(strips) - 1)
+    return page
+
+
+def _mark_rows_without_formulas(export: Export, page: Page) -> None:
+    sheet = export.book.kernels
+    figures = ",".join(f"${column_letters(sheet.index[key])}2" for key in sheet.inputs if key.startswith(_FIGURES))
+    verdict = sheet.index["result.verdict"]
+    test = f"AND(COUNT({figures})>0,ISBLANK(${column_letters(verdict)}2))"
+    highlight(export, page, (1, 0, LAST_ROW, 0), test, FAULT)
+    highlight(export, page, (1, verdict, LAST_ROW, sheet.index[REMARKS] - 1), test, FAULT)

@@ -1,0 +1,124 @@
+"""The Calculator, Parameters, Machines and Summary sheets of a workbook."""
+
+from collections.abc import Iterable, Iterator
+from itertools import product
+from typing import Any
+
+from roofline_gui.document.cells import FREE, LABEL, NOTE, Spec, Style, Use, as_text, constant, show
+from roofline_gui.document.clipboard_text import GUARDED
+from roofline_gui.document.machine_rows import IN_USE
+from roofline_gui.document.sheets import parameters
+from roofline_gui.document.sheets.base import Sheet
+from roofline_gui.document.sheets.machines import FIRST_MACHINE
+from roofline_gui.document.state import CALCULATOR
+from roofline_gui.formats.workbook.links import absolute, link_to, linked_labels
+from roofline_gui.formats.workbook.writing.export import Export, Page, fitted
+from roofline_gui.formats.workbook.writing.rules import check_input, colour_verdicts
+from roofline_gui.formats.workbook.writing.styles import FAULT, figure_looks
+from roofline_gui.formula.address import Address
+from roofline_gui.formula.values import Value
+
+Place = tuple[int, int]
+
+
+def homes(export: Export) -> dict[Place, Address]:
+    """The cells of the Machines sheet whose input is on the Calculator."""
+    form = export.book.calculator.form
+    return {spec.home[1:]: Address(CALCULATOR, *place) for place, (spec, _) in form.items() if spec.home}
+
+
+def _everywhere(sheet: Sheet) -> Iterator[Place]:
+    return product(range(sheet.rows), range(sheet.columns))
+
+
+def _fill(export: Export, sheet: Sheet, places: Iterable[Place], right: Iterable[int] = ()) -> Page:
+    """`right` are the columns in which text is aligned with the numbers."""
+    page, aligned = export.add_page(sheet.name), set(right)
+    for row, column in places:
+        spec, address = sheet.spec(row, column), Address(sheet.name, row, column)
+        looks: dict[str, Any] = {"align": "right"} if column in aligned and (sheet.has_header or spec != FREE) else {}
+        if column - 1 in aligned and not looks and isinstance(sheet.cell(row, column), str):
+            looks = {"indent": 1}
+        if sheet is export.book.machines:
+            looks |= {"text_wrap": True} if row == 0 else {}
+            looks |= {"italic": True} if export.book.machines.is_estimate(row, column) else {}
+        page.cells.entries[row, column] = export.cell(address, sheet.cell(row, column), spec, **looks)
+        check_input(export, page, (row, column, row, column), spec)
+        if spec.style is Style.VERDICT:
+            colour_verdicts(export, page, (row, column, row, column))
+    return page
+
+
+def _fit(page: Page, least: dict[int, float], running_on: int | None = None) -> None:
+    """Text with nothing to its right runs on there, as it does in the window, and so needs no room.
+
+    Of the columns in `least`, that holds only for `running_on`.
+    """
+    texts: dict[int, list[str]] = {column: [] for column in least}
+    for (row, column), entry in page.cells.entries.items():
+        if column == running_on and isinstance(entry.value, str) and not page.cells.entries[row, column + 1].value:
+            continue
+        if column in least or not isinstance(entry.value, str) or (row, column + 1) in page.cells.entries:
+            texts.setdefault(column, []).append(show(entry.value))
+    for column, shown in texts.items():
+        page.sheet.set_column(column, column, fitted(shown, least.get(column, 10)))
+
+
+def write_calculator(export: Export) -> Page:
+    sheet = export.book.calculator
+    page = _fill(export, sheet, [*sheet.form, *sheet.state.free], right=(1, 3, 4))
+    for row, role in linked_labels(sheet.state).items():
+        label = export.book.machines.address(f"{IN_USE}label.{role}")
+        if export.live:
+            page.cells.entries[row, 0] = export.computed(export.snapshot.value(label), absolute(label), LABEL)
+    for (row, column), (spec, title) in sheet.form.items():
+        if spec.use is Use.HEADING and column:
+            page.cells.entries[row, column] = export.heading(as_text(constant(title)), align="right")
+    _fit(page, {0: 26, 1: 27, 2: 13, 3: 12, 4: 12})
+    return page
+
+
+def write_parameters(export: Export) -> None:
+    sheet = export.book.parameters
+    page = _fill(export, sheet, _everywhere(sheet), right=(parameters.VALUE, parameters.LOW, parameters.HIGH))
+    _fit(page, {parameters.NAME: 16, parameters.VALUE: 14, parameters.NOTE: 30})
+    page.sheet.set_column(parameters.SLIDER, parameters.SLIDER, None, None, {"hidden": True})
+    page.sheet.freeze_panes(1, 0)
+
+
+def write_machines(export: Export) -> None:
+    sheet, linked = export.book.machines, homes(export)
+    places = [place for place in _everywhere(sheet) if place not in linked]
+    page = _fill(export, sheet, places, right=range(FIRST_MACHINE, sheet.columns))
+    for place, home in linked.items():
+        spec = sheet.spec(*place)
+        value = export.snapshot.value(home)
+        looks = {"italic": True} if sheet.is_estimate(*place) else {}
+        result = Spec(Use.RESULT, unit=spec.unit)
+        page.cells.entries[place] = export.computed(value, link_to(home), result, **looks)
+        prompt = f"The input is {home.local} on the Calculator. Change it there."
+        page.sheet.data_validation(*place, *place, {"validate": "any", "input_message": prompt})
+    _fit(page, {0: 28, 1: 10})
+    page.sheet.set_column(FIRST_MACHINE, sheet.columns - 1, 24)
+    page.cells.heights[0] = 15 * (1 + max(len(each.name) for each in sheet.state.machines) // 22)
+    page.sheet.freeze_panes(1, FIRST_MACHINE)
+
+
+def _fact_looks(value: Value) -> dict[str, Any]:
+    return {"quote_prefix": True} if isinstance(value, str) and value.startswith(GUARDED) else figure_looks(value)
+
+
+def write_summary(export: Export, uncovered: str) -> None:
+    """`uncovered` is a formula for the number of kernels that were typed where there are no formulas."""
+    sheet = export.book.summary
+    page = _fill(export, sheet, _everywhere(sheet), right=(1,))
+    for row in range(sheet.offset, sheet.rows):
+        entry = page.cells.entries[row, 1]
+        # Words, such as a warning that an edit brings up, must start on the left to run on into the next cells.
+        if not isinstance(entry.value, bool):
+            page.cells.entries[row, 1] = entry._replace(style=export.styles.of(FREE, **_fact_looks(entry.value)))
+    _fit(page, {0: 24, 1: 18, 2: 8, 3: 40}, running_on=1)
+    page.sheet.freeze_panes(1, 0)
+    warning = '" row(s) on Kernels have no formulas and are in no total: copy a whole row there, then type over it."'
+    formula = f'IF({uncovered}>0,{uncovered}&{warning},"")'
+    page.cells.entries[0, sheet.columns] = export.computed("", formula, NOTE, bold=True, font_color=FAULT["font_color"])

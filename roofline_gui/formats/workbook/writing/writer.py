@@ -1,0 +1,113 @@
+"""Writing a document as a workbook that works without the program."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from roofline_gui.analysis.comparison import comparing
+from roofline_gui.analysis.steps import finish
+from roofline_gui.document.cells import NOTE
+from roofline_gui.document.progress import Progress, no_progress
+from roofline_gui.document.recalculation import evaluate
+from roofline_gui.document.snapshot import Snapshot
+from roofline_gui.document.state import KERNELS, PARAMETERS, State
+from roofline_gui.formats.files import replacing
+from roofline_gui.formats.tables.grid import listed
+from roofline_gui.formats.workbook import MANIFEST_SHEET, manifest
+from roofline_gui.formats.workbook.writing import small_sheets
+from roofline_gui.formats.workbook.writing.chart_data import ChartData
+from roofline_gui.formats.workbook.writing.charts import add_chart
+from roofline_gui.formats.workbook.writing.compare_sheet import is_live, write_compare
+from roofline_gui.formats.workbook.writing.compare_steps import CompareSteps
+from roofline_gui.formats.workbook.writing.export import Export
+from roofline_gui.formats.workbook.writing.kernel_sheet import Extra, spare_rows, uncovered_rows, write_kernels
+from roofline_gui.formats.workbook.writing.sheet_xml import MAX_TEXT, Entry
+from roofline_gui.formats.workbook.writing.text_sheets import write_about, write_analysis
+
+CHART = "Chart"
+
+_CHART_NOTE = "The rows of Kernels, at best. One with no FLOPs or no bytes is pinned to the edge."
+_EMPTY_CHART_NOTE = "Rows typed on Kernels get their dots here. The Calculator's kernel is on the chart beside it."
+_CHART_COLUMNS = 11
+"""About how many columns the Calculator's chart covers."""
+
+
+def write_workbook(
+    snapshot: Snapshot, path: Path, values_only: bool = False, progress: Progress = no_progress
+) -> list[str]:
+    """Returns what the user should know about the workbook."""
+    return _write(Export(snapshot, values_only, progress), path, analysed=True)
+
+
+def write_template(path: Path) -> list[str]:
+    """A new document, with rows that wait for kernels."""
+    return _write(Export(evaluate(State()), False, no_progress), path, analysed=False)
+
+
+def _write(export: Export, path: Path, analysed: bool) -> list[str]:
+    spare = spare_rows(export)
+    comparison = finish(comparing(export.snapshot), export.pause)
+    steps, live = CompareSteps(export, comparison), analysed and is_live(export, comparison)
+    extras = steps.extras() if live and not comparison.on_calculator else []
+
+    calculator = small_sheets.write_calculator(export)
+    kernels = write_kernels(export, spare, extras)
+    small_sheets.write_parameters(export)
+    small_sheets.write_machines(export)
+    small_sheets.write_summary(export, uncovered_rows(export))
+    chart = export.add_page(CHART)
+    chart.sheet.hide_gridlines(2)
+    note = _CHART_NOTE if len(export.snapshot.kernels) else _EMPTY_CHART_NOTE
+    chart.cells.entries[0, 0] = export.computed(note, None, NOTE, indent=1)
+    if analysed:
+        write_compare(export, comparison, steps, live, spare)
+        write_analysis(export)
+    if live and comparison.on_calculator:
+        steps.write_calculator_row()
+    data = ChartData(export, spare)
+    add_chart(export, calculator.sheet, (0, _clear_column(export)), data.calculator, (640, 480))
+    add_chart(export, chart.sheet, (1, 0), data.table, (960, 560))
+    export.notes += _cell_notes(export)
+    write_about(export, spare)
+    _write_manifest(export, extras)
+
+    # XlsxWriter's own check of names turns down some that Excel allows.
+    for name, area in (export.book.parameters.names() | export.book.built_in_names).items():
+        export.workbook.defined_names.append([name, -1, str(area.absolute()), False])
+    (kernels if len(export.snapshot.kernels) else calculator).sheet.activate()
+    with replacing(path) as temporary:
+        export.save(temporary)
+    return export.notes
+
+
+def _clear_column(export: Export) -> int:
+    """The first column of the Calculator from which a chart hides none of the user's cells."""
+    form = export.book.calculator.form
+    clear = 1 + max(column for _, column in form)
+    for column in sorted({column for _, column in export.book.state.free}):
+        if clear - 1 <= column < clear + _CHART_COLUMNS:
+            clear = column + 2
+    return clear
+
+
+def _cell_notes(export: Export) -> Iterator[str]:
+    if export.unwritable:
+        yield f"Excel could not take these formulas, so their text or value stands there: {listed(export.unwritable)}."
+    if export.circular:
+        yield f"These are circular, and stored as #REF!. Excel may give them a value: {listed(export.circular)}."
+    if export.shortened:
+        yield f"Text is cut to the {MAX_TEXT:,} characters that a cell holds in {listed(export.shortened)}."
+
+
+def _write_manifest(export: Export, extras: Sequence[Extra]) -> None:
+    state, page = export.book.state, export.add_page(MANIFEST_SHEET)
+    page.sheet.hide()
+    names = {KERNELS: export.snapshot.kernels.name, PARAMETERS: state.parameters["name"].texts({})}
+    originals = [
+        each._replace(label=names[sheet][each.address.row - 1]) if (sheet := each.address.sheet) in names else each
+        for each in export.originals
+    ]
+    sheets = [sheet.name for sheet in export.workbook.worksheets()]
+    headings = [extra.heading for extra in extras]
+    record = manifest.Manifest(manifest.without_rows(state), export.live, sheets, headings, originals)
+    for row, text in enumerate([manifest.TITLE, *manifest.to_pieces(record)]):
+        page.cells.entries[row, 0] = Entry(text)

@@ -1,0 +1,1 @@
+"""What the window concludes from a document: the verdict and what would help."""

@@ -1,0 +1,1 @@
+"""Choosing, editing and measuring machines in the window."""

@@ -1,0 +1,169 @@
+"""New, open, save and recover, with the one guard that asks about unsaved work."""
+
+from datetime import datetime
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QFileDialog
+
+from roofline_gui.document.progress import Progress
+from roofline_gui.document.state import CALCULATOR, KERNELS, State
+from roofline_gui.formats import native
+from roofline_gui.formats.reading import read_file, reader_for
+from roofline_gui.ui.messages import ask
+from roofline_gui.ui.preferences import Preferences
+from roofline_gui.ui.session import Session
+from roofline_gui.ui.shell.autosave import Autosave, abandoned
+from roofline_gui.ui.tasks import attempt
+
+_DOCUMENT_FILTER = "Roofline documents (*.roofline)"
+
+
+def _changed_at(path: Path | None) -> int | None:
+    try:
+        return path.stat().st_mtime_ns if path else None
+    except OSError:
+        return None
+
+
+class Documents(QObject):
+    saved = Signal()
+
+    def __init__(self, session: Session, preferences: Preferences) -> None:
+        super().__init__(session)
+        self._session, self._preferences = session, preferences
+        self.autosave = Autosave(session)
+        self._on_disk: int | None = None
+        """When the document's file was last changed, as far as this window knows."""
+
+    @property
+    def title(self) -> str:
+        file = self._session.path or self._session.source
+        return file.name if file else "Untitled"
+
+    def may_leave(self) -> bool:
+        """Whether the document may be closed, after asking about any unsaved work."""
+        if not self._session.commit_entry():
+            return False
+        if not self._session.document.modified:
+            return True
+        answer = ask(self._session.window, f"Save the changes to {self.title}?", ["&Save", "&Don't Save"])
+        return self.save() if answer == 0 else answer == 1
+
+    def start(self, state: State, file: Path | None = None, is_document: bool = False) -> None:
+        """Show a state that came from `file`, without asking."""
+        file = file and file.absolute()
+        self._on_disk = _changed_at(file)
+        self._session.open(state, file if is_document else None, None if is_document else file)
+        self._session.revealing.emit(KERNELS if len(state.kernels) else CALCULATOR)
+
+    def new(self) -> None:
+        if self.may_leave():
+            self.start(State())
+
+    def _folder(self) -> Path:
+        file = self._session.path or self._session.source or next(iter(self._preferences.recent()), None)
+        return file.parent if file else Path.cwd()
+
+    def _choose(self, title: str) -> Path | None:
+        from roofline_gui.ui.importing.importer import FILE_FILTER
+
+        name, _ = QFileDialog.getOpenFileName(self._session.window, title, str(self._folder()), FILE_FILTER)
+        return Path(name) if name else None
+
+    def _read(self, path: Path) -> State | None:
+        return attempt(self._session.window, f"Opening {path.name}…", lambda _: read_file(path).state)
+
+    def open(self, path: Path | None = None) -> None:
+        path = path.absolute() if path else self._choose("Open")
+        reader = path and attempt(self._session.window, "Opening…", lambda _: reader_for(path))
+        if path is None or reader is None or not self.may_leave():
+            return
+        if reader is native:
+            opened = (state := self._read(path)) is not None
+            if state is not None:
+                self.start(state, path, is_document=True)
+        else:
+            from roofline_gui.ui.importing.importer import open_file
+
+            opened = open_file(self._session, path)
+        if opened:
+            self._preferences.remember(path)
+
+    def open_example(self, path: Path) -> None:
+        if self.may_leave() and (state := self._read(path)) is not None:
+            self.start(state)
+            if isinstance(about := state.settings.get("about"), str):
+                self._session.notice.emit(about, [])
+
+    def import_file(self, path: Path | None = None) -> None:
+        from roofline_gui.ui.importing.importer import import_file
+
+        if (
+            self._session.commit_entry()
+            and (path := path or self._choose("Import"))
+            and import_file(self._session, path)
+        ):
+            self._preferences.remember(path)
+
+    def save(self) -> bool:
+        path = self._session.path
+        if path and _changed_at(path) not in (None, self._on_disk):
+            text = f"{path.name} has been changed by something else since it was opened here."
+            answer = ask(self._session.window, text, ["Save &As…", "&Replace It"])
+            return self._write(path) if answer == 1 else answer == 0 and self.save_as()
+        return self._write(path) if path else self.save_as()
+
+    def save_as(self) -> bool:
+        if not self._session.commit_entry():
+            return False
+        proposal = self._folder() / Path(self.title).with_suffix(native.SUFFIX)
+        name, _ = QFileDialog.getSaveFileName(self._session.window, "Save As", str(proposal), _DOCUMENT_FILTER)
+        if not name:
+            return False
+        path = Path(name)
+        if path.suffix.lower() != native.SUFFIX:
+            path = Path(name + native.SUFFIX)
+            if path.exists() and ask(self._session.window, f"{path.name} already exists.", ["&Replace"]) is None:
+                return False
+        return self._write(path)
+
+    def _write(self, path: Path) -> bool:
+        if not self._session.commit_entry():
+            return False
+        state = self._session.state
+
+        def work(_: Progress) -> bool:
+            native.write(state, path)
+            return True
+
+        if not attempt(self._session.window, f"Saving {path.name}…", work):
+            return False
+        self._session.path, self._on_disk = path, _changed_at(path)
+        self._session.document.mark_saved(state)
+        self._preferences.remember(path)
+        self.autosave.follow()
+        self.saved.emit()
+        self._session.message.emit(f"Saved {path}")
+        return True
+
+    def offer_recovery(self) -> None:
+        """Work that is neither recovered nor discarded is offered again at the next start."""
+        for recovery in abandoned():
+            origin, when = recovery.origin, datetime.fromtimestamp(recovery.file.stat().st_mtime)
+            question = (
+                f"Roofline stopped with unsaved changes to {origin.name if origin else 'an untitled document'}. "
+                f"They were kept at {when:%H:%M on %Y-%m-%d}."
+            )
+            answer = ask(self._session.window, question, ["&Recover", "&Discard"], dismiss="&Later")
+            if answer == 0 and self.may_leave() and (state := self._read(recovery.file)) is not None:
+                self.start(state, origin, is_document=origin is not None and origin.suffix.lower() == native.SUFFIX)
+                self._session.document.mark_saved(None)
+                if (self._on_disk or 0) > (_changed_at(recovery.file) or 0):
+                    self._on_disk = None
+                self.autosave.take_over(recovery)
+                self.saved.emit()
+                return
+            if answer == 1:
+                recovery.remove()
+            recovery.release()

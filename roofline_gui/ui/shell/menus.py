@@ -1,0 +1,197 @@
+"""The table of commands from which the menus, the context menus and the list of shortcuts are made."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QApplication
+
+from roofline_gui.document.document import Step
+from roofline_gui.document.state import KERNELS
+from roofline_gui.ui.actions import Action, Menu, literal
+from roofline_gui.ui.appearance import APPEARANCES
+from roofline_gui.ui.compare import page
+from roofline_gui.ui.grid import commands
+from roofline_gui.ui.grid.view import Grid
+from roofline_gui.ui.machines import commands as machine_actions
+from roofline_gui.ui.plot import panel
+from roofline_gui.ui.session import COMPARE
+from roofline_gui.ui.shell import exporting
+from roofline_gui.ui.shell.examples import example_actions
+from roofline_gui.ui.shell.workspace import TABS, Workspace
+from roofline_gui.ui.workloads import commands as workload_dialog
+
+if TYPE_CHECKING:
+    from roofline_gui.ui.grid.kernels_page import KernelsPage
+    from roofline_gui.ui.shell.window import MainWindow
+
+
+def _on_grid(
+    workspace: Workspace, text: str, run: Callable[[Grid], object], keys: str = "", needs: Callable[[Grid], bool] = bool
+) -> Action:
+    def act() -> None:
+        if (grid := workspace.grid) and workspace.editing.commit():
+            run(grid)
+
+    return Action(text, act, keys, enabled=lambda: workspace.grid is not None and needs(workspace.grid))
+
+
+def _on_focus(workspace: Workspace, text: str, run: Callable[[Grid], object], key: Qt.Key) -> Action:
+    """A command that other tables and texts have too. It goes to one of those where it has the focus."""
+
+    def act() -> None:
+        focus = QApplication.focusWidget()
+        if workspace.grid and (focus in (workspace.grid, workspace.tabs) or focus is None):
+            run(workspace.grid)
+        elif focus:
+            focus.event(QKeyEvent(QEvent.Type.KeyPress, key, Qt.KeyboardModifier.ControlModifier))
+
+    return Action(text, act, f"Ctrl+{chr(key)}")
+
+
+def cell_menu(workspace: Workspace) -> Menu:
+    """What the Edit menu and the context menus share."""
+    clipboard, on_grid = workspace.clipboard, partial(_on_grid, workspace)
+    return [
+        _on_focus(workspace, "Cu&t", lambda grid: clipboard.copy(grid, cut=True), Qt.Key.Key_X),
+        _on_focus(workspace, "&Copy", clipboard.copy, Qt.Key.Key_C),
+        on_grid("Copy as Mar&kdown", clipboard.copy_markdown, "Ctrl+Shift+M"),
+        _on_focus(workspace, "&Paste", clipboard.paste, Qt.Key.Key_V),
+        on_grid("Paste &Values Only", lambda grid: clipboard.paste(grid, values_only=True), "Ctrl+Shift+V"),
+        on_grid("Clear Content&s", commands.clear_cells),
+        None,
+        on_grid("&Insert Rows", commands.insert_rows, "Ctrl++;Ctrl+=", commands.has_rows),
+        on_grid("&Delete Rows", commands.delete_rows, "Ctrl+-", commands.has_rows),
+        on_grid("Move Rows Up", lambda grid: commands.move_rows(grid, -1), "Alt+Shift+Up", commands.has_rows),
+        on_grid("Move Rows Do&wn", lambda grid: commands.move_rows(grid, 1), "Alt+Shift+Down", commands.has_rows),
+    ]
+
+
+def _file(window: "MainWindow") -> Menu:
+    documents, recent = window.documents, window.preferences.recent
+    return [
+        Action("&New", documents.new, "Ctrl+N"),
+        Action("&Open…", documents.open, "Ctrl+O"),
+        Action(
+            "Open &Recent",
+            children=lambda: [Action(literal(str(path)), partial(documents.open, path)) for path in recent()],
+            enabled=lambda: bool(recent()),
+        ),
+        Action("E&xamples", children=lambda: example_actions(documents.open_example)),
+        None,
+        Action("&Save", documents.save, "Ctrl+S"),
+        Action("Save &As…", documents.save_as, "Ctrl+Shift+S"),
+        None,
+        Action("&Import…", documents.import_file, "Ctrl+I"),
+        *exporting.actions(window.session),
+        None,
+        Action("&Quit", window.close, "Ctrl+Q;Ctrl+W"),
+    ]
+
+
+def _edit(window: "MainWindow") -> Menu:
+    session, workspace = window.session, window.workspace
+
+    def history(verb: str, replay: Callable[[], Step | None], name: Callable[[], str | None], keys: str) -> Action:
+        def run() -> None:
+            if workspace.editing.address:
+                workspace.editing.cancel()
+            elif step := replay():
+                session.message.emit(f"{verb}: {step.name}")
+                shown = workspace.grid and step.place and workspace.grid.cells.place(step.place)
+                if step.place and (shown or step.place.sheet != session.sheet):
+                    workspace.reveal(step.place)
+
+        return Action(
+            f"&{verb}", run, keys, lambda: bool(name()), label=lambda: f"&{verb} {literal(name() or '')}".strip()
+        )
+
+    return [
+        history("Undo", lambda: session.document.undo(), lambda: session.document.undo_name, "Ctrl+Z"),
+        history("Redo", lambda: session.document.redo(), lambda: session.document.redo_name, "Ctrl+Y;Ctrl+Shift+Z"),
+        None,
+        *workspace.edit_menu,
+        None,
+        _on_grid(workspace, "Fi&ll Down", commands.fill_down, "Ctrl+D"),
+        _on_grid(workspace, "Fill Rig&ht", commands.fill_right, "Ctrl+R"),
+        None,
+        _on_focus(workspace, "Select &All", Grid.selectAll, Qt.Key.Key_A),
+        _on_grid(workspace, "&Find…", lambda _: workspace.find_bar.open(), "Ctrl+F"),
+        _on_grid(workspace, "Find &Next", lambda _: workspace.find_bar.search(1), "F3"),
+        Action("&Go To…", workspace.ask_where, "Ctrl+G;F5"),
+    ]
+
+
+def _kernels(window: "MainWindow", show: bool = True) -> "KernelsPage":
+    from roofline_gui.ui.grid.kernels_page import KernelsPage
+
+    if show:
+        window.workspace.show_sheet(KERNELS)
+    page = window.workspace.page(KERNELS)
+    assert isinstance(page, KernelsPage)
+    return page
+
+
+def _insert(window: "MainWindow") -> Menu:
+    return [
+        *workload_dialog.actions(window.session),
+        None,
+        _on_grid(window.workspace, "&Rows", commands.insert_rows, needs=commands.has_rows),
+        Action("&Column of Your Own…", lambda: _kernels(window).columns.add()),
+    ]
+
+
+def _view(window: "MainWindow") -> Menu:
+    workspace = window.workspace
+
+    def appearances() -> Menu:
+        return [
+            Action(
+                f"&{name.title()}", partial(window.set_appearance, name), checked=partial(window.has_appearance, name)
+            )
+            for name in APPEARANCES
+        ]
+
+    return [
+        *(Action(name, partial(workspace.show_sheet, name), f"Alt+{n}") for n, name in enumerate(TABS, 1)),
+        Action("&Next Sheet", lambda: workspace.step_sheet(1), "Ctrl+PgDown"),
+        Action("&Previous Sheet", lambda: workspace.step_sheet(-1), "Ctrl+PgUp"),
+        Action("Next Pan&e", window.focus_next_pane, "F6"),
+        None,
+        Action("&Filter Kernels", lambda: _kernels(window).filter.text.setFocus(), "Ctrl+Shift+L"),
+        Action(
+            "C&lear Filter", lambda: _kernels(window).clear_filter(), enabled=lambda: window.session.visible is not None
+        ),
+        Action("&Sort", children=lambda: _kernels(window).sort_menu(), enabled=lambda: window.session.sheet == KERNELS),
+        Action("Su&btotals by Group", lambda: _kernels(window).filter.subtotals.toggle()),
+        Action("&Columns", children=lambda: _kernels(window, show=False).columns.menu()),
+        None,
+        Action("&Appearance", children=appearances),
+    ]
+
+
+def _help(window: "MainWindow") -> Menu:
+    from roofline_gui.ui.shell import help
+
+    return [
+        Action("What the &Columns Mean", lambda: help.show_columns(window), "F1"),
+        Action("&Keyboard Shortcuts", lambda: help.show_shortcuts(window, window.menus), "Ctrl+/"),
+        Action("&About Roofline", lambda: help.show_about(window)),
+    ]
+
+
+def menus(window: "MainWindow") -> dict[str, Menu]:
+    compare = window.workspace.page(COMPARE)
+    assert isinstance(compare, page.ComparePage)
+    return {
+        "&File": _file(window),
+        "&Edit": _edit(window),
+        "&Insert": _insert(window),
+        "&View": _view(window),
+        "&Machine": machine_actions.actions(window.session),
+        "&Chart": panel.actions(window.session, window.chart),
+        "&Tools": page.actions(window.session, compare),
+        "&Help": _help(window),
+    }

@@ -1,0 +1,113 @@
+"""The main window. It only wires the parts together."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QVBoxLayout, QWidget
+
+from roofline_gui.document.state import CALCULATOR, State
+from roofline_gui.ui.actions import fill_menu
+from roofline_gui.ui.answers.verdict import VerdictPanel
+from roofline_gui.ui.appearance import set_appearance
+from roofline_gui.ui.plot.panel import ChartPanel
+from roofline_gui.ui.preferences import Preferences
+from roofline_gui.ui.session import Session
+from roofline_gui.ui.shell import menus
+from roofline_gui.ui.shell.documents import Documents
+from roofline_gui.ui.shell.notice_bar import NoticeBar
+from roofline_gui.ui.shell.status_bar import StatusBar
+from roofline_gui.ui.shell.toolbar import Toolbar
+from roofline_gui.ui.shell.workspace import Workspace
+
+_FIRST_SIZE = QSize(1440, 860)
+
+
+def _splitter(orientation: Qt.Orientation, name: str, parts: dict[QWidget, int]) -> QSplitter:
+    splitter = QSplitter(orientation)
+    splitter.setChildrenCollapsible(False)
+    splitter.setObjectName(name)
+    for part in parts:
+        splitter.addWidget(part)
+    splitter.setSizes(list(parts.values()))
+    return splitter
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, state: State | None = None) -> None:
+        super().__init__()
+        self.setAcceptDrops(True)
+        self.preferences = Preferences()
+        self.session = session = Session(self, state)
+        self.documents = Documents(session, self.preferences)
+        self.workspace = Workspace(session)
+        self.workspace.edit_menu = menus.cell_menu(self.workspace)
+        self.chart, self.verdict, self.notice = ChartPanel(session), VerdictPanel(session), NoticeBar()
+        self.toolbar, self.status = Toolbar(session, self.documents), StatusBar(self.workspace)
+        self.addToolBar(self.toolbar)
+        self.setStatusBar(self.status)
+        right = _splitter(Qt.Orientation.Vertical, "chart", {self.chart: 4700, self.verdict: 1650})
+        across = _splitter(Qt.Orientation.Horizontal, "sheets", {self.workspace: 7380, right: 5350})
+        self._splitters = right, across
+        self.setCentralWidget(centre := QWidget())
+        layout = QVBoxLayout(centre)
+        layout.setSpacing(0)
+        layout.setContentsMargins(0, 0, 4, 0)
+        layout.addWidget(self.notice)
+        layout.addWidget(across, 1)
+        self.menus = menus.menus(self)
+        for title, actions in self.menus.items():
+            fill_menu(self.menuBar().addMenu(title), actions)
+        session.notice.connect(self.notice.post)
+        session.replaced.connect(self.notice.hide)
+        session.changed.connect(self._show_title)
+        self.documents.saved.connect(self._show_title)
+        self._show_title()
+        self._restore_layout()
+        self.workspace.show_sheet(CALCULATOR)
+
+    def _show_title(self) -> None:
+        self.setWindowTitle(f"{self.documents.title.replace('[*]', '[*][*]')}[*] – Roofline")
+        self.setWindowModified(self.session.document.modified)
+
+    def _restore_layout(self) -> None:
+        if not self.restoreGeometry(self.preferences.layout("geometry")):
+            self.resize(self.screen().availableSize().boundedTo(_FIRST_SIZE))
+        for splitter in self._splitters:
+            splitter.restoreState(self.preferences.layout(splitter.objectName()))
+
+    def set_appearance(self, appearance: str) -> None:
+        self.preferences.set("appearance", appearance)
+        set_appearance(appearance)
+
+    def has_appearance(self, appearance: str) -> bool:
+        return (self.preferences.text("appearance") or "system") == appearance
+
+    def focus_next_pane(self) -> None:
+        """Tab moves within a sheet, so this is the keyboard's way out of one."""
+        workspace, focus = self.workspace, QApplication.focusWidget()
+        panes = [workspace.page(self.session.sheet), self.chart, self.verdict, self.toolbar.machine]
+        panes += [*(self.notice.buttons[:1] if self.notice.isVisible() else []), workspace.editing.bar]
+        now = next((i for i, pane in enumerate(panes) if focus and (pane is focus or pane.isAncestorOf(focus))), -1)
+        panes[(now + 1) % len(panes)].setFocus(Qt.FocusReason.TabFocusReason)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        """The drop returns at once, so that the file manager is not held up by a question."""
+        first, *others = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        QTimer.singleShot(0, self, lambda: self.documents.open(first))
+        if others:
+            self.session.message.emit(f"Only {first.name} is opened. File > Import adds the others to it.")
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.documents.may_leave():
+            event.ignore()
+            return
+        self.preferences.set("geometry", self.saveGeometry())
+        for splitter in self._splitters:
+            self.preferences.set(splitter.objectName(), splitter.saveState())
+        self.documents.autosave.close()

@@ -1,0 +1,1 @@
+"""The dialog that builds a workload."""

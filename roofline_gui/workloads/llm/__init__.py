@@ -1,0 +1,241 @@
+"""A whole language model on a cluster: its options, and how a step is spread over the devices.
+
+A row is one launch on one device. Its count follows the step's critical path through the pipeline, so that the rows
+add up to the step's time.
+"""
+
+from roofline_gui.core.units import MS
+from roofline_gui.workloads.attention import CAUSAL_HELP, KERNEL, refuse_uneven_groups
+from roofline_gui.workloads.builder import Builder
+from roofline_gui.workloads.llm.layers import write_layers
+from roofline_gui.workloads.llm.sizes import define_sizes
+from roofline_gui.workloads.llm.summary import write_summary
+from roofline_gui.workloads.options import MODEL, Option, Values, batch, bits, switch
+from roofline_gui.workloads.plan import Plan, Work, times
+from roofline_gui.workloads.shapes import Transformer
+
+_MICROBATCH = {"decode": "=ROUNDUP(batch/dp/pp,0)", "prefill": "=IF(pp>1,1,ROUNDUP(batch/dp,0))"}
+_MICROBATCH["request"] = _MICROBATCH["decode"]
+_PASSES = {
+    "decode": "MAX(1,microbatches*stage_layers/layers)",
+    "prefill": "1+(microbatches-1)*stage_layers/layers",
+    "train": "(microbatches*stage_layers+(layers-stage_layers)/interleave)/layers",
+}
+_ADAM_FLOPS = 12
+
+
+def _define_schedule(plan: Plan, model: Transformer, phase: str) -> None:
+    plan.devices = "devices"
+    plan.define("devices", "tp*pp*dp", "Ranks are placed tp first, then pp, then dp.")
+    plan.define("replica_batch", "ROUNDUP(batch/dp,0)", "Sequences on the busiest replica.")
+    plan.define("microbatches", "ROUNDUP(replica_batch/microbatch,0)", "In one step, on one replica.")
+    plan.define("sequences", "replica_batch/microbatches", "In one launch, on average.")
+    plan.define("tokens", "sequences" if phase == "decode" else "sequences*context", "In one launch.")
+    plan.define("stage_layers", "ROUNDUP(layers/pp,0)", "Layers in the largest pipeline stage.")
+    plan.define(
+        "passes",
+        _PASSES[phase],
+        "A step's critical path, in passes of one microbatch through the whole model. "
+        "A token crosses every stage in turn, so it is never below 1.",
+    )
+    plan.refuse("MOD(tp,1)+MOD(pp,1)+MOD(dp,1)>0", "tp, pp and dp must be whole numbers.")
+    plan.refuse("MOD(heads,tp)>0", "tp = {tp} does not divide the {heads} attention heads.")
+    plan.refuse("pp>layers", "pp = {pp} is more than the {layers} layers.")
+    plan.refuse("reserve>=1", "reserve is a share of the memory, below 1.")
+    if not model.kv_rank:
+        refuse_uneven_groups(plan)
+        plan.warn(
+            "MOD(MAX(tp,kv_heads),MIN(tp,kv_heads))>0",
+            "tp = {tp} splits the {kv_heads} KV heads unevenly, which most engines refuse.",
+        )
+    if phase == "train":
+        plan.refuse(
+            "AND(pp>1,interleave>stage_layers)", "interleave is more than the {stage_layers} layers of a stage."
+        )
+    plan.warn("dp>batch", "batch = {batch} counts the sequences of all {dp} replicas together, so some are idle.")
+    if model.max_context:
+        longest = "context" if phase == "train" else "context+output-1"
+        plan.warn(f"{longest}>{model.max_context}", f"The model was made for at most {model.max_context:,} tokens.")
+    plan.warn_of_other_precision("weight_bits", "act_bits")
+
+
+def _write_links(plan: Plan, model: Transformer, training: bool) -> None:
+    activations = "tokens*hidden*act_bits/8"
+    runs, ways = ("forward_runs+1", "2") if training else ("1", "1")
+    plan.collective(
+        "tp all-reduce",
+        "all-reduce",
+        activations,
+        "tp",
+        "1",
+        times("passes*layers", "1" if model.parallel else "2", runs),
+        "Sums the partial outputs of attention and of the MLP. Sequence parallelism moves the same bytes.",
+    )
+    if model.experts:
+        plan.collective(
+            "ep all-to-all",
+            "all-to-all",
+            f"active_experts*{activations}*expert_tp/tp",
+            "ep",
+            "IF(ep_replicas=1,1,pp)*expert_tp",
+            times("passes*expert_layers*2", runs),
+            "Takes each token to its experts and back, with even routing.",
+        )
+    plan.collective(
+        "pp send",
+        "send",
+        f"{activations}/tp",
+        "pp",
+        "tp",
+        times(ways, f"IF(pp>1,passes*pp{'*interleave' if training else ''}-1,0)"),
+        "A microbatch goes to the next stage, each tp rank sending its share, over the slowest link between stages.",
+    )
+    if training:
+        note = "Once in a step. With a sharded optimiser, a reduce-scatter and an all-gather move the same bytes."
+        shared = "local_params-local_expert_params" if model.experts else "local_params"
+        plan.collective("dp all-reduce", "all-reduce", times(shared, "gradient_bits/8"), "dp", "tp*pp", "1", note)
+        if model.experts:
+            size, copies = "local_expert_params*gradient_bits/8", "dp/ep_replicas"
+            plan.collective("dp all-reduce, experts", "all-reduce", size, copies, "tp*pp*ep_replicas", "1", note)
+
+
+def _write(plan: Plan) -> None:
+    model, phase = plan.values[MODEL], plan.values["phase"]
+    if phase == "request":
+        plan.part, plan.repeats = "decode", "output-1"
+        plan.refuse("output<2", "A request needs an output of 2 or more: prefill gives the first token.")
+        _write_step(plan, "decode")
+        plan.begin_with("prefill", _write_prompt)
+    else:
+        _write_step(plan, phase)
+    write_summary(plan, model, phase)
+
+
+def _write_prompt(plan: Plan) -> None:
+    plan.define("microbatch", _MICROBATCH["prefill"][1:], "The most prompts in one launch.")
+    _write_step(plan, "prefill")
+
+
+def _write_step(plan: Plan, phase: str) -> None:
+    model = plan.values[MODEL]
+    _define_schedule(plan, model, phase)
+    define_sizes(plan, model, phase)
+    write_layers(plan, model, phase)
+    if phase == "train":
+        note = f"Adam, at {_ADAM_FLOPS} FLOP each: gradient read, state read and written, weight written."
+        moved = "updated_params*(gradient_bits+2*optimizer_bits+weight_bits)"
+        plan.row(Work("optimiser", f"{_ADAM_FLOPS}*updated_params", moved, note))
+    _write_links(plan, model, phase == "train")
+
+
+def _trains(values: Values) -> bool:
+    return bool(values["phase"] == "train")
+
+
+def _serves(values: Values) -> bool:
+    return not _trains(values)
+
+
+def _has_experts(values: Values) -> bool:
+    return bool(values[MODEL].experts)
+
+
+def _fewest_replicas(values: Values) -> float:
+    """Enough to hold the devices that `ep` asks for."""
+    ep, tp = values.get("ep"), values["tp"]
+    return max(1.0, ep // tp) if isinstance(ep, float) and isinstance(tp, float) else 1.0
+
+
+def _usual_output(values: Values) -> float:
+    return 256 if values["phase"] == "request" else 1
+
+
+def _kv_heads(values: Values) -> float | str:
+    model: Transformer = values[MODEL]
+    return "=heads" if model.kv_heads == model.heads else model.kv_heads
+
+
+def _head_dim(values: Values) -> float | str:
+    model: Transformer = values[MODEL]
+    return "=hidden/heads" if model.head_dim * model.heads == model.hidden and not model.kv_rank else model.head_dim
+
+
+def _size(key: str, help: str) -> Option:
+    return Option(key, help, lambda values: getattr(values[MODEL], key), when=lambda v: getattr(v[MODEL], key) > 0)
+
+
+LLM = Builder(
+    "llm",
+    "Language model",
+    (
+        Option(MODEL, "A preset, or a Hugging Face config.json.", "llama-3.1-8b"),
+        Option(
+            "phase",
+            "A step is one new token, a whole prompt, a prompt and its output, or one update of the weights.",
+            "decode",
+            choices=("decode", "prefill", "request", "train"),
+        ),
+        KERNEL,
+        batch("Sequences, over all devices."),
+        Option("context", "Tokens in each prompt, or in each training sequence.", 2048, (16, 131072), shared=True),
+        Option(
+            "output", "Tokens generated. Decode is the mean step over them.", _usual_output, (1, 16384), when=_serves
+        ),
+        bits("weight_bits", "weight", 16),
+        bits("act_bits", "activation", 16),
+        bits("kv_bits", "element of the KV cache", 16, when=_serves),
+        Option("tp", "Tensor parallelism: devices that share each layer.", 1, (1, 64)),
+        Option("pp", "Pipeline parallelism: stages.", 1, (1, 32)),
+        Option(
+            "ep",
+            "Expert parallelism: of the dp × tp devices, those that share out the experts.",
+            1,
+            (1, 64),
+            when=_has_experts,
+        ),
+        Option("dp", "Data parallelism: replicas.", _fewest_replicas, (1, 256)),
+        Option(
+            "microbatch",
+            "The most sequences in one launch.",
+            lambda values: 1 if _trains(values) else _MICROBATCH[values["phase"]],
+            (1, 64),
+        ),
+        Option(
+            "recompute",
+            "What the backward pass works out again: none, selective (attention's scores) or full.",
+            "none",
+            choices=("none", "selective", "full"),
+            live=True,
+            when=_trains,
+        ),
+        Option("interleave", "Virtual pipeline stages on each device.", 1, (1, 8), when=_trains),
+        switch("shard_optimizer", "Whether the replicas share out the optimiser's state (ZeRO-1).", when=_trains),
+        bits("gradient_bits", "gradient", 16, when=_trains),
+        Option("optimizer_bits", "Bits of state for each parameter: 96 for Adam with FP32 weights.", 96, when=_trains),
+        switch(
+            "causal",
+            CAUSAL_HELP,
+            lambda values: "yes" if values["attention"] == "fused" else "no",
+            when=lambda values: values["phase"] != "decode",
+        ),
+        Option(
+            "reserve",
+            "The share of memory kept back for the runtime: 0.1 is 10%.",
+            0.1,
+            (0, 0.5),
+            whole=False,
+            zero_allowed=True,
+            maximum=0.99,
+        ),
+        Option("measured_step", "A measured step time in ms, for the achieved MFU.", None, whole=False, unit=MS),
+        _size("layers", "Transformer layers."),
+        _size("hidden", "The model's width."),
+        _size("heads", "Query heads."),
+        Option("kv_heads", "Key and value heads.", _kv_heads, when=lambda values: not values[MODEL].kv_rank),
+        Option("head_dim", "The size of a head.", _head_dim),
+        _size("ffn", "The width of the MLP."),
+        _size("vocab", "Tokens in the vocabulary."),
+    ),
+    lambda values: f"{values[MODEL].name} {values['phase']}",
+    _write,
+)

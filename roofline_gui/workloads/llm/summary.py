@@ -1,0 +1,162 @@
+"""The Summary lines of a language model: its size, its memory on one device, and its speed at best."""
+
+from roofline_gui.workloads.llm.sizes import dense_layers, head_dims, mlp_matrices, over_layers
+from roofline_gui.workloads.plan import Plan, term, times
+from roofline_gui.workloads.shapes import Transformer
+
+_PEAK = "Calculator!$B$2"
+"""Before derating, as MFU is defined."""
+
+
+def write_summary(plan: Plan, model: Transformer, phase: str) -> None:
+    total = "layer_params+table_params" + ("+expert_params" if model.experts else "")
+    used = "layer_params" + ("+expert_params*active_experts/experts" if model.experts else "")
+    parameters = plan.fact("parameters", "Parameters", total, None, "Of the language model.")
+    plan.fact("active_parameters", "Active parameters", f"{used}+table_params", None, "For one token, with embeddings.")
+    plan.fact("weight_bytes", "Weights", f"{parameters}*weight_bits/8", "B", "One copy of the whole model.")
+    _write_memory(plan, model, phase)
+    _write_speed(plan, model, phase, used)
+
+
+def _write_memory(plan: Plan, model: Transformer, phase: str) -> None:
+    if phase == "train":
+        plan.fact("kv_bytes", "KV cache", "0", "B", "Training keeps none.")
+    else:
+        width = "kv_rank+rope_dim" if model.kv_rank else "2*kv_heads*head_dim"
+        slots = over_layers(model, "cached", "MIN(cached,window)")
+        whole = times("batch", slots, width, "kv_bits/8")
+        plan.fact("kv_bytes", "KV cache", whole, "B", "One copy, for the whole batch at its last step.")
+        per_token = times("layers", width, "kv_bits/8")
+        plan.fact("kv_bytes_per_token", "KV cache for one token", per_token, "B", "Until a window drops it.")
+
+    def part(key: str, label: str, bits: str, note: str = "On the fullest device.") -> str:
+        return plan.fact(f"{key}_bytes_per_device", f"{label} per device", f"{term(bits)}/8/1E9", "GB", note)
+
+    fixed = [part("weight", "Weights", "local_params*weight_bits")]
+    if phase == "train":
+        fixed.append(part("gradient", "Gradients", "local_params*gradient_bits"))
+        fixed.append(part("optimizer", "Optimiser state", "updated_params*optimizer_bits"))
+        note = "Kept for the backward pass by the first stage, with sequence parallelism and no dropout."
+        growing = part("activation", "Activations", _activation_bits(plan, model), note)
+    else:
+        local = width if model.kv_rank else "2*local_kv_heads*head_dim"
+        growing = part("kv", "KV cache", times("replica_batch", slots, "stage_layers/layers", local, "kv_bits"))
+    memory = plan.fact("memory_per_device", "Memory per device", "+".join([*fixed, growing]), "GB", "Those together.")
+    usable = plan.fact(
+        "usable_memory",
+        "Usable memory",
+        'IF(machine_capacity>0,machine_capacity*(1-reserve),"")',
+        "GB",
+        "The capacity less the reserve. Blank where the machine states none.",
+        ["machine_capacity"],
+    )
+    plan.fact("fits", "Fits", f"{memory}<={usable}", None, "In the usable memory.", [usable])
+    plan.warn(
+        f"AND(ISNUMBER({usable}),{memory}>N({usable}))",
+        f"It does not fit: a device needs {{ROUND({memory},1)}} GB and has {{ROUND({usable},1)}} GB to use.",
+    )
+    room = f"MAX(0,{'-'.join([usable, *fixed])})/{growing}"
+    if phase == "train":
+        note = "With as many microbatches in flight as now. A larger batch only takes more of them."
+        plan.fact("max_microbatch", "Largest microbatch that fits", f"INT({room}*sequences)", None, note, [usable])
+    else:
+        most = f"dp*INT({room}*replica_batch)"
+        plan.fact("max_batch", "Largest batch that fits", most, None, "Over all devices.", [usable])
+
+
+def _activation_bits(plan: Plan, model: Transformer) -> str:
+    """Each kernel's input is kept, as in Korthikanti et al. 2022, but for the masks of dropout."""
+    if model.kv_rank:
+        kept = ["4*hidden/tp", "2*local_heads*(head_dim+rope_dim+value_dim)"]
+    else:
+        kept = ["4*hidden/tp", "2*(local_heads+local_kv_heads)*head_dim"]
+    matrices, share = mlp_matrices(model), f"*{dense_layers(model)}/layers" if model.experts else ""
+    if model.ffn:
+        kept.append(f"{matrices}*ffn/tp{share}")
+    if model.experts:
+        shared = f"+{matrices}*shared_ffn" if model.shared_ffn else ""
+        kept.append(f"(active_experts*({matrices}*expert_ffn+hidden){shared})/tp*expert_layers/layers")
+    if plan.values["attention"] == "standard":
+        kept.append(f'IF(recompute="none",local_heads*{term(over_layers(model, "keys", "window_keys"))}/layers,0)')
+    plan.define("layer_activations", "+".join(kept), "Elements that a layer keeps for one token, on one device.")
+    plan.define(
+        "layers_in_flight",
+        "stage_layers*MIN(microbatches,pp+IF(interleave>1,(pp-1)/interleave,0))",
+        "Forward passes through a layer that the first stage holds before its first backward pass.",
+    )
+    layers = 'IF(recompute="full",layers_in_flight*hidden/tp+layer_activations,layers_in_flight*layer_activations)'
+    return f"tokens*({layers}+IF(pp=1,vocab/tp,0))*act_bits"
+
+
+def _flops(model: Transformer, phase: str, used_parameters: str, prefix: str = "") -> str:
+    """What one step needs over all devices. `prefix` is before the names that are that step's own."""
+    key_dim, value_dim = head_dims(model, phase)
+    attention = times("heads", f"{key_dim}+{value_dim}", over_layers(model, f"{prefix}keys", f"{prefix}window_keys"))
+    head = "vocab*hidden/context" if phase == "prefill" else "vocab*hidden"
+    tokens = "batch" if phase == "decode" else "batch*context"
+    return f"{6 if phase == 'train' else 2}*{tokens}*({used_parameters}+{head}+{attention})"
+
+
+def _write_speed(plan: Plan, model: Transformer, phase: str, used_parameters: str) -> None:
+    step = plan.time("step_time", "Request time at best" if phase == "request" else "Step time at best")
+    first, later = step, step
+    if phase == "request":
+        first, later = plan.time_of("prefill"), f"({plan.time_of('decode')})/(output-1)"
+    if phase in ("prefill", "request"):
+        plan.fact("time_to_first_token", "Time to first token at best", first, "ms", "For the whole batch.", [step])
+    if phase in ("decode", "request"):
+        plan.fact("time_per_token", "Time per token at best", later, "ms", "As each user sees it.", [step])
+    tokens = {"decode": "batch", "request": "batch*output"}.get(phase, "batch*context")
+    counted = "Tokens generated" if phase in ("decode", "request") else "Tokens read"
+    rate = plan.fact(
+        "tokens_per_second", "Throughput at best", f"1000*{tokens}/{step}", "tokens/s", f"{counted}, in total.", [step]
+    )
+    each = "sequence" if phase == "train" else "user"
+    plan.fact("tokens_per_second_per_user", f"Per {each}", f"{rate}/batch", "tokens/s", "At best.", [rate])
+    plan.fact("tokens_per_second_per_device", "Per device", f"{rate}/devices", "tokens/s", "At best.", [rate])
+    plan.fact(
+        "pipeline_bubble",
+        "Pipeline bubble",
+        "100*MAX(0,1-microbatches*stage_layers/(passes*layers))",
+        "%",
+        "The time in which the largest stage waits. The rows' counts include it; MFU counts it as idle.",
+    )
+
+    if phase == "request":
+        prompt, token = _flops(model, "prefill", used_parameters, "prefill_"), _flops(model, "decode", used_parameters)
+        flops = f"({prompt}+(output-1)*{token})"
+    else:
+        flops = _flops(model, phase, used_parameters)
+    work = plan.fact(
+        "model_flops",
+        "Model FLOPs in a step",
+        f"{flops}/1E9",
+        "GFLOP",
+        "Over all devices, without recomputation. Scores that the rows skip are not counted.",
+    )
+    note = "Model FLOPs over what the devices' peak, before derating, gives in that time."
+    plan.fact("mfu", "MFU at best", f"100*{work}/({step}*devices*{_PEAK})", "%", note, [step, _PEAK])
+    plan.fact(
+        "achieved_mfu",
+        "Achieved MFU",
+        f'IF(MIN(measured_step,{_PEAK})>0,100*{work}/(measured_step*devices*{_PEAK}),"")',
+        "%",
+        "Type a step time that was measured on this machine into measured_step, on Parameters.",
+        ["measured_step", _PEAK],
+    )
+    plan.fact(
+        "energy_per_million_tokens",
+        "Energy per million tokens",
+        f"devices*machine_power/{rate}*1000",
+        "kJ",
+        "A rough estimate: all devices at rated power, for the best-case time.",
+        [rate, "machine_power"],
+    )
+    plan.fact(
+        "cost_per_million_tokens",
+        "Cost per million tokens",
+        f"devices*machine_price/3600/{rate}*1E6",
+        None,
+        "At best, at the price per hour on Machines.",
+        [rate, "machine_price"],
+    )
