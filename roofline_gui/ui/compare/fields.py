@@ -22,7 +22,7 @@ class Field(QLineEdit):
             self.setText(text)
 
 
-class Choice(QComboBox):
+class KeyedComboBox(QComboBox):
     """Shows titles and gives keys. With a `hint` it can be typed into, and other text is its own key."""
 
     def __init__(self, name: str, changed: Callable[[], None], hint: str = "") -> None:
@@ -62,12 +62,14 @@ class Choice(QComboBox):
         return str(self.itemData(chosen)) if chosen >= 0 else self.currentText().strip()
 
 
-def variable_choice(changed: Callable[[], None]) -> Choice:
-    return Choice("What to vary", changed, "Choose a parameter, or type any input cell, such as B3 or Kernels!B2.")
+def variable_choice(changed: Callable[[], None]) -> KeyedComboBox:
+    return KeyedComboBox(
+        "What to vary", changed, "Choose a parameter, or type any input cell, such as B3 or Kernels!B2."
+    )
 
 
-def measure_choice(changed: Callable[[], None]) -> Choice:
-    return Choice("Result", changed, "Choose a result, or type any cell, such as B11 or Summary!B4.")
+def measure_choice(changed: Callable[[], None]) -> KeyedComboBox:
+    return KeyedComboBox("Result", changed, "Choose a result, or type any cell, such as B11 or Summary!B4.")
 
 
 def variable_titles(snapshot: Snapshot) -> dict[str, str]:

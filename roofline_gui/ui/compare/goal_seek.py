@@ -26,8 +26,8 @@ from roofline_gui.analysis.trials import kernel_name
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.snapshot import CALCULATOR_KERNEL
 from roofline_gui.ui.compare.fields import (
-    Choice,
     Field,
+    KeyedComboBox,
     measure_choice,
     measure_titles,
     variable_choice,
@@ -47,13 +47,16 @@ class GoalPanel(Panel[Answer]):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._goal = Goal()
-        self.extreme, self.vary = Choice("Smallest or largest", self._read_form), variable_choice(self._read_form)
+        self.extreme, self.vary = (
+            KeyedComboBox("Smallest or largest", self._read_form),
+            variable_choice(self._read_form),
+        )
         self.low, self.high = Field("From", self._read_form), Field("To", self._read_form)
         self.whole = QCheckBox("in whole numbers")
         self.whole.clicked.connect(self._read_form)
-        self.kernel, self.measure = Choice("Kernel", self._read_form), measure_choice(self._read_form)
+        self.kernel, self.measure = KeyedComboBox("Kernel", self._read_form), measure_choice(self._read_form)
         self.kernel.stretch()
-        self.condition, self.target = Choice("Goal", self._read_form), Field("Target", self._read_form)
+        self.condition, self.target = KeyedComboBox("Goal", self._read_form), Field("Target", self._read_form)
         self.headline, self._machine = plain_label(wrap=True), plain_label(wrap=True)
         self.headline.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.headline.setContentsMargins(0, 10, 0, 10)

@@ -21,8 +21,8 @@ from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.units import NUMBER
 from roofline_gui.ui.actions import literal
 from roofline_gui.ui.compare.fields import (
-    Choice,
     Field,
+    KeyedComboBox,
     measure_choice,
     measure_titles,
     variable_choice,
@@ -45,7 +45,7 @@ class SweepPanel(Panel[Sweep]):
         self._setup = SweepSetup()
         self.vary, self.measure = variable_choice(self._read_form), measure_choice(self._read_form)
         self.start, self.stop = Field("From", self._read_form), Field("To", self._read_form)
-        self.spacing, self.step = Choice("Spacing", self._respace), Field("Step", self._read_form)
+        self.spacing, self.step = KeyedComboBox("Spacing", self._respace), Field("Step", self._read_form)
         self._to = plain_label("to")
         self.machines = QPushButton()
         self.machines.setAccessibleName("Machines")

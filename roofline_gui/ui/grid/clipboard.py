@@ -19,7 +19,7 @@ from roofline_gui.document.progress import Progress
 from roofline_gui.document.state import KERNELS, State
 from roofline_gui.formula.address import Address
 from roofline_gui.ui.grid.selection import Part, Selection
-from roofline_gui.ui.grid.view import Grid
+from roofline_gui.ui.grid.view import SheetView
 from roofline_gui.ui.session import Session
 from roofline_gui.ui.tasks import attempt
 
@@ -32,7 +32,7 @@ class Clipboard:
         self._session = session
         self._clip: Clip | None = None
         self._mark = b""
-        self._marked: Grid | None = None
+        self._marked: SheetView | None = None
         session.changed.connect(self.drop_marquee)
 
     def drop_marquee(self) -> None:
@@ -45,7 +45,7 @@ class Clipboard:
         self.drop_marquee()
         self._clip = self._clip and replace(self._clip, cut=False)
 
-    def _selected(self, grid: Grid) -> Block | None:
+    def _selected(self, grid: SheetView) -> Block | None:
         """The selection as one block, less the empty row that ends a table."""
         parts = grid.selection.parts
         columns = sorted({column for part in parts for column in part.columns})
@@ -70,7 +70,7 @@ class Clipboard:
             QGuiApplication.clipboard().setMimeData(data)
         return text is not None
 
-    def copy(self, grid: Grid, cut: bool = False) -> None:
+    def copy(self, grid: SheetView, cut: bool = False) -> None:
         snapshot, block, mark = self._session.settled(), self._selected(grid), uuid.uuid4().bytes
         # Whole columns of a table include their titles, as they do in a spreadsheet.
         titled = grid.cells.sheet.has_header and len(grid.selection.rows()) == len(grid.cells.rows) > 1
@@ -83,12 +83,12 @@ class Clipboard:
             grid.marquee = grid.selection.part if grid.selection.part.is_solid else None
             grid.redraw()
 
-    def copy_markdown(self, grid: Grid) -> None:
+    def copy_markdown(self, grid: SheetView) -> None:
         snapshot, block = self._session.settled(), self._selected(grid)
         if block and self._put(lambda progress: clipboard_text.markdown(snapshot, block, progress)):
             self._session.message.emit("Copied as a Markdown table.")
 
-    def paste(self, grid: Grid, values_only: bool = False) -> None:
+    def paste(self, grid: SheetView, values_only: bool = False) -> None:
         state, data, part = self._session.settled().state, QGuiApplication.clipboard().mimeData(), grid.selection.part
         if data is None or not data.hasText():
             self._session.message.emit("There is no text on the clipboard.")
@@ -113,7 +113,7 @@ class Clipboard:
         if pasted := attempt(self._session.window, "Pasting…", work):
             self._finish(grid, pasted, "Paste Values" if values_only else "Paste", len(state.kernels))
 
-    def _finish(self, grid: Grid, pasted: Pasted, name: str, old_rows: int) -> None:
+    def _finish(self, grid: SheetView, pasted: Pasted, name: str, old_rows: int) -> None:
         first = grid.selection.part.first
         if not self._session.apply(name, lambda _: pasted.state, grid.address):
             return

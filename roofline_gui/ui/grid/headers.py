@@ -11,7 +11,7 @@ from roofline_gui.formula.address import column_letters
 from roofline_gui.ui.theme import current_theme
 
 if TYPE_CHECKING:
-    from roofline_gui.ui.grid.view import Grid
+    from roofline_gui.ui.grid.view import SheetView
 
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _ELIDE = Qt.TextElideMode.ElideRight
@@ -23,7 +23,7 @@ class Header(QHeaderView):
 
     title_clicked = Signal(int)
 
-    def __init__(self, grid: "Grid", orientation: Qt.Orientation) -> None:
+    def __init__(self, grid: "SheetView", orientation: Qt.Orientation) -> None:
         super().__init__(orientation, grid)
         self._grid = grid
         self._across = orientation == Qt.Orientation.Horizontal

@@ -15,7 +15,7 @@ from roofline_gui.ui.actions import Action, Menu, fill_menu
 from roofline_gui.ui.grid.editing import Editing
 from roofline_gui.ui.grid.filter_bar import FilterBar
 from roofline_gui.ui.grid.kernel_columns import ColumnChoice
-from roofline_gui.ui.grid.page import Page
+from roofline_gui.ui.grid.page import SheetPage
 from roofline_gui.ui.grid.selection import Part, Selection
 from roofline_gui.ui.grid.subtotals import SubtotalView
 from roofline_gui.ui.messages import plain_label
@@ -42,7 +42,7 @@ _WIDTHS: dict[Hashable, tuple[float, float]] = {
 }
 
 
-class KernelsPage(Page):
+class KernelsPage(SheetPage):
     name = KERNELS
     frozen = True
 

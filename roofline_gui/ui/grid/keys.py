@@ -11,7 +11,7 @@ from roofline_gui.ui.grid import commands
 from roofline_gui.ui.grid.selection import Place, Selection, edge
 
 if TYPE_CHECKING:
-    from roofline_gui.ui.grid.view import Grid
+    from roofline_gui.ui.grid.view import SheetView
 
 Key, Modifier = Qt.Key, Qt.KeyboardModifier
 
@@ -41,7 +41,7 @@ HABITS = (
 
 
 class Keys:
-    def __init__(self, grid: "Grid") -> None:
+    def __init__(self, grid: "SheetView") -> None:
         self._grid = grid
         self._run: tuple[int, Place] | None = None
         """The column in which a run of Tabs began, to which Enter returns, and the cell that the run has reached."""

@@ -10,13 +10,13 @@ from roofline_gui.document.state import MACHINES
 from roofline_gui.formula.address import Address, column_letters
 from roofline_gui.ui.actions import Menu
 from roofline_gui.ui.grid.editing import Editing
-from roofline_gui.ui.grid.page import Page
+from roofline_gui.ui.grid.page import SheetPage
 from roofline_gui.ui.machines.commands import cell_actions
 from roofline_gui.ui.messages import plain_label
 from roofline_gui.ui.session import Session
 
 
-class MachinesPage(Page):
+class MachinesPage(SheetPage):
     name = MACHINES
     widths: ClassVar[Mapping[Hashable, float]] = {0: 26, 1: 9}
     usual_width = 25

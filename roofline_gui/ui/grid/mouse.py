@@ -10,13 +10,13 @@ from roofline_gui.ui.grid import commands
 from roofline_gui.ui.grid.selection import Part, Place, Selection
 
 if TYPE_CHECKING:
-    from roofline_gui.ui.grid.view import Grid
+    from roofline_gui.ui.grid.view import SheetView
 
 _SCROLL_MS = 50
 
 
 class Mouse:
-    def __init__(self, grid: "Grid") -> None:
+    def __init__(self, grid: "SheetView") -> None:
         self._grid = grid
         self._drag: Callable[[Place], object] | None = None
         self._filled: Part | None = None

@@ -14,11 +14,11 @@ from roofline_gui.formula.address import LAST_COLUMN, LAST_ROW, Address
 from roofline_gui.ui.actions import Menu, fill_menu
 from roofline_gui.ui.grid.editing import Editing
 from roofline_gui.ui.grid.model import SheetModel
-from roofline_gui.ui.grid.view import Grid
+from roofline_gui.ui.grid.view import SheetView
 from roofline_gui.ui.session import Session
 
 
-class Page(QWidget):
+class SheetPage(QWidget):
     name: ClassVar[str]
     widths: ClassVar[Mapping[Hashable, float]] = {}
     """By `column_key`, in widths of a digit."""
@@ -28,7 +28,7 @@ class Page(QWidget):
     def __init__(self, session: Session, editing: Editing, edit_menu: Menu) -> None:
         super().__init__()
         self.session, self._edit_menu = session, edit_menu
-        self.grid = Grid(SheetModel(session, self.name), editing, self.frozen)
+        self.grid = SheetView(SheetModel(session, self.name), editing, self.frozen)
         self.setFocusProxy(self.grid)
         self.stack = QVBoxLayout(self)
         self.stack.setSpacing(3)
@@ -133,7 +133,7 @@ class Page(QWidget):
         menu.popup((grid.viewport() if widget is grid else widget).mapToGlobal(point))
 
 
-class CalculatorPage(Page):
+class CalculatorPage(SheetPage):
     name = CALCULATOR
     widths: ClassVar[Mapping[Hashable, float]] = {0: 19, 1: 26}
 
@@ -160,7 +160,7 @@ class CalculatorPage(Page):
         return super().reveal(address)
 
 
-class SummaryPage(Page):
+class SummaryPage(SheetPage):
     name = SUMMARY
     widths: ClassVar[Mapping[Hashable, float]] = {0: 29, 1: 16, 2: 9, 3: 70}
     frozen = True

@@ -13,7 +13,7 @@ from roofline_gui.ui.grid.model import Look
 from roofline_gui.ui.theme import current_theme
 
 if TYPE_CHECKING:
-    from roofline_gui.ui.grid.view import Grid, Line
+    from roofline_gui.ui.grid.view import Line, SheetView
 
 PADDING = 4
 HANDLE = 7
@@ -26,7 +26,7 @@ _REFERENCE_COLOURS = ("memory", "compute", "scaleup", "scaleout", "l2", "l1")
 
 
 class CellPainter:
-    def __init__(self, grid: "Grid") -> None:
+    def __init__(self, grid: "SheetView") -> None:
         self._grid, self._theme = grid, current_theme()
         self._painter = QPainter(grid.viewport())
         bold = QFont(grid.font())

@@ -15,7 +15,7 @@ from roofline_gui.document.state import PARAMETERS
 from roofline_gui.formula.address import Address
 from roofline_gui.ui.actions import Menu
 from roofline_gui.ui.grid.editing import Editing
-from roofline_gui.ui.grid.page import Page
+from roofline_gui.ui.grid.page import SheetPage
 from roofline_gui.ui.messages import plain_label
 from roofline_gui.ui.session import Session
 
@@ -67,7 +67,7 @@ class ParameterSlider(QSlider):
         event.ignore()
 
 
-class ParametersPage(Page):
+class ParametersPage(SheetPage):
     name = PARAMETERS
     widths: ClassVar[Mapping[Hashable, float]] = {NAME: 16, VALUE: 9.5, NOTE: 26, SLIDER: 17, LOW: 6.5, HIGH: 8.5}
 

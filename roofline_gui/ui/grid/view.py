@@ -28,7 +28,7 @@ _LEAST_ROOM = 220
 _FLAG = QItemSelectionModel.SelectionFlag
 
 
-class Grid(QTableView):
+class SheetView(QTableView):
     selected = Signal()
     """The user has changed the selection."""
     escaped = Signal()

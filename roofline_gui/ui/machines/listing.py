@@ -18,7 +18,7 @@ _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_Page
 _ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
-class Choice(NamedTuple):
+class ListedMachine(NamedTuple):
     group: str
     text: str
     machine: Machine
@@ -27,21 +27,21 @@ class Choice(NamedTuple):
     sustained: bool = False
 
 
-def preset_choices(presets: Presets) -> Iterator[Choice]:
+def preset_choices(presets: Presets) -> Iterator[ListedMachine]:
     grouped = [("My presets", machine) for machine in presets.own]
     grouped += [(machine.vendor, machine) for machine in presets.built_in]
     for group, machine in (*grouped, ("To start from", EXAMPLE_MACHINE)):
-        yield Choice(group, machine.name, machine)
+        yield ListedMachine(group, machine.name, machine)
         if machine.achieved:
             text = f"      with sustained {sustained_words(machine)}"
-            yield Choice(group, text, with_sustained_figures(machine), sustained=True)
+            yield ListedMachine(group, text, with_sustained_figures(machine), sustained=True)
 
 
 def _words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.lower())
 
 
-def _fit(choice: Choice, typed: list[str]) -> tuple[int, bool, bool, float] | None:
+def _fit(choice: ListedMachine, typed: list[str]) -> tuple[int, bool, bool, float] | None:
     """None where a word is missing. Whole words beat parts, so that h20 finds the H20 before the GH200."""
     machine = choice.machine
     words = _words(f"{machine.name} {machine.id} {machine.vendor} {machine.kind}")
@@ -54,12 +54,12 @@ def _fit(choice: Choice, typed: list[str]) -> tuple[int, bool, bool, float] | No
 
 class MachineList(QWidget):
     chosen = Signal(object)
-    """With a `Choice`, on Enter or a click. Never where there are ticks."""
+    """With a `ListedMachine`, on Enter or a click. Never where there are ticks."""
 
-    def __init__(self, choices: Sequence[Choice], problems: Sequence[str] = (), ticks: bool = False) -> None:
+    def __init__(self, choices: Sequence[ListedMachine], problems: Sequence[str] = (), ticks: bool = False) -> None:
         super().__init__()
         self._ticks = ticks
-        self.ticked: list[Choice] = []
+        self.ticked: list[ListedMachine] = []
         """In the order of ticking, since the first becomes the baseline of a new comparison."""
         self.search = QLineEdit(placeholderText="Search: h100, amd, cpu…", clearButtonEnabled=True)
         self.search.setAccessibleName("Search machines")
@@ -92,7 +92,7 @@ class MachineList(QWidget):
         self.setFocusProxy(self.search)
         self._filter()
 
-    def _filled(self, choices: Sequence[Choice]) -> list[tuple[QTreeWidgetItem, Choice]]:
+    def _filled(self, choices: Sequence[ListedMachine]) -> list[tuple[QTreeWidgetItem, ListedMachine]]:
         groups, rows, muted = dict[str, QTreeWidgetItem](), [], current_theme().muted_text
         bold = self.font()
         bold.setBold(True)
@@ -128,11 +128,11 @@ class MachineList(QWidget):
     def show_column(self, column: int) -> None:
         self.tree.setCurrentItem(next(item for item, choice in self.rows if choice.column == column))
 
-    def _choice(self, item: QTreeWidgetItem | None) -> Choice | None:
+    def _choice(self, item: QTreeWidgetItem | None) -> ListedMachine | None:
         return next((choice for row, choice in self.rows if row is item and not row.isHidden()), None)
 
     @property
-    def current(self) -> Choice | None:
+    def current(self) -> ListedMachine | None:
         return self._choice(self.tree.currentItem())
 
     def _tick(self) -> None:

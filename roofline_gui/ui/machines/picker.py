@@ -14,7 +14,7 @@ from roofline_gui.ui.messages import plain_label, tooltip
 from roofline_gui.ui.session import Session
 
 if TYPE_CHECKING:
-    from roofline_gui.ui.machines.listing import Choice, MachineList
+    from roofline_gui.ui.machines.listing import ListedMachine, MachineList
 
 _WIDTH_LETTERS, _HEIGHT_LINES = 78, 36
 _OPENING_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter)
@@ -67,12 +67,14 @@ class MachinePicker(QComboBox):
 
     def showPopup(self) -> None:
         from roofline_gui.formats.presets import load_presets
-        from roofline_gui.ui.machines.listing import Choice, MachineList, preset_choices
+        from roofline_gui.ui.machines.listing import ListedMachine, MachineList, preset_choices
 
         self.hidePopup()
         snapshot, presets = self._session.settled(), load_presets()
         columns = enumerate(zip(snapshot.state.machines, snapshot.setups, strict=True))
-        choices = [Choice("In this document", _title(each), setup.machine, index) for index, (each, setup) in columns]
+        choices = [
+            ListedMachine("In this document", _title(each), setup.machine, index) for index, (each, setup) in columns
+        ]
         self.machines = MachineList([*choices, *preset_choices(presets)], presets.problems)
         self.machines.chosen.connect(self._choose)
         self.machines.show_column(snapshot.state.active)
@@ -95,7 +97,7 @@ class MachinePicker(QComboBox):
             self.machines = None
         super().hidePopup()
 
-    def _choose(self, choice: "Choice") -> None:
+    def _choose(self, choice: "ListedMachine") -> None:
         self.hidePopup()
         if (column := choice.column) is None:
             pick(self._session, choice.machine)

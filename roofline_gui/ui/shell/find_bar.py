@@ -10,13 +10,13 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QPushButton, QToolButton, 
 from roofline_gui.document.blocks import Block, find
 from roofline_gui.document.progress import Progress
 from roofline_gui.formula.address import Address
-from roofline_gui.ui.grid.view import Grid
+from roofline_gui.ui.grid.view import SheetView
 from roofline_gui.ui.messages import plain_label
 from roofline_gui.ui.tasks import attempt
 
 
 class FindBar(QWidget):
-    def __init__(self, grid: Callable[[], Grid | None]) -> None:
+    def __init__(self, grid: Callable[[], SheetView | None]) -> None:
         super().__init__()
         self._grid = grid
         self.text = QLineEdit()

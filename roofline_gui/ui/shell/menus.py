@@ -14,7 +14,7 @@ from roofline_gui.ui.actions import Action, Menu, literal
 from roofline_gui.ui.appearance import APPEARANCES
 from roofline_gui.ui.compare import page
 from roofline_gui.ui.grid import commands
-from roofline_gui.ui.grid.view import Grid
+from roofline_gui.ui.grid.view import SheetView
 from roofline_gui.ui.machines import commands as machine_actions
 from roofline_gui.ui.plot import panel
 from roofline_gui.ui.session import COMPARE
@@ -29,7 +29,11 @@ if TYPE_CHECKING:
 
 
 def _on_grid(
-    workspace: Workspace, text: str, run: Callable[[Grid], object], keys: str = "", needs: Callable[[Grid], bool] = bool
+    workspace: Workspace,
+    text: str,
+    run: Callable[[SheetView], object],
+    keys: str = "",
+    needs: Callable[[SheetView], bool] = bool,
 ) -> Action:
     def act() -> None:
         if (grid := workspace.grid) and workspace.editing.commit():
@@ -38,7 +42,7 @@ def _on_grid(
     return Action(text, act, keys, enabled=lambda: workspace.grid is not None and needs(workspace.grid))
 
 
-def _on_focus(workspace: Workspace, text: str, run: Callable[[Grid], object], key: Qt.Key) -> Action:
+def _on_focus(workspace: Workspace, text: str, run: Callable[[SheetView], object], key: Qt.Key) -> Action:
     """A command that other tables and texts have too. It goes to one of those where it has the focus."""
 
     def act() -> None:
@@ -117,7 +121,7 @@ def _edit(window: "MainWindow") -> Menu:
         _on_grid(workspace, "Fi&ll Down", commands.fill_down, "Ctrl+D"),
         _on_grid(workspace, "Fill Rig&ht", commands.fill_right, "Ctrl+R"),
         None,
-        _on_focus(workspace, "Select &All", Grid.selectAll, Qt.Key.Key_A),
+        _on_focus(workspace, "Select &All", SheetView.selectAll, Qt.Key.Key_A),
         _on_grid(workspace, "&Find…", lambda _: workspace.find_bar.open(), "Ctrl+F"),
         _on_grid(workspace, "Find &Next", lambda _: workspace.find_bar.search(1), "F3"),
         Action("&Go To…", workspace.ask_where, "Ctrl+G;F5"),

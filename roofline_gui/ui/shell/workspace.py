@@ -11,8 +11,8 @@ from roofline_gui.formula.address import Address, Area, parse_reference
 from roofline_gui.ui.actions import Menu
 from roofline_gui.ui.grid.clipboard import Clipboard
 from roofline_gui.ui.grid.editing import Editing
-from roofline_gui.ui.grid.page import Page
-from roofline_gui.ui.grid.view import Grid
+from roofline_gui.ui.grid.page import SheetPage
+from roofline_gui.ui.grid.view import SheetView
 from roofline_gui.ui.session import COMPARE, Session
 from roofline_gui.ui.shell.find_bar import FindBar
 
@@ -86,18 +86,18 @@ class Workspace(QWidget):
             page = make(self.session, self.editing, self.edit_menu) if name in SHEETS else make(self.session)
             self._pages[name] = page
             self._stack.addWidget(page)
-            if isinstance(page, Page):
+            if isinstance(page, SheetPage):
                 page.grid.escaped.connect(self.clipboard.cancel_cut)
                 page.catch_up()
         return self._pages[name]
 
-    def sheet_page(self, name: str) -> Page:
+    def sheet_page(self, name: str) -> SheetPage:
         page = self.page(name)
-        assert isinstance(page, Page)
+        assert isinstance(page, SheetPage)
         return page
 
     @property
-    def grid(self) -> Grid | None:
+    def grid(self) -> SheetView | None:
         """The one on screen; Compare has none."""
         return self.editing.shown
 
@@ -109,8 +109,8 @@ class Workspace(QWidget):
         self.tabs.blockSignals(True)
         self.tabs.setCurrentIndex(TABS.index(name))
         self.tabs.blockSignals(False)
-        grid = page.grid if isinstance(page, Page) else None
-        if isinstance(page, Page):
+        grid = page.grid if isinstance(page, SheetPage) else None
+        if isinstance(page, SheetPage):
             page.catch_up()
         if grid is not self.grid or page is not self._stack.currentWidget():
             # The editor must move to the formula bar before its page is hidden and the focus with it.

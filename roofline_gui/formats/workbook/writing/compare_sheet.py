@@ -21,7 +21,7 @@ from roofline_gui.document.sheets.summary import TOTALS
 from roofline_gui.document.snapshot import CALCULATOR_KERNEL
 from roofline_gui.formats.workbook.links import absolute
 from roofline_gui.formats.workbook.writing.compare_steps import BOUND, CompareSteps, bound_name
-from roofline_gui.formats.workbook.writing.export import Export, Page, fitted
+from roofline_gui.formats.workbook.writing.export import Export, ExportedSheet, fitted
 from roofline_gui.formats.workbook.writing.kernel_sheet import FROZEN_WIDTH
 from roofline_gui.formats.workbook.writing.rules import colour_verdicts, highlight
 from roofline_gui.formats.workbook.writing.sheet_xml import Block, Strip
@@ -230,7 +230,9 @@ def write_compare(export: Export, comparison: Comparison, steps: CompareSteps, l
     page.sheet.freeze_panes(1, 1)
 
 
-def _name_machines(export: Export, page: Page, comparison: Comparison, at: tuple[int, int], live: bool) -> None:
+def _name_machines(
+    export: Export, page: ExportedSheet, comparison: Comparison, at: tuple[int, int], live: bool
+) -> None:
     names = [export.book.machines.address("name", machine) for machine in comparison.columns]
     for column, name in enumerate(names, at[1]):
         looks = {"align": "right"} if at[1] == 1 else {"align": "left", "indent": 1}
@@ -240,7 +242,7 @@ def _name_machines(export: Export, page: Page, comparison: Comparison, at: tuple
 
 
 def _write_kernels(
-    export: Export, page: Page, comparison: Comparison, steps: CompareSteps, live: bool, row: int, spare: int
+    export: Export, page: ExportedSheet, comparison: Comparison, steps: CompareSteps, live: bool, row: int, spare: int
 ) -> None:
     count, rows, top = len(comparison.columns), len(comparison.kernels), row + 2
     titles = {1: "All launches at best (ms)", 1 + count: f"Verdict; {FLIP}marks one that is not the first machine's"}

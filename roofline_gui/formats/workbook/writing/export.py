@@ -17,7 +17,7 @@ from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.formats.workbook.formulas import as_typed, spelled
 from roofline_gui.formats.workbook.manifest import Original
 from roofline_gui.formats.workbook.reading.restoring import as_read
-from roofline_gui.formats.workbook.writing.sheet_xml import Cells, Entry, cut_to_fit
+from roofline_gui.formats.workbook.writing.sheet_xml import Cells, WrittenCell, cut_to_fit
 from roofline_gui.formats.workbook.writing.styles import Styles
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.parse import Formula
@@ -28,7 +28,7 @@ _ZIP64_CELLS = 10_000_000
 """A sheet of more cells may pass 2 GiB. Older programs stumble on ZIP64, so smaller ones do without."""
 
 
-class Page(NamedTuple):
+class ExportedSheet(NamedTuple):
     sheet: Any
     """XlsxWriter's worksheet, for everything but the cells."""
     cells: Cells
@@ -46,7 +46,7 @@ class Export:
         self._frame = io.BytesIO()
         self.workbook = xlsxwriter.Workbook(self._frame, {"in_memory": True})
         self.styles = Styles(self.workbook)
-        self._pages: list[Page] = []
+        self._pages: list[ExportedSheet] = []
         self.originals: list[Original] = []
         self.notes: list[str] = []
         self.unwritable: list[str] = []
@@ -58,20 +58,22 @@ class Export:
         """A chance to cancel while the sheets are prepared. Only the writing of their cells counts as progress."""
         self._progress(0.0)
 
-    def add_page(self, name: str) -> Page:
-        self._pages.append(page := Page(self.workbook.add_worksheet(name), Cells()))
+    def add_page(self, name: str) -> ExportedSheet:
+        self._pages.append(page := ExportedSheet(self.workbook.add_worksheet(name), Cells()))
         page.sheet.set_landscape()
         page.sheet.fit_to_pages(1, 0)
         return page
 
-    def computed(self, value: Value, formula: str | None, spec: Spec, **looks: Any) -> Entry:
+    def computed(self, value: Value, formula: str | None, spec: Spec, **looks: Any) -> WrittenCell:
         """A cell whose formula, if it has one, is the program's own."""
-        return Entry(value, self.styles.of(spec, **looks), formula.removeprefix("=") if formula and self.live else None)
+        return WrittenCell(
+            value, self.styles.of(spec, **looks), formula.removeprefix("=") if formula and self.live else None
+        )
 
-    def heading(self, text: str | None, **looks: Any) -> Entry:
+    def heading(self, text: str | None, **looks: Any) -> WrittenCell:
         return self.computed(text, None, HEADING, **looks)
 
-    def cell(self, address: Address, cell: Cell, spec: Spec, **looks: Any) -> Entry:
+    def cell(self, address: Address, cell: Cell, spec: Spec, **looks: Any) -> WrittenCell:
         """One of the document's cells. What a workbook cannot hold of it is kept in `originals`."""
         value = self.snapshot.value(address) if isinstance(cell, Formula) else constant(cell)
         if not spec.editable:
@@ -84,7 +86,7 @@ class Export:
                     self.circular.append(str(address))
                 if formula.text != cell.text[1:] and as_typed(formula.text) != cell:
                     self.originals.append(Original(address, as_typed(formula.text), cell))
-                return Entry(value, self.styles.of(spec, **looks), *formula)
+                return WrittenCell(value, self.styles.of(spec, **looks), *formula)
             self.unwritable.append(str(address))
             value = cell.text if isinstance(value, CellError) else value
         if isinstance(value, str):
@@ -96,7 +98,7 @@ class Export:
         is_dropped = isinstance(cell, Formula) and not self.live
         if isinstance(value, float | str) and not is_dropped and (value != cell or as_read(value, spec) != cell):
             self.originals.append(Original(address, value, cell))
-        return Entry(value, self.styles.of(spec, **looks))
+        return WrittenCell(value, self.styles.of(spec, **looks))
 
     def save(self, path: Path) -> None:
         """Have XlsxWriter write the workbook with empty sheets, and copy that with the cells put in."""

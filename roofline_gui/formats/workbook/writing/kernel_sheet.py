@@ -13,9 +13,9 @@ from roofline_gui.document.sheets.kernels import REMARKS
 from roofline_gui.document.state import KERNELS
 from roofline_gui.formats.workbook.formulas import spelled
 from roofline_gui.formats.workbook.kernel_columns import headings
-from roofline_gui.formats.workbook.writing.export import Export, Page, fitted
+from roofline_gui.formats.workbook.writing.export import Export, ExportedSheet, fitted
 from roofline_gui.formats.workbook.writing.rules import check_input, colour_verdicts, explain, highlight
-from roofline_gui.formats.workbook.writing.sheet_xml import MAX_TEXT, Block, Entry, Strip
+from roofline_gui.formats.workbook.writing.sheet_xml import MAX_TEXT, Block, Strip, WrittenCell
 from roofline_gui.formats.workbook.writing.styles import FAULT
 from roofline_gui.formula.address import LAST_ROW, Address, column_letters
 from roofline_gui.formula.values import Value
@@ -100,7 +100,7 @@ def _typed_strip(export: Export, key: str) -> Strip:
         texts = column.base.tolist()
         plain = {text for text in set(texts) if _is_plain(text, spec)}
         special.update(row for row, text in enumerate(texts) if text not in plain)
-    overrides: dict[int, Entry] = {}
+    overrides: dict[int, WrittenCell] = {}
     for row in sorted(special):
         if len(overrides) % 1000 == 0:
             export.pause()
@@ -142,7 +142,7 @@ def _width(strip: Strip, spec: Spec, rows: int) -> float:
     return fitted([*words, *(show(value, spec.style) for value in values)], least)
 
 
-def write_kernels(export: Export, spare: int, extras: Sequence[Extra]) -> Page:
+def write_kernels(export: Export, spare: int, extras: Sequence[Extra]) -> ExportedSheet:
     sheet, page = export.book.kernels, export.add_page(KERNELS)
     rows = len(sheet.table)
     working = [key for key, column in sheet.results.items() if column.working]
@@ -178,7 +178,7 @@ def write_kernels(export: Export, spare: int, extras: Sequence[Extra]) -> Page:
     return page
 
 
-def _mark_rows_without_formulas(export: Export, page: Page) -> None:
+def _mark_rows_without_formulas(export: Export, page: ExportedSheet) -> None:
     sheet = export.book.kernels
     figures = ",".join(f"${column_letters(sheet.index[key])}2" for key in sheet.inputs if key.startswith(_FIGURES))
     verdict = sheet.index["result.verdict"]

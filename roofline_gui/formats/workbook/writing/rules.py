@@ -7,7 +7,7 @@ from roofline_gui.chart.palette import bound_colour
 from roofline_gui.core.machine import is_link
 from roofline_gui.core.roofline import STATUS_WORDS, UNCERTAIN, Status
 from roofline_gui.document.cells import Spec, Use, show
-from roofline_gui.formats.workbook.writing.export import Export, Page
+from roofline_gui.formats.workbook.writing.export import Export, ExportedSheet
 from roofline_gui.formats.workbook.writing.styles import FAULT, GREY
 from roofline_gui.formula.address import column_letters
 
@@ -21,19 +21,19 @@ def corner(box: Box) -> str:
     return f"{column_letters(box[1])}{box[0] + 1}"
 
 
-def highlight(export: Export, page: Page, box: Box, test: str, looks: dict[str, Any]) -> None:
+def highlight(export: Export, page: ExportedSheet, box: Box, test: str, looks: dict[str, Any]) -> None:
     """`test` is a formula written for the box's first cell."""
     rule = {"type": "formula", "criteria": "=" + test, "format": export.workbook.add_format(looks)}
     page.sheet.conditional_format(*box, rule)
 
 
-def explain(page: Page, box: Box, spec: Spec) -> None:
+def explain(page: ExportedSheet, box: Box, spec: Spec) -> None:
     """Show a column's help when its heading is selected."""
     if spec.help:
         page.sheet.data_validation(*box, {"validate": "any", "input_message": spec.help[:_MAX_MESSAGE]})
 
 
-def check_input(export: Export, page: Page, box: Box, spec: Spec, whole: bool = False) -> None:
+def check_input(export: Export, page: ExportedSheet, box: Box, spec: Spec, whole: bool = False) -> None:
     """Turn down what the model cannot use, and mark it where it gets in anyway, by a paste or a formula."""
     if spec.use is not Use.INPUT or spec.text_allowed or not (spec.unit or spec.choices):
         return
@@ -59,7 +59,7 @@ def check_input(export: Export, page: Page, box: Box, spec: Spec, whole: bool = 
     highlight(export, page, box, f"IFERROR({faulty},TRUE)", FAULT)
 
 
-def colour_verdicts(export: Export, page: Page, box: Box) -> None:
+def colour_verdicts(export: Export, page: ExportedSheet, box: Box) -> None:
     cell, machine = corner(box), export.snapshot.machine
     words = {machine.verdict(bound): bound for bound in ("compute", "latency", *export.book.state.roles)}
     for setup in export.snapshot.setups:

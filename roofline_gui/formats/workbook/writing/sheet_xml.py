@@ -27,7 +27,7 @@ _STORED_ERRORS = {CIRCULAR: "#REF!", "#SPILL!": "#VALUE!", "#CALC!": "#VALUE!"}
 """For the errors that the file format has no code for."""
 
 
-class Entry(NamedTuple):
+class WrittenCell(NamedTuple):
     value: Value
     style: int = 0
     formula: str | None = None
@@ -43,7 +43,7 @@ class Strip(NamedTuple):
     style: int = 0
     template: str | None = None
     """The formula of every row, with `{row}` for the row's number."""
-    overrides: Mapping[int, Entry] = {}
+    overrides: Mapping[int, WrittenCell] = {}
     """By the block's row."""
 
 
@@ -57,7 +57,7 @@ class Block(NamedTuple):
 
 @dataclass
 class Cells:
-    entries: dict[tuple[int, int], Entry] = field(default_factory=dict)
+    entries: dict[tuple[int, int], WrittenCell] = field(default_factory=dict)
     block: Block | None = None
     heights: dict[int, float] = field(default_factory=dict)
     """In points, for rows above the block."""
@@ -112,7 +112,7 @@ def _rest(value: Value, formula: str) -> str:
     return f' t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'
 
 
-def _entry(place: str, entry: Entry) -> str:
+def _entry(place: str, entry: WrittenCell) -> str:
     kind = f' t="array" ref="{place}"' if entry.array else ""
     formula = f"<f{kind}>{_escaped(entry.formula)}</f>" if entry.formula else ""
     return f'<c r="{place}" s="{entry.style}"{_rest(entry.value, formula)}'

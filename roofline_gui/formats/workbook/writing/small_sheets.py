@@ -12,7 +12,7 @@ from roofline_gui.document.sheets.base import Sheet
 from roofline_gui.document.sheets.machines import FIRST_MACHINE
 from roofline_gui.document.state import CALCULATOR
 from roofline_gui.formats.workbook.links import absolute, link_to, linked_labels
-from roofline_gui.formats.workbook.writing.export import Export, Page, fitted
+from roofline_gui.formats.workbook.writing.export import Export, ExportedSheet, fitted
 from roofline_gui.formats.workbook.writing.rules import check_input, colour_verdicts
 from roofline_gui.formats.workbook.writing.styles import FAULT, figure_looks
 from roofline_gui.formula.address import Address
@@ -31,7 +31,7 @@ def _everywhere(sheet: Sheet) -> Iterator[Place]:
     return product(range(sheet.rows), range(sheet.columns))
 
 
-def _fill(export: Export, sheet: Sheet, places: Iterable[Place], right: Iterable[int] = ()) -> Page:
+def _fill(export: Export, sheet: Sheet, places: Iterable[Place], right: Iterable[int] = ()) -> ExportedSheet:
     """`right` are the columns in which text is aligned with the numbers."""
     page, aligned = export.add_page(sheet.name), set(right)
     for row, column in places:
@@ -49,7 +49,7 @@ def _fill(export: Export, sheet: Sheet, places: Iterable[Place], right: Iterable
     return page
 
 
-def _fit(page: Page, least: dict[int, float], running_on: int | None = None) -> None:
+def _fit(page: ExportedSheet, least: dict[int, float], running_on: int | None = None) -> None:
     """Text with nothing to its right runs on there, as it does in the window, and so needs no room.
 
     Of the columns in `least`, that holds only for `running_on`.
@@ -64,7 +64,7 @@ def _fit(page: Page, least: dict[int, float], running_on: int | None = None) -> 
         page.sheet.set_column(column, column, fitted(shown, least.get(column, 10)))
 
 
-def write_calculator(export: Export) -> Page:
+def write_calculator(export: Export) -> ExportedSheet:
     sheet = export.book.calculator
     page = _fill(export, sheet, [*sheet.form, *sheet.state.free], right=(1, 3, 4))
     for row, role in linked_labels(sheet.state).items():

@@ -17,12 +17,12 @@ from roofline_gui.document.cells import LABEL, NOTE, Spec, Style, Use
 from roofline_gui.document.sheets.machines import FIRST_MACHINE
 from roofline_gui.formats.workbook.kernel_columns import REMARKS_HEADING
 from roofline_gui.formats.workbook.writing.export import Export
-from roofline_gui.formats.workbook.writing.sheet_xml import Entry
+from roofline_gui.formats.workbook.writing.sheet_xml import WrittenCell
 from roofline_gui.formula.values import Value
 
 ANALYSIS, ABOUT = "Analysis", "About"
 
-Line = Sequence[Entry]
+Line = Sequence[WrittenCell]
 
 _NUMBER = Spec(Use.RESULT, unit=NUMBER, style=Style.FIXED)
 

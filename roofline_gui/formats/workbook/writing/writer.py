@@ -20,7 +20,7 @@ from roofline_gui.formats.workbook.writing.compare_sheet import is_live, write_c
 from roofline_gui.formats.workbook.writing.compare_steps import CompareSteps
 from roofline_gui.formats.workbook.writing.export import Export
 from roofline_gui.formats.workbook.writing.kernel_sheet import Extra, spare_rows, uncovered_rows, write_kernels
-from roofline_gui.formats.workbook.writing.sheet_xml import MAX_TEXT, Entry
+from roofline_gui.formats.workbook.writing.sheet_xml import MAX_TEXT, WrittenCell
 from roofline_gui.formats.workbook.writing.text_sheets import write_about, write_analysis
 
 CHART = "Chart"
@@ -110,4 +110,4 @@ def _write_manifest(export: Export, extras: Sequence[Extra]) -> None:
     headings = [extra.heading for extra in extras]
     record = manifest.Manifest(manifest.without_rows(state), export.live, sheets, headings, originals)
     for row, text in enumerate([manifest.TITLE, *manifest.to_pieces(record)]):
-        page.cells.entries[row, 0] = Entry(text)
+        page.cells.entries[row, 0] = WrittenCell(text)
