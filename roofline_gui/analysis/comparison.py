@@ -7,18 +7,12 @@ from functools import cached_property, reduce
 
 import numpy as np
 
+from roofline_gui.analysis.caches import cache_notes, unshared_caches, without_caches
 from roofline_gui.analysis.caveats import bytes_notes, estimated_roofs, unexplained_time, unlike_roofs
 from roofline_gui.analysis.measures import Facts, Measure, all_fit, fact_measures
 from roofline_gui.analysis.steps import Steps, finish
-from roofline_gui.analysis.trials import (
-    Trials,
-    cache_notes,
-    time_shares,
-    unshared_caches,
-    uses_calculator,
-    without_caches,
-    workload,
-)
+from roofline_gui.analysis.subject import time_shares, workload
+from roofline_gui.analysis.trials import Trials
 from roofline_gui.core import explain
 from roofline_gui.core.display import counted, general
 from roofline_gui.core.kernels import Codes, Floats, Kernels, Mask
@@ -133,7 +127,7 @@ def comparing(snapshot: Snapshot, columns: Sequence[int] | None = None) -> Steps
     settled = against_first(outcomes)
     unlike = unlike_roofs((state.machines[index].base, snapshot.setups[index]) for index in sorted(columns))
     notes = (*workload_notes(snapshot, settled), *unlike, *cache_notes(kernels, ignored))
-    return Comparison(kernels, uses_calculator(snapshot), columns, settled, tuple(times), ignored, facts, notes)
+    return Comparison(kernels, snapshot.on_calculator, columns, settled, tuple(times), ignored, facts, notes)
 
 
 def results_without(kernels: Kernels, setup: Setup, caches: Sequence[str]) -> Results:
@@ -205,7 +199,7 @@ def _is_derated(machine: Machine) -> bool:
 
 def workload_notes(snapshot: Snapshot, outcomes: Sequence[Outcome]) -> list[str]:
     """What holds whichever the machine. The first outcome is the baseline."""
-    if uses_calculator(snapshot) and snapshot.calculator_faults:
+    if snapshot.on_calculator and snapshot.calculator_faults:
         return [f"The Calculator's inputs are invalid: {' '.join(snapshot.calculator_faults)}"]
     notes = unexplained_time(snapshot)
     if left_out := min(outcome.totals.left_out - outcome.totals.cannot_run for outcome in outcomes):

@@ -12,8 +12,8 @@ from roofline_gui.analysis.measures import TIME, Measure, Variable, find_measure
 from roofline_gui.analysis.ranges import read_number
 from roofline_gui.analysis.saved import DELETED_ROW
 from roofline_gui.analysis.steps import Steps
+from roofline_gui.analysis.subject import kernel_name, time_shares
 from roofline_gui.analysis.sweep import Point, Probe
-from roofline_gui.analysis.trials import kernel_name, time_shares
 from roofline_gui.core.display import counted
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.roofline import TIE, Results

@@ -11,8 +11,8 @@ from roofline_gui.analysis.goal_seek import Answer
 from roofline_gui.analysis.measures import FITS, THROUGHPUT, TOKENS, Measure
 from roofline_gui.analysis.ranking import Ranking
 from roofline_gui.analysis.sensitivity import Sensitivity, speedup_text
+from roofline_gui.analysis.subject import kernel_name
 from roofline_gui.analysis.sweep import Point, Sweep
-from roofline_gui.analysis.trials import kernel_name
 from roofline_gui.core.display import counted, format_quantity, significant
 from roofline_gui.core.kernels import Rows
 from roofline_gui.core.machine import CACHES, Machine, in_role_order, role_title

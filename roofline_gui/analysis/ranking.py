@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from roofline_gui.analysis.caches import cache_notes, unshared_caches
 from roofline_gui.analysis.caveats import estimated_roofs, unlike_roofs
 from roofline_gui.analysis.comparison import Outcome, against_first, outcome_of, results_without, workload_notes
 from roofline_gui.analysis.measures import Facts, fact_measures
 from roofline_gui.analysis.steps import Steps
-from roofline_gui.analysis.trials import Trials, cache_notes, unshared_caches, workload
+from roofline_gui.analysis.subject import workload
+from roofline_gui.analysis.trials import Trials
 from roofline_gui.core.machine import Machine
 from roofline_gui.document.machine_edits import activate, add_machine
 from roofline_gui.document.machine_rows import Setup

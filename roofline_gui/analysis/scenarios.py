@@ -6,7 +6,7 @@ from enum import Enum
 
 import numpy as np
 
-from roofline_gui.analysis.trials import workload
+from roofline_gui.analysis.subject import workload
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.machine import EXAMPLE_MACHINE, MEMORY, SCALARS, Machine, is_link
 from roofline_gui.core.precision import PRECISIONS, fall_back

@@ -10,7 +10,7 @@ import numpy as np
 
 from roofline_gui.analysis.comparison import outcome_of, workload_notes
 from roofline_gui.analysis.steps import Steps, finish
-from roofline_gui.analysis.trials import workload
+from roofline_gui.analysis.subject import workload
 from roofline_gui.core.display import format_quantity, significant
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.kernels import Mask

@@ -5,7 +5,6 @@ import numpy as np
 from roofline_gui.analysis.goal_seek import Goal
 from roofline_gui.analysis.measures import THROUGHPUT, TOKENS, Variable, fact_measures, variables
 from roofline_gui.analysis.sweep import SweepSetup, heaviest
-from roofline_gui.analysis.trials import uses_calculator
 from roofline_gui.core.kernels import Rows
 from roofline_gui.core.units import PERCENT
 from roofline_gui.document.sheets.parameters import HIGH, LOW
@@ -58,7 +57,7 @@ def usual_sweep(snapshot: Snapshot) -> SweepSetup:
 
 def kernels_to_offer(snapshot: Snapshot, selected: Rows, most: int) -> list[int]:
     """The selected rows, then those with FLOPs that take longest."""
-    if uses_calculator(snapshot):
+    if snapshot.on_calculator:
         return []
     working = np.flatnonzero(snapshot.kernels.flops > 0)
     return list(dict.fromkeys([*selected[:most].tolist(), *heaviest(snapshot.results, working, most)]))[:most]

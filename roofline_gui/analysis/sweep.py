@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from roofline_gui.analysis.caches import cache_notes, unshared_caches
 from roofline_gui.analysis.caveats import unlike_roofs
 from roofline_gui.analysis.measures import (
     INTENSITY,
@@ -24,14 +25,8 @@ from roofline_gui.analysis.measures import (
 from roofline_gui.analysis.ranges import read_range
 from roofline_gui.analysis.saved import saved
 from roofline_gui.analysis.steps import Steps, finish
-from roofline_gui.analysis.trials import (
-    Trials,
-    cache_notes,
-    kernel_name,
-    time_shares,
-    unshared_caches,
-    uses_calculator,
-)
+from roofline_gui.analysis.subject import kernel_name, time_shares
+from roofline_gui.analysis.trials import Trials
 from roofline_gui.core.display import counted
 from roofline_gui.core.kernels import Floats, Mask, Rows
 from roofline_gui.core.machine import MEMORY, Machine
@@ -158,7 +153,7 @@ class Probe:
         self._trials = Trials(snapshot.state, self.ignored_caches)
         self._never_timed: Mask | bool = True
         sheet, *place = variable.address
-        self.on_calculator = uses_calculator(snapshot) or (
+        self.on_calculator = snapshot.on_calculator or (
             sheet == CALCULATOR
             and tuple(place) in snapshot.book.calculator.kernel_keys
             and self._evaluate(1.0, columns[0]).kernels is self._evaluate(2.0, columns[0]).kernels
@@ -195,7 +190,7 @@ class Probe:
 
     def notes(self, snapshot: Snapshot, left_out: int) -> list[str]:
         notes = cache_notes(self.results(snapshot).kernels, self.ignored_caches)
-        if self.on_calculator and not uses_calculator(snapshot):
+        if self.on_calculator and not snapshot.on_calculator:
             notes.append("The table does not read this cell, so the results are those of the Calculator's kernel.")
         if isinstance(snapshot.book.cell(self.variable.address), Formula):
             notes.append(f"{self.variable.title} holds a formula. Each value stands in its place.")

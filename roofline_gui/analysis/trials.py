@@ -1,52 +1,27 @@
 """The document's workload on other machines and with other inputs, leaving the document as it is."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-
-from roofline_gui.core.kernels import Kernels
-from roofline_gui.core.machine import CACHES, Machine, role_title
-from roofline_gui.core.roofline import Results, Status
+from roofline_gui.analysis.caches import cache_notes, unshared_caches, without_caches
+from roofline_gui.analysis.subject import kernel_name, time_shares, uses_calculator, workload
 from roofline_gui.document.machine_edits import activate
 from roofline_gui.document.recalculation import Recalculator
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import State
 
-
-def uses_calculator(snapshot: Snapshot) -> bool:
-    """With nothing in the table, the workload is the Calculator's kernel."""
-    return not len(snapshot.kernels) or bool(snapshot.kernels.empty.all())
-
-
-def workload(snapshot: Snapshot) -> Kernels:
-    return snapshot.calculator.kernels if uses_calculator(snapshot) else snapshot.kernels
-
-
-def kernel_name(kernels: Kernels, row: int) -> str:
-    return str(kernels.name[row]) or f"Row {row + 2}"
-
-
-def time_shares(results: Results) -> dict[str, float]:
-    """Each bound's part of the sum of best-case times, where it has any."""
-    timed = results.status == Status.COUNTS
-    sums = np.bincount(results.bound[timed], results.total_time[timed], len(results.bounds)).tolist()
-    return {bound: time / sum(sums) for bound, time in zip(results.bounds, sums, strict=True) if time > 0}
-
-
-def unshared_caches(machines: Collection[Machine]) -> tuple[str, ...]:
-    """The caches that only some have. Counting them would punish a machine for being better documented."""
-    return tuple(role for role in CACHES if 0 < sum(role in each.tiers for each in machines) < len(machines))
-
-
-def without_caches(machine: Machine, caches: Iterable[str]) -> Machine:
-    return replace(machine, tiers={role: tier for role, tier in machine.tiers.items() if role not in caches})
-
-
-def cache_notes(kernels: Kernels, caches: Iterable[str]) -> list[str]:
-    used = [role_title(role) for role in caches if role in kernels.bytes or role in kernels.intensity]
-    return [f"{' and '.join(used)} traffic is ignored on all machines: not all have a figure for it."] if used else []
+# All but the first were released from this module, and so can still be imported from it.
+__all__ = [
+    "Trials",
+    "cache_notes",
+    "kernel_name",
+    "time_shares",
+    "unshared_caches",
+    "uses_calculator",
+    "without_caches",
+    "workload",
+]
 
 
 class Trials:

@@ -1,6 +1,5 @@
 """A state with all its values. It does not change once it is complete, so any thread may read it."""
 
-import math
 from collections.abc import Mapping
 from functools import cached_property, reduce
 
@@ -9,19 +8,20 @@ import numpy as np
 from roofline_gui.core import explain
 from roofline_gui.core.kernels import Kernels, Mask, Rows, Texts
 from roofline_gui.core.roofline import Results, Status
-from roofline_gui.core.units import NUMBER, UnitError, parse_unit
 from roofline_gui.core.workload import Totals, totals
+from roofline_gui.document import row_remarks
 from roofline_gui.document.book import Book
-from roofline_gui.document.cells import Quantity, Spec, Use, as_number, constant, input_fault, show, unreadable
+from roofline_gui.document.cells import Quantity, Spec, Use, constant, input_fault, show
 from roofline_gui.document.dependencies import Key, Program, cycle_from
 from roofline_gui.document.machine_rows import Setup, set_up
-from roofline_gui.document.sheets import summary
 from roofline_gui.document.sheets.base import Objects
-from roofline_gui.document.state import CALCULATOR, KERNELS, SUMMARY
+from roofline_gui.document.sheets.calculator import CALCULATOR_KERNEL
+from roofline_gui.document.state import KERNELS
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.values import CIRCULAR, CellError, Value
 
-CALCULATOR_KERNEL = "Your kernel"
+__all__ = ["CALCULATOR_KERNEL", "Snapshot"]
+
 _CYCLE_SHOWN = 12
 
 
@@ -128,32 +128,19 @@ class Snapshot:
     # The Calculator.
 
     @cached_property
+    def on_calculator(self) -> bool:
+        """Whether the workload is the Calculator's kernel. It is while no row of the table has a name or a figure."""
+        return bool(self.kernels.empty.all())
+
+    @cached_property
     def calculator_faults(self) -> list[str]:
         """Why the Calculator's inputs are invalid; empty where they are fine."""
-        sheet = self.book.calculator
-        places = [place for place in sorted({*sheet.kernel_keys, *sheet.machine_keys}) if not self._is_idle_tier(place)]
-        faults = {address: self.fault(address) for address in (Address(CALCULATOR, *place) for place in places)}
-        return [f"{at.local}: {fault}" if fault[0] == "#" else fault for at, fault in faults.items() if fault]
-
-    def _is_idle_tier(self, place: tuple[int, int]) -> bool:
-        """A further tier's bandwidth spoils no input: if bytes need it, the kernel cannot run."""
-        key = self.book.calculator.machine_keys.get(place, "")
-        return key.startswith("bandwidth.") and key != "bandwidth.memory"
+        return self.book.calculator.faults(self.fault)
 
     @cached_property
     def calculator(self) -> Results:
         """The Calculator's kernel, as a table of one row. The factor on bytes is for the Kernels sheet only."""
-        sheet = self.book.calculator
-        numbers = {
-            key: as_number(self.value(Address(CALCULATOR, *place))) * (sheet.spec(*place).unit or NUMBER).scale
-            for place, key in sheet.kernel_keys.items()
-        }
-        kernel = Kernels.of(
-            math.inf if self.calculator_faults else numbers["flops"],
-            {key.removeprefix("bytes."): n for key, n in numbers.items() if key.startswith("bytes.") and n == n},
-            name=CALCULATOR_KERNEL,
-            measured_time=numbers["time"],
-        )
+        kernel = self.book.calculator.kernel(self.value, valid=not self.calculator_faults)
         return Results(kernel, self.machine, self.precision, measured_here=self.results.measured_here)
 
     @property
@@ -163,15 +150,10 @@ class Snapshot:
     @property
     def calculator_remarks(self) -> str:
         """Its problem, and whatever else is worth knowing about the Calculator's kernel."""
-        elsewhere = self.measured_elsewhere if self.calculator.kernels.any_measured else None
-        remarks = [self.calculator_problem, *(text for text, _ in explain.remarks(self.calculator)), elsewhere]
-        return " ".join(filter(None, remarks))
+        others = (text for text, _ in row_remarks.found(self.calculator, self.measured_elsewhere))
+        return " ".join(filter(None, [self.calculator_problem, *others]))
 
     # The workload.
-
-    def _workload_input(self, key: str, default: float) -> float:
-        number = as_number(self.value(Address(SUMMARY, summary.INPUT_ROWS[key], summary.VALUE)))
-        return default if math.isnan(number) else number if math.isfinite(number) else math.nan
 
     def results_on(self, index: int) -> Results:
         """The Kernels sheet on the machine in another column."""
@@ -181,24 +163,21 @@ class Snapshot:
 
     def totals_of(self, results: Results, rows: Rows | None = None) -> Totals:
         """At this document's overlap and number of devices."""
-        return totals(results, self._workload_input("overlap", 0.0), self._workload_input("devices", 1.0), rows)
+        return totals(results, *self.book.summary.overlap_and_devices(self.value), rows)
 
     @cached_property
     def totals(self) -> Totals:
         return self.totals_of(self.results)
 
+    def facts(self) -> dict[str, float | str | bool | None]:
+        """The Summary's keyed rows, in base units."""
+        return self.book.summary.facts(self.value)
+
+    # What there is to say about the table's rows.
+
     def problem(self, row: int) -> str | None:
         """Why a row of the table, counted from 0, has no verdict that can be relied on."""
-        sheet = self.book.kernels
-
-        def cell_fault(key: str) -> str | None:
-            column = sheet.index[key]
-            value = self.value(Address(KERNELS, row + 1, column))
-            if isinstance(value, str) and row + 1 in self.values.get((KERNELS, column), {}):
-                return f"its formula says: {value.removesuffix('.')}"
-            return unreadable(value, sheet.specs[column].unit or NUMBER)
-
-        return explain.problem(self.results, row, cell_fault)
+        return explain.problem(self.results, row, lambda key: self.book.kernels.unreadable(row, key, self.value))
 
     @cached_property
     def has_problem(self) -> Mask:
@@ -214,38 +193,10 @@ class Snapshot:
 
     def remarks(self, rows: Rows) -> Texts:
         """The problem and the other remarks of each of some rows of the table."""
-        texts = np.full(len(rows), "", object)
-        for index in np.flatnonzero(self.has_problem[rows]).tolist():
-            texts[index] = self.problem(int(rows[index]))
-        for text, holds in self._other_remarks(rows):
-            texts[holds] = [f"{before} {text}".lstrip() for before in texts[holds]]
-        return texts
-
-    def _other_remarks(self, rows: Rows | slice) -> list[tuple[str, Mask]]:
-        found = explain.remarks(self.results, rows)
-        if self.measured_elsewhere:
-            measured = ~np.isnan(np.fmax(self.kernels.measured_time[rows], self.kernels.performance[rows]))
-            found.append((self.measured_elsewhere, measured))
-        return found
+        problems = {index: self.problem(int(rows[index])) for index in np.flatnonzero(self.has_problem[rows]).tolist()}
+        return row_remarks.joined(len(rows), problems, row_remarks.found(self.results, self.measured_elsewhere, rows))
 
     @cached_property
     def has_remarks(self) -> Mask:
-        return reduce(np.logical_or, (holds for _, holds in self._other_remarks(slice(None))), self.has_problem)
-
-    def facts(self) -> dict[str, float | str | bool | None]:
-        """The Summary's keyed rows, in base units."""
-        table, facts = self.state.summary, dict[str, float | str | bool | None]()
-        for row in range(len(table)):
-            if isinstance(key := table["key"][row], str):
-                value = self.value(Address(SUMMARY, summary.SummarySheet.offset + row, summary.VALUE))
-                if isinstance(value, float):
-                    value *= _scale(show(constant(table["unit"][row])))
-                facts[key] = None if isinstance(value, CellError) or value == "" else value
-        return facts
-
-
-def _scale(symbol: str) -> float:
-    try:
-        return parse_unit(symbol).scale
-    except UnitError:
-        return 1.0
+        found = row_remarks.found(self.results, self.measured_elsewhere)
+        return reduce(np.logical_or, (holds for _, holds in found), self.has_problem)

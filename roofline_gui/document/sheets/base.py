@@ -1,25 +1,44 @@
 """What every sheet offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from roofline_gui.core.kernels import Rows
+from roofline_gui.core.kernels import Rows, Texts
+from roofline_gui.core.roofline import Results
+from roofline_gui.core.workload import Totals
 from roofline_gui.document.cells import Cell, Spec, constant
+from roofline_gui.document.machine_rows import Setup
 from roofline_gui.document.state import State
-from roofline_gui.formula.address import Area
+from roofline_gui.formula.address import Address, Area
 from roofline_gui.formula.parse import Formula
-
-if TYPE_CHECKING:
-    from roofline_gui.document.snapshot import Snapshot
+from roofline_gui.formula.values import Value
 
 Edits = Mapping[tuple[int, int], Cell]
 """New cells by row and column."""
 
 Objects = NDArray[np.object_]
+
+ValueAt = Callable[[Address], Value]
+"""Gives any cell's value."""
+
+
+class Evaluated(Protocol):
+    """What a sheet's result cells show. A `Snapshot` is one."""
+
+    @property
+    def results(self) -> Results: ...
+
+    @property
+    def totals(self) -> Totals: ...
+
+    @property
+    def setups(self) -> Sequence[Setup]: ...
+
+    def remarks(self, rows: Rows) -> Texts: ...
 
 
 class FormulaColumn(NamedTuple):
@@ -80,7 +99,7 @@ class Sheet(ABC):
         """The values of cells that hold neither a formula nor a result."""
         return np.array([constant(self.cell(row, column)) for row in rows.tolist()], object)
 
-    def computed(self, snapshot: "Snapshot", column: int, rows: Rows) -> Objects:
+    def computed(self, snapshot: Evaluated, column: int, rows: Rows) -> Objects:
         """The values of result cells that the core works out. Their formulas are only shown and exported."""
         return np.full(len(rows), None, object)
 

@@ -1,25 +1,29 @@
 """The Calculator sheet: one kernel, its results as formulas, and free cells all round."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
+from roofline_gui.core.kernels import Kernels
 from roofline_gui.core.machine import CACHES, EXAMPLE_MACHINE, MEMORY, ROLES, is_link, role_title
 from roofline_gui.core.precision import precision_label
 from roofline_gui.core.roofline import INVALID, STATUS_WORDS, TIE, Status
-from roofline_gui.core.units import FLOP_B, GB, GFLOP, MS, PERCENT, TFLOP_S, Unit
-from roofline_gui.document.cells import FREE, HEADING, LABEL, NOTE, Cell, Spec, Style, Use, as_text, constant
+from roofline_gui.core.units import FLOP_B, GB, GFLOP, MS, NUMBER, PERCENT, TFLOP_S, Unit
+from roofline_gui.document.cells import FREE, HEADING, LABEL, NOTE, Cell, Spec, Style, Use, as_number, as_text, constant
 from roofline_gui.document.machine_rows import figure_spec
 from roofline_gui.document.row_formulas import choose
-from roofline_gui.document.sheets.base import Edits, FormulaColumn, Sheet, by_column
+from roofline_gui.document.sheets.base import Edits, FormulaColumn, Sheet, ValueAt, by_column
 from roofline_gui.document.sheets.machines import MachineSheet
 from roofline_gui.document.state import CALCULATOR, MACHINES, MAX_OWN_ROLES, State
-from roofline_gui.formula.address import Area
+from roofline_gui.formula.address import Address, Area
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.rewrite import rehomed
 
 Place = tuple[int, int]
 Entry = tuple[Spec, Cell]
+
+CALCULATOR_KERNEL = "Your kernel"
 
 PEAK, BANDWIDTH, FLOPS, BYTES, MEASURED = ((row, 1) for row in range(1, 6))
 """B2 to B6. People paste formulas written against the first four, so they never move."""
@@ -235,3 +239,23 @@ class CalculatorSheet(Sheet):
 
     def input_areas(self) -> list[Area]:
         return [self.area(*FLOPS, MEASURED[0]), self.area(_FIRST_TIER, 2, _LAST_TIER)]
+
+    def faults(self, fault_at: Callable[[Address], str | None]) -> list[str]:
+        """Why the inputs are invalid. A further tier's bandwidth is none of them: a kernel that needs it cannot run."""
+        further = {(row, 1) for row in self._tiers.values()}
+        inputs = (Address(CALCULATOR, *place) for place in sorted({*self.kernel_keys, *self.machine_keys} - further))
+        faults = {address: fault_at(address) for address in inputs}
+        return [f"{at.local}: {fault}" if fault[0] == "#" else fault for at, fault in faults.items() if fault]
+
+    def kernel(self, value_at: ValueAt, valid: bool) -> Kernels:
+        """The inputs as a table of one row."""
+        numbers = {
+            key: as_number(value_at(Address(CALCULATOR, *place))) * (self.spec(*place).unit or NUMBER).scale
+            for place, key in self.kernel_keys.items()
+        }
+        return Kernels.of(
+            numbers["flops"] if valid else math.inf,
+            {key.removeprefix("bytes."): n for key, n in numbers.items() if key.startswith("bytes.") and n == n},
+            name=CALCULATOR_KERNEL,
+            measured_time=numbers["time"],
+        )

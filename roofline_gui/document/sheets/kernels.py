@@ -2,22 +2,19 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from roofline_gui.core.kernels import Rows
-from roofline_gui.document.cells import Cell, Spec, Use
+from roofline_gui.core.units import NUMBER
+from roofline_gui.document.cells import Cell, Spec, Use, unreadable
 from roofline_gui.document.input_columns import OWN, input_spec, inputs_in_use
 from roofline_gui.document.result_columns import RESULT, ResultColumn, result_columns
 from roofline_gui.document.row_formulas import Row
-from roofline_gui.document.sheets.base import Objects
+from roofline_gui.document.sheets.base import Evaluated, Objects, ValueAt
 from roofline_gui.document.sheets.machines import name_in_use
 from roofline_gui.document.sheets.table_sheet import TableSheet
 from roofline_gui.document.state import KERNELS
-from roofline_gui.formula.address import LAST_ROW, Area, column_letters
+from roofline_gui.formula.address import LAST_ROW, Address, Area, column_letters
 from roofline_gui.formula.parse import Formula
-
-if TYPE_CHECKING:
-    from roofline_gui.document.snapshot import Snapshot
 
 REMARKS = RESULT + "remarks"
 """The one computed column that has no formula."""
@@ -89,11 +86,19 @@ class KernelSheet(TableSheet):
             name: self.area(1, self.index[key], LAST_ROW) for name, key in _NAMED_COLUMNS.items() if key in self.index
         }
 
-    def computed(self, snapshot: "Snapshot", column: int, rows: Rows) -> Objects:
+    def computed(self, snapshot: Evaluated, column: int, rows: Rows) -> Objects:
         key = self.keys[column]
         if key == REMARKS:
             return snapshot.remarks(rows - 1)
         return self.results[key].cells(snapshot.results, rows - 1)
+
+    def unreadable(self, row: int, key: str, value_at: ValueAt) -> str | None:
+        """Why an input of a row of the table, counted from 0, is no number."""
+        column = self.index[key]
+        value = value_at(Address(KERNELS, row + 1, column))
+        if isinstance(value, str) and isinstance(self.table[key][row], Formula):
+            return f"its formula says: {value.removesuffix('.')}"
+        return unreadable(value, self.specs[column].unit or NUMBER)
 
     def stamp(self, column: int) -> object | None:
         return self.table.columns.get(self.keys[column])

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,13 +15,10 @@ from roofline_gui.core.precision import PRECISIONS, fall_back, find_precision, p
 from roofline_gui.core.units import PERCENT
 from roofline_gui.document.cells import HEADING, LABEL, NOTE, Cell, Spec, Use, as_text, constant
 from roofline_gui.document.machine_rows import IN_USE, machine_lines, preset_cells
-from roofline_gui.document.sheets.base import Edits, FormulaColumn, Objects, Sheet, by_column
+from roofline_gui.document.sheets.base import Edits, Evaluated, FormulaColumn, Objects, Sheet, by_column
 from roofline_gui.document.state import MACHINES, State
 from roofline_gui.formula.address import Address, Area, column_letters
 from roofline_gui.formula.parse import Formula
-
-if TYPE_CHECKING:
-    from roofline_gui.document.snapshot import Snapshot
 
 FIRST_MACHINE = 2
 """The column after those of the titles and units."""
@@ -154,6 +150,6 @@ class MachineSheet(Sheet):
         peaks = self.area(top, FIRST_MACHINE + self.state.active, bottom)
         return names | {name_in_use("peaks"): peaks, name_in_use("precisions"): self.area(top, 0, bottom)}
 
-    def computed(self, snapshot: "Snapshot", column: int, rows: Rows) -> Objects:
+    def computed(self, snapshot: Evaluated, column: int, rows: Rows) -> Objects:
         setup = snapshot.setups[column - FIRST_MACHINE]
         return np.array([compute(setup) for row in rows.tolist() if (compute := self.lines[row].compute)], object)

@@ -3,24 +3,22 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from roofline_gui.core.kernels import Rows
 from roofline_gui.core.machine import MEMORY
-from roofline_gui.core.units import GB, GFLOP, JOULE, MS, NUMBER, PERCENT, Unit
+from roofline_gui.core.units import GB, GFLOP, JOULE, MS, NUMBER, PERCENT, Unit, UnitError, parse_unit
 from roofline_gui.core.workload import Totals
-from roofline_gui.document.cells import LABEL, NOTE, Cell, Spec, Style, Use
-from roofline_gui.document.sheets.base import Edits, FormulaColumn, Objects
+from roofline_gui.document.cells import LABEL, NOTE, Cell, Spec, Style, Use, as_number, constant, show
+from roofline_gui.document.sheets.base import Edits, Evaluated, FormulaColumn, Objects, ValueAt
 from roofline_gui.document.sheets.kernels import TIME_SUM, KernelSheet
 from roofline_gui.document.sheets.table_sheet import TableSheet
 from roofline_gui.document.state import SUMMARY, State
-from roofline_gui.formula.address import Area, column_letters
+from roofline_gui.formula.address import Address, Area, column_letters
 from roofline_gui.formula.parse import Formula
-
-if TYPE_CHECKING:
-    from roofline_gui.document.snapshot import Snapshot
+from roofline_gui.formula.values import CellError
 
 VALUE = 1
 
@@ -196,7 +194,34 @@ class SummarySheet(TableSheet):
         names = [*(f"workload_{key}" for key in INPUTS), *(total.name for total in TOTALS)]
         return {name: self.area(row, VALUE) for row, name in enumerate(names, 1)}
 
-    def computed(self, snapshot: "Snapshot", column: int, rows: Rows) -> Objects:
+    def computed(self, snapshot: Evaluated, column: int, rows: Rows) -> Objects:
         totals = [TOTALS[row - _FIRST_TOTAL] for row in rows.tolist()]
         values = [total.compute(snapshot.totals) / (total.spec.unit or NUMBER).scale for total in totals]
         return np.array([value if math.isfinite(value) else "" for value in values], object)
+
+    def overlap_and_devices(self, value_at: ValueAt) -> tuple[float, float]:
+        """The two inputs: their defaults where they are blank, and NaN where they are no number."""
+
+        def number(key: str, default: float) -> float:
+            typed = as_number(value_at(Address(SUMMARY, INPUT_ROWS[key], VALUE)))
+            return default if math.isnan(typed) else typed if math.isfinite(typed) else math.nan
+
+        return number("overlap", 0.0), number("devices", 1.0)
+
+    def facts(self, value_at: ValueAt) -> dict[str, float | str | bool | None]:
+        """The keyed rows, in base units."""
+        table, facts = self.table, dict[str, float | str | bool | None]()
+        for row in range(len(table)):
+            if isinstance(key := table["key"][row], str):
+                value = value_at(Address(SUMMARY, self.offset + row, VALUE))
+                if isinstance(value, float):
+                    value *= _scale(show(constant(table["unit"][row])))
+                facts[key] = None if isinstance(value, CellError) or value == "" else value
+        return facts
+
+
+def _scale(symbol: str) -> float:
+    try:
+        return parse_unit(symbol).scale
+    except UnitError:
+        return 1.0

@@ -20,9 +20,9 @@ from roofline_gui.analysis.grids import answer_grid
 from roofline_gui.analysis.measures import find_measure, find_variable
 from roofline_gui.analysis.saved import saved, with_saved
 from roofline_gui.analysis.steps import Steps
+from roofline_gui.analysis.subject import kernel_name
 from roofline_gui.analysis.suggestions import is_whole, kernels_to_offer, usual_bounds, usual_goal
 from roofline_gui.analysis.sweep import with_value
-from roofline_gui.analysis.trials import kernel_name
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.snapshot import CALCULATOR_KERNEL
 from roofline_gui.ui.compare.fields import (

@@ -10,7 +10,6 @@ from roofline_gui.analysis.saved import saved
 from roofline_gui.analysis.sensitivity import SENSITIVITY, SensitivitySetup, sensing
 from roofline_gui.analysis.steps import finish
 from roofline_gui.analysis.sweep import saved_sweep
-from roofline_gui.analysis.trials import uses_calculator
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.units import NUMBER
 from roofline_gui.document.cells import LABEL, NOTE, Spec, Style, Use
@@ -68,7 +67,7 @@ def write_analysis(export: Export) -> None:
 
 def _advice(export: Export) -> Iterator[Line]:
     snapshot = export.snapshot
-    steps = calculator_steps(snapshot) if uses_calculator(snapshot) else workload_steps(snapshot)
+    steps = calculator_steps(snapshot) if snapshot.on_calculator else workload_steps(snapshot)
     advice = next(steps)
     for better in steps:
         export.pause()
