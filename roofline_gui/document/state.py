@@ -8,6 +8,7 @@ from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.machine import EXAMPLE_MACHINE, ROLES, Machine
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.table import Table
+from roofline_gui.document.workloads import Workload
 
 CALCULATOR = "Calculator"
 KERNELS = "Kernels"
@@ -91,6 +92,8 @@ class State:
     """Tiers of the user's own, in the order of their rows on the Calculator."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Choices that change no result, such as the chart's: JSON values, a key for each feature."""
+    workloads: tuple[Workload, ...] = ()
+    """The records of what builders have added."""
 
     @property
     def scenario(self) -> Scenario:
