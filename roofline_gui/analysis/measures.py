@@ -137,7 +137,7 @@ class Variable(NamedTuple):
 def variables(snapshot: Snapshot) -> list[Variable]:
     """The usual choices: the parameters that hold numbers, then the Calculator's four cells."""
     names = [name for name in snapshot.book.parameters.defined if isinstance(snapshot.named(name), float)]
-    cells = ("B3", "B2") if len(snapshot.kernels) else ("B4", "B5", "B3", "B2")
+    cells = ("B4", "B5", "B3", "B2") if snapshot.on_calculator else ("B3", "B2")
     return [_variable(snapshot, key, address) for key in (*names, *cells) if (address := _find_cell(snapshot, key))]
 
 

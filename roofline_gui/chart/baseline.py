@@ -101,7 +101,7 @@ class Baselines:
 
 
 def _baselines(snapshot: Snapshot, name: str, ids: Rows | None) -> Baselines:
-    table = Baseline(name, snapshot.results, snapshot.totals, ids) if len(snapshot.results) else None
+    table = None if snapshot.on_calculator else Baseline(name, snapshot.results, snapshot.totals, ids)
     return Baselines(Baseline(name, snapshot.calculator, totals(snapshot.calculator)), table)
 
 
@@ -113,8 +113,8 @@ def from_file(state: State, name: str, current: Snapshot, is_document: bool = Fa
     """A saved document stands as it was. Any other table differs from `current` only in what its file says: where
     it names no machine, or the active one's preset, it is put on the active one."""
     snapshot = evaluate(state)
-    if not len(snapshot.results):
-        if len(current.results):
+    if snapshot.on_calculator:
+        if not current.on_calculator:
             raise RooflineError(f"{name}: it has no kernel table to compare with.")
         return _baselines(snapshot, name, None)
     if is_document:

@@ -10,6 +10,7 @@ from roofline_gui.analysis.advice import advice_json, advice_lines, advise_calcu
 from roofline_gui.cli import options
 from roofline_gui.cli.loading import load
 from roofline_gui.cli.text import aligned, machine_line
+from roofline_gui.cli.wording import with_flags
 from roofline_gui.core import explain
 from roofline_gui.core.display import counted, format_quantity, general, significant
 from roofline_gui.core.machine import MEMORY
@@ -46,9 +47,9 @@ def run(args: argparse.Namespace) -> int:
 
 def present(args: argparse.Namespace, snapshot: Snapshot, warnings: Sequence[str] = ()) -> int:
     """Print a document's results as the output flags ask, and write its `-o` files."""
-    warnings = [*warnings, *_row_warnings(snapshot)]
+    warnings = [*map(with_flags, warnings), *_row_warnings(snapshot)]
     wants_json = args.json or any(path.suffix.lower() == ".json" for path in args.outputs)
-    advice = advise_workload(snapshot) if len(snapshot.kernels) else advise_calculator(snapshot)
+    advice = advise_workload(snapshot) if not snapshot.on_calculator else advise_calculator(snapshot)
     report = workload_json(snapshot, warnings) | {"advice": advice_json(advice)} if wants_json else None
     options.write_outputs(args, snapshot, report)
     options.warn(warnings)
@@ -60,25 +61,29 @@ def present(args: argparse.Namespace, snapshot: Snapshot, warnings: Sequence[str
 
 
 def _row_warnings(snapshot: Snapshot) -> Iterator[str]:
-    results = snapshot.results if len(snapshot.kernels) else snapshot.calculator
+    results = snapshot.results if not snapshot.on_calculator else snapshot.calculator
 
     def place(row: int) -> str:
         return f"row {row + 2} ({short_name(name)})" if (name := results.kernels.name[row]) else f"row {row + 2}"
 
-    if not len(snapshot.kernels) and snapshot.calculator_problem:
+    if snapshot.on_calculator and snapshot.calculator_problem:
         yield f"Calculator: {snapshot.calculator_problem}"
     for row in np.flatnonzero(snapshot.has_problem).tolist():
         yield f"Kernels {place(row)}: {snapshot.problem(row)}"
     for text, holds in explain.remarks(results):
         more = f" and {counted(int(holds.sum()) - 1, 'other')}" if holds.sum() > 1 else ""
-        yield f"Kernels {place(int(holds.argmax()))}{more}: {text}" if len(snapshot.kernels) else f"Calculator: {text}"
+        yield (
+            f"Kernels {place(int(holds.argmax()))}{more}: {text}"
+            if not snapshot.on_calculator
+            else f"Calculator: {text}"
+        )
     if snapshot.measured_elsewhere:
         yield snapshot.measured_elsewhere
 
 
 def _paragraphs(snapshot: Snapshot) -> Iterator[str]:
     yield machine_line(snapshot.machine, snapshot.precision)
-    if not len(snapshot.kernels):
+    if snapshot.on_calculator:
         yield _table(snapshot.calculator)
         return
     yield _table(snapshot.results)

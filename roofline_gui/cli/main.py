@@ -39,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
         parser.add_argument("--version", action="version", version=f"roofline {__version__}")
+    from roofline_gui.cli.wording import with_flags
     from roofline_gui.core.errors import RooflineError
 
     command = import_module(f"roofline_gui.cli.{name}")
@@ -48,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if sys.stdout:
             sys.stdout.flush()
     except RooflineError as error:
-        print(f"roofline: {error}", file=sys.stderr)
+        print(f"roofline: {with_flags(error.message)}", file=sys.stderr)
         return 2
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from roofline_gui.cli.wording import with_flags
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.units import Unit, UnitError, read_quantity
 
@@ -87,7 +88,7 @@ def positive_flag(flag: str, text: str, unit: Unit) -> float:
 
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+        print(f"warning: {with_flags(warning)}", file=sys.stderr)
 
 
 def write_outputs(

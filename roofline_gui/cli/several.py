@@ -16,6 +16,7 @@ from roofline_gui.chart.overlay import Overlay
 from roofline_gui.cli import options
 from roofline_gui.cli.loading import load, with_flags
 from roofline_gui.cli.text import aligned
+from roofline_gui.cli.wording import with_flags as with_words
 from roofline_gui.document.clipboard_text import outgoing
 from roofline_gui.document.machine_edits import add_machine
 from roofline_gui.document.recalculation import Recalculator
@@ -45,7 +46,7 @@ def load_machines(args: argparse.Namespace) -> tuple[State, list[int], list[str]
     from roofline_gui.formats.machine_files import find_machine
 
     state, warnings = load(_without(args, precision=None, peak=None, bandwidth=None))
-    warnings = [warning for warning in warnings if "--machine" not in warning]
+    warnings = [warning for warning in warnings if "--machine" not in with_words(warning)]
     ids: list[str] = []
     for name in args.machines:
         machine = find_machine(name, warnings.extend)
@@ -82,7 +83,7 @@ def deliver(
     warnings: Sequence[str],
 ) -> int:
     """Write the `-o` files and print the results. A .csv gets `records`, not the kernels."""
-    report = {**report, "warnings": list(warnings)}
+    report = {**report, "warnings": list(map(with_words, warnings))}
     options.write_outputs(args, snapshot, report, overlay, partial(_write_records, records))
     options.warn(warnings)
     if args.json:

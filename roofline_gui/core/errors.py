@@ -8,6 +8,11 @@ MAX_INPUT_BYTES = 2 * 2**30
 class RooflineError(Exception):
     """A refusal whose message names the place and the cause. It is shown as it is, with no traceback."""
 
+    @property
+    def message(self) -> str:
+        """Unlike `str(error)`, it is still a `Message` where one was given, for a front end to word."""
+        return self.args[0] if len(self.args) == 1 and isinstance(self.args[0], str) else str(self)
+
 
 def check_size(rows: int, columns: int = 0) -> None:
     """Refuse a table that is past the limits."""

@@ -21,7 +21,7 @@ _CHUNK_ROWS = 10_000
 
 def write_csv(snapshot: Snapshot, path: Path, progress: Progress = no_progress) -> list[str]:
     notes = []
-    if not len(snapshot.kernels):
+    if snapshot.on_calculator:
         snapshot = evaluate(_calculator_as_table(snapshot))
         notes.append("The Kernels sheet is empty, so the file holds the Calculator's kernel.")
     sheet = snapshot.book.kernels

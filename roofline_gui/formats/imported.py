@@ -14,7 +14,7 @@ class ReadOptions:
     header_row: int | None = None
     """Counted from 1, as in the file."""
     mapping: Mapping[str, str] = field(default_factory=dict)
-    """By field, `COLUMN` or `COLUMN:UNIT`, as `--map` takes them."""
+    """By field, `COLUMN` or `COLUMN:UNIT`."""
     fold: bool = True
     """Whether a profile's repeated launches become one row with a count."""
     progress: Progress = no_progress

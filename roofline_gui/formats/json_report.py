@@ -86,7 +86,7 @@ def kernels_json(results: Results, problem: Callable[[int], str | None]) -> list
 
 def workload_json(snapshot: "Snapshot", warnings: Iterable[str] = ()) -> Json:
     """With no kernel table, the Calculator's kernel is the workload."""
-    if len(snapshot.kernels):
+    if not snapshot.on_calculator:
         kernels, total = kernels_json(snapshot.results, snapshot.problem), snapshot.totals
     else:
         kernels = kernels_json(snapshot.calculator, lambda _: snapshot.calculator_problem)

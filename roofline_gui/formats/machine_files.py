@@ -9,6 +9,7 @@ from pathlib import Path
 
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.machine import EXAMPLE_MACHINE, Machine
+from roofline_gui.core.messages import Argument, Hint, Message
 from roofline_gui.document.state import Scenario, State
 from roofline_gui.formats import ert, machine_toml, rocprof_roofs
 from roofline_gui.formats.imported import Imported, ReadOptions, Report
@@ -43,11 +44,11 @@ def _own_sections(path: Path) -> list[Section]:
     return [Section(machine.name, machine)]
 
 
-def _chosen(sections: list[Section], title: str | None, how: str) -> tuple[Section, list[str]]:
+def _chosen(sections: list[Section], title: str | None, how: str | Hint) -> tuple[Section, list[str]]:
     """The section with that title, else the first, and what to tell the user of it."""
     titles = [section.title for section in sections]
     if title is None:
-        others = f"Took {titles[0]}. The file also has {', '.join(titles[1:])}: {how}."
+        others = Message(f"Took {titles[0]}. The file also has {', '.join(titles[1:])}", how, ".")
         return sections[0], [*([others] if titles[1:] else []), *sections[0].assumed]
     for section in sections:
         if section.title.lower() in (title.strip().lower(), f"device {title.strip()}"):
@@ -57,7 +58,7 @@ def _chosen(sections: list[Section], title: str | None, how: str) -> tuple[Secti
 
 def read(path: Path, options: ReadOptions) -> Imported:
     """A new document on the file's machine. `options.sheet` chooses among several."""
-    section, assumed = _chosen(_own_sections(path), options.sheet, "choose with Machine > Import Roofs, or --sheet")
+    section, assumed = _chosen(_own_sections(path), options.sheet, Hint(": choose with ", Argument("part")))
     state = State(machines=(Scenario(section.machine, kept=True),)).with_roles_listed()
     return Imported(state, Report(read=[f"The machine {section.machine.name}."], assumed=assumed))
 
@@ -101,7 +102,7 @@ def find_machine(name: str | Path, warn: Callable[[Iterable[str]], object] = lis
         raise RooflineError(_not_found(text, [EXAMPLE_MACHINE.id, *files]))
     sections = machines_in(Path(file))
     try:
-        section, assumed = _chosen(sections, title, f"choose one as in '{file}#{sections[-1].title}'")
+        section, assumed = _chosen(sections, title, f": choose one as in '{file}#{sections[-1].title}'")
     except RooflineError as error:
         raise RooflineError(f"{file}: {error}") from None
     warn(assumed)

@@ -37,6 +37,6 @@ def read_file(path: Path, options: ReadOptions | None = None) -> Imported:
         imported: Imported = reader_for(path).read(path, options or ReadOptions())
     except RooflineError as error:
         if not str(error).startswith(f"{path}:"):
-            error.args = (f"{path}: {error}",)
+            error.args = (f"{path}: " + error.message,)
         raise
     return imported

@@ -6,6 +6,15 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QMessageBox, QWidget
 
+from roofline_gui.core.messages import worded
+
+_CONTROLS = {"machine": "the machine picker", "part": "Machine > Import Roofs"}
+
+
+def for_window(text: str) -> str:
+    """A message that names the window's control for what it asks. Other hints go: the notice has buttons for them."""
+    return worded(text, lambda argument: _CONTROLS.get(argument.name))
+
 
 def tooltip(text: str) -> str:
     """Plain text as a tooltip that wraps."""

@@ -83,7 +83,7 @@ class Session(QObject):
     @property
     def on_calculator(self) -> bool:
         """Whether the chart and the verdict are about the Calculator's kernel, and not the table."""
-        return self.sheet == CALCULATOR or not len(self.state.kernels)
+        return self.sheet == CALCULATOR or self.snapshot.on_calculator
 
     def apply(self, name: str, change: Change, place: Address | None = None, gesture: Hashable | None = None) -> bool:
         """Make one undo step. Where it is refused, say why and return False."""

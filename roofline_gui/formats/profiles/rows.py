@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from roofline_gui.core.machine import EXAMPLE_MACHINE, Machine
+from roofline_gui.core.messages import Argument, Hint, Message
 from roofline_gui.core.precision import PRECISIONS, fall_back, precision_label
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.input_columns import input_spec
@@ -67,9 +68,9 @@ def measured_on(
         state = replace(state, measured_on=MachineTag(own_id(device), device))
     if not preset:
         unknown = f"{device} has no preset." if device else unnamed
-        choose = "The times belong to the machine that you choose, with --machine or in the window's machine picker."
+        choose = Message("The times belong to the machine that you choose", Hint(" with ", Argument("machine")), ".")
         advice = "The file's own clocks and peaks give roofs for it." if own_roofs else choose + _example_lacks(rows)
-        report.assumed.insert(0, f"{unknown} {advice}")
+        report.assumed.insert(0, Message(unknown, " ", advice))
     return Imported(state, report, device, preset, own_roofs)
 
 

@@ -4,12 +4,12 @@ A file becomes a `Grid` of cells; `layout` finds the header and `body` the rows;
 or has `questions`; and `assembly` makes the document.
 """
 
-from dataclasses import astuple, replace
+from dataclasses import replace
 from pathlib import Path
 
 from roofline_gui.core.errors import RooflineError
-from roofline_gui.formats.imported import Imported, ReadOptions, Report
-from roofline_gui.formats.tables.choices import AmbiguityError, without_flags
+from roofline_gui.formats.imported import Imported, ReadOptions
+from roofline_gui.formats.tables.choices import AmbiguityError
 from roofline_gui.formats.tables.grid import BLOCK_ROWS, JOINT, Grid
 from roofline_gui.formats.tables.layout import figure_kinds
 from roofline_gui.formats.tables.numbers import is_number
@@ -45,6 +45,5 @@ def table_from_rows(rows: list[list[str]]) -> Imported | None:
         return None
     except AmbiguityError as error:
         advice = "Write it in the header, as in Work (GFLOP) or Time (ms)."
-        raise RooflineError(f"{without_flags(str(error))} {advice}") from None
-    report = Report(*([without_flags(line) for line in lines] for lines in astuple(imported.report)))
-    return Imported(imported.state, report) if len(imported.state.kernels) else None
+        raise RooflineError(f"{error} {advice}") from None
+    return imported if len(imported.state.kernels) else None

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from roofline_gui.core.display import counted
+from roofline_gui.core.messages import Argument, Hint, Message, use
 from roofline_gui.core.precision import precision_label
 from roofline_gui.document.cells import Cell, Quantity
 from roofline_gui.document.input_columns import own_key
@@ -158,9 +159,9 @@ def _note_gaps(table: FoundTable, choices: Choices, columns: dict[str, Column], 
     if "intensity" in kinds and not {"flops", "bytes"} <= kinds:
         report.read.append("Rows with an intensity and no counts are classified and plotted, and have no times.")
     elif missing := [kind for kind in ("flops", "bytes") if kind not in kinds]:
-        flags = " ".join(f"--map {kind}=COLUMN:{UNITS[kind].symbol}" for kind in missing)
+        hint = use("If one does", Argument("columns", {kind: f"COLUMN:{UNITS[kind].symbol}" for kind in missing}))
         what = " or the ".join(map(noun, missing))
-        report.skipped.append(f"No column gives the {what}, so the rows have no verdict. If one does, use {flags}.")
+        report.skipped.append(Message(f"No column gives the {what}, so the rows have no verdict.", hint))
     if own := [f"'{key.partition('.')[2]}'" for key in columns if key.startswith("own.")]:
         report.read.append(f"Kept as your own columns: {listed(own, 12)}.")
     last = max((column for column, header in table.layout.headers.items() if header), default=math.inf)
@@ -174,9 +175,8 @@ def _note_gaps(table: FoundTable, choices: Choices, columns: dict[str, Column], 
             if choices[c].field == OWN and table.meanings[c].kind == "performance"
         ]
         if times:
-            report.skipped.append(
-                f"{listed(times)} was not used as a measured rate. To use it, give its unit with --map."
-            )
+            hint = Hint(" To use it, give its unit with ", Argument("columns"), ".")
+            report.skipped.append(Message(f"{listed(times)} was not used as a measured rate.", hint))
 
 
 def _note_cells_outside(table: FoundTable, report: Report) -> None:

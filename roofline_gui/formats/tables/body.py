@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from roofline_gui.core.kernels import Floats, Mask, Rows
+from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.formats.imported import Report
 from roofline_gui.formats.tables.grid import JOINT, Grid, Raw, listed, text_of
 from roofline_gui.formats.tables.layout import Layout, figure_kinds
@@ -55,8 +56,9 @@ def without_text_rows(layout: Layout, numeric: Mask, figures: Sequence[int], rep
             repeated.append(index + start)
         elif index < last_number and _is_other_header(cells, in_figures, after_gap=blank == index - 1):
             keep[index:] = False
-            option = "" if grid.turned else f" To read it, use --header-row {index + start + 1}."
-            report.skipped.append(f"Another table starts at {grid.row_name(index + start)}, and was not read.{option}")
+            hint = "" if grid.turned else use("To read it", Argument("header_row", index + start + 1))
+            where = grid.row_name(index + start)
+            report.skipped.append(Message(f"Another table starts at {where}, and was not read.", hint))
             break
         elif len(cells) == 1 or _is_note(cells, in_figures, after_table=index > last_number and blank > last_number):
             notes[index + start] = cells[0]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from roofline_gui.core.display import counted
 from roofline_gui.core.machine import MEMORY
+from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.core.units import GB, GFLOP, MS, TB_S, TFLOP_S, Unit
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.edits import set_cells
@@ -92,7 +93,8 @@ def read_form(sheets: Sheets, grid: Grid, form: Form, decimal: str | None) -> Im
         decimal = marks.pop() if len(marks) == 1 else "." if grid.separator != ";" else ","
         if not marks_shown(text) and (doubtful := doubtful_number(text)):
             mark, other = ("point", "comma") if decimal == "." else ("comma", "point")
-            report.assumed.append(f"{doubtful} was read with a decimal {mark}. If not, use --map decimal={other}.")
+            hint = use("If not", Argument("columns", {"decimal": other}))
+            report.assumed.append(Message(f"{doubtful} was read with a decimal {mark}.", hint))
     cells: dict[Place, Cell] = {}
     targets: dict[Place, Target] = {}
     for place, entry in form.items():

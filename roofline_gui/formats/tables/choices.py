@@ -1,4 +1,4 @@
-"""What each column is taken to be, and the `--map` flags that say so."""
+"""What each column is taken to be, and reading what the user says of that."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.machine import CACHES, MEMORY, role_title
+from roofline_gui.core.messages import Argument, Hint, Message
 from roofline_gui.core.units import FLOP_B, Kind, Unit, UnitError, parse_unit
 from roofline_gui.formats.tables.grid import listed
 from roofline_gui.formats.tables.headers import KIND_OF_UNIT, TIERED, UNITS
@@ -13,8 +14,9 @@ from roofline_gui.formula.address import column_index
 
 OWN, DROPPED = "own", "skip"
 DECIMAL = "decimal"
-"""The one key of `--map` that names no column."""
+"""The one key of `ReadOptions.mapping` that names no column."""
 DECIMAL_MARKS = {"point": ".", "comma": ","}
+_MOST_ANSWERS = 6
 
 USUAL_UNITS = {
     "flops": ("GFLOP", "FLOP", "kFLOP", "MFLOP", "TFLOP", "PFLOP", "MAC", "MMAC", "GMAC"),
@@ -50,7 +52,7 @@ _NOUNS = {
 @dataclass(frozen=True)
 class Choice:
     field: str
-    """A field of `--map`, with its tier where it has one: `flops`, `bytes.l2`."""
+    """A field, with its tier where it has one: `flops`, `bytes.l2`."""
     unit: str = ""
     """That of bare numbers; nothing where it is not known, or not needed."""
     total: bool | None = None
@@ -74,23 +76,30 @@ class Question:
     text: str
     columns: tuple[int, ...]
     answers: tuple[Mapping[str, str], ...]
-    """Each is a set of `--map` flags that would settle it."""
+    """Each is a `ReadOptions.mapping` that would settle it."""
 
 
 class AmbiguityError(RooflineError):
     """The table cannot be read until the user says what some of its columns are."""
 
     def __init__(self, questions: Sequence[Question]) -> None:
-        lines = []
-        for question in questions:
-            flags = [" ".join(f'--map {key}="{value}"' for key, value in each.items()) for each in question.answers]
-            lines.append(f"{question.text} Say so with {listed(flags, 6, 'or')}.")
-        super().__init__("\n".join(lines))
+        self.questions = tuple(questions)
+        lines = [part for each in questions for part in ("\n", each.text, _say_so(each.answers))]
+        super().__init__(Message(*lines[1:]))
 
 
-def without_flags(text: str) -> str:
-    """A message without its closing advice for the command line, for the window."""
-    return re.sub(r"(?<=[.?]) (?:If|To|Say) [\w ,]* --(?:map|sheet|header-row)\b.*", "", text)
+def _say_so(answers: Sequence[Mapping[str, str]]) -> Hint:
+    shown: list[str | Argument] = [Argument("columns", answer) for answer in answers[:_MOST_ANSWERS]]
+    shown += [f"{len(answers) - _MOST_ANSWERS:,} more"] * (len(answers) > _MOST_ANSWERS)
+    parts = [part for each in shown for part in (", ", each)][1:]
+    if len(shown) > 1:
+        parts[-2] = " or "
+    return Hint(" Say so with ", *parts, ".")
+
+
+def _refusal(key: str | None, rest: str) -> RooflineError:
+    """Of what the user has said about a field, or about the columns as a whole."""
+    return RooflineError(Message(Argument("columns", key=key), rest))
 
 
 def noun(field: str) -> str:
@@ -119,12 +128,12 @@ def decimal_of(mapping: Mapping[str, str]) -> str | None:
     if stated is None or stated in DECIMAL_MARKS.values():
         return stated
     if stated.lower() not in DECIMAL_MARKS:
-        raise RooflineError(f"--map {DECIMAL} takes point or comma, not '{stated}'.")
+        raise _refusal(DECIMAL, f" takes point or comma, not '{stated}'.")
     return DECIMAL_MARKS[stated.lower()]
 
 
 def choices_of(mapping: Mapping[str, str], titles: Mapping[int, str]) -> dict[int, Choice]:
-    """`--map` flags by column. `A+B` names several columns: parts to add, or columns to keep or skip."""
+    """What `mapping` says, by column. `A+B` names several columns: parts to add, or columns to keep or skip."""
     choices: dict[int, Choice] = {}
     for key, value in mapping.items():
         if key == DECIMAL:
@@ -134,13 +143,13 @@ def choices_of(mapping: Mapping[str, str], titles: Mapping[int, str]) -> dict[in
         columns = [found] if found else [_one_column(part, titles) for part in value.split("+")]
         if not all(columns):
             known = listed([f"'{title}'" for title in titles.values()], 30)
-            raise RooflineError(f"--map {key}: there is no column '{value}'. The columns are {known}.")
+            raise _refusal(key, f": there is no column '{value}'. The columns are {known}.")
         if len(columns) > 1 and field.partition(".")[0] not in ("flops", "bytes", "time", "bandwidth", OWN, DROPPED):
-            raise RooflineError(f"--map {key} takes one column.")
+            raise _refusal(key, " takes one column.")
         shared = next((each[1] for each in reversed(columns) if each and each[1]), "")
         for column, unit in filter(None, columns):
             if column in choices:
-                raise RooflineError(f"--map gives column '{titles[column]}' two meanings.")
+                raise _refusal(None, f" gives column '{titles[column]}' two meanings.")
             choices[column] = choice_of(key, unit or shared)
     return choices
 
@@ -149,9 +158,9 @@ def _field(key: str) -> str:
     kind, _, role = key.lower().partition(".")
     if kind not in _NOUNS or (role and (kind not in TIERED or not re.fullmatch(r"[a-z][a-z0-9_]{0,31}", role))):
         fields = "name, group, count, precision, flops, bytes, bytes.ROLE, time, intensity, performance, bandwidth"
-        raise RooflineError(f"--map: '{key}' is not a field. The fields are {fields}, {OWN}, {DROPPED} and {DECIMAL}.")
+        raise _refusal(None, f": '{key}' is not a field. The fields are {fields}, {OWN}, {DROPPED} and {DECIMAL}.")
     if kind == "intensity" and role not in ("", MEMORY, *CACHES):
-        raise RooflineError(f"--map {key}: an intensity can be given for memory, l1, l2 or l3.")
+        raise _refusal(key, ": an intensity can be given for memory, l1, l2 or l3.")
     return f"{kind}.{role or MEMORY}" if kind in TIERED else kind
 
 
@@ -180,14 +189,14 @@ def choice_of(key: str, text: str) -> Choice:
     if not symbol:
         return choice
     if choice.kind not in UNITS:
-        raise RooflineError(f"--map {key}: this field holds text, and takes no unit.")
+        raise _refusal(key, ": this field holds text, and takes no unit.")
     expected = UNITS[choice.kind].kind
     try:
         unit = read_unit(symbol, expected)
     except UnitError as error:
-        raise RooflineError(f"--map {key}: {error}.") from None
+        raise _refusal(key, f": {error}.") from None
     if (expected, unit.kind) in ((Kind.WORK, Kind.RATE), (Kind.BYTES, Kind.BANDWIDTH)):
         return replace(choice, field=field.replace(choice.kind, KIND_OF_UNIT[unit.kind], 1), unit=unit.symbol)
     if unit.kind is not expected:
-        raise RooflineError(f"--map {key}: {symbol} is {unit.kind.noun}, and the field is {expected.noun}.")
+        raise _refusal(key, f": {symbol} is {unit.kind.noun}, and the field is {expected.noun}.")
     return replace(choice, unit=unit.symbol)

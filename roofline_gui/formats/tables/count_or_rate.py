@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.formats.tables.evidence import ROUGHLY, Evidence, distance
 from roofline_gui.formats.tables.headers import Meaning
 from roofline_gui.formats.tables.table import FoundTable
@@ -24,7 +25,7 @@ def settle_counts_and_rates(
     for column in open_columns:
         if agrees(column, meanings[column].as_rate()) and not agrees(column, meanings[column]):
             meanings[column] = meanings[column].as_rate()
-    notes, doubtful = {}, []
+    notes, doubtful = dict[int, str](), []
     for column in open_columns:
         meaning = meanings[column]
         if meaning.kind != "flops" or agrees(column, meaning):
@@ -35,10 +36,10 @@ def settle_counts_and_rates(
             doubtful.append(column)
         elif reason and meaning.unit:
             symbol = meaning.unit.symbol
-            what, other = (
-                ("a rate", f'flops="{title}:{symbol}"') if is_rate else ("a count", f'performance="{title}:{symbol}/s"')
-            )
-            notes[column] = f"'{title}' was taken as {what}, {reason}. If it is not, use --map {other}."
+            what = "a rate" if is_rate else "a count"
+            other = {"flops": f"{title}:{symbol}"} if is_rate else {"performance": f"{title}:{symbol}/s"}
+            hint = use("If it is not", Argument("columns", other))
+            notes[column] = Message(f"'{title}' was taken as {what}, {reason}.", hint)
         if is_rate:
             meanings[column] = meaning.as_rate()
     return notes, doubtful

@@ -7,7 +7,7 @@ import numpy as np
 from roofline_gui.core.display import format_quantity
 from roofline_gui.document.progress import Progress
 from roofline_gui.formats.imported import Imported, ReadOptions, Report
-from roofline_gui.formats.tables.choices import DROPPED, OWN, Choice, noun, without_flags
+from roofline_gui.formats.tables.choices import DROPPED, OWN, Choice, noun
 from roofline_gui.formats.tables.figures import read_figures
 from roofline_gui.formats.tables.guessing import Plan, plan_for
 from roofline_gui.formats.tables.headers import FIGURES, UNITS
@@ -76,7 +76,7 @@ class Draft:
                 if np.isfinite(value)
             ]
             report.read += [f"The first kernel reads as: {', '.join(shown)}."] * bool(shown)
-        return [without_flags(line) for line in (*report.read, *report.warnings, *table.report.warnings)]
+        return [*report.read, *report.warnings, *table.report.warnings]
 
     def read(self, progress: Progress) -> Imported:
         imported = self.found.read(self.pinned, progress)

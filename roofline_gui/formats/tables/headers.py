@@ -103,7 +103,7 @@ _PLAIN = _KNOWN - _NAMES.keys() - _GROUPS - _NAMING["flops"] - _NAMING["bytes"] 
 @dataclass(frozen=True)
 class Meaning:
     kind: str = ""
-    """A field of `--map` without its tier, or nothing."""
+    """A field without its tier, or nothing."""
     unit: Unit | None = None
     role: str = MEMORY
     rank: int = 0

@@ -55,7 +55,7 @@ def figure_kinds(line: Line) -> set[str]:
 
 
 def find_layout(grid: Grid, header_row: int | None = None, wanted: Collection[str] = ()) -> Layout | None:
-    """`header_row` counts from 1, and 0 says that there is none. `wanted` are the values of `--map`."""
+    """`header_row` counts from 1, and 0 says that there is none. `wanted` are the values of `ReadOptions.mapping`."""
     if header_row is not None:
         return _at(grid, header_row)
     layout = _search(grid, wanted)

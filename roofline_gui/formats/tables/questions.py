@@ -1,5 +1,6 @@
 """What is asked where a file does not settle its columns, with the answers that would."""
 
+from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.formats.tables.choices import DECIMAL, OWN, Question, noun
 from roofline_gui.formats.tables.deliberation import Deliberation, map_key
 from roofline_gui.formats.tables.grid import listed
@@ -48,7 +49,8 @@ def check_decimal_mark(known: Deliberation) -> None:
     for column, text in list(doubts.items())[:1]:
         where = f"{text} in column '{known.titles[column]}'"
         if separator == "," or (separator != ";" and not any("," in each for each in doubts.values())):
-            known.assumed.append(f"{where} was read with a decimal point. If that is wrong, use --map {DECIMAL}=comma.")
+            hint = use("If that is wrong", Argument("columns", {DECIMAL: "comma"}))
+            known.assumed.append(Message(f"{where} was read with a decimal point.", hint))
         else:
             text = f"Is the decimal mark a point or a comma? It changes {where} a thousandfold."
             known.questions.append(Question(text, (), ({DECIMAL: "point"}, {DECIMAL: "comma"})))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.document.progress import Progress, no_progress
 from roofline_gui.formats.imported import Imported, ReadOptions
 from roofline_gui.formats.tables.assembly import assemble
@@ -49,7 +50,8 @@ class Found:
             imported = assemble(self.sheets, self.table, plan, progress)
         if self.others:
             names = listed([f"'{name}'" for name in self.others], 8, "or")
-            imported.report.skipped.append(f"Sheet '{self.sheet}' was read, and not {names}. To choose, use --sheet.")
+            hint = use("To choose", Argument("sheet"))
+            imported.report.skipped.append(Message(f"Sheet '{self.sheet}' was read, and not {names}.", hint))
         return imported
 
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.formats.tables.choices import noun
 from roofline_gui.formats.tables.deliberation import Deliberation, map_key
 from roofline_gui.formats.tables.evidence import distance
@@ -86,9 +87,8 @@ def remark_on_unused_time(known: Deliberation) -> None:
             continue
         if column in known.table.numeric and meaning.unit:
             scope = ":total" if known.counts is not None and meaning.words & {"cumulative", "all"} else ""
-            known.assumed.append(
-                f"'{title}' was not taken as a measured time. If it is one, use --map time=\"{title}{scope}\"."
-            )
+            hint = use("If it is one", Argument("columns", {"time": title + scope}))
+            known.assumed.append(Message(f"'{title}' was not taken as a measured time.", hint))
             return
         if column not in known.table.numeric and any(":" in text for text in known.table.sample(column)):
             known.assumed.append(f"'{title}' holds clock times, which were kept as text and not taken as measured.")

@@ -30,7 +30,7 @@ def _all() -> dict[str, Any]:
 
 
 def recall(table: FoundTable) -> tuple[dict[int, Choice], dict[str, str]]:
-    """The choices by column, and the decimal mark as `--map` gives it. Whatever is unreadable is forgotten."""
+    """The choices by column, and the decimal mark as a `ReadOptions.mapping`. Whatever is unreadable is forgotten."""
     columns = list(table.titles)
     try:
         entry = _all().get(_key(table), {})

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.core.units import Unit, parse_unit
 from roofline_gui.formats.tables.choices import USUAL_UNITS, Choice, Question
 from roofline_gui.formats.tables.deliberation import Deliberation, map_key
@@ -106,7 +107,6 @@ def _doubt_unit(known: Deliberation, option: list[int]) -> None:
         written = known.evidence.written(option[0])
         has_fractions = np.any(written != np.round(written))
         if not known.table.per_thing and 0 < written.max(initial=0) < _BASE_UNITS_FROM / (1 if has_fractions else 10):
-            known.assumed.append(
-                f"{titles} was read in {unit.symbol}, as its header says, though its small numbers suggest a "
-                f'prefix. If so, use --map {map_key(meaning.field)}="{known.titles[option[0]]}:M{unit.symbol}".'
-            )
+            text = f"{titles} was read in {unit.symbol}, as its header says, though its small numbers suggest a prefix."
+            prefixed = {map_key(meaning.field): f"{known.titles[option[0]]}:M{unit.symbol}"}
+            known.assumed.append(Message(text, use("If so", Argument("columns", prefixed))))

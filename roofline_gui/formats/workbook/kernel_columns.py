@@ -48,7 +48,7 @@ def with_added_columns(
         if added:
             # Under a new heading the figures may be in another unit.
             raise RooflineError(
-                f"its sheet Kernels no longer has a column headed '{heading}'. Put that heading back. {TABLE_ALONE}"
+                f"its sheet Kernels no longer has a column headed '{heading}'. Put that heading back." + TABLE_ALONE
             )
         report.assumed.append(f"The column '{heading}' was deleted from Kernels, so it is blank.")
     optional = {label(input_spec(key).heading): key for key in possible_inputs(sheet.state.roles)}

@@ -67,4 +67,4 @@ def from_pieces(pieces: Iterable[Any]) -> Manifest:
         sheets, headings = (list(map(str, data[key])) for key in ("sheets", "extra_headings"))
         return Manifest(state_from_json(data["state"]), bool(data["live"]), sheets, headings, originals)
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise RooflineError(f"its hidden sheet '{MANIFEST_SHEET}' is damaged. {TABLE_ALONE}") from None
+        raise RooflineError(f"its hidden sheet '{MANIFEST_SHEET}' is damaged." + TABLE_ALONE) from None

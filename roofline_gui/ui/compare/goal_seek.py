@@ -98,8 +98,10 @@ class GoalPanel(Panel[Answer]):
     def _kernel_titles(self, chosen: int) -> dict[str, str]:
         kernels = self.session.snapshot.kernels
         rows = kernels_to_offer(self.session.snapshot, self.session.selected, _KERNELS_OFFERED)
-        if len(kernels) < 2:
-            return {str(chosen): kernel_name(kernels, 0) if len(kernels) else CALCULATOR_KERNEL}
+        if self.session.snapshot.on_calculator:
+            return {str(chosen): CALCULATOR_KERNEL}
+        if len(kernels) == 1:
+            return {str(chosen): kernel_name(kernels, 0)}
         rows += [chosen] * (0 <= chosen < len(kernels))
         titles = {str(row): f"{kernel_name(kernels, row)} (row {row + 2})" for row in rows}
         return {str(chosen): "(deleted)"} | {str(MOST_OF_THE_TIME): "most of the time"} | titles

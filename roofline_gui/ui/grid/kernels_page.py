@@ -179,7 +179,7 @@ class KernelsPage(SheetPage):
         self.filter.verdict.offer(
             [verdict for code in present.tolist() if (verdict := snapshot.results.verdicts[code])]
         )
-        self.totals.setText(totals_line(snapshot, _rows(visible)) if len(snapshot.kernels) else _EMPTY_HINT)
+        self.totals.setText(_EMPTY_HINT if snapshot.on_calculator else totals_line(snapshot, _rows(visible)))
         self.subtotals.setVisible(self.filter.subtotals.isChecked())
         if self.filter.subtotals.isChecked():
             self.subtotals.show_subtotals(kernel_view.subtotals(snapshot, self.labels, visible))

@@ -7,14 +7,14 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTextBrowser, QVBoxLayo
 
 from roofline_gui.core.display import counted
 from roofline_gui.formats.imported import Report
-from roofline_gui.formats.tables.choices import without_flags
+from roofline_gui.ui.messages import for_window
 
 _SHORT = 110
 
 
 def headline(what: str, report: Report) -> str:
     """One line: what happened, and the only warning or how many there are."""
-    warnings = [without_flags(line) for line in report.warnings]
+    warnings = [for_window(line) for line in report.warnings]
     if len(warnings) == 1 and len(warnings[0]) <= _SHORT:
         return f"{what} {warnings[0]}"
     parts = [f"{len(lines)} {title}" for title, lines in asdict(report).items() if lines and title != "read"]
@@ -38,7 +38,7 @@ class ReportDialog(QDialog):
 
 
 def _section(title: str, lines: list[str]) -> str:
-    items = "".join(f"<li style='white-space:pre-wrap'>{html.escape(without_flags(line))}</li>" for line in lines)
+    items = "".join(f"<li style='white-space:pre-wrap'>{html.escape(for_window(line))}</li>" for line in lines)
     return f"<h3>{title.title()}</h3><ul>{items}</ul>"
 
 

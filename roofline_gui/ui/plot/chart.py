@@ -40,7 +40,7 @@ class Chart(QObject):
 
     def _outdate(self) -> None:
         self._scene = None
-        if not len(self.session.state.kernels):
+        if self.session.snapshot.on_calculator:
             self._views.pop(False, None)
             self._earlier.pop(False, None)
         self.changed.emit()

@@ -133,5 +133,5 @@ def write_picture(snapshot: Snapshot, path: Path, overlay: Overlay | None = None
             [] if sys.platform in ("win32", "darwin") else ["-platform", "offscreen", "-platformtheme", "generic"]
         )
         QApplication(["roofline", *offscreen])
-    scene = Scene(snapshot, options_of(snapshot.state), not len(snapshot.kernels), overlay=overlay or Overlay())
+    scene = Scene(snapshot, options_of(snapshot.state), snapshot.on_calculator, overlay=overlay or Overlay())
     picture_of(scene).write(path)

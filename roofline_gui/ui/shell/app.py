@@ -23,7 +23,7 @@ from roofline_gui.formats import native
 from roofline_gui.formats.files import user_folder
 from roofline_gui.formats.reading import reader_for
 from roofline_gui.ui.appearance import Style, set_appearance
-from roofline_gui.ui.messages import show_error
+from roofline_gui.ui.messages import for_window, show_error
 from roofline_gui.ui.preferences import Preferences
 from roofline_gui.ui.shell.window import MainWindow
 
@@ -105,9 +105,7 @@ def run_window(state: State | None = None, path: Path | None = None, warnings: S
         window.documents.start(state, path, is_document=reader_for(path) is native)
         window.preferences.remember(path)
     if warnings:
-        from roofline_gui.formats.tables.choices import without_flags
-
-        window.session.notice.emit(" ".join(map(without_flags, warnings)), [])
+        window.session.notice.emit(" ".join(map(for_window, warnings)), [])
     window.show()
 
     def begin() -> None:

@@ -55,7 +55,7 @@ class Documents(QObject):
         file = file and file.absolute()
         self._on_disk = _changed_at(file)
         self._session.open(state, file if is_document else None, None if is_document else file)
-        self._session.revealing.emit(KERNELS if len(state.kernels) else CALCULATOR)
+        self._session.revealing.emit(CALCULATOR if self._session.snapshot.on_calculator else KERNELS)
 
     def new(self) -> None:
         if self.may_leave():

@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from roofline_gui.cli.wording import with_flags
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.input_columns import input_spec
 from roofline_gui.formats.imported import ReadOptions
@@ -23,7 +24,9 @@ def opened(tmp_path):
             return pytest.approx(cell * (unit.scale if unit else 1), rel=1e-9, abs=0) if type(cell) is float else cell
 
         rows = [_Row({key: value(key, row) for key in table.columns}) for row in range(len(table))]
-        return SimpleNamespace(**vars(imported), rows=rows, warnings=" ".join(imported.report.warnings), path=path)
+        return SimpleNamespace(
+            **vars(imported), rows=rows, warnings=" ".join(map(with_flags, imported.report.warnings)), path=path
+        )
 
     return read
 

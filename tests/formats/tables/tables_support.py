@@ -1,11 +1,14 @@
 """Short ways to write a table to a file and see how it reads."""
 
 import math
+import re
 from pathlib import Path
 
 import openpyxl
 import pytest
 
+from roofline_gui.cli.wording import with_flags
+from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.kernel_inputs import KernelInputs
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.sheets.kernels import KernelSheet
@@ -36,7 +39,12 @@ def about(rows, rel=1e-12):
 
 
 def said(imported):
-    return "\n".join(imported.report.warnings)
+    return "\n".join(map(with_flags, imported.report.warnings))
+
+
+def refused_with(pattern):
+    """Expects a refusal that matches, as the command line words it."""
+    return pytest.raises(RooflineError, check=lambda error: bool(re.search(pattern, with_flags(error.message))))
 
 
 def write_book(path, **sheets):

@@ -5,7 +5,7 @@ import pytest
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.cells import Quantity
 from roofline_gui.document.recalculation import evaluate
-from tests.formats.tables.tables_support import about, kernels_of, said
+from tests.formats.tables.tables_support import about, kernels_of, refused_with, said
 
 DECODE = about([("decode", 66, 11, 4.5)], rel=1e-6)
 
@@ -201,7 +201,7 @@ def test_what_is_missing_is_worked_out_from_what_is_there(text, headers, cells):
     ],
 )
 def test_a_real_ambiguity_is_asked_about(text, headers, cells, question):
-    with pytest.raises(RooflineError, match=f"{question}.*--map"):
+    with refused_with(f"{question}.*--map"):
         text(f"name,{headers}\ndecode,{cells}")
 
 

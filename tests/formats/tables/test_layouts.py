@@ -13,7 +13,17 @@ from roofline_gui.document.state import State
 from roofline_gui.document.table import Table
 from roofline_gui.formats.csv_export import write_csv
 from roofline_gui.formats.tables import table_from_rows
-from tests.formats.tables.tables_support import HEADER, THREE, TYPED, about, kernels_of, read, said, write_book
+from tests.formats.tables.tables_support import (
+    HEADER,
+    THREE,
+    TYPED,
+    about,
+    kernels_of,
+    read,
+    refused_with,
+    said,
+    write_book,
+)
 
 HEAD = "Kernel,GFLOPs,GBytes,Time (ms)\n"
 A, B, C = "decode,66,11,4.5\n", "batch 64,4224,11,5.25\n", "copy,0,2.5,0.8\n"
@@ -87,7 +97,7 @@ def test_grouping_and_decimal_marks_never_change_a_number(cents, marks):
 
 def test_a_decimal_mark_that_nothing_settles_is_asked_about(text):
     table = "Kernel;GFLOPs;GB\nbatch 64;4.224;11"
-    with pytest.raises(RooflineError, match=r"4\.224 in column 'GFLOPs'.*decimal=\"comma\""):
+    with refused_with(r"4\.224 in column 'GFLOPs'.*decimal=\"comma\""):
         text(table)
     assert kernels_of(text(table, decimal="comma"))[0][1] == 4224
     assert kernels_of(text(table, decimal="point"))[0][1] == 4.224
@@ -220,9 +230,8 @@ def test_labels_to_the_right_of_their_numbers_are_not_units(text):
 
 def test_a_wider_table_below_is_no_part_of_the_first(text):
     imported = text(HEAD + BODY + "\nGPU,Price,Watts,Year,Slots\nH100,30000,700,2022,2\n")
-    assert imported.report.warnings == [
-        "Another table starts at row 6, and was not read. To read it, use --header-row 6."
-    ]
+    assert imported.report.warnings == ["Another table starts at row 6, and was not read."]
+    assert said(imported) == "Another table starts at row 6, and was not read. To read it, use --header-row 6."
 
 
 def test_a_copy_of_the_kernels_sheet_leaves_its_results_behind():

@@ -17,6 +17,7 @@ from roofline_gui.formats.reading import read_file
 from roofline_gui.formats.state_json import head_json
 from roofline_gui.formats.writing import write_file
 from roofline_gui.formula.parse import Formula
+from tests.formats.tables.tables_support import refused_with
 from tests.formats.workbook.documents import AWKWARD_NAMES, MACHINES, edge_cases, named, with_formulas
 from tests.libreoffice import Values, by_hand, edited
 from tests.support import at
@@ -127,7 +128,7 @@ def test_a_deleted_sheet_is_named_and_the_table_can_still_be_read(tmp_path):
     book = openpyxl.load_workbook(path := exported(named(["a", "b"]), tmp_path))
     del book["Summary"]
     book.save(path)
-    with pytest.raises(RooflineError, match=r"no longer has a sheet called Summary.*--sheet Kernels"):
+    with refused_with(r"no longer has a sheet called Summary.*--sheet Kernels"):
         read_file(path)
     kernels = evaluate(read_file(path, ReadOptions(sheet="Kernels")).state).kernels
     assert kernels.name[~kernels.empty].tolist() == ["a", "b"]

@@ -6,13 +6,14 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.document.cells import Cell
 from roofline_gui.formats.workbook.reading.stored import Stored
 from roofline_gui.formula.parse import Formula
 
 FORMULA = "="
 """Stands for a label that is a formula."""
-TABLE_ALONE = "To read the kernels alone, use --sheet Kernels."
+TABLE_ALONE = Message(use("To read the kernels alone", Argument("sheet", "Kernels")))
 
 
 class Lines(NamedTuple):
@@ -97,7 +98,7 @@ def labelled_rows(
 def require(stored: Stored, needed: Mapping[int, Cell], pairs: Mapping[int, int], what: str) -> None:
     for line, title in needed.items():
         if line not in pairs.values():
-            raise RooflineError(f"its sheet {stored.name} no longer has a {what} '{title}'. Put it back. {TABLE_ALONE}")
+            raise RooflineError(f"its sheet {stored.name} no longer has a {what} '{title}'. Put it back." + TABLE_ALONE)
 
 
 def header_row(stored: Stored, headings: list[str]) -> int:

@@ -70,6 +70,6 @@ def _indexes(state: State, header: Mapping[int, str], names: Mapping[str, str]) 
         indexes |= dict(zip([column for column in header if column not in indexes], rest, strict=True))
     if state.active not in indexes.values():
         raise RooflineError(
-            f"its sheet Machines no longer has the active machine, {state.scenario.name}. {TABLE_ALONE}"
+            f"its sheet Machines no longer has the active machine, {state.scenario.name}." + TABLE_ALONE
         )
     return indexes

@@ -55,7 +55,7 @@ class _Reader:
         self._ignored: list[Address] = []
         for name in SHEETS:
             if name not in package.sheets:
-                raise RooflineError(f"it no longer has a sheet called {name}. Put it back. {layout.TABLE_ALONE}")
+                raise RooflineError(f"it no longer has a sheet called {name}. Put it back." + layout.TABLE_ALONE)
         for name in package.sheets:
             if name not in self._manifest.sheets:
                 self.report.skipped.append(f"The added sheet '{name}' is left out.")

@@ -50,7 +50,7 @@ def spare_rows(export: Export) -> int:
             f"Kernels has no spare rows, because their blank results would spoil the formula in {address}."
         )
         return 0 if len(export.snapshot.kernels) else 1
-    return SPARE_ROWS if len(export.snapshot.kernels) else TEMPLATE_ROWS
+    return TEMPLATE_ROWS if export.snapshot.on_calculator else SPARE_ROWS
 
 
 def _multiplying_results(export: Export) -> Iterator[Address]:

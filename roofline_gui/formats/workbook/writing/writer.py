@@ -56,7 +56,7 @@ def _write(export: Export, path: Path, analysed: bool) -> list[str]:
     small_sheets.write_summary(export, uncovered_rows(export))
     chart = export.add_page(CHART)
     chart.sheet.hide_gridlines(2)
-    note = _CHART_NOTE if len(export.snapshot.kernels) else _EMPTY_CHART_NOTE
+    note = _EMPTY_CHART_NOTE if export.snapshot.on_calculator else _CHART_NOTE
     chart.cells.entries[0, 0] = export.computed(note, None, NOTE, indent=1)
     if analysed:
         write_compare(export, comparison, steps, live, spare)
@@ -73,7 +73,7 @@ def _write(export: Export, path: Path, analysed: bool) -> list[str]:
     # XlsxWriter's own check of names turns down some that Excel allows.
     for name, area in (export.book.parameters.names() | export.book.built_in_names).items():
         export.workbook.defined_names.append([name, -1, str(area.absolute()), False])
-    (kernels if len(export.snapshot.kernels) else calculator).sheet.activate()
+    (calculator if export.snapshot.on_calculator else kernels).sheet.activate()
     with replacing(path) as temporary:
         export.save(temporary)
     return export.notes
