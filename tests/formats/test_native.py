@@ -11,7 +11,7 @@ from roofline_gui.formats import native
 from roofline_gui.formats.reading import read_file
 from tests.support import at, source, typed, value
 
-FORMAT_1 = Path(__file__).parents[1] / "data" / "format-1.roofline"
+FORMAT_1 = Path(__file__).parents[1] / "data" / "format-1" / "sample.roofline"
 
 
 def test_a_file_of_format_1_opens_whole():
