@@ -11,7 +11,7 @@ from roofline_gui.document.sheets import parameters
 from roofline_gui.document.sheets.base import Edits
 from roofline_gui.document.state import MACHINES, PARAMETERS, State
 from roofline_gui.formula.address import Address
-from roofline_gui.formula.names import name_fault
+from roofline_gui.formula.names import name_fault, usable_name_fault
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.rewrite import renamed, shifted
 
@@ -62,8 +62,11 @@ def set_parameter(state: State, name: str, value: Cell) -> State:
     return set_cells(state, PARAMETERS, {(row, parameters.VALUE): value})
 
 
-def check_parameter_name(name: str, book: Book) -> None:
+def check_parameter_name(name: str, book: Book, from_file: bool = False) -> None:
+    """A name that a file or the document already holds need not be one that Excel accepts: an export replaces it."""
     fault = name_fault(name)
+    if fault and (from_file or book.parameters.row_of(name) is not None):
+        fault = usable_name_fault(name)
     if fault is None and name.lower() in map(str.lower, book.built_in_names):
         fault = "the program defines it"
     if fault:

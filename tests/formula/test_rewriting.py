@@ -1,7 +1,7 @@
 import pytest
 
 from roofline_gui.formula import typing_aids
-from roofline_gui.formula.names import name_fault
+from roofline_gui.formula.names import name_fault, safe_names
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.rewrite import rehomed, renamed, shifted
 
@@ -47,7 +47,19 @@ def test_names_that_excel_refuses(name):
     assert name_fault(name)
 
 
-@pytest.mark.parametrize("name", ["batch", "fp16_peak", "_x", "größe", "a.b", "gemm_2_m", "ABCD1", "m"])
+@pytest.mark.parametrize(
+    ("name", "safe"), [("c1_flops", "_c1_flops"), ("R2_bytes", "_R2_bytes"), ("rc3x", "_rc3x"), ("m01", "m01_")]
+)
+def test_names_that_only_older_files_may_hold(name, safe):
+    assert name_fault(name)
+    assert safe_names([name, "batch"]) == {name: safe}
+    assert safe_names([name, safe.upper()]) == {name: safe + "_"}
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["x0", "rc_x", "r_1", "m01x", "layer01", "batch", "fp16_peak", "_x", "größe", "a.b", "gemm_2_m", "ABCD1", "m"],
+)
 def test_names_that_excel_accepts(name):
     assert name_fault(name) is None
 

@@ -1,17 +1,19 @@
-"""A user's formula as a workbook spells it, and back."""
+"""A user's formula as a workbook spells it."""
 
 from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 from xlsxwriter.worksheet import FUTURE_FUNCTIONS
 
-from roofline_gui.document.state import SHEETS
+from roofline_gui.document.state import KERNELS, SHEETS
+from roofline_gui.formats.file_prefixes import LOCAL
 from roofline_gui.formats.workbook.grammar import is_accepted
 from roofline_gui.formula.address import Area, Reference
 from roofline_gui.formula.parse import MAX_LENGTH, Call, Formula, Name, Part
+from roofline_gui.formula.tree import ArrayConstant, Binary, Constant, Function, Node, children, tree_of
+from roofline_gui.formula.typing_aids import FUNCTIONS
 
 _WORKSHEET_ONLY = ("FILTER", "SORT")
-_LOCAL = "_xlpm."
 
 _ANY = range(255)
 _TAKES_RANGES: dict[str, Container[int]] = {
@@ -39,55 +41,47 @@ def spelled(formula: Formula, names: Mapping[str, Area]) -> Spelled | None:
     parts = formula.parsed.parts
     if formula.parsed.fault or any(reference.sheet not in (None, *SHEETS) for reference in formula.references()):
         return None
-    text = "".join(map(_prefixed, parts[1:]))
+    variables = {part.text.lower() for part in parts if isinstance(part, Name) and part.local}
+    text = "".join(_prefixed(part, variables) for part in parts[1:])
     if len(text) > MAX_LENGTH or not is_accepted(parts):
         return None
-    return Spelled(text, _needs_array(parts, names))
+    return Spelled(text, _needs_array(tree_of(formula), names))
 
 
-def _prefixed(part: Part) -> str:
-    if isinstance(part, Name):
-        return _LOCAL + part.text if part.local and not part.text.lower().startswith(_LOCAL) else part.text
+def _prefixed(part: Part, variables: Container[str]) -> str:
+    is_variable = part.local if isinstance(part, Name) else isinstance(part, Call) and part.text.lower() in variables
+    if is_variable and not (isinstance(part, Call) and part.function in FUNCTIONS):
+        return str(part) if str(part).lower().startswith(LOCAL) else LOCAL + str(part)
     if isinstance(part, Call):
         name = part.function
         return f"{'_xlfn.' * (name in FUTURE_FUNCTIONS)}{'_xlws.' * (name in _WORKSHEET_ONLY)}{name}("
     return str(part)
 
 
-def _is_range(part: Part, names: Mapping[str, Area]) -> bool:
-    if isinstance(part, Name):
-        area = None if part.local else names.get(part.text.lower())
-        return area is not None and area[1:3] != area[3:]
-    return part == ":" or (isinstance(part, Reference) and part.is_range)
+def _needs_array(root: Node, names: Mapping[str, Area]) -> bool:
+    def is_range(node: Node) -> bool:
+        if isinstance(node, Name):
+            # A named column of one row grows in the workbook.
+            area = None if node.local else names.get(node.text.lower())
+            return area is not None and (area[1:3] != area[3:] or area.sheet == KERNELS)
+        if isinstance(node, Function) and node.name == "INDEX":
+            return node is not root and not picks_one(*node.arguments)
+        return node.operator in ":, " if isinstance(node, Binary) else isinstance(node, Reference) and node.is_range
 
+    def picks_one(cells: Node, *indexes: Node) -> bool:
+        """An index that is 0, or left out, picks a whole row or column."""
+        area = names.get(cells.text.lower()) if isinstance(cells, Name) else cells
+        is_line = isinstance(area, Area | Reference) and (area.top == area.bottom or area.left == area.right)
+        return (is_line or len(indexes) > 1) and all(
+            bool(index.value) if isinstance(index, Constant) else isinstance(index, Function) and index.name == "MATCH"
+            for index in indexes
+        )
 
-def _needs_array(parts: tuple[Part, ...], names: Mapping[str, Area]) -> bool:
-    tokens = [part for part in parts if not (isinstance(part, str) and part.isspace())]
-    brackets: list[tuple[str, int]] = []
-    for before, part, after in zip(tokens, tokens[1:], [*tokens[2:], ""], strict=False):
-        if part == "{" or (isinstance(part, Call) and part.function in _MAKES_ARRAYS):
+    pending = [(root, False)]
+    while pending:
+        node, is_read_whole = pending.pop()
+        name = node.name if isinstance(node, Function) else ""
+        if isinstance(node, ArrayConstant) or name in _MAKES_ARRAYS or (is_range(node) and not is_read_whole):
             return True
-        if isinstance(part, Call) or part == "(":
-            brackets.append((part.function if isinstance(part, Call) else "", 0))
-        elif part == ")" and brackets:
-            brackets.pop()
-        elif part == "," and brackets:
-            brackets[-1] = brackets[-1][0], brackets[-1][1] + 1
-        elif _is_range(part, names):
-            function, argument = brackets[-1] if brackets else ("", 0)
-            is_whole_argument = (isinstance(before, Call) or before == ",") and after in (",", ")")
-            if not is_whole_argument or argument not in _TAKES_RANGES.get(function, ()):
-                return True
+        pending += [(child, index in _TAKES_RANGES.get(name, ())) for index, child in enumerate(children(node))]
     return False
-
-
-def as_typed(text: str) -> Formula:
-    """The formula that a file spells as `text`, without the prefixes that only files have."""
-
-    def plain(part: Part) -> Part:
-        if isinstance(part, Name) and part.text.lower().startswith(_LOCAL):
-            return part._replace(text=part.text[len(_LOCAL) :])
-        return part._replace(text=part.function) if isinstance(part, Call) and part.text.startswith("_") else part
-
-    formula = Formula("=" + text.removeprefix("="))
-    return formula.rewritten(plain) if "_xl" in text else formula

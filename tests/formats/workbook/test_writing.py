@@ -14,8 +14,9 @@ from roofline_gui.document.progress import Cancelled
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.state import Fact, Parameter, State, table_of
 from roofline_gui.document.table import Column, Table
+from roofline_gui.formats.file_prefixes import as_typed
 from roofline_gui.formats.reading import read_file
-from roofline_gui.formats.workbook.formulas import as_typed, spelled
+from roofline_gui.formats.workbook.formulas import spelled
 from roofline_gui.formats.workbook.grammar import is_accepted
 from roofline_gui.formats.writing import write_file
 from roofline_gui.formula.arguments import ARGUMENT_COUNTS
@@ -133,6 +134,9 @@ def test_text_stays_text(tmp_path):
         ("=SUM(ABS(B2:B5))", "SUM(ABS(B2:B5))", True),
         ("=SUM(SUMIF(A2:A5,C2:C3,B2:B5))", "SUM(SUMIF(A2:A5,C2:C3,B2:B5))", True),
         ('=SUMIF(kernel_group,"a",kernel_time)', 'SUMIF(kernel_group,"a",kernel_time)', False),
+        ("=SUM(INDEX(B2:C4,0,1)*INDEX(B2:C4,0,2))", "SUM(INDEX(B2:C4,0,1)*INDEX(B2:C4,0,2))", True),
+        ("=LET(f,LAMBDA(x,x+1),f(3))", "_xlfn.LET(_xlpm.f,_xlfn.LAMBDA(_xlpm.x,_xlpm.x+1),_xlpm.f(3))", True),
+        ("=2*INDEX(B2:B5,MATCH(1,C2:C5,0))", "2*INDEX(B2:B5,MATCH(1,C2:C5,0))", False),
         ("=INDEX(B2:B5,MATCH(1,C2:C5,0))", "INDEX(B2:B5,MATCH(1,C2:C5,0))", False),
     ],
 )
@@ -224,12 +228,12 @@ def test_a_warning_on_the_summary_has_room_to_run_on(tmp_path):
 def test_formulas_that_excel_cannot_take_do_not_spoil_the_file(tmp_path):
     texts = ["=1+", "=B2:B5", f'=LEN("{"x" * 300}")', "=G4", LET]
     state = State(free={(row, 6): Formula(text) for row, text in enumerate(texts)})
-    unwritable, circular = write_file(evaluate(state), path := tmp_path / "faults.xlsx")
-    assert unwritable.endswith("Calculator!G1, Calculator!G2 and Calculator!G3.")
-    assert circular.endswith("Calculator!G4.")
+    unwritable, refused = write_file(evaluate(state), path := tmp_path / "faults.xlsx")
+    assert unwritable.endswith("Calculator!G3.")
+    assert refused.endswith("Calculator!G1, Calculator!G2 and Calculator!G4.")
     stored = openpyxl.load_workbook(path, data_only=True)["Calculator"]
-    assert [row[0].value for row in stored["G1:G5"]] == ["=1+", "=B2:B5", 300, "#REF!", pytest.approx(19.8)]
-    assert [row[0].data_type for row in openpyxl.load_workbook(path)["Calculator"]["G1:G5"]] == list("ssnff")
+    assert [row[0].value for row in stored["G1:G5"]] == ["#NAME?", "#VALUE!", 300, "#REF!", pytest.approx(19.8)]
+    assert [row[0].data_type for row in openpyxl.load_workbook(path)["Calculator"]["G1:G5"]] == list("ffnff")
 
 
 def test_spare_rows_give_way_to_a_formula_that_they_would_spoil(tmp_path):

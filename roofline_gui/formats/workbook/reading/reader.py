@@ -7,10 +7,11 @@ from pathlib import Path
 from roofline_gui.core.display import counted
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.book import Book
-from roofline_gui.document.cells import Cell, Quantity, Spec, Use, as_text, constant
+from roofline_gui.document.cells import Cell, Quantity, Spec, Use, as_text, constant, show
 from roofline_gui.document.edits import check_parameter_name
 from roofline_gui.document.input_columns import OWN
 from roofline_gui.document.progress import Progress
+from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.result_columns import RESULT
 from roofline_gui.document.sheets import parameters
 from roofline_gui.document.sheets.base import Sheet
@@ -20,19 +21,21 @@ from roofline_gui.document.sheets.table_sheet import TableSheet
 from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, SHEETS, SUMMARY, State
 from roofline_gui.document.table import Column, Table
 from roofline_gui.formats.imported import Imported, Report
+from roofline_gui.formats.stored_values import StoredValues, differences
 from roofline_gui.formats.tables.grid import listed
-from roofline_gui.formats.workbook import MANIFEST_SHEET, kernel_columns, manifest
+from roofline_gui.formats.workbook import MANIFEST_SHEET, ROWS_SHEET, kernel_columns, manifest
 from roofline_gui.formats.workbook.links import is_link_to
 from roofline_gui.formats.workbook.reading import layout
 from roofline_gui.formats.workbook.reading.form_layouts import calculator_layout, parameter_layout, summary_layout
 from roofline_gui.formats.workbook.reading.layout import Layout, Lines
 from roofline_gui.formats.workbook.reading.machine_columns import machine_layout
-from roofline_gui.formats.workbook.reading.restoring import Restorer, same
+from roofline_gui.formats.workbook.reading.restoring import Restorer, own_names, same
 from roofline_gui.formats.workbook.reading.stored import Package, Place, unwanted
 from roofline_gui.formats.zip_guard import open_archive
 from roofline_gui.formula.address import Address, parse_reference
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.rewrite import rehomed
+from roofline_gui.formula.values import Value
 
 _HEAD_ROWS = 100
 """How far down the header of Kernels is looked for."""
@@ -60,6 +63,7 @@ class _Reader:
             if name not in self._manifest.sheets:
                 self.report.skipped.append(f"The added sheet '{name}' is left out.")
         self._stored = {name: package.read(name) for name in SHEETS if name != KERNELS}
+        self._table_rows = package.read(ROWS_SHEET) if ROWS_SHEET in package.sheets else None
         head, sheet = package.read(KERNELS, _HEAD_ROWS), self._old.kernels
         self._top = layout.header_row(head, list(kernel_columns.headings(sheet).values()))
         header = head.row(self._top)
@@ -85,7 +89,7 @@ class _Reader:
         index = self._book.kernels.index
         columns = Lines({column: index[key] for column, key in self._keys.items() if key in index})
         self._layouts[KERNELS] = Layout(Lines({}, self._top, -self._top), columns)
-        self._restorer = Restorer(self._book, self._layouts, self._names, self._manifest.originals)
+        self._restorer = Restorer(self._old, self._book, self._layouts, self._names, self._manifest.originals)
 
         state = replace(self._book.state, kernels=self._kernels(), parameters=self._parameters())
         state = self._with_summary(state)
@@ -112,11 +116,11 @@ class _Reader:
         stored, (rows, columns) = self._stored[PARAMETERS], self._layouts[PARAMETERS]
         column, value = (columns.in_file()[ours] for ours in (parameters.NAME, parameters.VALUE))
         names = [as_text(constant(cell)).strip() for cell in stored.columns[column][1 - rows.shift :]]
-        seen = set()
+        seen, own = set(), own_names(self._old)
         for row, name in ((row, name) for row, name in enumerate(names, 1 - rows.shift) if name):
             place = Address(PARAMETERS, row, column)
             try:
-                check_parameter_name(name, self._old)
+                check_parameter_name(name, self._old, from_file=True)
             except RooflineError as error:
                 raise RooflineError(f"{place}: {error}") from None
             if name.lower() in seen:
@@ -125,7 +129,7 @@ class _Reader:
             target = parse_reference(self._names.get(name.lower(), ""))
             if name.lower() in self._names and (target is None or target[:3] != (PARAMETERS, row, value)):
                 self.report.assumed.append(f"'{name}' is the value beside {place}. In the workbook it named another.")
-        return replace(state, parameters=Table.of({"name": [name or None for name in names]}))
+        return replace(state, parameters=Table.of({"name": [own.get(name.lower(), name) or None for name in names]}))
 
     def _edits(self, sheet: Sheet) -> dict[Place, Cell]:
         """Every editable cell of a form, and of what lies round it. What was typed anywhere else is noted."""
@@ -139,10 +143,12 @@ class _Reader:
                 self._ignored += [Address(sheet.name, *place)] * (row != 0)
             elif (spec := sheet.spec(row, column)).editable:
                 exported = self._exported[column - FIRST_MACHINE] if sheet.name == MACHINES else column
-                cell = self._restorer.cell(stored, place, spec)
+                cell = self._restorer.cell(stored, place, Address(sheet.name, row, column), spec)
                 edits[row, column] = self._restorer.original(Address(sheet.name, row, exported), written, cell)
             elif self._is_typed_over(spec, written) or (spec.use is not Use.RESULT and old.cell(row, column) is None):
                 self._ignored.append(Address(sheet.name, *place))
+            elif spec.use is Use.RESULT and sheet.name != MACHINES:
+                self._restorer.expect(Address(sheet.name, row, column), stored.results.get(place))
         return edits
 
     def _is_typed_over(self, spec: Spec, cell: Cell) -> bool:
@@ -173,7 +179,8 @@ class _Reader:
         changes = {}
         for row, cell in enumerate(written):
             if type(cell) in special:
-                changes[row] = self._restorer.cell(stored, (start + row, column), spec)
+                address = Address(sheet.name, row + 1, sheet.index[key])
+                changes[row] = self._restorer.cell(stored, (start + row, column), address, spec)
                 if len(changes) % 1000 == 0:
                     self._progress(0.9)
         exported = self._old[sheet.name]
@@ -197,7 +204,14 @@ class _Reader:
                 cells = enumerate(stored.columns[column])
                 typed = (row for row, cell in cells if row > self._top and not isinstance(cell, Formula | None))
                 self._ignored += [Address(KERNELS, row, column) for row in typed]
-        return self._table(sheet, list(sheet.table.columns))
+        return self._table(sheet, list(sheet.table.columns)).grown(self._rows_before_spare())
+
+    def _rows_before_spare(self) -> int:
+        """Blank rows at the end of the table count in its named columns. The first spare row tells where they end."""
+        for _, cell in self._table_rows.cells() if self._table_rows else ():
+            if isinstance(cell, Formula) and cell.text.startswith("=ROW(INDEX("):
+                return min((each.top - self._top - 1 for each in cell.references()), default=0)
+        return 0
 
     def _parameters(self) -> Table:
         sheet, stored = self._book.parameters, self._stored[PARAMETERS]
@@ -227,8 +241,29 @@ class _Reader:
             self.report.assumed.append(
                 f"Stored values stand in for formulas that use what a document lacks: {listed(frozen)}."
             )
+        if stored := self._restorer.stored_values:
+            self._report_differences(state, stored)
         if self._ignored:
             cells = listed([*map(str, self._ignored)])
             self.report.skipped.append(
                 f"What was typed over a result, or beside a form or table, is left out: {cells}."
             )
+
+    def _report_differences(self, state: State, stored: StoredValues) -> None:
+        """The formulas stay, since the stored value may be the stale or the wrong one."""
+        snapshot = evaluate(state)
+        found = sorted(
+            differences(snapshot, stored),
+            key=lambda each: (not snapshot.book.spec(each.address).editable, each.inherited),
+        )
+        cases = [f"{each.address} is {_shown(each.value)} here and {_shown(each.stored)} there" for each in found]
+        if cases:
+            self.report.assumed.append(
+                f"The workbook stored another value for {counted(len(cases), 'formula')}: {listed(cases, 3)}."
+            )
+
+
+def _shown(value: Value) -> str:
+    if isinstance(value, str | None):
+        return f"'{value:.60}'" if value else "blank"
+    return f"{value:.11g}" if isinstance(value, float) else show(value)

@@ -5,12 +5,18 @@ from collections.abc import Mapping, MutableMapping, Sequence
 
 from roofline_gui.document.book import Book
 from roofline_gui.document.cells import Cell, Quantity, Spec, Use, as_text, constant, read_entry
-from roofline_gui.document.state import SHEETS
+from roofline_gui.document.references import line_map
+from roofline_gui.document.state import KERNELS, SHEETS
+from roofline_gui.formats.file_prefixes import intersected
 from roofline_gui.formats.workbook.manifest import Original
 from roofline_gui.formats.workbook.reading.layout import Layout
-from roofline_gui.formats.workbook.reading.stored import Place, Stored
+from roofline_gui.formats.workbook.reading.stored import Place, Stored, as_cell
+from roofline_gui.formats.workbook.stand_ins import is_stand_in
 from roofline_gui.formula.address import LAST_COLUMN, LAST_ROW, Address, Reference, parse_reference
+from roofline_gui.formula.names import safe_names
 from roofline_gui.formula.parse import Formula, Name, Part
+from roofline_gui.formula.rewrite import following_lines, map_references
+from roofline_gui.formula.values import Value
 
 
 def same(one: Cell, other: Cell) -> bool:
@@ -28,41 +34,79 @@ def as_read(value: float | str, spec: Spec) -> Cell:
     return read if isinstance(read, float | Quantity) else value
 
 
+def own_names(exported: Book) -> dict[str, str]:
+    """The parameters that the workbook has under other names, by those in lower case."""
+    return {safe.lower(): name for name, safe in safe_names(exported.parameters.defined).items()}
+
+
 class _ForeignError(Exception):
     """A formula reads what the document does not have."""
 
 
 class Restorer:
     def __init__(
-        self, book: Book, layouts: Mapping[str, Layout], names: Mapping[str, str], originals: Sequence[Original]
+        self,
+        old: Book,
+        book: Book,
+        layouts: Mapping[str, Layout],
+        names: Mapping[str, str],
+        originals: Sequence[Original],
     ) -> None:
-        """`book` has the new document's shape and parameters. `names` are the file's."""
+        """`old` is what was exported, and `book` has the new shape and parameters. `names` are the file's."""
         self._book, self._layouts, self._names = book, layouts, names
-        self._spellings = {each.written: each.cell for each in originals if isinstance(each.written, Formula)}
+        self._own_names = {safe: name for safe, name in own_names(old).items() if name.lower() in book.names}
+        self._relaid = following_lines(KERNELS, columns=line_map(old.kernels.keys, book.kernels.keys))
+        self._formulas = {each.written: each for each in originals if isinstance(each.written, Formula)}
         self._originals: dict[tuple[str, int], list[Original]] = {}
         for each in originals:
             if not isinstance(each.written, Formula):
                 self._originals.setdefault((each.address.sheet, each.address.column), []).append(each)
         self.frozen: list[str] = []
         """The formulas for which their stored value stands."""
+        self.stored_values: dict[tuple[str, int], dict[int, Value]] = {}
+        """What the spreadsheet stored for the other formulas, by the document's sheet, column and row."""
 
-    def cell(self, stored: Stored, place: Place, spec: Spec) -> Cell:
+    def cell(self, stored: Stored, place: Place, address: Address, spec: Spec) -> Cell:
+        """The file's cell at `place`, which is the document's at `address`."""
         cell = stored[place]
         if not isinstance(cell, Formula):
             return as_read(cell, spec) if isinstance(cell, str) else cell
-        formula, result = self._spellings.get(cell, cell), stored.results.get(place)
-        assert isinstance(formula, Formula)
+        result = stored.results.get(place)
         try:
-            followed = formula.rewritten(lambda part: self._follow(part, stored.name))
-            if result is None or not formula.parsed.fault:
-                return followed
+            formula = self._formula(cell, address)
+            if result is None or not formula.parsed.fault or is_stand_in(cell):
+                self.expect(address, result)
+                return formula
         except _ForeignError:
             pass
         self.frozen.append(str(Address(stored.name, *place)))
-        return Formula("=#REF!") if result is None else result
+        return Formula("=#REF!") if result is None else as_cell(result)
+
+    def expect(self, address: Address, stored: Value) -> None:
+        if stored is not None:
+            self.stored_values.setdefault((address.sheet, address.column), {})[address.row] = stored
+
+    def _formula(self, written: Formula, address: Address) -> Formula:
+        original = self._formulas.get(written)
+        formula = original.cell if original and isinstance(original.cell, Formula) else written
+        if original and is_stand_in(written):
+            return self._moved(formula, original.address, address)
+        followed = formula.rewritten(lambda part: self._follow(part, address.sheet))
+        return intersected(followed, address, self._book.names)
+
+    def _moved(self, formula: Formula, old: Address, new: Address) -> Formula:
+        """The workbook did not hold this formula, so nothing there kept its references to its own row true."""
+
+        def along(reference: Reference) -> Reference:
+            in_row = reference.sheet is None and reference.top == reference.bottom == old.row
+            return reference._replace(top=new.row, bottom=new.row) if in_row else reference
+
+        return self._relaid(map_references(formula, along) if old.row != new.row else formula, new.sheet)
 
     def _follow(self, part: Part, home: str) -> Part:
         if isinstance(part, Name) and not part.local and (name := part.text.lower()) not in self._book.names:
+            if name in self._own_names:
+                return Name(self._own_names[name])
             if name not in self._names:
                 return part
             target = parse_reference(self._names[name])

@@ -16,12 +16,14 @@ from defusedxml.ElementTree import fromstring
 
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.cells import Cell
+from roofline_gui.document.clipboard import value_cell
 from roofline_gui.document.progress import Progress, no_progress
+from roofline_gui.formats.file_prefixes import as_typed
 from roofline_gui.formats.workbook import WORKBOOK_PART
-from roofline_gui.formats.workbook.formulas import as_typed
 from roofline_gui.formula.address import LAST_COLUMN, LAST_ROW, column_index, column_letters
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.rewrite import shifted
+from roofline_gui.formula.values import CellError, Value
 
 Place = tuple[int, int]
 
@@ -36,8 +38,8 @@ class Stored:
     name: str
     columns: dict[int, list[Cell]] = field(default_factory=dict)
     """Each as far as its last cell that is not blank."""
-    results: dict[Place, Cell] = field(default_factory=dict)
-    """What each formula gave: None for an error, or where nothing is stored."""
+    results: dict[Place, Value] = field(default_factory=dict)
+    """What each formula gave, where that is stored."""
 
     def __getitem__(self, place: Place) -> Cell:
         column = self.columns.get(place[1], ())
@@ -53,6 +55,11 @@ class Stored:
     def cells(self) -> Iterator[tuple[Place, Cell]]:
         for column, cells in self.columns.items():
             yield from (((row, column), cell) for row, cell in enumerate(cells) if cell is not None)
+
+
+def as_cell(value: Value) -> Cell:
+    """The cell that holds a stored value. An error stays an error."""
+    return Formula(f"={value}") if isinstance(value, CellError) else value_cell(value)
 
 
 def _unescaped(text: str) -> str:
@@ -150,11 +157,13 @@ class Package:
                 return _text(child) or None
             elif child.tag.endswith("}f"):
                 formula = child
-        value = self._value(kind, text) if text else None
+        result = self._value(kind, text) if text or kind == "str" else None
+        value = result if type(result) is float else as_cell(result)
         # An array over several cells has no counterpart in a document, so each cell keeps its value.
         if formula is None or (formula.get("t") == "array" and len(set(formula.get("ref", "").split(":"))) > 1):
             return value
-        stored.results[place] = None if kind == "e" else value
+        if result is not None:
+            stored.results[place] = result
         if formula.text:
             typed = as_typed(_unescaped(formula.text))
             masters[formula.get("si", "")] = typed, place
@@ -164,11 +173,11 @@ class Package:
         master, (top, left) = masters[formula.attrib["si"]]
         return shifted(master, place[0] - top, place[1] - left)
 
-    def _value(self, kind: str, text: str) -> Cell:
+    def _value(self, kind: str, text: str) -> Value:
         if kind == "n":
             return number if math.isfinite(number := float(text)) else text
         if kind == "s":
-            return self._strings[int(text)] or None
+            return self._strings[int(text)]
         if kind == "b":
-            return Formula("=FALSE" if text in ("0", "false") else "=TRUE")
-        return Formula("=" + text) if kind == "e" else _unescaped(text)
+            return text not in ("0", "false")
+        return CellError(text) if kind == "e" else _unescaped(text)

@@ -14,14 +14,19 @@ from roofline_gui.document.cells import HEADING, Cell, Spec, constant
 from roofline_gui.document.clipboard_text import GUARDED
 from roofline_gui.document.progress import Progress
 from roofline_gui.document.snapshot import Snapshot
-from roofline_gui.formats.workbook.formulas import as_typed, spelled
+from roofline_gui.formats.file_prefixes import as_typed
+from roofline_gui.formats.workbook.formulas import Spelled, spelled
 from roofline_gui.formats.workbook.manifest import Original
 from roofline_gui.formats.workbook.reading.restoring import as_read
+from roofline_gui.formats.workbook.stand_ins import is_refusal, stand_in
+from roofline_gui.formats.workbook.writing.blanks import with_blank_as_zero
 from roofline_gui.formats.workbook.writing.sheet_xml import Cells, WrittenCell, cut_to_fit
 from roofline_gui.formats.workbook.writing.styles import Styles
 from roofline_gui.formula.address import Address
+from roofline_gui.formula.names import safe_names
 from roofline_gui.formula.parse import Formula
-from roofline_gui.formula.values import CIRCULAR, CellError, Value
+from roofline_gui.formula.rewrite import renamed
+from roofline_gui.formula.values import CellError, Value
 
 _WIDEST = 60
 _ZIP64_CELLS = 10_000_000
@@ -47,11 +52,15 @@ class Export:
         self.workbook = xlsxwriter.Workbook(self._frame, {"in_memory": True})
         self.styles = Styles(self.workbook)
         self._pages: list[ExportedSheet] = []
+        self.safe_names = safe_names(self.book.parameters.defined)
+        """What stands for each parameter's name that Excel refuses."""
+        self._renaming = {name.lower(): safe for name, safe in self.safe_names.items()}
         self.originals: list[Original] = []
         self.notes: list[str] = []
         self.unwritable: list[str] = []
-        """Formulas that are written as their value or as text."""
-        self.circular: list[str] = []
+        """Formulas that are written as their value."""
+        self.refused: list[str] = []
+        """Formulas that are written as an error."""
         self.shortened: list[str] = []
 
     def pause(self, share: float = 0.0) -> None:
@@ -78,17 +87,10 @@ class Export:
         value = self.snapshot.value(address) if isinstance(cell, Formula) else constant(cell)
         if not spec.editable:
             return self.computed(value, cell.text if isinstance(cell, Formula) else None, spec, **looks)
-        if isinstance(cell, Formula) and self.live:
-            # Excel would show one value of several, where the document shows an error.
-            spills = isinstance(value, CellError) and value.code == "#SPILL!"
-            if not spills and (formula := spelled(cell, self.book.names)):
-                if isinstance(value, CellError) and value.code == CIRCULAR:
-                    self.circular.append(str(address))
-                if formula.text != cell.text[1:] and as_typed(formula.text) != cell:
-                    self.originals.append(Original(address, as_typed(formula.text), cell))
-                return WrittenCell(value, self.styles.of(spec, **looks), *formula)
-            self.unwritable.append(str(address))
-            value = cell.text if isinstance(value, CellError) else value
+        if isinstance(cell, Formula) and self.live and (formula := self._formula(address, cell, spec.home or address)):
+            if formula.text != cell.text[1:] and as_typed(formula.text) != cell:
+                self.originals.append(Original(address, as_typed(formula.text), cell))
+            return WrittenCell(value, self.styles.of(spec, **looks), *formula)
         if isinstance(value, str):
             if value != (short := cut_to_fit(value)):
                 self.shortened.append(str(address))
@@ -99,6 +101,18 @@ class Export:
         if isinstance(value, float | str) and not is_dropped and (value != cell or as_read(value, spec) != cell):
             self.originals.append(Original(address, value, cell))
         return WrittenCell(value, self.styles.of(spec, **looks))
+
+    def _formula(self, address: Address, formula: Formula, home: Address) -> Spelled | None:
+        """What is written for a typed formula, which is evaluated at `home`. None where its value must do."""
+        value = self.snapshot.value(home)
+        if not (isinstance(value, CellError) and is_refusal(value)):
+            live = with_blank_as_zero(formula, address, self.snapshot)
+            if found := spelled(renamed(live, self._renaming) if self._renaming else live, self.book.names):
+                return found
+        (self.refused if isinstance(value, CellError) else self.unwritable).append(str(address))
+        if isinstance(value, CellError | bool) or value == "":
+            return Spelled(stand_in(address, formula, value), array=False)
+        return None
 
     def save(self, path: Path) -> None:
         """Have XlsxWriter write the workbook with empty sheets, and copy that with the cells put in."""

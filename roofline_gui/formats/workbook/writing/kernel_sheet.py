@@ -61,7 +61,6 @@ def _multiplying_results(export: Export) -> Iterator[Address]:
         for column, (cells, offset) in sheet.formulas().items():
             for row, formula in cells.items():
                 areas = [reference.area(sheet.name) for reference in formula.references()]
-                areas += [book.names[name] for name in formula.names() if name in book.names]
                 below = [area for area in areas if area.sheet == KERNELS and area.bottom >= book.kernels.rows]
                 if any(area.left <= index <= area.right for area in below for index in results):
                     file_form = spelled(formula, book.names)

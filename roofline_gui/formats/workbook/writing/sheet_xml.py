@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 from math import isfinite
 from typing import NamedTuple
 
+from roofline_gui.formats.workbook.stand_ins import stored_code
 from roofline_gui.formula.address import column_letters
-from roofline_gui.formula.values import CIRCULAR, CellError, Value
+from roofline_gui.formula.values import CellError, Value
 
 MAX_TEXT = 32_767
 """What a cell holds, in UTF-16 code units."""
@@ -23,8 +24,6 @@ _CHUNK_CELLS = 200_000
 _NOT_XML = r"\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff"
 _NEEDS_ESCAPE = re.compile(rf"[&<>{_NOT_XML}]|_(?=x[0-9A-Fa-f]{{4}}[_{_NOT_XML}])")
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
-_STORED_ERRORS = {CIRCULAR: "#REF!", "#SPILL!": "#VALUE!", "#CALC!": "#VALUE!"}
-"""For the errors that the file format has no code for."""
 
 
 class WrittenCell(NamedTuple):
@@ -103,7 +102,7 @@ def _rest(value: Value, formula: str) -> str:
     if isinstance(value, float | int):
         return f">{formula}<v>{float(value)!r}</v></c>" if isfinite(value) else _rest(CellError("#NUM!"), formula)
     if isinstance(value, CellError):
-        return f' t="e">{formula}<v>{_STORED_ERRORS.get(value.code, value.code)}</v></c>'
+        return f' t="e">{formula}<v>{stored_code(value)}</v></c>'
     if not value:
         return f' t="str">{formula}<v></v></c>' if formula else "/>"
     text = _escaped(cut_to_fit(value))

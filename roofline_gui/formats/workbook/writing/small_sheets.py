@@ -81,6 +81,9 @@ def write_calculator(export: Export) -> ExportedSheet:
 def write_parameters(export: Export) -> None:
     sheet = export.book.parameters
     page = _fill(export, sheet, _everywhere(sheet), right=(parameters.VALUE, parameters.LOW, parameters.HIGH))
+    for name, safe in export.safe_names.items():
+        place = sheet.defined[name], parameters.NAME
+        page.cells.entries[place] = page.cells.entries[place]._replace(value=safe)
     _fit(page, {parameters.NAME: 16, parameters.VALUE: 14, parameters.NOTE: 30})
     page.sheet.set_column(parameters.SLIDER, parameters.SLIDER, None, None, {"hidden": True})
     page.sheet.freeze_panes(1, 0)

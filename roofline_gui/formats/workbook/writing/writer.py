@@ -20,6 +20,7 @@ from roofline_gui.formats.workbook.writing.compare_sheet import is_live, write_c
 from roofline_gui.formats.workbook.writing.compare_steps import CompareSteps
 from roofline_gui.formats.workbook.writing.export import Export
 from roofline_gui.formats.workbook.writing.kernel_sheet import Extra, spare_rows, uncovered_rows, write_kernels
+from roofline_gui.formats.workbook.writing.named_columns import write_named_columns
 from roofline_gui.formats.workbook.writing.sheet_xml import MAX_TEXT, WrittenCell
 from roofline_gui.formats.workbook.writing.text_sheets import write_about, write_analysis
 
@@ -68,11 +69,13 @@ def _write(export: Export, path: Path, analysed: bool) -> list[str]:
     add_chart(export, chart.sheet, (1, 0), data.table, (960, 560))
     export.notes += _cell_notes(export)
     write_about(export, spare)
+    areas = export.book.parameters.names() | export.book.built_in_names
+    names = {export.safe_names.get(name, name): str(area.absolute()) for name, area in areas.items()}
+    names |= write_named_columns(export) if export.live else {}
     _write_manifest(export, extras)
 
     # XlsxWriter's own check of names turns down some that Excel allows.
-    for name, area in (export.book.parameters.names() | export.book.built_in_names).items():
-        export.workbook.defined_names.append([name, -1, str(area.absolute()), False])
+    export.workbook.defined_names += [[name, -1, cells, False] for name, cells in names.items()]
     (calculator if export.snapshot.on_calculator else kernels).sheet.activate()
     with replacing(path) as temporary:
         export.save(temporary)
@@ -91,9 +94,12 @@ def _clear_column(export: Export) -> int:
 
 def _cell_notes(export: Export) -> Iterator[str]:
     if export.unwritable:
-        yield f"Excel could not take these formulas, so their text or value stands there: {listed(export.unwritable)}."
-    if export.circular:
-        yield f"These are circular, and stored as #REF!. Excel may give them a value: {listed(export.circular)}."
+        yield f"Excel could not take these formulas, so their value stands there: {listed(export.unwritable)}."
+    if export.refused:
+        yield f"These formulas are in error here, so a fixed error stands in their place: {listed(export.refused)}."
+    if export.safe_names:
+        changes = [f"{name} is {safe}" for name, safe in export.safe_names.items()]
+        yield f"Excel refuses some parameters' names. In the workbook, {listed(changes)}."
     if export.shortened:
         yield f"Text is cut to the {MAX_TEXT:,} characters that a cell holds in {listed(export.shortened)}."
 
