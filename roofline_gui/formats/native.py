@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,17 @@ from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.state import State
 from roofline_gui.document.table import Table
 from roofline_gui.formats.files import replacing
-from roofline_gui.formats.imported import Imported, ReadOptions
+from roofline_gui.formats.imported import Imported, ReadOptions, Report
+from roofline_gui.formats.state_checks import repeated
 from roofline_gui.formats.state_json import TABLES, cell_json, head_json, state_from_json
 
 SUFFIX = ".roofline"
-FORMAT = 1
+FORMAT = 2
 
 _CHUNK_ROWS = 500
 """Encoding holds the interpreter's lock, so a background save goes in pieces that a window does not notice."""
+_LEVELS = {"layout": 2, "workloads": 3}
+"""Nobody reads these parts line by line."""
 
 
 def recognises(path: Path, head: bytes) -> bool:
@@ -26,7 +30,7 @@ def recognises(path: Path, head: bytes) -> bool:
 
 def read(path: Path, options: ReadOptions | None = None) -> Imported:
     try:
-        data = json.loads(path.read_bytes())
+        data = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise RooflineError(f"line {error.lineno}: it is damaged, or not a Roofline document ({error.msg}).") from None
     except (ValueError, RecursionError):
@@ -36,7 +40,17 @@ def read(path: Path, options: ReadOptions | None = None) -> Imported:
         raise RooflineError("it is not a Roofline document: it has no format number.")
     if version > FORMAT:
         raise RooflineError(f"it is in format {version}, from a newer Roofline. This one reads format {FORMAT}.")
-    return Imported(state_from_json(data))
+    return Imported(state_from_json(data, report := Report()), report)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON lets the last of two equal keys win, which a merge of two people's edits can leave behind."""
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        raise RooflineError(
+            f"it is damaged: the key '{repeated(key for key, _ in pairs)}' is there twice in one place."
+        )
+    return found
 
 
 def write(state: State, path: Path) -> None:
@@ -48,11 +62,21 @@ def write(state: State, path: Path) -> None:
 def pieces(state: State) -> Iterator[str]:
     """The file's text."""
     head = {"format": FORMAT, "program": "Roofline", **head_json(state)}
-    yield json.dumps(head, ensure_ascii=False, indent=1).removesuffix("\n}")
+    yield "{\n" + ",\n".join(f' "{key}": {_laid_out(value, _LEVELS.get(key))}' for key, value in head.items())
     for name in TABLES:
         yield f',\n "{name}": '
         yield from _table_pieces(getattr(state, name))
     yield "\n}\n"
+
+
+def _laid_out(value: Any, levels: int | None, indent: str = " ") -> str:
+    """With a line for each item, down to so many levels; None is all of them."""
+    if levels == 0 or not value or not isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False)
+    inner, (start, end) = indent + " ", "{}" if isinstance(value, dict) else "[]"
+    items = [(f"{_laid_out(k, 0)}: ", v) for k, v in value.items()] if isinstance(value, dict) else product([""], value)
+    lines = ",\n".join(inner + key + _laid_out(item, levels and levels - 1, inner) for key, item in items)
+    return f"{start}\n{lines}\n{indent}{end}"
 
 
 def _table_pieces(table: Table) -> Iterator[str]:

@@ -1,24 +1,41 @@
-"""A document's state as JSON values, and back with every part checked."""
+"""A document's state as JSON values, and back with every part checked.
+
+Each field of `State` is a key, written and read from its type hints. A file may lack a field that has a default, so a
+new record, or a new field of one, needs no new format.
+"""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict
-from typing import Any, TypeVar
+from dataclasses import fields
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints
 
 from roofline_gui.core.errors import RooflineError
-from roofline_gui.core.machine import SCALARS, Machine, Source, Tier
-from roofline_gui.core.precision import PRECISIONS
+from roofline_gui.core.machine import Machine
 from roofline_gui.document.book import Book
 from roofline_gui.document.cells import Cell, Quantity
-from roofline_gui.document.input_columns import OWN, possible_inputs
-from roofline_gui.document.sheets.summary import INPUTS
-from roofline_gui.document.state import CALCULATOR, Fact, MachineTag, Parameter, Scenario, State
+from roofline_gui.document.layout import Relayout, SavedLayout
+from roofline_gui.document.state import CALCULATOR, MachineTag, State
 from roofline_gui.document.table import Column, Table
+from roofline_gui.formats import state_checks
+from roofline_gui.formats.imported import Report
 from roofline_gui.formula.address import Address, parse_reference
 from roofline_gui.formula.parse import Formula
 
+if TYPE_CHECKING:
+    from cattrs import Converter
+
 TABLES = ("parameters", "summary", "kernels")
+
+_REQUIRED = (
+    *("precision", "active", "baseline", "measured_on", "own_roles"),
+    *("calculator", "free", "workload", "machines", "settings", *TABLES),
+)
+"""The keys of format 1, which every file has."""
+_ABOUT_THE_FILE = ("format", "program", "layout")
+
+PlacedCells = Mapping[tuple[int, int], Cell]
 
 T = TypeVar("T")
 
@@ -29,94 +46,121 @@ def cell_json(cell: Cell) -> Any:
     return {"typed": cell.text, "value": cell.value} if isinstance(cell, Quantity) else cell
 
 
-def _cells_json(cells: Mapping[str, Cell]) -> dict[str, Any]:
-    return {key: cell_json(cells[key]) for key in sorted(cells)}
-
-
-def _machine_json(machine: Machine) -> dict[str, Any]:
-    """Through the reader, so that a whole number is written as it will be after the file is opened."""
-    return asdict(machine_from_json(asdict(machine)))
+def cell_from_json(value: Any) -> Cell:
+    if not isinstance(value, dict):
+        return value or None if value is None or isinstance(value, str) else _number(value)
+    if "formula" not in value:
+        return Quantity(_number(value["value"]), _of_type(value["typed"], str))
+    if not _of_type(value["formula"], str).startswith("="):
+        raise ValueError(f"the formula {value['formula']!r:.40} does not start with =")
+    return Formula(value["formula"])
 
 
 def head_json(state: State) -> dict[str, Any]:
     """Everything but the tables."""
-    return {
-        "precision": state.precision,
-        "active": state.active,
-        "baseline": state.baseline,
-        "measured_on": state.measured_on and state.measured_on._asdict(),
-        "own_roles": list(state.own_roles),
-        "calculator": _cells_json(state.calculator),
-        "free": {Address(CALCULATOR, *place).local: cell_json(state.free[place]) for place in sorted(state.free)},
-        "workload": _cells_json(state.workload),
-        "machines": [
-            # The order of a machine's own ceilings decides their rows, so these keys are not sorted.
-            {
-                "cells": {key: cell_json(c) for key, c in each.cells.items()},
-                "kept": each.kept,
-                "base": _machine_json(each.base),
-            }
-            for each in state.machines
-        ],
-        "settings": json.loads(json.dumps(dict(state.settings), sort_keys=True)),
-    }
+    hints, write = _hints(), _converter().unstructure
+    keys = [key for key in dict.fromkeys([*_REQUIRED, *hints]) if key not in TABLES]
+    head = {key: write(getattr(state, key), hints[key]) for key in keys}
+    # The order of these says nothing, unlike that of a machine's own ceilings, which decides their rows.
+    head |= {key: json.loads(json.dumps(head[key], sort_keys=True)) for key in ("calculator", "workload", "settings")}
+    return head | {"layout": write(SavedLayout.of(Book(state)))}
+
+
+def machine_from_json(data: Any) -> Machine:
+    machine: Machine = _part("machine", data, Machine)
+    return machine
+
+
+def state_from_json(data: Mapping[str, Any], report: Report | None = None) -> State:
+    """The state in this version's layout. `report` is told of whatever had to be decided on the way."""
+    report = report or Report()
+    relayout = relayout_from_json(data)
+    state = state_checks.with_typed_text_counting(relayout.state(), report)
+    report.assumed += relayout.notes()
+    return state
+
+
+def relayout_from_json(data: Mapping[str, Any]) -> Relayout:
+    """The state as it was saved, with the way to this version's layout."""
+    hints, is_first = _hints(), data.get("format", 1) == 1 and "layout" not in data
+    if missing := [key for key in (*_REQUIRED, *["layout"] * (not is_first)) if key not in data]:
+        raise RooflineError(f"it is damaged: '{missing[0]}' is missing from the document.")
+    if not is_first:
+        state_checks.require_known("the document", data, [*hints, *_ABOUT_THE_FILE])
+    state = state_checks.checked(State(**{key: _part(key, data[key], hints[key]) for key in hints if key in data}))
+    if is_first:
+        from roofline_gui.formats.migration.layout_1 import first_layout
+
+        return Relayout(state, first_layout(state))
+    return Relayout(state, _part("layout", data["layout"], SavedLayout))
+
+
+@cache
+def _hints() -> dict[str, Any]:
+    hints = get_type_hints(State)
+    return {field.name: hints[field.name] for field in fields(State)}
+
+
+@cache
+def _converter() -> "Converter":
+    from cattrs import Converter
+    from cattrs.strategies import configure_union_passthrough
+
+    converter = Converter(forbid_extra_keys=True, unstruct_collection_overrides={tuple: list})
+    configure_union_passthrough(str | bool | int | float | None, converter)
+    # Left to itself, cattrs would make a number of "3" and True of "no".
+    for kind in (str, int, bool):
+        converter.register_structure_hook(kind, _of_type)
+    converter.register_structure_hook(float, lambda value, _: _number(value))
+    converter.register_unstructure_hook(float, float)
+
+    def spell(hint: Any, read: Callable[[Any], Any], write: Callable[[Any], Any]) -> None:
+        converter.register_structure_hook_func(lambda other: other == hint, lambda value, _: read(value))
+        converter.register_unstructure_hook_func(lambda other: other == hint, write)
+
+    spell(Cell, cell_from_json, cell_json)
+    spell(PlacedCells, _placed_cells, _placed_cells_json)
+    spell(MachineTag, lambda tag: MachineTag(_of_type(tag["id"], str), _of_type(tag["name"], str)), MachineTag._asdict)
+    return converter
+
+
+def _part(key: str, value: Any, hint: Any) -> Any:
+    with _reading(key):
+        return _table(value) if hint is Table else _converter().structure(value, hint)
 
 
 @contextmanager
-def _reading(place: str) -> Iterator[None]:
+def _reading(key: str) -> Iterator[None]:
+    from cattrs import BaseValidationError, ForbiddenExtraKeysError, transform_error
+
+    def cause(error: BaseException, _: object) -> str:
+        if isinstance(error, ForbiddenExtraKeysError):
+            return state_checks.unexpected(min(map(str, error.extra_fields)))
+        if isinstance(error, KeyError):
+            return f"{error} is missing"
+        return "it is not of the expected shape" if isinstance(error, TypeError | AttributeError) else str(error)
+
     try:
         yield
-    except KeyError as error:
-        raise RooflineError(f"it is damaged: {error} is missing from {place}.") from None
-    except (TypeError, ValueError, AttributeError, OverflowError) as error:
-        raise RooflineError(f"it is damaged in {place}: {error}.") from None
+    except (BaseValidationError, KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        words, _, path = transform_error(error, "", cause)[0].rpartition(" @ ")
+        raise RooflineError(f"it is damaged in '{key}'{f', at {key}{path}' if path else ''}: {words}.") from None
 
 
-def _of_type(kind: type[T], value: Any) -> T:
+def _of_type(value: Any, kind: type[T]) -> T:
     if type(value) is not kind:
         raise ValueError(f"{value!r:.40} is not of the type {kind.__name__}")
     return value
 
 
 def _number(value: Any) -> float:
-    return float(value) if type(value) is int or isinstance(value, float) else _of_type(float, value)
-
-
-def _among(value: T, known: Collection[T]) -> T:
-    if value not in known:
-        raise ValueError(f"{value!r:.40} is not expected there")
-    return value
-
-
-def cell_from_json(value: Any) -> Cell:
-    if not isinstance(value, dict):
-        return value or None if value is None or isinstance(value, str) else _number(value)
-    if "formula" in value:
-        _among(_of_type(str, value["formula"])[:1], ["="])
-        return Formula(value["formula"])
-    return Quantity(_number(value["value"]), _of_type(str, value["typed"]))
-
-
-def _each(convert: Callable[[Any], T], values: Any) -> dict[str, T]:
-    return {key: convert(value) for key, value in _of_type(dict, values).items()}
-
-
-def _source(data: Any) -> Source:
-    return Source(_of_type(str, data["basis"]), str(data["reference"]), str(data["note"]), bool(data["estimate"]))  # type: ignore[arg-type]
-
-
-def machine_from_json(data: Any) -> Machine:
-    fields: dict[str, Any] = {key: _of_type(str, data[key]) for key in ("name", "id", "vendor", "kind", "note")}
-    fields |= {key: _each(_number, data[key]) for key in ("peaks", "ceilings", "bandwidth_ceilings", "achieved")}
-    fields |= {key: _number(data[key]) for key in SCALARS if data[key] is not None}
-    for precision in fields["peaks"]:
-        _among(precision, PRECISIONS)
-    tiers = _each(lambda tier: Tier(_of_type(str, tier["label"]), _number(tier["bandwidth"])), data["tiers"])
-    return Machine(tiers=tiers, sources=_each(_source, data["sources"]), **fields)
+    return float(value) if type(value) is int or isinstance(value, float) else _of_type(value, float)
 
 
 def _table(data: Any) -> Table:
-    keys, rows = [_of_type(str, key) for key in data["columns"]], _of_type(list, data["rows"])
+    keys, rows = [_of_type(key, str) for key in data["columns"]], _of_type(data["rows"], list)
+    if twice := state_checks.repeated(keys):
+        raise ValueError(f"the column '{twice}' is there twice")
     for number, row in enumerate(rows, 1):
         if type(row) is not list or len(row) != len(keys):
             raise ValueError(f"row {number} does not have {len(keys)} cells")
@@ -130,55 +174,17 @@ def _table(data: Any) -> Table:
     return Table.of(columns)
 
 
-def _place(text: str) -> tuple[int, int]:
-    reference = parse_reference(text)
-    if reference is None or reference.is_range:
-        raise ValueError(f"{text!r:.40} is not a cell")
-    return reference.top, reference.left
+def _placed_cells_json(cells: PlacedCells) -> dict[str, Any]:
+    return {Address(CALCULATOR, *place).local: cell_json(cells[place]) for place in sorted(cells)}
 
 
-def state_from_json(data: Mapping[str, Any]) -> State:
-    parts: dict[str, Any] = {}
-    readers: dict[str, Callable[[Any], Any]] = {
-        "machines": lambda items: tuple(
-            Scenario(machine_from_json(item["base"]), _each(cell_from_json, item["cells"]), bool(item["kept"]))
-            for item in items
-        ),
-        "active": lambda index: _among(_of_type(int, index), range(len(parts["machines"]))),
-        "baseline": lambda index: _among(_of_type(int, index), range(len(parts["machines"]))),
-        "precision": lambda name: _among(name, (None, *PRECISIONS)),
-        "measured_on": lambda tag: tag and MachineTag(_of_type(str, tag["id"]), _of_type(str, tag["name"])),
-        "own_roles": lambda roles: tuple(_of_type(str, role) for role in roles),
-        "calculator": lambda cells: _each(cell_from_json, cells),
-        "workload": lambda cells: _each(cell_from_json, cells),
-        "free": lambda cells: {_place(place): cell for place, cell in _each(cell_from_json, cells).items()},
-        "settings": lambda settings: _of_type(dict, settings),
-        **dict.fromkeys(TABLES, _table),
-    }
-    for name, read in readers.items():
-        with _reading("the document"):
-            value = data[name]
-        with _reading(f"'{name}'"):
-            parts[name] = read(value)
-    with _reading("its keys"):
-        return _with_known_keys(State(**parts))
-
-
-def _with_known_keys(state: State) -> State:
-    """A key that no sheet shows would be dropped in silence, so it is refused."""
-    book = Book(state)
-    inputs = possible_inputs(book.state.roles)
-    for keys, known in (
-        ([key for key in state.kernels.columns if not key.startswith(OWN)], inputs),
-        (state.parameters.columns, Parameter._fields),
-        (state.summary.columns, Fact._fields),
-        (state.calculator, book.calculator.kernel_keys.values()),
-        (state.workload, INPUTS),
-        (
-            [key for scenario in state.machines for key in scenario.cells],
-            [line.key for line in book.machines.lines if line.spec.editable],
-        ),
-    ):
-        for key in keys:
-            _among(key, known)
-    return book.state
+def _placed_cells(data: Any) -> PlacedCells:
+    cells: dict[tuple[int, int], Cell] = {}
+    for text, cell in _of_type(data, dict).items():
+        reference = parse_reference(text)
+        if reference is None or reference.is_range:
+            raise ValueError(f"{text!r:.40} is not a cell")
+        if (reference.top, reference.left) in cells:
+            raise ValueError(f"the cell {text} is there twice")
+        cells[reference.top, reference.left] = cell_from_json(cell)
+    return cells

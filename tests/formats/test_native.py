@@ -35,8 +35,12 @@ def test_a_file_of_format_1_opens_whole():
 
 
 def test_saving_what_was_opened_changes_no_byte(tmp_path):
-    native.write(read_file(FORMAT_1).state, tmp_path / "again.roofline")
-    assert (tmp_path / "again.roofline").read_text("utf-8") == FORMAT_1.read_text("utf-8")
+    native.write(read_file(FORMAT_1).state, first := tmp_path / "first.roofline")
+    native.write(read_file(first).state, again := tmp_path / "again.roofline")
+    assert again.read_bytes() == first.read_bytes()
+    old, new = (json.loads(path.read_bytes()) for path in (FORMAT_1, first))
+    same = ("calculator", "free", "workload", "parameters", "summary", "kernels", "settings", "measured_on")
+    assert [new[key] for key in same] == [old[key] for key in same]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -56,10 +60,17 @@ def test_any_text_survives(tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"format": 2}, "format 2, from a newer Roofline"),
+        ({"format": 3}, "format 3, from a newer Roofline"),
+        ({"format": 2}, "'layout' is missing"),
+        ({"active": True}, "True is not of the type int"),
+        ({"own_roles": [3]}, r"at own_roles\[0\]: 3 is not of the type str"),
+        ({"free": {"F2": 1, "$f$2": 2}}, r"the cell \$f\$2 is there twice"),
+        ({"free": {"B4": 1}}, "Calculator!B4 is no free cell"),
+        ({"kernels": {"columns": ["flops", "flops"], "rows": [[1, 2]]}}, "the column 'flops' is there twice"),
+        ({"parameters": {"columns": ["name"], "rows": [["tile"], ["Tile"]]}}, "two are called 'tile'"),
         ({"format": "1"}, "no format number"),
         ({"active": 7}, "damaged in 'active'"),
-        ({"machines": [{}]}, "'base' is missing from 'machines'"),
+        ({"machines": [{}]}, r"at machines\[0\].base: 'base' is missing"),
         ({"precision": "fp99"}, "damaged in 'precision'"),
         ({"free": {"nowhere": 1}}, "'nowhere' is not a cell"),
         ({"calculator": {"flops": [1]}}, "damaged in 'calculator'"),
@@ -79,4 +90,60 @@ def test_saving_goes_through_a_link_and_keeps_the_mode(tmp_path):
     real.chmod(0o640)
     (link := tmp_path / "link.roofline").symlink_to(real)
     native.write(typed({}).state, link)
-    assert (link.is_symlink(), real.stat().st_mode & 0o777, json.loads(real.read_text())["format"]) == (True, 0o640, 1)
+    assert (link.is_symlink(), real.stat().st_mode & 0o777, json.loads(real.read_text())["format"]) == (True, 0o640, 2)
+
+
+def changed(tmp_path, change, source=FORMAT_1):
+    data = json.loads(source.read_bytes())
+    change(data)
+    (path := tmp_path / "changed.roofline").write_text(json.dumps(data))
+    return path
+
+
+def first_flops(data, cell):
+    data["kernels"]["rows"][0][data["kernels"]["columns"].index("flops")] = cell
+
+
+def test_a_key_or_a_machine_that_is_there_twice_is_refused(tmp_path):
+    (path := tmp_path / "twice.roofline").write_text(
+        FORMAT_1.read_text("utf-8").replace('"calculator": {', '"calculator": {"flops": 1,'), "utf-8"
+    )
+    with pytest.raises(RooflineError, match="the key 'flops' is there twice"):
+        read_file(path)
+    with pytest.raises(RooflineError, match="two have the id 'h100-sxm'"):
+        read_file(changed(tmp_path, lambda data: data["machines"].append(data["machines"][0])))
+
+
+@pytest.mark.parametrize(
+    ("change", "place", "right"),
+    [
+        (lambda data, cell: data["calculator"].update(flops=cell("9 TFLOP")), "Calculator!B4", 9000),
+        (lambda data, cell: data["free"].update(F2=cell("50%")), "Calculator!F2", 0.5),
+        (lambda data, cell: data["workload"].update(devices=cell("2k")), "Summary!B3", 2000),
+        (lambda data, cell: data["machines"][0]["cells"].update(bytes_factor=cell("50%")), "Machines!C3", 0.5),
+        (lambda data, cell: data["parameters"]["rows"][0].__setitem__(1, cell("4k")), "Parameters!B2", 4000),
+        (lambda data, cell: first_flops(data, cell("9 TFLOP")), "Kernels!B2", 9000),
+        (lambda data, cell: first_flops(data, cell("9 GB")), "Kernels!B2", "9 GB"),
+        (lambda data, cell: first_flops(data, cell("=1+1")), "Kernels!B2", "=1+1"),
+    ],
+)
+def test_where_a_typed_text_and_its_value_disagree_the_text_counts(tmp_path, change, place, right):
+    imported = read_file(changed(tmp_path, lambda data: change(data, lambda text: {"typed": text, "value": 1000.0})))
+    assert value(Document(imported.state), place) == right
+    assert [warning.split(" is typed as ")[0] for warning in imported.report.warnings] == [place]
+
+
+def test_a_quantity_that_was_pasted_with_a_decimal_comma_keeps_its_value(tmp_path):
+    imported = read_file(
+        changed(tmp_path, lambda data: data["calculator"].update(time={"typed": "1,250 s", "value": 1250.0}))
+    )
+    assert (value(Document(imported.state), "B6"), imported.report.warnings) == (1250, [])
+
+
+@pytest.mark.parametrize(
+    "change", [lambda data: data.update(moods=[]), lambda data: data["machines"][0].update(moods=[])]
+)
+def test_a_record_that_only_a_newer_version_knows_is_not_dropped(tmp_path, change):
+    native.write(typed({}).state, path := tmp_path / "new.roofline")
+    with pytest.raises(RooflineError, match=r"'moods' is not expected there\. If a newer Roofline"):
+        read_file(changed(tmp_path, change, path))

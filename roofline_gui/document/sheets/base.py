@@ -1,7 +1,8 @@
 """What every sheet offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import product
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from roofline_gui.core.kernels import Rows, Texts
 from roofline_gui.core.roofline import Results
 from roofline_gui.core.workload import Totals
-from roofline_gui.document.cells import Cell, Spec, constant
+from roofline_gui.document.cells import Cell, Quantity, Spec, constant
 from roofline_gui.document.machine_rows import Setup
 from roofline_gui.document.state import State
 from roofline_gui.formula.address import Address, Area
@@ -79,6 +80,22 @@ class Sheet(ABC):
     @abstractmethod
     def with_formulas(self, change: Callable[[Formula], Formula]) -> State:
         """The state with every formula that was typed on this sheet rewritten."""
+
+    def quantities(self) -> dict[tuple[int, int], Quantity]:
+        """The cells that were typed with a unit, by row and column."""
+        return {place: cell for place in self.typed_places() if isinstance(cell := self.cell(*place), Quantity)}
+
+    def typed_places(self) -> Iterable[tuple[int, int]]:
+        """Where to look for them."""
+        return product(range(self.rows), range(self.columns))
+
+    def row_labels(self) -> dict[str, str]:
+        """The rows that the program lays out, from the top: each one's label by its key. A key never changes."""
+        return {}
+
+    def column_labels(self) -> dict[str, str]:
+        """The same for columns, from the left."""
+        return {}
 
     def result_areas(self) -> list[Area]:
         return []

@@ -1,7 +1,7 @@
 """The Calculator sheet: one kernel, its results as formulas, and free cells all round."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
@@ -25,23 +25,40 @@ Entry = tuple[Spec, Cell]
 
 CALCULATOR_KERNEL = "Your kernel"
 
+_RESULTS = (
+    "ridge",
+    "intensity",
+    "attainable",
+    "share_of_peak",
+    "verdict",
+    "time",
+    "achieved",
+    "share_of_roof",
+    "check",
+)
+_DERATING = ("sustained_compute", "sustained_bandwidth", "latency")
+_STANDARD_TIERS = ("scaleup", "scaleout", "host", *CACHES)
+_ROWS = (
+    *("Inputs", "peak", "bandwidth", "flops", "bytes", "measured", "gap 1"),
+    *("Results", *_RESULTS, "gap 2"),
+    *("Derating", *_DERATING, "gap 3"),
+    *("Further tiers", *_STANDARD_TIERS, *(f"own tier {number + 1}" for number in range(MAX_OWN_ROLES))),
+)
+"""The form's rows by key. Free cells lie beside them and in the gaps, so a row is never removed or made wider."""
+_ROW = {key: row for row, key in enumerate(_ROWS)}
+_B = {key: f"B{row + 1}" for key, row in _ROW.items()}
+
 PEAK, BANDWIDTH, FLOPS, BYTES, MEASURED = ((row, 1) for row in range(1, 6))
 """B2 to B6. People paste formulas written against the first four, so they never move."""
 
-RESULT_ROWS = {
-    key: row
-    for row, key in enumerate(
-        ("ridge", "intensity", "attainable", "share_of_peak", "verdict", "time", "achieved", "share_of_roof", "check"),
-        8,
-    )
-}
-_DERATING_ROWS = {"sustained_compute": 19, "sustained_bandwidth": 20, "latency": 21}
-_FIRST_TIER = 24
-_STANDARD_TIERS = ("scaleup", "scaleout", "host", *CACHES)
-_LAST_TIER = _FIRST_TIER + len(_STANDARD_TIERS) + MAX_OWN_ROLES - 1
+RESULT_ROWS = {key: _ROW[key] for key in _RESULTS}
+_DERATING_ROWS = {key: _ROW[key] for key in _DERATING}
+_FIRST_TIER, _LAST_TIER = _ROW[_STANDARD_TIERS[0]], len(_ROWS) - 1
 
-_COMPUTE_ROOF = 'B2*IF(B20="",1,B20)'
-_SUSTAINED_BANDWIDTH = 'IF(B21="",1,B21)'
+_COMPUTE_ROOF = 'B2*IF({0}="",1,{0})'.format(_B["sustained_compute"])
+_SUSTAINED_BANDWIDTH = 'IF({0}="",1,{0})'.format(_B["sustained_bandwidth"])
+_MEMORY_ROOF = f"{_B['intensity']}*B3*{_SUSTAINED_BANDWIDTH}"
+_CHECK, _ATTAINABLE, _LATENCY = _B["check"], _B["attainable"], _B["latency"]
 _TIERS = {column: f"{column}{_FIRST_TIER + 1}:{column}{_LAST_TIER + 1}" for column in "CE"}
 _formula = lru_cache(maxsize=512)(Formula)
 
@@ -52,15 +69,16 @@ def tier_rows(own_roles: tuple[str, ...]) -> dict[str, int]:
 
 
 def _check(rows: dict[str, int]) -> str:
-    optional = ("B6", "B20:B22", _TIERS["C"])
+    shares = f"{_B['sustained_compute']}:{_B['sustained_bandwidth']}"
+    optional = ("B6", f"{_B[_DERATING[0]]}:{_B[_DERATING[-1]]}", _TIERS["C"])
     filled = "+".join(f"COUNT({cells})+COUNTBLANK({cells})" for cells in optional)
     lacking = [
         f"AND(N(C{row + 1})>0,{f'COUNTBLANK(B{row + 1})=0,' if role in CACHES else ''}IFERROR(N(B{row + 1}),0)<=0)"
         for role, row in rows.items()
     ]
     return choose(
-        (f"OR(COUNT(B2:B5)<4,{filled}<{4 + _LAST_TIER - _FIRST_TIER + 1})", f'"{INVALID}"'),
-        (f"OR(MIN(B2:B5)<=0,MIN({','.join(optional)})<0,COUNTIF(B20:B21,0)>0)", f'"{INVALID}"'),
+        (f"OR(COUNT(B2:B5)<4,{filled}<{1 + len(_DERATING) + _LAST_TIER - _FIRST_TIER + 1})", f'"{INVALID}"'),
+        (f"OR(MIN(B2:B5)<=0,MIN({','.join(optional)})<0,COUNTIF({shares},0)>0)", f'"{INVALID}"'),
         (f"OR({','.join(lacking)})", f'"{STATUS_WORDS[Status.CANNOT_RUN]}"'),
         otherwise='"OK"',
     )
@@ -68,11 +86,11 @@ def _check(rows: dict[str, int]) -> str:
 
 def _verdict(rows: dict[str, int]) -> str:
     def binds(ceiling: str) -> str:
-        return f"{ceiling}<=B11*(1+{TIE:.0E})"
+        return f"{ceiling}<={_ATTAINABLE}*(1+{TIE:.0E})"
 
     cases = [
         (binds(_COMPUTE_ROOF), f'"{EXAMPLE_MACHINE.verdict("compute")}"'),
-        (binds(f"B10*B3*{_SUSTAINED_BANDWIDTH}"), f'"{EXAMPLE_MACHINE.verdict(MEMORY)}"'),
+        (binds(_MEMORY_ROOF), f'"{EXAMPLE_MACHINE.verdict(MEMORY)}"'),
     ]
     for role in (role for role in dict.fromkeys((*ROLES, *rows)) if role in rows):
         ceiling = f"E{rows[role] + 1}"
@@ -88,27 +106,29 @@ def _result(title: str, unit: Unit | None, help: str, formula: str, strong: bool
 
 def _results(rows: dict[str, int], measured_here: bool) -> dict[str, Entry]:
     def checked(formula: str) -> str:
-        return f'IF(B17="OK",{formula},B17)'
+        return f'IF({_CHECK}="OK",{formula},{_CHECK})'
 
     def measured(formula: str) -> str:
-        return f'IF(B17="OK",IF(N(B6)>0,{formula},""),"")'
+        return f'IF({_CHECK}="OK",IF(N(B6)>0,{formula},""),"")'
 
-    roofs = f"MIN({_COMPUTE_ROOF},B10*B3*{_SUSTAINED_BANDWIDTH},{_TIERS['E']})"
+    roofs = f"MIN({_COMPUTE_ROOF},{_MEMORY_ROOF},{_TIERS['E']})"
     ridge = f"{_COMPUTE_ROOF}/(B3*{_SUSTAINED_BANDWIDTH})"
-    attainable = checked(f"IF(N(B22)>0,MIN({roofs},B4/B22*1000),{roofs})")
+    attainable = checked(f"IF(N({_LATENCY})>0,MIN({roofs},B4/{_LATENCY}*1000),{roofs})")
     return {
         "ridge": _result("Ridge point", FLOP_B, "The intensity from which compute binds.", checked(ridge)),
         "intensity": _result("Operational intensity", FLOP_B, "Work over data moved.", checked("B4/B5")),
         "attainable": _result("Attainable", TFLOP_S, "The lowest roof at this intensity.", attainable, strong=True),
-        "share_of_peak": _result("Share of peak", PERCENT, "Attainable over peak.", checked(f"B11/({_COMPUTE_ROOF})")),
+        "share_of_peak": _result(
+            "Share of peak", PERCENT, "Attainable over peak.", checked(f"{_ATTAINABLE}/({_COMPUTE_ROOF})")
+        ),
         "verdict": _result("Bottleneck", None, "Whose roof is lowest.", checked(_verdict(rows)), strong=True),
-        "time": _result("Best-case time", MS, "A ceiling on speed, not a prediction.", checked("B4/B11")),
+        "time": _result("Best-case time", MS, "A ceiling on speed, not a prediction.", checked(f"B4/{_ATTAINABLE}")),
         "achieved": _result("Achieved", TFLOP_S, "Work over the measured time.", measured("B4/B6")),
         "share_of_roof": _result(
             "Share of roof",
             PERCENT,
             "Best-case over measured time. Blank where the measurement is another machine's.",
-            measured("B14/B6") if measured_here else '""',
+            measured(f"{_B['time']}/B6") if measured_here else '""',
         ),
         "check": _result("Input check", None, "Whether the inputs allow a result.", _check(rows)),
     }
@@ -120,14 +140,8 @@ def _form(own_roles: tuple[str, ...], measured_here: bool) -> dict[Place, Entry]
     form: dict[Place, Entry] = {
         (row, column): (LABEL, None) for row in range(_FIRST_TIER, _LAST_TIER + 1) for column in range(5)
     }
-    headings = {
-        0: ["Inputs"],
-        7: ["Results"],
-        18: ["Derating"],
-        23: ["Further tiers", "GB/s", "GB moved", "Ridge", "TFLOP/s"],
-    }
-    for row, titles in headings.items():
-        form |= {(row, column): (HEADING, [*titles, *[None] * 4][column]) for column in range(5)}
+    for titles in ["Inputs"], ["Results"], ["Derating"], ["Further tiers", "GB/s", "GB moved", "Ridge", "TFLOP/s"]:
+        form |= {(_ROW[titles[0]], column): (HEADING, [*titles, *[None] * 4][column]) for column in range(5)}
     rows = tier_rows(own_roles)
     lines: dict[int, Entry] = {RESULT_ROWS[key]: entry for key, entry in _results(rows, measured_here).items()}
     lines[PEAK[0]] = Spec(Use.INPUT, "Peak compute", TFLOP_S), None
@@ -145,7 +159,7 @@ def _form(own_roles: tuple[str, ...], measured_here: bool) -> dict[Place, Entry]
             form[row, 2] = NOTE, spec.unit.symbol + (", optional" if row == MEASURED[0] else "")
     for role, row in rows.items():
         title, n = role_title(role), row + 1
-        roof, usable = f"B{n}*{_SUSTAINED_BANDWIDTH}/1000", f'IF(B17="OK",IFERROR(N(B{n}),0),0)>0'
+        roof, usable = f"B{n}*{_SUSTAINED_BANDWIDTH}/1000", f'IF({_CHECK}="OK",IFERROR(N(B{n}),0),0)>0'
         form[row, 2] = Spec(Use.INPUT, f"{title} data moved", GB, help="Optional."), None
         ridge = _result(
             f"{title} ridge", FLOP_B, "Peak over this bandwidth.", f'IF({usable},{_COMPUTE_ROOF}/({roof}),"")'
@@ -194,6 +208,12 @@ class CalculatorSheet(Sheet):
             form[row, 0] = LABEL, as_text(constant(machines.figure(f"label.{role}", state.active))) or role_title(role)
         return form
 
+    def typed_places(self) -> Iterable[Place]:
+        return [*self.kernel_keys, *self.state.free]
+
+    def row_labels(self) -> dict[str, str]:
+        return {key: str(self.form.get((row, 0), (FREE, None))[1] or "") for key, row in _ROW.items()}
+
     def spec(self, row: int, column: int) -> Spec:
         return self.form[row, column][0] if (row, column) in self.form else FREE
 
@@ -231,7 +251,7 @@ class CalculatorSheet(Sheet):
         return replace(self.state, calculator=kernel, free={p: rewritten(cell) for p, cell in self.state.free.items()})
 
     def result_areas(self) -> list[Area]:
-        return [self.area(RESULT_ROWS["ridge"], 1, RESULT_ROWS["check"]), self.area(_FIRST_TIER, 3, _LAST_TIER, 4)]
+        return [self.area(_ROW[_RESULTS[0]], 1, _ROW[_RESULTS[-1]]), self.area(_FIRST_TIER, 3, _LAST_TIER, 4)]
 
     def machine_areas(self) -> list[Area]:
         derating = self.area(min(_DERATING_ROWS.values()), 1, max(_DERATING_ROWS.values()))

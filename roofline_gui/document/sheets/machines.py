@@ -1,7 +1,7 @@
 """The Machines sheet: a row for each figure and a column for each machine."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
 
@@ -40,6 +40,12 @@ class MachineSheet(Sheet):
         self.lines = machine_lines(state.roles, tuple(key for key in keys if key.partition(".")[0].endswith("ceiling")))
         self.index = {line.key: row for row, line in enumerate(self.lines)}
         self.rows, self.columns = len(self.lines), FIRST_MACHINE + len(state.machines)
+
+    def typed_places(self) -> Iterable[tuple[int, int]]:
+        return [self.address(key, index)[1:] for index, each in enumerate(self.state.machines) for key in each.cells]
+
+    def row_labels(self) -> dict[str, str]:
+        return {line.key: line.spec.title for line in self.lines}
 
     def address(self, key: str, machine: int | None = None) -> Address:
         """The cell of a figure, for the active machine unless another is given."""

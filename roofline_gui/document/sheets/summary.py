@@ -139,7 +139,8 @@ TOTALS = (
     ),
 )
 _FIRST_TOTAL = 1 + len(INPUTS)
-_FIXED = [*INPUTS.values(), *(total.spec for total in TOTALS)]
+_NAMED = {f"workload_{key}": spec for key, spec in INPUTS.items()} | {total.name: total.spec for total in TOTALS}
+_FIXED = list(_NAMED.values())
 
 
 class SummarySheet(TableSheet):
@@ -152,6 +153,9 @@ class SummarySheet(TableSheet):
 
     def column_spec(self, key: str) -> Spec:
         return _SPECS[key]
+
+    def row_labels(self) -> dict[str, str]:
+        return {"header": _SPECS["label"].title} | {name: spec.title for name, spec in _NAMED.items()}
 
     def spec(self, row: int, column: int) -> Spec:
         if 0 < row < self.offset:
@@ -191,8 +195,7 @@ class SummarySheet(TableSheet):
         return [self.area(1, VALUE, _FIRST_TOTAL - 1)]
 
     def names(self) -> dict[str, Area]:
-        names = [*(f"workload_{key}" for key in INPUTS), *(total.name for total in TOTALS)]
-        return {name: self.area(row, VALUE) for row, name in enumerate(names, 1)}
+        return {name: self.area(row, VALUE) for row, name in enumerate(_NAMED, 1)}
 
     def computed(self, snapshot: Evaluated, column: int, rows: Rows) -> Objects:
         totals = [TOTALS[row - _FIRST_TOTAL] for row in rows.tolist()]

@@ -1,15 +1,16 @@
 """A sheet whose rows are those of a `Table`, under a header."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain, product
 from typing import Any, ClassVar
 
 import numpy as np
 
 from roofline_gui.core.kernels import Rows
-from roofline_gui.document.cells import HEADING, LABEL, Cell, Spec
+from roofline_gui.document.cells import HEADING, LABEL, Cell, Quantity, Spec
 from roofline_gui.document.sheets.base import Edits, FormulaColumn, Objects, Sheet
 from roofline_gui.document.state import State
 from roofline_gui.document.table import Table
@@ -41,6 +42,14 @@ class TableSheet(Sheet):
     @cached_property
     def specs(self) -> list[Spec]:
         return [self.column_spec(key) for key in self.keys]
+
+    def typed_places(self) -> Iterable[tuple[int, int]]:
+        stored = [(column, self.table[key].cells) for key, column in self.index.items()]
+        below = ((row + self.offset, at) for at, cells in stored for row, c in cells.items() if type(c) is Quantity)
+        return chain(product(range(1, self.offset), range(self.columns)), below)
+
+    def column_labels(self) -> dict[str, str]:
+        return {key: spec.heading for key, spec in zip(self.keys, self.specs, strict=True)}
 
     def with_table(self, table: Table) -> State:
         change: dict[str, Any] = {self.field: table}

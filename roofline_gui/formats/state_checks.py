@@ -1,0 +1,86 @@
+"""What a state that was read from a file must hold to, beyond the types of its parts."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+
+from roofline_gui.core.display import general
+from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.precision import PRECISIONS
+from roofline_gui.document.book import Book
+from roofline_gui.document.cells import Cell, Quantity, Spec, constant, read_entry
+from roofline_gui.document.input_columns import OWN, possible_inputs
+from roofline_gui.document.sheets.summary import INPUTS
+from roofline_gui.document.state import SHEETS, Fact, Parameter, State
+from roofline_gui.formats.imported import Report
+from roofline_gui.formula.address import Address
+
+_MISMATCHES_NAMED = 5
+
+
+def repeated(items: Iterable[str]) -> str | None:
+    """The first item that is there more than once."""
+    return next((item for item, count in Counter(items).items() if count > 1), None)
+
+
+def unexpected(key: object) -> str:
+    return f"{key!r:.40} is not expected there. If a newer Roofline saved the file, open it with that one"
+
+
+def require_known(part: str, keys: Iterable[object], known: Collection[object]) -> None:
+    """A key that no sheet shows would be dropped in silence, so it is refused."""
+    for key in keys:
+        if key not in known:
+            raise RooflineError(f"it is damaged in '{part}': {unexpected(key)}.")
+
+
+def checked(state: State) -> State:
+    """`state` with its roles listed. Its parts must agree, and nothing may be there twice."""
+    for part in ("active", "baseline"):
+        if getattr(state, part) not in range(len(state.machines)):
+            raise RooflineError(f"it is damaged in '{part}': there is no machine number {getattr(state, part)}.")
+    require_known("precision", [state.precision], (None, *PRECISIONS))
+    require_known("machines", [name for each in state.machines for name in each.base.peaks], PRECISIONS)
+    book = Book(state)
+    inputs = [key for key in state.kernels.columns if not key.startswith(OWN)]
+    require_known("kernels", inputs, possible_inputs(book.state.roles))
+    require_known("parameters", state.parameters.columns, Parameter._fields)
+    require_known("summary", state.summary.columns, Fact._fields)
+    require_known("calculator", state.calculator, book.calculator.kernel_keys.values())
+    require_known("workload", state.workload, INPUTS)
+    figures = {line.key for line in book.machines.lines if line.spec.editable}
+    require_known("machines", [key for each in state.machines for key in each.cells], figures)
+    if twice := repeated(name.lower() for name in state.parameters["name"].texts({}).tolist() if name):
+        raise RooflineError(f"it is damaged in 'parameters': two are called '{twice}'. Names ignore case.")
+    if twice := repeated(each.base.id for each in state.machines):
+        raise RooflineError(f"it is damaged in 'machines': two have the id '{twice}'.")
+    return book.state
+
+
+def with_typed_text_counting(state: State, report: Report) -> State:
+    """A quantity shows its text and computes with its value. Where the two disagree, the text is what was meant."""
+    notes = []
+    for name in SHEETS:
+        sheet, edits = Book(state)[name], dict[tuple[int, int], Cell]()
+        for place, cell in sheet.quantities().items():
+            if (meant := _meant(cell, sheet.spec(*place))) != cell:
+                edits[place] = meant
+                notes.append(
+                    f"{Address(name, *place)} is typed as '{cell.text}', but the file gives its value as "
+                    f"{general(cell.value)}. The typed text counts."
+                )
+        state = sheet.written(edits) if edits else state
+    more = len(notes) - _MISMATCHES_NAMED
+    report.assumed += notes[:_MISMATCHES_NAMED] + [f"The same holds for {more:,} more cells."] * (more > 0)
+    return state
+
+
+@lru_cache(maxsize=4096)
+def _meant(cell: Quantity, spec: Spec) -> Cell:
+    """It may have been typed with either decimal mark. Text that is no quantity stays text."""
+    readings = [read_entry(cell.text, spec, decimal) for decimal in ".,"] if cell.text.lstrip()[:1] != "=" else []
+    numbers = [each for each in readings if isinstance(each, float | Quantity)]
+    if any(isinstance(value := constant(each), float) and math.isclose(value, cell.value) for each in numbers):
+        return cell
+    return numbers[0] if numbers else cell.text
