@@ -1,6 +1,7 @@
 """Checking that formulas give here what the spreadsheet stored for them."""
 
 import math
+import re
 from bisect import bisect_left
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from roofline_gui.formula.values import CellError, Value
 StoredValues = Mapping[tuple[str, int], Mapping[int, Value]]
 """By the document's sheet, column and row."""
 
+_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A")
+
 
 class Difference(NamedTuple):
     address: Address
@@ -28,7 +31,7 @@ class Difference(NamedTuple):
 def agrees(value: Value, stored: Value) -> bool:
     """A table holds truth values and errors as text, and LibreOffice may store TRUE as 1. Error codes vary."""
     if isinstance(value, CellError):
-        return isinstance(stored, CellError) or (isinstance(stored, str) and stored.startswith("#"))
+        return bool(_ERROR.fullmatch(str(stored)))
     if isinstance(value, float | bool) and isinstance(stored, float | bool):
         return math.isclose(value, stored, rel_tol=1e-9)
     return as_text(value).strip() == as_text(stored).strip()

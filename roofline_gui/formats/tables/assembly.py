@@ -62,7 +62,7 @@ def assemble(sheets: Sheets, table: FoundTable, plan: Plan, progress: Progress) 
     state = State(Table.of(columns), precision=_stated_precision(table, plan.choices, report)).with_roles_listed()
     _note_gaps(table, plan.choices, columns, report)
     if sheets.grid(table.grid.name).formulas:
-        state = LiveFormulas(state, table, plan.choices, keys, figures).applied(sheets, report, progress)
+        state = LiveFormulas(sheets, state, table, plan.choices, keys, figures).applied(report, progress)
     elif sheets.hides_formulas:
         report.read.append("Formulas in this format are read as their stored values. Those in an .xlsx stay alive.")
     if not len(state.parameters):

@@ -3,13 +3,11 @@
 import math
 from dataclasses import dataclass
 
-from roofline_gui.core.display import counted
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.core.units import GB, GFLOP, MS, TB_S, TFLOP_S, Unit
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.edits import set_cells
-from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.sheets.calculator import BANDWIDTH, BYTES, FLOPS, MEASURED, PEAK
 from roofline_gui.document.state import CALCULATOR, State
 from roofline_gui.formats.imported import Imported, Report
@@ -24,8 +22,8 @@ from roofline_gui.formats.tables.numbers import (
     read_numbers,
 )
 from roofline_gui.formats.tables.sources import Sheets
-from roofline_gui.formats.tables.translation import Target, Translator, agrees
-from roofline_gui.formula.address import Address
+from roofline_gui.formats.tables.translation import APART, OUTSIDE, LeftBehindError, Target, Translator
+from roofline_gui.formula.address import Address, Reference
 
 _UNITS = {PEAK: TFLOP_S, BANDWIDTH: TB_S, FLOPS: GFLOP, BYTES: GB, MEASURED: MS}
 _NOUNS = {PEAK: "peak", BANDWIDTH: "bandwidth", FLOPS: "work", BYTES: "data moved", MEASURED: "measured time"}
@@ -112,7 +110,7 @@ def read_form(sheets: Sheets, grid: Grid, form: Form, decimal: str | None) -> Im
     if len(cells) > len(form):
         report.read.append("The sheet's other cells are kept beside the Calculator, from column G on.")
     state = set_cells(State(precision=form[PEAK].meaning.precision), CALCULATOR, cells)
-    return Imported(_with_formulas(state, sheets, grid, targets, cells, report), report)
+    return Imported(_with_formulas(state, sheets, grid, targets, report), report)
 
 
 def _value(cell: Raw, entry: Entry, target: Unit, decimal: str, report: Report) -> tuple[Cell, float]:
@@ -126,23 +124,20 @@ def _value(cell: Raw, entry: Entry, target: Unit, decimal: str, report: Report) 
     return value if math.isfinite(value) else text_of(cell).strip() or None, ratio((unit or target).scale, target.scale)
 
 
-def _with_formulas(
-    state: State, sheets: Sheets, grid: Grid, targets: dict[Place, Target], cells: dict[Place, Cell], report: Report
-) -> State:
-    translator = Translator(sheets, grid, targets.get)
-    formulas = {place: (targets[place], formula) for place, formula in grid.formulas.items() if place in targets}
-    live = {
-        target.address: translated
-        for target, formula in formulas.values()
-        if (translated := translator.translate(formula, CALCULATOR, target.factor))
-    }
+def _with_formulas(state: State, sheets: Sheets, grid: Grid, targets: dict[Place, Target], report: Report) -> State:
+    def locate_range(cells: Reference) -> tuple[Target, Target]:
+        height, width = cells.bottom - cells.top + 1, cells.right - cells.left + 1
+        inside = {p: t for p, t in targets.items() if 0 <= p[0] - cells.top < height and 0 <= p[1] - cells.left < width}
+        first, last = inside.get((cells.top, cells.left)), inside.get((cells.bottom, cells.right))
+        if first is None or last is None:
+            raise LeftBehindError(OUTSIDE)
+        if len({(t.address.row - row, t.address.column - column, t.factor) for (row, column), t in inside.items()}) > 1:
+            raise LeftBehindError(APART)
+        return first, last
 
-    def applied() -> State:
-        return set_cells(translator.with_parameters(state), CALCULATOR, {at[1:]: each for at, each in live.items()})
-
-    if live:
-        snapshot = evaluate(applied())
-        live = {at: formula for at, formula in live.items() if agrees(snapshot.value(at), cells[at[1:]])}
-    if frozen := [Address("", *place).local for place, (target, _) in formulas.items() if target.address not in live]:
-        report.assumed.append(f"Values were taken in place of {counted(len(frozen), 'formula')} ({listed(frozen)}).")
-    return applied() if live else state
+    translator = Translator(sheets, grid, targets.get, locate_range)
+    for place in filter(targets.__contains__, grid.formulas):
+        translator.carry(place, targets[place])
+    state = translator.applied(state, CALCULATOR)
+    report.assumed += translator.frozen_notes()
+    return state

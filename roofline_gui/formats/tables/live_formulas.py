@@ -1,13 +1,11 @@
 """Keeping a table's formulas alive, and making formulas of the figures that are derived from them."""
 
-from collections import defaultdict
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
-from dataclasses import replace
 
 from roofline_gui.core.display import counted
 from roofline_gui.document.book import Book
 from roofline_gui.document.progress import Progress
-from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.state import KERNELS, State
 from roofline_gui.formats.imported import Report
 from roofline_gui.formats.tables.choices import Choices
@@ -15,22 +13,31 @@ from roofline_gui.formats.tables.figures import Figure
 from roofline_gui.formats.tables.grid import Place, listed
 from roofline_gui.formats.tables.headers import UNITS
 from roofline_gui.formats.tables.numbers import ratio
+from roofline_gui.formats.tables.rescaling import times
 from roofline_gui.formats.tables.sources import Sheets
 from roofline_gui.formats.tables.table import FoundTable
-from roofline_gui.formats.tables.translation import Target, Translator, agrees, times
-from roofline_gui.formula.address import Address
+from roofline_gui.formats.tables.translation import APART, OUTSIDE, LeftBehindError, Target, Translator
+from roofline_gui.formula.address import LAST_ROW, Address, Reference
 from roofline_gui.formula.parse import Formula
 
 
 class LiveFormulas:
     def __init__(
-        self, state: State, table: FoundTable, choices: Choices, keys: Mapping[int, str], figures: Mapping[str, Figure]
+        self,
+        sheets: Sheets,
+        state: State,
+        table: FoundTable,
+        choices: Choices,
+        keys: Mapping[int, str],
+        figures: Mapping[str, Figure],
     ) -> None:
         """`state` has the table's values, and `keys` says which of its columns each of the file's has become."""
         self._state, self._table, self._choices, self._keys, self._figures = state, table, choices, keys, figures
         self._index = Book(state).kernels.index
         self._rows = {row: index for index, row in enumerate(table.rows.tolist())}
-        self._live: dict[str, dict[int, Formula]] = defaultdict(dict)
+        self._grid = sheets.grid(table.grid.name)
+        self._translator = Translator(sheets, self._grid, self._locate, self._locate_range)
+        self._strays: dict[int, list[int]] = {}
 
     def _factor(self, column: int) -> float:
         """From a column's unit in the file to its field's on the sheet."""
@@ -42,9 +49,40 @@ class LiveFormulas:
         row, column = self._table.grid.in_file(*place)
         if row not in self._rows or column not in self._keys:
             return None
+        return self._target(self._rows[row] + 1, column)
+
+    def _target(self, sheet_row: int, column: int) -> Target:
         key = self._keys[column]
         factor = self._factor(column) if key == self._choices[column].field else 1.0
-        return Target(Address(KERNELS, self._rows[row] + 1, self._index[key]), factor)
+        return Target(Address(KERNELS, sheet_row, self._index[key]), factor)
+
+    def _locate_range(self, cells: Reference) -> tuple[Target, Target]:
+        """A range may also cover the header, and blank or text rows in and round the table, which count in no sum."""
+        grid, rows = self._table.grid, self._table.rows
+        (top, left), (bottom, right) = grid.in_file(cells.top, cells.left), grid.in_file(cells.bottom, cells.right)
+        columns = range(left, right + 1)
+        if any(column not in self._keys for column in columns) or top > rows[-1] or bottom < rows[0] - 1:
+            raise LeftBehindError(OUTSIDE)
+        if any(bisect_left(strays, top) < bisect_right(strays, bottom) for strays in map(self._stray_rows, columns)):
+            raise LeftBehindError("reads a range that has numbers in rows which are no kernels, such as a total")
+        targets = [self._target(0, column) for column in columns]
+        if len({(each.address.column - step, each.factor) for step, each in enumerate(targets)}) > 1:
+            raise LeftBehindError(APART)
+        first = int(rows.searchsorted(top)) + 1 if top >= rows[0] else 0
+        last = int(rows.searchsorted(bottom, "right")) + max(0, bottom - int(rows[-1]))
+        if first > last:
+            raise LeftBehindError(OUTSIDE)
+        return self._target(first, left), self._target(LAST_ROW if bottom == LAST_ROW else min(last, LAST_ROW), right)
+
+    def _stray_rows(self, column: int) -> list[int]:
+        """The rows that are left out of the table, and have a number in this column."""
+        if column not in self._strays:
+            cells = enumerate(self._table.grid.column(column))
+            self._strays[column] = [row for row, cell in cells if row not in self._rows and isinstance(cell, float)]
+        return self._strays[column]
+
+    def _is_live(self, key: str, row: int) -> bool:
+        return (row + 1, self._index.get(key)) in self._translator.live
 
     def _cell(self, key: str, row: int) -> str:
         return Address(KERNELS, row + 1, self._index[key]).local
@@ -52,20 +90,20 @@ class LiveFormulas:
     def _operand(self, key: str, row: int) -> tuple[str, bool]:
         """A field's figure as an expression, and whether any formula feeds it."""
         if key in self._state.kernels.columns and self._state.kernels[key][row] is not None:
-            return self._cell(key, row), row in self._live[key]
+            return self._cell(key, row), self._is_live(key, row)
         text, live = self._from_columns(key, row)
         return text if text.isalnum() else f"({text})", live
 
     def _from_columns(self, key: str, row: int) -> tuple[str, bool]:
         figure = self._figures[key]
         text = "+".join(times(self._cell(self._keys[c], row), self._factor(c)) for c in figure.columns)
-        live = any(row in self._live[self._keys[column]] for column in figure.columns)
+        live = any(self._is_live(self._keys[column], row) for column in figure.columns)
         if figure.total and self._state.kernels["count"][row]:
-            return f"({text})/{self._cell('count', row)}", live or row in self._live["count"]
+            return f"({text})/{self._cell('count', row)}", live or self._is_live("count", row)
         return text, live
 
     def _add_derived(self) -> None:
-        rows = sorted({row for formulas in self._live.values() for row in formulas})
+        rows = sorted({row - 1 for row, _ in self._translator.live})
         for key, figure in list(self._figures.items()) * 2:
             is_direct = bool(figure.columns) and self._keys[figure.columns[0]] == key
             for row in rows if key in self._state.kernels.columns else ():
@@ -76,42 +114,20 @@ class LiveFormulas:
                 elif not is_direct and isinstance(self._state.kernels[key][row], float):
                     text, live = self._from_columns(key, row)
                 if live:
-                    self._live[key][row] = Formula("=" + text)
+                    self._translator.live[row + 1, self._index[key]] = Formula("=" + text)
 
-    def applied(self, sheets: Sheets, report: Report, progress: Progress) -> State:
-        grid = sheets.grid(self._table.grid.name)
-        translator = Translator(sheets, grid, self._locate)
-        places: dict[tuple[str, int], Place] = {}
-        for done, (place, formula) in enumerate(grid.formulas.items()):
-            progress(done / len(grid.formulas))
+    def applied(self, report: Report, progress: Progress) -> State:
+        translator, formulas = self._translator, self._grid.formulas
+        for done, place in enumerate(formulas):
+            progress(done / len(formulas))
             if target := self._locate(place):
-                key, row = self._keys[self._table.grid.in_file(*place)[1]], target.address.row - 1
-                places[key, row] = place
-                if translated := translator.translate(formula, KERNELS, target.factor):
-                    self._live[key][row] = translated
+                translator.carry(place, target)
         self._add_derived()
-        self._drop_disagreeing(translator)
-        frozen = [Address("", *place).local for (key, row), place in places.items() if row not in self._live[key]]
-        if frozen:
-            report.assumed.append(
-                f"Values were taken in place of {counted(len(frozen), 'formula')} ({listed(frozen)}), which would not "
-                "give the same here, without the rest of the workbook."
-            )
-        if len(frozen) == len(places):
+        state = translator.applied(self._state, KERNELS)
+        report.assumed += translator.frozen_notes()
+        if not (kept := len(translator.live.keys() & translator.origins.keys())):
             return self._state
         names = listed([parameter.name for parameter in translator.parameters], 8)
         along = f" These came along as parameters: {names}." if names else ""
-        report.read.append(f"Kept {counted(len(places) - len(frozen), 'formula')} alive.{along}")
-        return self._with_formulas(translator)
-
-    def _with_formulas(self, translator: Translator) -> State:
-        return translator.with_parameters(replace(self._state, kernels=self._state.kernels.with_cells(self._live)))
-
-    def _drop_disagreeing(self, translator: Translator) -> None:
-        """A formula must give here what it gave in the file, which one such as ROW() does not."""
-        if not any(self._live.values()):
-            return
-        snapshot = evaluate(self._with_formulas(translator))
-        for key, formulas in self._live.items():
-            values, stored = snapshot.formula_results(self._index[key]), self._state.kernels[key]
-            self._live[key] = {row: each for row, each in formulas.items() if agrees(values.get(row), stored[row])}
+        report.read.append(f"Kept {counted(kept, 'formula')} alive.{along}")
+        return state

@@ -2,7 +2,6 @@
 
 import datetime
 import io
-import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -15,12 +14,12 @@ from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, Shee
 
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.progress import Cancelled, Progress, no_progress
+from roofline_gui.formats.file_prefixes import as_typed, intersected
 from roofline_gui.formats.tables.grid import BLOCK_ROWS, JOINT, Grid, Raw, listed
 from roofline_gui.formats.tables.sources import Sheets
 from roofline_gui.formats.tables.survey import Survey, survey
 from roofline_gui.formats.zip_guard import ENCRYPTED
 from roofline_gui.formula.address import Address
-from roofline_gui.formula.parse import Formula
 
 _STRAY_ROWS, _STRAY_COLUMNS = 10_000, 1_000
 """A cell this far from all others was typed by accident."""
@@ -148,7 +147,7 @@ class Spreadsheet(Sheets):
                 if cell.data_type == "e":
                     grid.set(number, column, str(cell.value))
                 elif cell.data_type == "f" and isinstance(text := getattr(cell.value, "text", cell.value), str):
-                    grid.formulas[number, column] = Formula(re.sub(r"_xl(?:fn|pm|ws)\.", "", text))
+                    grid.formulas[number, column] = intersected(as_typed(text), Address(grid.name, number, column), {})
         for place, formula in grid.formulas.items():
             if grid.cell(*place) == "":
                 grid.set(*place, formula.text)

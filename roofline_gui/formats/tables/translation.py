@@ -1,25 +1,34 @@
 """Carrying a file's formulas into the document, with the labelled cells that they read as parameters."""
 
-import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from roofline_gui.core.display import counted
 from roofline_gui.document.book import Book
-from roofline_gui.document.cells import Cell
+from roofline_gui.document.cells import Cell, constant
+from roofline_gui.document.edits import set_cells
+from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.state import PARAMETERS, Parameter, State, table_of
+from roofline_gui.formats.stored_values import differences
 from roofline_gui.formats.tables.evaluation import named_references, sheet_called
-from roofline_gui.formats.tables.grid import Grid, Place, trimmed
+from roofline_gui.formats.tables.grid import Grid, Place, listed, trimmed
 from roofline_gui.formats.tables.numbers import is_number, ratio
+from roofline_gui.formats.tables.rescaling import Scaled, rescaled, times
 from roofline_gui.formats.tables.sources import Sheets
 from roofline_gui.formula.address import Address, Reference
-from roofline_gui.formula.names import name_fault
+from roofline_gui.formula.names import safe_name
 from roofline_gui.formula.parse import Formula, Name, Part
-from roofline_gui.formula.values import Value
+from roofline_gui.formula.values import CellError, Value
 
 _MOST_PARAMETERS = 200
 _DEEPEST = 30
+_ROUNDS = 4
+"""How often the formulas that only read a wrong one get another chance, once its value stands in its place."""
+
+OUTSIDE = "reads a range that is not among the imported cells"
+APART = "reads a range whose cells are not side by side here, or not in one unit"
 
 
 class Target(NamedTuple):
@@ -30,67 +39,105 @@ class Target(NamedTuple):
     """What its number was multiplied by, to be in that cell's unit."""
 
 
-class _LeftBehindError(Exception):
-    """A formula reads something that does not come along."""
-
-
-def times(expression: str, factor: float) -> str:
-    if factor == 1:
-        return expression
-    operand = expression if re.fullmatch(r"[\w$!.]+", expression) else f"({expression})"
-    return f"{operand}*{factor:.15g}" if factor > 1 else f"{operand}/{ratio(1.0, factor):.15g}"
-
-
-def agrees(value: Value, expected: Cell) -> bool:
-    if isinstance(value, float) and isinstance(expected, float):
-        return math.isclose(value, expected, rel_tol=1e-9)
-    return (value or None) == expected
+class LeftBehindError(Exception):
+    """A formula cannot come along. The message says why, as the end of a sentence about the formula."""
 
 
 class Translator:
-    def __init__(self, sheets: Sheets, grid: Grid, locate: Callable[[Place], Target | None]) -> None:
-        """`grid` is the sheet as the file has it, and `locate` says where each of its cells has gone."""
-        self._sheets, self._grid, self._locate = sheets, grid, locate
+    def __init__(
+        self,
+        sheets: Sheets,
+        grid: Grid,
+        locate: Callable[[Place], Target | None],
+        locate_range: Callable[[Reference], tuple[Target, Target]],
+    ) -> None:
+        """`grid` is the sheet as the file has it. The functions say where a cell, and a range's corners, have gone."""
+        self._sheets, self._grid, self._locate, self._locate_range = sheets, grid, locate, locate_range
         self._defined = named_references(sheets)
         self._names: dict[tuple[str, int, int], str] = {}
         self._depth = 0
         self._reserved = {name.lower() for name in Book(State()).built_in_names}
         self.parameters: list[Parameter] = []
+        self.live: dict[Place, Formula] = {}
+        """The formulas that come along, by the document's row and column."""
+        self.origins: dict[Place, Place] = {}
+        """Likewise, where the file has each formula, whether or not it comes along."""
+        self._causes: dict[Place, str] = {}
 
-    def with_parameters(self, state: State) -> State:
-        return replace(state, parameters=table_of(self.parameters))
-
-    def translate(self, formula: Formula, to: str, factor: float = 1.0, home: str | None = None) -> Formula | None:
-        """As it must read on sheet `to`; None where it reads what stays behind."""
-        if formula.parsed.fault:
-            return None
-        sheet, known = self._grid.name if home is None else home, len(self.parameters)
-
-        def change(part: Part) -> Part:
-            if isinstance(part, Name) and not part.local:
-                if part.text.lower() not in self._defined:
-                    raise _LeftBehindError
-                return self._reference(self._defined[part.text.lower()], sheet, to, part.text)
-            return self._reference(part, sheet, to) if isinstance(part, Reference) else part
-
+    def carry(self, place: Place, target: Target) -> None:
+        """Add the file's formula at `place` to `live`, or note why it stays behind."""
+        known, at = len(self.parameters), target.address[1:]
+        self.origins[at] = place
         try:
-            return Formula("=" + times(formula.rewritten(change).text[1:], factor))
-        except _LeftBehindError:
+            formula = self._translated(self._grid.formulas[place], self._grid.name, target.address.sheet)
+            self.live[at] = Formula("=" + times(formula.text[1:], target.factor))
+        except LeftBehindError as error:
+            self._causes[at], self._depth = str(error), 0
             del self.parameters[known:]
             kept = {parameter.name for parameter in self.parameters}
             self._names = {cell: name for cell, name in self._names.items() if name in kept}
-            return None
 
-    def _reference(self, reference: Reference, home: str, to: str, name: str = "") -> Part:
+    def applied(self, state: State, sheet: str) -> State:
+        """`state`, which has the file's values, with the formulas that give those here. One such as ROW() does not."""
+        grid = Book(state)[sheet]
+        for rounds_left in reversed(range(_ROUNDS)):
+            if not self.live:
+                return state
+            stored: dict[tuple[str, int], dict[int, Value]] = {}
+            for row, column in self.live:
+                stored.setdefault((sheet, column), {})[row] = constant(grid.cell(row, column))
+            wrong = differences(evaluate(tried := self._with_formulas(state, sheet)), stored)
+            if not wrong:
+                return tried
+            first = [each for each in wrong if not each.inherited]
+            for each in first if first and rounds_left else wrong:
+                del self.live[each.address[1:]]
+                self._causes[each.address[1:]] = _cause(each.value)
+        return self._with_formulas(state, sheet) if self.live else state
+
+    def _with_formulas(self, state: State, sheet: str) -> State:
+        return set_cells(replace(state, parameters=table_of(self.parameters)), sheet, self.live)
+
+    def frozen_notes(self) -> Iterator[str]:
+        """A sentence or two for each cause for which formulas have left only their values."""
+        cells: dict[str, list[str]] = {}
+        for at, place in self.origins.items():
+            if at not in self.live:
+                cells.setdefault(self._causes[at], []).append(Address("", *place).local)
+        for cause, frozen in cells.items():
+            formulas, subject = counted(len(frozen), "formula"), "Each" if len(frozen) > 1 else "It"
+            yield f"Values were taken in place of {formulas} ({listed(frozen)}). {subject} {cause}."
+
+    def _translated(self, formula: Formula, home: str, to: str) -> Formula:
+        """A formula of the file's sheet `home`, as it must read on the document's sheet `to`."""
+        if formula.parsed.fault:
+            raise LeftBehindError(_cause(formula.parsed.fault))
+
+        def change(part: Part) -> Part | Scaled:
+            if isinstance(part, Name) and not part.local:
+                if part.text.lower() not in self._defined:
+                    raise LeftBehindError(f"uses the name '{part.text}', which stands for no cells of the file")
+                return self._reference(self._defined[part.text.lower()], home, to, part.text)
+            return self._reference(part, home, to) if isinstance(part, Reference) else part
+
+        parts = list(map(change, formula.parsed.parts))
+        text = rescaled(parts) if Scaled in map(type, parts) else "".join(map(str, parts))
+        if text is None:
+            raise LeftBehindError("reads a range that is in another unit here, in a way that no factor can put right")
+        return Formula(text)
+
+    def _reference(self, reference: Reference, home: str, to: str, name: str = "") -> Part | Scaled:
         sheet = sheet_called(self._sheets, reference.sheet, home)
         if sheet is None:
-            raise _LeftBehindError
-        first = self._locate((reference.top, reference.left)) if sheet == self._grid.name else None
-        if first is None:
-            if reference.is_range:
-                raise _LeftBehindError
+            raise LeftBehindError("reads a sheet that the file does not have")
+        if reference.is_range:
+            if sheet != self._grid.name:
+                raise LeftBehindError(OUTSIDE)
+            first, last = self._locate_range(reference)
+        elif sheet == self._grid.name and (target := self._locate((reference.top, reference.left))):
+            first = last = target
+        else:
             return Name(self._parameter(sheet, reference.top, reference.left, name))
-        last = self._range_end(reference, first) if reference.is_range else first
         moved = Reference(
             None if first.address.sheet == to else first.address.sheet,
             *first.address[1:],
@@ -98,22 +145,7 @@ class Translator:
             reference.fixed,
             reference.is_range,
         )
-        return moved if first.factor == 1 else f"({times(str(moved), ratio(1.0, first.factor))})"
-
-    def _range_end(self, reference: Reference, first: Target) -> Target:
-        """A range comes along where its cells stay together, in their order and their unit."""
-        height, width = reference.bottom - reference.top, reference.right - reference.left
-        last = self._locate((reference.bottom, reference.right))
-        across = (self._locate((reference.top, reference.left + step)) for step in range(min(width, 256) + 1))
-        if last is None or (last.address.row - first.address.row, last.address.column - first.address.column) != (
-            height,
-            width,
-        ):
-            raise _LeftBehindError
-        for step, target in enumerate(across):
-            if target is None or target.factor != 1 or target.address.column != first.address.column + step:
-                raise _LeftBehindError
-        return last
+        return moved if first.factor == 1 else Scaled(moved, ratio(1.0, first.factor))
 
     def _parameter(self, sheet: str, row: int, column: int, name: str) -> str:
         if (sheet, row, column) in self._names:
@@ -124,14 +156,14 @@ class Translator:
             (cell.strip() for cell in beside if isinstance(cell, str) and cell.strip() and not is_number(cell)), ""
         )
         value: Cell = trimmed(grid.cell(row, column))
-        if not label or value == "" or len(self.parameters) >= _MOST_PARAMETERS or self._depth > _DEEPEST:
-            raise _LeftBehindError
+        if not label or value == "":
+            raise LeftBehindError("reads a cell that is not imported, and is empty or has no label to name it by")
+        if len(self.parameters) >= _MOST_PARAMETERS or self._depth > _DEEPEST:
+            raise LeftBehindError(f"needs more than {_MOST_PARAMETERS} parameters, or a chain of more than {_DEEPEST}")
         if formula := grid.formulas.get((row, column)):
             self._depth += 1
-            value = self.translate(formula, PARAMETERS, home=sheet)
+            value = self._translated(formula, sheet, PARAMETERS)
             self._depth -= 1
-            if value is None:
-                raise _LeftBehindError
         where = Address(sheet, row, column)
         self._names[sheet, row, column] = fresh = self._fresh_name(label)
         self.parameters.append(Parameter(fresh, value, f"From {where if sheet else where.local}: {label}"))
@@ -139,8 +171,10 @@ class Translator:
 
     def _fresh_name(self, label: str) -> str:
         name = re.sub(r"\W+", "_", re.sub(r"(?<=\S) *[(\[].*", "", label)).strip("_")[:60] or "value"
-        name = "_" + name if name[0].isdigit() else name
-        taken = self._reserved | {parameter.name.lower() for parameter in self.parameters}
-        while name_fault(name) or name.lower() in taken:
-            name = name + "_" if not name.lower().startswith("_xl") else name[1:]
-        return name
+        return safe_name(name, self._reserved | {parameter.name.lower() for parameter in self.parameters})
+
+
+def _cause(value: Value) -> str:
+    if isinstance(value, CellError):
+        return f"gives {value.code} here: {value.reason.removesuffix('.')}"
+    return "gives another value here than in the file"

@@ -3,9 +3,11 @@ import pytest
 import xlsxwriter
 from openpyxl.workbook.defined_name import DefinedName
 
-from roofline_gui.document.edits import set_parameter
+from roofline_gui.document.book import Book
+from roofline_gui.document.edits import set_parameter, type_into
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.formats.imported import Imported
+from roofline_gui.formula.address import Address
 from roofline_gui.formula.parse import Formula
 from tests.formats.tables.tables_support import TYPED, about, kernels_of, read, said, write_book
 from tests.support import at
@@ -39,12 +41,49 @@ def test_a_defined_name_becomes_a_parameter(tmp_path):
     assert with_parameter(read(path), "layers", 5.0)[0][1] == 10
 
 
-@pytest.mark.parametrize(("formula", "value"), [("=SUM(Other!A1:A2)", 7), ("=ROW()", 4), ("=Other!A1", 3)])
-def test_a_formula_that_cannot_come_along_leaves_its_value_and_says_so(tmp_path, formula, value):
-    rows = [("Title",), (), ("name", "GFLOP", "GB"), ("a", formula, 1)]
+@pytest.mark.parametrize(
+    ("formula", "value", "cause"),
+    [
+        ("=SUM(Other!A1:A2)", 7, "reads a range that is not among the imported cells"),
+        ("=ROW()", 4, "gives another value here than in the file"),
+        ("=Other!A1", 3, "reads a cell that is not imported, and is empty or has no label"),
+        ("=SUM(C4:C6)", 6, "reads a range that has numbers in rows which are no kernels"),
+        ("=RANK(C4,C4:C5)", 2, "reads a range that is in another unit here"),
+    ],
+)
+def test_a_formula_that_cannot_come_along_leaves_its_value_and_says_why(tmp_path, formula, value, cause):
+    rows = [("Title",), (), ("name", "GFLOP", "MB"), ("a", formula, 1), ("b", "=B4*2", 2), ("Total", None, 3)]
     imported = read(write_book(tmp_path / "b.xlsx", K=rows, Other=[(3,), (4,)]))
-    assert imported.state.kernels["flops"][0] == value
-    assert "in place of 1 formula (B4)" in said(imported)
+    assert imported.state.kernels["flops"].stretch(0, 2) == [value, Formula("=B2*2")]
+    assert f"in place of 1 formula (B4). It {cause}" in said(imported)
+
+
+@pytest.mark.parametrize(
+    ("formula", "unit", "before", "after"),
+    [
+        ("=SUM(C$5:C6)", "GB", 6, 7),
+        ("=SUM(C$5:C6)", "MB", 6, 1004),
+        ("=SUM(C$4:C6)", "GB", 6, 7),
+        ("=SUM(C:C)", "MB", 14, 1012),
+        ("=AVERAGE(C5:C99)*3", "MB", 14, 1012),
+        ("=MAX(1,C5:C8)/COUNT(C5:C8)*3", "MB", 8, 1000),
+        ("=SUMPRODUCT(B5:B6*C5:C6)", "MB", 6, 1004),
+        ('=SUMIF(A5:A8,"a",C5:C8)', "MB", 2, 1000),
+        ("=_xlfn.SINGLE(C5:C8)+C5", "MB", 6, 1004),
+    ],
+)
+def test_a_range_over_the_tables_own_column_stays_alive(tmp_path, formula, unit, before, after):
+    """The first row's data is then changed from 2 in the file's unit to 3 GB or 1,000 MB."""
+    rows = [("Title",), (), (), ("name", "GFLOP", unit, "Mine"), ("a", 1, 2), ("b", 1, 4, formula), (), ("c", 1, 8)]
+    state = read(write_book(tmp_path / "b.xlsx", K=rows)).state
+    mine = Address("Kernels", 2, Book(state).kernels.index["own.Mine"])
+    changed = type_into(state, at("Kernels!C2"), "3" if unit == "GB" else "1000 MB")
+    assert [evaluate(each).value(mine) for each in (state, changed)] == pytest.approx([before, after])
+
+
+def test_a_label_that_excel_refuses_as_a_name_gets_a_safe_one(tmp_path):
+    path = write_book(tmp_path / "b.xlsx", K=[("name", "GFLOP", "GB"), ("a", "=2*S!B1", 1)], S=[("C1 flops", 4)])
+    assert with_parameter(read(path), "_C1_flops", 5.0)[0][1] == 10
 
 
 def test_stored_values_are_used_but_not_the_zeros_of_a_library(tmp_path):
