@@ -1,6 +1,6 @@
 """What a saved document's addresses refer to, and keeping them true in a version with other rows and columns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from roofline_gui.core.errors import RooflineError
@@ -80,15 +80,16 @@ class Relayout:
         names = {row - 1: self.renamed[name.lower()] for name, row in defined if name.lower() in self.renamed}
         return rename_in_formulas(replace(state, parameters=state.parameters.with_cells({"name": names})), self.renamed)
 
-    def notes(self) -> list[str]:
-        """What the user should know of the rewriting so far."""
+    def notes(self, doubtful: Iterable[tuple[str, str]] = ()) -> list[str]:
+        """What the user should know of the rewriting so far. `doubtful` adds formulas, each as its sheet and text."""
+        doubts = list(self._doubts | dict.fromkeys(doubtful))
         notes = [
             f"The parameter {old} is now called {new}, because the program has come to use its name."
             for old, new in self.renamed.items()
         ]
         notes += [
             f"Check the formula {text} on {home}: the rows or columns that it reads have changed since it was saved."
-            for home, text in list(self._doubts)[:_DOUBTS_NAMED]
+            for home, text in doubts[:_DOUBTS_NAMED]
         ]
-        more = len(self._doubts) - _DOUBTS_NAMED
+        more = len(doubts) - _DOUBTS_NAMED
         return notes + [f"The same holds for {more:,} more formulas."] * (more > 0)

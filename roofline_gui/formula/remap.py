@@ -40,6 +40,8 @@ def line_after(lines: LineMap | None, line: int) -> int:
 
 def remapped(formula: Formula, home: str, moves: Mapping[str, Moves]) -> tuple[Formula, bool]:
     """The formula that reads the same cells, and whether it is certain to give the same value."""
+    if not any(map(any, moves.values())):
+        return formula, True
     old = formula.parsed.parts
     parts, arguments = list(old), _whole_arguments(old)
     is_certain = not any(

@@ -3,11 +3,8 @@
 from pathlib import Path
 
 from roofline_gui.formats.imported import Imported, ReadOptions
+from roofline_gui.formats.workbook.labels import MANIFEST_SHEET, WORKBOOK_PART
 from roofline_gui.formats.zip_guard import ZIP_SIGNATURE, open_archive
-
-MANIFEST_SHEET = "Roofline data"
-ROWS_SHEET = "Table rows"
-WORKBOOK_PART = "xl/workbook.xml"
 
 _HEAD_BYTES = 2**20
 

@@ -5,9 +5,11 @@ from collections.abc import Collection, Mapping
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.cells import Cell, as_text, constant
 from roofline_gui.document.input_columns import OWN, input_spec, own_key, possible_inputs
+from roofline_gui.document.layout import Labels
+from roofline_gui.document.result_columns import RESULT
 from roofline_gui.document.sheets.kernels import REMARKS, KernelSheet
 from roofline_gui.formats.imported import Report
-from roofline_gui.formats.workbook.reading.layout import TABLE_ALONE, label
+from roofline_gui.formats.workbook.labels import TABLE_ALONE, label
 from roofline_gui.formula.address import column_letters
 
 REMARKS_HEADING = "Remarks at export"
@@ -15,17 +17,17 @@ EXTRA = "extra"
 """The key of any column that only the workbook has."""
 
 
-def headings(sheet: KernelSheet) -> dict[str, str]:
-    """As the workbook has them, by key."""
-    return {key: REMARKS_HEADING if key == REMARKS else sheet.specs[i].heading for key, i in sheet.index.items()}
+def headings(columns: Labels) -> dict[str, str]:
+    """The sheet's headings as the workbook has them, by key."""
+    return {key: REMARKS_HEADING if key == REMARKS else heading for key, heading in columns.items()}
 
 
-def exported_keys(sheet: KernelSheet, extras: Collection[str], header: Mapping[int, Cell]) -> dict[int, str]:
+def exported_keys(exported: Labels, extras: Collection[str], header: Mapping[int, Cell]) -> dict[int, str]:
     """By the file's column. Where two were exported under one heading, they are taken in their order."""
     waiting: dict[str, list[str]] = {}
-    for key, heading in [*headings(sheet).items(), *((EXTRA, heading) for heading in extras)]:
+    for key, heading in [*exported.items(), *((EXTRA, heading) for heading in extras)]:
         waiting.setdefault(label(heading), []).append(key)
-    inputs = {label(input_spec(key).heading) for key in sheet.inputs}
+    inputs = {label(heading) for key, heading in exported.items() if not key.startswith((RESULT, OWN))}
     keys = {}
     for column, cell in header.items():
         heading = label(as_text(constant(cell)))
@@ -39,12 +41,16 @@ def exported_keys(sheet: KernelSheet, extras: Collection[str], header: Mapping[i
 
 
 def with_added_columns(
-    sheet: KernelSheet, keys: Mapping[int, str], header: Mapping[int, Cell], filled: Collection[int], report: Report
+    sheet: KernelSheet,
+    exported: Labels,
+    keys: Mapping[int, str],
+    header: Mapping[int, Cell],
+    filled: Collection[int],
+    report: Report,
 ) -> dict[int, str]:
     """`keys`, with a key for each other column that is `filled`."""
     keys, added = dict(keys), sorted(set(filled) - keys.keys())
-    for key in (key for key in sheet.inputs if key not in keys.values()):
-        heading = input_spec(key).heading
+    for heading in (exported[key] for key in sheet.inputs if key in exported and key not in keys.values()):
         if added:
             # Under a new heading the figures may be in another unit.
             raise RooflineError(

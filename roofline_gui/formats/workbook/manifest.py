@@ -9,12 +9,16 @@ import numpy as np
 
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.cells import Cell
+from roofline_gui.document.layout import Relayout
 from roofline_gui.document.state import State
 from roofline_gui.formats import native
-from roofline_gui.formats.state_json import cell_from_json, cell_json, state_from_json
-from roofline_gui.formats.workbook import MANIFEST_SHEET
-from roofline_gui.formats.workbook.reading.layout import TABLE_ALONE
+from roofline_gui.formats.state_json import cell_from_json, cell_json, relayout_from_json
+from roofline_gui.formats.workbook.labels import MANIFEST_SHEET, TABLE_ALONE
+from roofline_gui.formats.workbook.stand_ins import is_stand_in
 from roofline_gui.formula.address import Address
+from roofline_gui.formula.parse import Formula
+from roofline_gui.formula.remap import line_after
+from roofline_gui.formula.rewrite import renamed
 
 TITLE = "Roofline reads this sheet when it opens the workbook again. No result depends on it. Do not edit it."
 
@@ -55,7 +59,8 @@ def to_pieces(manifest: Manifest) -> Iterator[str]:
     return (_EDGE + text[start : start + _PIECE] + _EDGE for start in range(0, len(text), _PIECE))
 
 
-def from_pieces(pieces: Iterable[Any]) -> Manifest:
+def from_pieces(pieces: Iterable[Any]) -> tuple[Manifest, Relayout]:
+    """The manifest in this version's layout, and the way there from the one that the workbook is in."""
     try:
         data = json.loads("".join(piece[1:-1] for piece in pieces if str(piece).startswith(_EDGE)))
         if data["state"]["format"] > native.FORMAT:
@@ -65,6 +70,19 @@ def from_pieces(pieces: Iterable[Any]) -> Manifest:
             for (sheet, row, column), written, cell, label in data["originals"]
         ]
         sheets, headings = (list(map(str, data[key])) for key in ("sheets", "extra_headings"))
-        return Manifest(state_from_json(data["state"]), bool(data["live"]), sheets, headings, originals)
+        relayout = relayout_from_json(data["state"])
+        originals = [_relaid(each, relayout) for each in originals]
+        return Manifest(relayout.state(), bool(data["live"]), sheets, headings, originals), relayout
     except (ValueError, KeyError, TypeError, RecursionError):
         raise RooflineError(f"its hidden sheet '{MANIFEST_SHEET}' is damaged." + TABLE_ALONE) from None
+
+
+def _relaid(original: Original, relayout: Relayout) -> Original:
+    """A formula that was only spelled otherwise is left to be followed like those in the workbook's cells."""
+    (sheet, row, column), written, cell, _ = original
+    if isinstance(cell, Formula) and (not isinstance(written, Formula) or is_stand_in(written)):
+        cell = renamed(relayout.formula(cell, sheet), relayout.renamed)
+    moves = relayout.moves[sheet]
+    return original._replace(
+        address=Address(sheet, line_after(moves.rows, row), line_after(moves.columns, column)), cell=cell
+    )

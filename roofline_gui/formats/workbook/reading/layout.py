@@ -6,48 +6,51 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from roofline_gui.core.errors import RooflineError
-from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.document.cells import Cell
+from roofline_gui.formats.workbook.labels import FORMULA, TABLE_ALONE, label
 from roofline_gui.formats.workbook.reading.stored import Stored
-from roofline_gui.formula.parse import Formula
-
-FORMULA = "="
-"""Stands for a label that is a formula."""
-TABLE_ALONE = Message(use("To read the kernels alone", Argument("sheet", "Kernels")))
+from roofline_gui.formula.remap import line_after
+from roofline_gui.formula.rewrite import LineMap
 
 
 class Lines(NamedTuple):
-    """The document's row, or column, for each of the file's."""
+    """The document's row, or column, for each of the file's.
+
+    It goes in two steps: back to where the line was exported, and on to where this version of the program has it.
+    """
 
     known: Mapping[int, int]
+    """By the file's line, where it was exported."""
     tail: int | None = None
-    """From this line of the file on, any other is the document's `shift` lines further."""
+    """From this line of the file on, any other was exported `shift` lines further."""
     shift: int = 0
+    since: LineMap | None = None
+    """Where this version has the exported lines, if it differs from the one that exported them."""
 
-    def get(self, line: int) -> int | None:
+    def _exported(self, line: int) -> int | None:
         return self.known.get(line, line + self.shift if self.tail is not None and line >= self.tail else None)
 
+    def get(self, line: int) -> int | None:
+        exported = self._exported(line)
+        return None if exported is None or (ours := line_after(self.since, exported)) < 0 else ours
+
     def span(self, first: int, last: int, end: int) -> tuple[int, int] | None:
-        """Where a range's lines are. None unless the document has them all, side by side and in order."""
-        start = self.get(first)
-        if start is None or (last > max(self.known, default=0) and self.get(last) is None):
+        """Where a range's lines were exported. None unless they all were, side by side and in order."""
+        start = self._exported(first)
+        if start is None or (last > max(self.known, default=0) and self._exported(last) is None):
             return None
         lines = [*range(first, min(last, max([self.tail or 0, *self.known])) + 1), last]
-        if any(self.get(line) != start + line - first for line in lines):
+        if any(self._exported(line) != start + line - first for line in lines):
             return None
         return start, end if last == end else min(end, start + last - first)
 
     def in_file(self) -> dict[int, int]:
-        return {ours: theirs for theirs, ours in self.known.items()}
+        return {ours: theirs for theirs in self.known if (ours := self.get(theirs)) is not None}
 
 
 class Layout(NamedTuple):
     rows: Lines
     columns: Lines
-
-
-def label(cell: Cell) -> str:
-    return FORMULA if isinstance(cell, Formula) else " ".join(str(cell).split()).lower()
 
 
 def align(expected: Mapping[int, Cell], found: Mapping[int, Cell]) -> dict[int, int]:

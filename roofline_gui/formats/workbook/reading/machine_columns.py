@@ -7,25 +7,31 @@ from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.machine import Machine
 from roofline_gui.document.book import Book
 from roofline_gui.document.cells import Cell, as_text, constant
+from roofline_gui.document.layout import Labels
 from roofline_gui.document.machine_edits import add_machine
+from roofline_gui.document.references import line_map
 from roofline_gui.document.sheets.machines import FIRST_MACHINE, name_in_use
 from roofline_gui.document.state import State
 from roofline_gui.formats.imported import Report
-from roofline_gui.formats.workbook.reading.layout import TABLE_ALONE, Layout, Lines, label, labelled_rows
+from roofline_gui.formats.workbook.labels import TABLE_ALONE, label
+from roofline_gui.formats.workbook.reading.layout import Layout, Lines, labelled_rows
 from roofline_gui.formats.workbook.reading.stored import Stored
 from roofline_gui.formula.address import column_letters, parse_reference
 from roofline_gui.formula.parse import Formula
 
 
 def machine_layout(
-    book: Book, stored: Stored, names: Mapping[str, str], report: Report
+    book: Book, exported_rows: Labels, stored: Stored, names: Mapping[str, str], report: Report
 ) -> tuple[State, Layout, list[int]]:
     """The exported state with the file's machines, and for each the column that it was exported in, or -1."""
     sheet, state = book.machines, book.state
-    titles: dict[int, Cell] = {row: line.spec.title for row, line in enumerate(sheet.lines)}
-    first, rows = labelled_rows(stored, titles, {r: t for r, t in titles.items() if sheet.lines[r].spec.editable})
+    titles: dict[int, Cell] = dict(enumerate(exported_rows.values()))
+    editable = {line.key for line in sheet.lines if line.spec.editable}
+    first, rows = labelled_rows(
+        stored, titles, {r: titles[r] for r, key in enumerate(exported_rows) if key in editable}
+    )
     in_file = Lines(rows).in_file()
-    peaks = [in_file[row] for key, row in sheet.index.items() if key.startswith("peak.")]
+    peaks = [in_file[row] for row, key in enumerate(exported_rows) if key.startswith("peak.") and key in editable]
     header = {
         column: as_text(constant(stored[in_file[0], column]))
         for column in sorted(stored.columns)
@@ -52,7 +58,8 @@ def machine_layout(
     )
     columns = {first: 0, first + 1: 1} | {column: ours for ours, column in enumerate(sorted(indexes), FIRST_MACHINE)}
     exported = [FIRST_MACHINE + index if index < len(state.machines) else -1 for index in order]
-    return after, Layout(Lines(rows), Lines(columns)), exported
+    since = line_map(list(exported_rows), list(Book(after).machines.index))
+    return after, Layout(Lines(rows, since=since), Lines(columns)), exported
 
 
 def _indexes(state: State, header: Mapping[int, str], names: Mapping[str, str]) -> dict[int, int]:

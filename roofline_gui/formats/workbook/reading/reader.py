@@ -12,6 +12,7 @@ from roofline_gui.document.edits import check_parameter_name
 from roofline_gui.document.input_columns import OWN
 from roofline_gui.document.progress import Progress
 from roofline_gui.document.recalculation import evaluate
+from roofline_gui.document.references import line_map
 from roofline_gui.document.result_columns import RESULT
 from roofline_gui.document.sheets import parameters
 from roofline_gui.document.sheets.base import Sheet
@@ -21,9 +22,11 @@ from roofline_gui.document.sheets.table_sheet import TableSheet
 from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, SHEETS, SUMMARY, State
 from roofline_gui.document.table import Column, Table
 from roofline_gui.formats.imported import Imported, Report
+from roofline_gui.formats.state_checks import with_typed_text_counting
 from roofline_gui.formats.stored_values import StoredValues, differences
 from roofline_gui.formats.tables.grid import listed
-from roofline_gui.formats.workbook import MANIFEST_SHEET, ROWS_SHEET, kernel_columns, manifest
+from roofline_gui.formats.workbook import kernel_columns, manifest
+from roofline_gui.formats.workbook.labels import MANIFEST_SHEET, ROWS_SHEET, TABLE_ALONE
 from roofline_gui.formats.workbook.links import is_link_to
 from roofline_gui.formats.workbook.reading import layout
 from roofline_gui.formats.workbook.reading.form_layouts import calculator_layout, parameter_layout, summary_layout
@@ -52,53 +55,64 @@ def read_workbook(path: Path, progress: Progress) -> Imported:
 
 class _Reader:
     def __init__(self, package: Package, progress: Progress) -> None:
-        self._manifest = manifest.from_pieces(package.read(MANIFEST_SHEET).columns.get(0, []))
+        self._manifest, self._relayout = manifest.from_pieces(package.read(MANIFEST_SHEET).columns.get(0, []))
         self._old, self._names, self._progress = Book(self._manifest.state), package.names, progress
         self.report = Report()
         self._ignored: list[Address] = []
         for name in SHEETS:
             if name not in package.sheets:
-                raise RooflineError(f"it no longer has a sheet called {name}. Put it back." + layout.TABLE_ALONE)
+                raise RooflineError(f"it no longer has a sheet called {name}. Put it back." + TABLE_ALONE)
         for name in package.sheets:
             if name not in self._manifest.sheets:
                 self.report.skipped.append(f"The added sheet '{name}' is left out.")
         self._stored = {name: package.read(name) for name in SHEETS if name != KERNELS}
         self._table_rows = package.read(ROWS_SHEET) if ROWS_SHEET in package.sheets else None
         head, sheet = package.read(KERNELS, _HEAD_ROWS), self._old.kernels
-        self._top = layout.header_row(head, list(kernel_columns.headings(sheet).values()))
+        self._headings = headings = kernel_columns.headings(self._relayout.saved.columns[KERNELS])
+        self._top = layout.header_row(head, list(headings.values()))
         header = head.row(self._top)
-        keys = kernel_columns.exported_keys(sheet, self._manifest.extra_headings, header)
+        keys = kernel_columns.exported_keys(headings, self._manifest.extra_headings, header)
         computed = [column for column, key in keys.items() if key.startswith((RESULT, kernel_columns.EXTRA))]
         # In a workbook of formulas, a constant among the results was typed there, and is reported.
         values = [column for column in computed if keys[column] == REMARKS or not self._manifest.live]
         dropped = unwanted(computed, values)
         self._stored[KERNELS] = stored = package.read(KERNELS, None, dropped, lambda share: progress(0.9 * share))
         filled = [column for column, cells in stored.columns.items() if len(cells) > self._top]
-        self._keys = kernel_columns.with_added_columns(sheet, keys, header, filled, self.report)
+        self._keys = kernel_columns.with_added_columns(sheet, headings, keys, header, filled, self.report)
 
     def state(self) -> State:
-        shape, machines, self._exported = machine_layout(self._old, self._stored[MACHINES], self._names, self.report)
+        relayout, stored = self._relayout, self._stored
+        rows = relayout.saved.rows[MACHINES]
+        shape, machines, self._exported = machine_layout(self._old, rows, stored[MACHINES], self._names, self.report)
         self._layouts = {
             MACHINES: machines,
-            CALCULATOR: calculator_layout(self._old.calculator, self._stored[CALCULATOR], self._manifest.live),
-            SUMMARY: summary_layout(self._old.summary, self._stored[SUMMARY]),
-            PARAMETERS: parameter_layout(self._old.parameters, self._stored[PARAMETERS]),
+            CALCULATOR: calculator_layout(self._old.calculator, stored[CALCULATOR], self._manifest.live, relayout),
+            SUMMARY: summary_layout(self._old.summary, stored[SUMMARY], relayout),
+            PARAMETERS: parameter_layout(stored[PARAMETERS], relayout),
         }
+        self._own_names = own_names(self._old) | relayout.renamed
         shape = replace(shape, kernels=Table.of({key: [] for key in self._typed_keys()}), free={})
         self._book = Book(self._with_parameter_names(shape))
-        index = self._book.kernels.index
-        columns = Lines({column: index[key] for column, key in self._keys.items() if key in index})
-        self._layouts[KERNELS] = Layout(Lines({}, self._top, -self._top), columns)
-        self._restorer = Restorer(self._old, self._book, self._layouts, self._names, self._manifest.originals)
+        self._layouts[KERNELS] = Layout(Lines({}, self._top, -self._top), self._kernel_columns())
+        self._restorer = Restorer(
+            self._old, self._book, self._layouts, self._names, self._own_names, self._manifest.originals
+        )
 
         state = replace(self._book.state, kernels=self._kernels(), parameters=self._parameters())
         state = self._with_summary(state)
         calculator = self._edits(self._book.calculator)
         state = Book(state).machines.written(self._machine_edits(calculator))
         own = {place: cell for place, cell in calculator.items() if place not in self._book.calculator.machine_keys}
-        state = Book(state).calculator.written(own)
+        state = with_typed_text_counting(Book(state).calculator.written(own), self.report)
         self._report(state)
         return state
+
+    def _kernel_columns(self) -> Lines:
+        """A range of the file's columns does not take in those that only the document has."""
+        now = self._book.kernels.keys
+        then = [key for key in now if key in self._headings or key in self._keys.values()]
+        index = {key: column for column, key in enumerate(then)}
+        return Lines({at: index[key] for at, key in self._keys.items() if key in index}, since=line_map(then, now))
 
     def _typed_keys(self) -> list[str]:
         """A column that is always there was stored only if the document had it, or someone has typed in it."""
@@ -116,11 +130,11 @@ class _Reader:
         stored, (rows, columns) = self._stored[PARAMETERS], self._layouts[PARAMETERS]
         column, value = (columns.in_file()[ours] for ours in (parameters.NAME, parameters.VALUE))
         names = [as_text(constant(cell)).strip() for cell in stored.columns[column][1 - rows.shift :]]
-        seen, own = set(), own_names(self._old)
+        seen, own = set(), self._own_names
         for row, name in ((row, name) for row, name in enumerate(names, 1 - rows.shift) if name):
             place = Address(PARAMETERS, row, column)
             try:
-                check_parameter_name(name, self._old, from_file=True)
+                check_parameter_name(self._relayout.renamed.get(name.lower(), name), self._old, from_file=True)
             except RooflineError as error:
                 raise RooflineError(f"{place}: {error}") from None
             if name.lower() in seen:
@@ -135,7 +149,7 @@ class _Reader:
         """Every editable cell of a form, and of what lies round it. What was typed anywhere else is noted."""
         stored, (rows, columns) = self._stored[sheet.name], self._layouts[sheet.name]
         old = self._old[sheet.name]
-        form = ((row, column) for row in range(sheet.rows) for column in range(sheet.columns))
+        form = ((row, column) for row in rows.in_file() for column in range(sheet.columns))
         edits: dict[Place, Cell] = {place: None for place in form if sheet.spec(*place).editable}
         for place, written in stored.cells():
             row, column = rows.get(place[0]), columns.get(place[1])
@@ -159,6 +173,8 @@ class _Reader:
         sheet = self._book.machines
         edits = self._edits(sheet)
         for place, key in self._old.calculator.machine_keys.items():
+            if place not in calculator:
+                continue
             home, linked = sheet.address(key)[1:], Address(CALCULATOR, *place)
             theirs, typed, before = edits[home], calculator[place], self._old.calculator.cell(*place)
             number = typed.value if isinstance(typed, Quantity) else typed
@@ -216,8 +232,10 @@ class _Reader:
     def _parameters(self) -> Table:
         sheet, stored = self._book.parameters, self._stored[PARAMETERS]
         keys = [key for key in sheet.keys if sheet.column_spec(key).editable]
-        read = {column for column, ours in self._layouts[PARAMETERS].columns.known.items() if sheet.keys[ours] in keys}
-        titles = {"", *(spec.heading for spec in sheet.specs)}
+        read = {
+            column for ours, column in self._layouts[PARAMETERS].columns.in_file().items() if sheet.keys[ours] in keys
+        }
+        titles = {"", *self._relayout.saved.columns[PARAMETERS].values()}
         self._ignored += [
             Address(PARAMETERS, *at) for at, cell in stored.cells() if at[1] not in read and cell not in titles
         ]
@@ -237,6 +255,7 @@ class _Reader:
         self.report.read.insert(0, f"It is a workbook that Roofline exported, with {' and '.join(parts)}.")
         if not self._manifest.live:
             self.report.read.append("It was exported as values only, so values stand in place of any formulas.")
+        self.report.assumed += self._relayout.notes(self._restorer.doubtful)
         if frozen := self._restorer.frozen:
             self.report.assumed.append(
                 f"Stored values stand in for formulas that use what a document lacks: {listed(frozen)}."

@@ -15,6 +15,7 @@ from roofline_gui.formats.workbook.stand_ins import is_stand_in
 from roofline_gui.formula.address import LAST_COLUMN, LAST_ROW, Address, Reference, parse_reference
 from roofline_gui.formula.names import safe_names
 from roofline_gui.formula.parse import Formula, Name, Part
+from roofline_gui.formula.remap import Moves, remapped
 from roofline_gui.formula.rewrite import following_lines, map_references
 from roofline_gui.formula.values import Value
 
@@ -50,11 +51,16 @@ class Restorer:
         book: Book,
         layouts: Mapping[str, Layout],
         names: Mapping[str, str],
+        renamed: Mapping[str, str],
         originals: Sequence[Original],
     ) -> None:
-        """`old` is what was exported, and `book` has the new shape and parameters. `names` are the file's."""
+        """`old` is what was exported, and `book` has the new shape and parameters. `names` are the file's, and
+        `renamed` has the document's name for each parameter that the file calls otherwise."""
         self._book, self._layouts, self._names = book, layouts, names
-        self._own_names = {safe: name for safe, name in own_names(old).items() if name.lower() in book.names}
+        self._own_names = {safe: name for safe, name in renamed.items() if name.lower() in book.names}
+        self._moves = {name: Moves(rows.since, columns.since) for name, (rows, columns) in layouts.items()}
+        self.doubtful: list[tuple[str, str]] = []
+        """The sheet and text of each formula whose value may change with this version's rows and columns."""
         self._relaid = following_lines(KERNELS, columns=line_map(old.kernels.keys, book.kernels.keys))
         self._formulas = {each.written: each for each in originals if isinstance(each.written, Formula)}
         self._originals: dict[tuple[str, int], list[Original]] = {}
@@ -92,6 +98,8 @@ class Restorer:
         if original and is_stand_in(written):
             return self._moved(formula, original.address, address)
         followed = formula.rewritten(lambda part: self._follow(part, address.sheet))
+        followed, is_certain = remapped(followed, address.sheet, self._moves)
+        self.doubtful += [(address.sheet, followed.text)] * (not is_certain)
         return intersected(followed, address, self._book.names)
 
     def _moved(self, formula: Formula, old: Address, new: Address) -> Formula:
@@ -104,10 +112,10 @@ class Restorer:
         return self._relaid(map_references(formula, along) if old.row != new.row else formula, new.sheet)
 
     def _follow(self, part: Part, home: str) -> Part:
-        if isinstance(part, Name) and not part.local and (name := part.text.lower()) not in self._book.names:
-            if name in self._own_names:
+        if isinstance(part, Name) and not part.local:
+            if (name := part.text.lower()) in self._own_names:
                 return Name(self._own_names[name])
-            if name not in self._names:
+            if name in self._book.names or name not in self._names:
                 return part
             target = parse_reference(self._names[name])
             if target is None:

@@ -19,7 +19,7 @@ from roofline_gui.document.cells import Cell
 from roofline_gui.document.clipboard import value_cell
 from roofline_gui.document.progress import Progress, no_progress
 from roofline_gui.formats.file_prefixes import as_typed
-from roofline_gui.formats.workbook import WORKBOOK_PART
+from roofline_gui.formats.workbook.labels import WORKBOOK_PART
 from roofline_gui.formula.address import LAST_COLUMN, LAST_ROW, column_index, column_letters
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.rewrite import shifted

@@ -147,7 +147,7 @@ def write_kernels(export: Export, spare: int, extras: Sequence[Extra]) -> Export
     working = [key for key, column in sheet.results.items() if column.working]
     # Where there are no formulas, the steps of the calculation serve nothing.
     keys = [key for key in sheet.keys if export.live or key not in working]
-    titles, strips = headings(sheet), []
+    titles, strips = headings(sheet.column_labels()), []
     for index, key in enumerate(keys):
         spec = sheet.specs[index]
         strip = _result_strip(export, key) if spec.use is Use.RESULT else _typed_strip(export, key)

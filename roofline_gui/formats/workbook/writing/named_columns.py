@@ -2,7 +2,7 @@
 
 from roofline_gui.document.cells import LABEL, NOTE
 from roofline_gui.document.state import KERNELS
-from roofline_gui.formats.workbook import ROWS_SHEET
+from roofline_gui.formats.workbook.labels import ROWS_SHEET
 from roofline_gui.formats.workbook.writing.export import Export
 from roofline_gui.formula.address import LAST_ROW, Area, column_letters
 

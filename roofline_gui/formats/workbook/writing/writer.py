@@ -12,7 +12,8 @@ from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS, PARAMETERS, State
 from roofline_gui.formats.files import replacing
 from roofline_gui.formats.tables.grid import listed
-from roofline_gui.formats.workbook import MANIFEST_SHEET, manifest
+from roofline_gui.formats.workbook import manifest
+from roofline_gui.formats.workbook.labels import MANIFEST_SHEET
 from roofline_gui.formats.workbook.writing import small_sheets
 from roofline_gui.formats.workbook.writing.chart_data import ChartData
 from roofline_gui.formats.workbook.writing.charts import add_chart
