@@ -12,7 +12,7 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmarks.measuring import ROOT, Row
-from roofline_gui.cli.text import aligned
+from roofline_gui.formats.plain_text import aligned
 
 GROUPS = ("launch", "editing", "stalls", "files", "memory", "scaling", "limits", "libreoffice")
 

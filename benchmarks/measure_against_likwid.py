@@ -12,10 +12,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from roofline_gui.cli.text import aligned
 from roofline_gui.core.display import format_quantity
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.units import Kind
+from roofline_gui.formats.plain_text import aligned
 from roofline_gui.measure.plan import READ
 from roofline_gui.measure.results import Reading
 from roofline_gui.measure.runner import measure

@@ -12,7 +12,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from roofline_gui.cli.text import aligned
 from roofline_gui.core.display import format_quantity
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.units import Kind
@@ -21,6 +20,7 @@ from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.state import State
 from roofline_gui.formats.machine_files import find_machine
 from roofline_gui.formats.model_config import load_model
+from roofline_gui.formats.plain_text import aligned
 from roofline_gui.workloads.builder import add_workload, read_request
 from roofline_gui.workloads.catalog import BUILDERS
 

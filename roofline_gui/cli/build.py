@@ -2,15 +2,16 @@
 
 import argparse
 import textwrap
+from typing import Any
 
+from roofline_gui.api.functions import build
 from roofline_gui.cli import options
-from roofline_gui.cli.analyze import present
-from roofline_gui.cli.loading import with_flags
+from roofline_gui.cli.documents import deliver, machine_keywords
+from roofline_gui.cli.output import show
 from roofline_gui.core.errors import RooflineError
-from roofline_gui.document.recalculation import evaluate
-from roofline_gui.document.state import State
-from roofline_gui.formats.model_config import load_model, model_presets
-from roofline_gui.workloads.builder import Builder, add_workload, read_request
+from roofline_gui.core.messages import Argument, Message
+from roofline_gui.formats.model_config import model_presets
+from roofline_gui.workloads.builder import Builder
 from roofline_gui.workloads.catalog import BUILDERS
 from roofline_gui.workloads.options import MODEL, Option
 
@@ -24,6 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_set_flag(parser)
     options.add_machine_flags(parser)
     options.add_output_flags(parser)
+    options.add_all_flag(parser)
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     lines = (_hanging(kind, " ".join(option.key for option in each.options)) for kind, each in BUILDERS.items())
     parser.epilog = "keys:\n" + "\n".join(lines)
@@ -32,18 +34,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     builder = BUILDERS[args.kind]
     if args.keys:
-        print("\n".join(_hanging(option.key, _explained(builder, option)) for option in builder.options))
+        show("\n".join(_hanging(option.key, _explained(builder, option)) for option in builder.options))
         return 0
-    texts = options.pairs(args.values, f"build {args.kind}")
-    if blank := [key for key, text in texts.items() if not text]:
-        raise RooflineError(f"{blank[0]}= needs a value.")
-    # Widths follow the precision, so the machine comes before the rows; --set needs their parameters.
-    state = with_flags(State(), argparse.Namespace(**vars(args) | {"set": []}))
-    request = read_request(builder, texts, state, load_model)
-    added = add_workload(state, request)
-    only_set = argparse.Namespace(set=args.set, precision=None, peak=None, bandwidth=None)
-    snapshot = evaluate(with_flags(added.state, only_set))
-    return present(args, snapshot, [*request.remarks, *added.warnings(snapshot)])
+    keys: dict[str, Any] = options.pairs(args.values, f"build {args.kind}")
+    if flags := [key for key in keys if key in ("machine", "precision", "peak", "bandwidth", "parameters")]:
+        raise RooflineError(Message(f"{args.kind} has no parameter '{flags[0]}'. Use ", Argument(flags[0]), "."))
+    return deliver(
+        args, build(args.kind, parameters=options.pairs(args.set, "--set"), **machine_keywords(args), **keys)
+    )
 
 
 def _explained(builder: Builder, option: Option) -> str:

@@ -2,18 +2,19 @@
 
 import argparse
 import math
-import sys
+from dataclasses import replace
 
 from roofline_gui.analysis.advice.data import advice_json, advice_lines
 from roofline_gui.analysis.advice.kernel import advise_results
 from roofline_gui.cli import options
-from roofline_gui.cli.text import aligned, machine_line
+from roofline_gui.cli.output import show, show_json, tell, warn
 from roofline_gui.core import EXAMPLE_MACHINE, Kernels, Machine, Results, evaluate, explain
 from roofline_gui.core.display import fixed, format_quantity, percent
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.precision import fall_back
 from roofline_gui.core.roofline import INVALID
 from roofline_gui.core.units import GB, GFLOP, MS, TB_S, TFLOP_S, Kind
+from roofline_gui.formats.plain_text import aligned, machine_line
 
 _UNITS = {"peak": TFLOP_S, "bandwidth": TB_S, "gflops": GFLOP, "gbytes": GB, "time": MS}
 _EXAMPLE_KERNEL = "66", "11"
@@ -48,26 +49,18 @@ def run(args: argparse.Namespace) -> int:
     results = evaluate(kernel, machine, precision)
     if problem := explain.problem(results, 0):
         return _invalid(problem)
-    report = _json(results) if args.json or args.outputs else None
     if args.outputs:
-        _write(args, typed, report)
-    options.warn(text for text, _ in explain.remarks(results))
+        _write(args, typed, _json(results))
+    warn(text for text, _ in explain.remarks(results))
     if args.json:
-        from roofline_gui.formats.json_report import print_json
-
-        print_json(report)
+        show_json(_json(results))
     else:
-        print(
-            machine_line(machine, precision),
-            _table(results),
-            "\n".join(advice_lines(advise_results(results))),
-            sep="\n\n",
-        )
+        show(machine_line(machine, precision), _table(results), "\n".join(advice_lines(advise_results(results))))
     return 0
 
 
 def _invalid(cause: str) -> int:
-    print(f"{INVALID}: {cause}", file=sys.stderr)
+    tell(f"{INVALID}: {cause}")
     return 2
 
 
@@ -76,7 +69,7 @@ def _machine(args: argparse.Namespace) -> Machine:
         return EXAMPLE_MACHINE
     from roofline_gui.formats.machine_files import find_machine
 
-    return find_machine(args.machine, options.warn)
+    return find_machine(args.machine, warn)
 
 
 def _table(results: Results) -> str:
@@ -105,11 +98,14 @@ def _json(results: Results) -> dict[str, object]:
     return kernels_json(results, lambda _: None)[0] | extras
 
 
-def _write(args: argparse.Namespace, typed: dict[str, float], report: object) -> None:
-    from roofline_gui.cli.loading import with_flags
-    from roofline_gui.document.recalculation import evaluate as evaluate_state
-    from roofline_gui.document.state import State
+def _write(args: argparse.Namespace, typed: dict[str, float], report: dict[str, object]) -> None:
+    from roofline_gui.api.functions import new
+    from roofline_gui.api.shown import Study
+    from roofline_gui.cli.documents import machine_keywords, write_outputs
+    from roofline_gui.services.analyzing import analyze
 
     keys = {"gflops": "flops", "gbytes": "bytes.memory", "time": "time"}
-    state = State(calculator={key: typed[flag] for flag, key in keys.items() if flag in typed})
-    options.write_outputs(args, evaluate_state(with_flags(state, args)), report)
+    loaded = new(**machine_keywords(args)).loaded
+    kernel = {key: typed[flag] for flag, key in keys.items() if flag in typed}
+    findings = analyze(loaded.changed(replace(loaded.state, calculator=kernel)))
+    write_outputs(args, Study(replace(findings, report=lambda _: report)))

@@ -4,18 +4,18 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from roofline_gui.cli.options import warn
-from roofline_gui.cli.text import aligned
+from roofline_gui.cli.output import show, show_json, warn
 from roofline_gui.core.display import format_quantity, significant
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.machine import EXAMPLE_MACHINE, MEMORY, Machine
 from roofline_gui.core.precision import precision_label
 from roofline_gui.core.units import Kind
 from roofline_gui.formats import machine_toml
-from roofline_gui.formats.json_report import machine_json, print_json, write_json
-from roofline_gui.formats.machine_files import SUSTAINED, find_machine
+from roofline_gui.formats.json_report import machine_json
 from roofline_gui.formats.machine_text import figure_rows, rests_on_estimate
+from roofline_gui.formats.plain_text import aligned
 from roofline_gui.formats.presets import load_presets, own_folder
+from roofline_gui.services.machines import check_machine_target, named_machine, write_machine
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,45 +29,22 @@ def add_machine_outputs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", dest="outputs", action="append", default=[], type=Path, metavar="FILE", help=help)
 
 
-def check_outputs(paths: list[Path]) -> None:
-    for path in paths:
-        if path.suffix.lower() not in (".toml", ".json", ".roofline"):
-            raise RooflineError(f"{path}: a machine is written as .toml, .json or .roofline.")
-        if not path.parent.is_dir():
-            raise RooflineError(f"{path}: it could not be written, because its folder does not exist.")
-
-
-def write_machine(machine: Machine, paths: list[Path], report: object) -> None:
-    """`report` is what a .json gets."""
-    for path in paths:
-        if path.suffix.lower() == ".toml":
-            machine_toml.write(machine, path)
-        elif path.suffix.lower() == ".json":
-            write_json(report, path)
-        else:
-            from roofline_gui.document.state import Scenario, State
-            from roofline_gui.formats import native
-
-            native.write(State(machines=(Scenario(machine, kept=True),)).with_roles_listed(), path)
-
-
 def run(args: argparse.Namespace) -> int:
     if args.machine is None:
         if args.outputs:
             raise RooflineError("-o writes one machine: name it, as in 'roofline machines h100-sxm -o mine.toml'.")
         return _list(args.json)
-    check_outputs(args.outputs)
-    machine = find_machine(args.machine, warn)
+    machine, notes, inputs = named_machine(args.machine)
     for path in args.outputs:
-        read = (Path(args.machine.removesuffix(SUSTAINED)), Path(args.machine.rpartition("#")[0]))
-        if path.exists() and any(file.is_file() and path.samefile(file) for file in read):
-            raise RooflineError(f"{path}: this is the file that was read, which is never written to.")
+        check_machine_target(path, inputs)
     report = sourced_json(machine)
-    write_machine(machine, args.outputs, report)
+    for path in args.outputs:
+        write_machine(machine, path, report)
+    warn(notes)
     if args.json:
-        print_json(report)
+        show_json(report)
     else:
-        print("\n\n".join(_described(machine)))
+        show(*_described(machine))
     return 0
 
 
@@ -81,12 +58,11 @@ def _list(as_json: bool) -> int:
     warn(presets.problems)
     machines = (EXAMPLE_MACHINE, *presets.machines)
     if as_json:
-        print_json({"machines": [machine_json(machine) for machine in machines]})
+        show_json({"machines": [machine_json(machine) for machine in machines]})
         return 0
     rows = [["Id", "Name", "Precision", "Peak", "", "Memory", "", "Ridge"], *map(_summary, machines)]
-    print(aligned(rows, left=(0, 1, 2, 4, 6)))
-    print("\n~ An estimate. 'roofline machines ID' gives every figure with its source.")
-    print(f"Your own presets go in {own_folder()}")
+    legend = "~ An estimate. 'roofline machines ID' gives every figure with its source."
+    show(aligned(rows, left=(0, 1, 2, 4, 6)), f"{legend}\nYour own presets go in {own_folder()}")
     return 0
 
 

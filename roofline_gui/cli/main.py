@@ -1,8 +1,6 @@
 """The entry point. Each command is a module, imported only when it is the one asked for."""
 
 import argparse
-import io
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -22,10 +20,12 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    from roofline_gui.cli.output import prepare_streams, printing, tell
+    from roofline_gui.cli.wording import with_flags
+    from roofline_gui.core.errors import RooflineError, UnexpectedError, system_refusal
+
     arguments = list(sys.argv[1:] if argv is None else argv)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    prepare_streams()
     if arguments and arguments[0] in COMMANDS:
         name = arguments.pop(0)
         parser = argparse.ArgumentParser(f"roofline {name}", description=COMMANDS[name])
@@ -39,22 +39,23 @@ def main(argv: Sequence[str] | None = None) -> int:
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
         parser.add_argument("--version", action="version", version=f"roofline {__version__}")
-    from roofline_gui.cli.wording import with_flags
-    from roofline_gui.core.errors import RooflineError
-
     command = import_module(f"roofline_gui.cli.{name}")
     command.configure(parser)
     try:
-        status: int = command.run(parser.parse_intermixed_args(arguments))
-        if sys.stdout:
-            sys.stdout.flush()
+        with printing():
+            args = parser.parse_intermixed_args(arguments)
+        status: int = command.run(args)
     except RooflineError as error:
-        print(f"roofline: {with_flags(error.message)}", file=sys.stderr)
+        if isinstance(error, UnexpectedError) and error.__cause__:
+            raise error.__cause__ from None
+        tell(f"roofline: {with_flags(error.message)}")
         return 2
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader, such as `head`, has had enough.
         return 0
+    except OSError as error:
+        tell(f"roofline: {system_refusal(error)}")
+        return 2
     except KeyboardInterrupt:
         return 130
     return status

@@ -5,17 +5,17 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 
-from roofline_gui.cli.machines import add_machine_outputs, check_outputs, sourced_json, write_machine
-from roofline_gui.cli.options import warn
-from roofline_gui.cli.text import aligned
+from roofline_gui.cli.machines import add_machine_outputs, sourced_json
+from roofline_gui.cli.output import show, show_json, tell, warn
 from roofline_gui.core.display import counted, format_quantity
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.units import Kind
-from roofline_gui.formats.json_report import print_json
+from roofline_gui.formats.plain_text import aligned
 from roofline_gui.formats.presets import own_preset_path, save_preset
 from roofline_gui.measure.plan import SECONDS
 from roofline_gui.measure.results import HEADERS, Measurement, Reading, size_text
 from roofline_gui.measure.runner import CHILD_FLAG, measure
+from roofline_gui.services.machines import check_machine_target, write_machine
 
 _BAR = 24
 _LONGEST_S = 3600
@@ -31,8 +31,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def _show_progress(share: float) -> None:
-    if sys.stderr and sys.stderr.isatty():
-        print(f"\rMeasuring: {share:4.0%} (Ctrl+C cancels)", end="", file=sys.stderr, flush=True)
+    if sys.stderr.isatty():
+        tell(f"\rMeasuring: {share:4.0%} (Ctrl+C cancels)", end="")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -42,12 +42,13 @@ def run(args: argparse.Namespace) -> int:
         return serve()
     if not 0 < args.seconds <= _LONGEST_S:
         raise RooflineError(f"--seconds must be above zero and at most {_LONGEST_S}.")
-    check_outputs(args.outputs)
+    for path in args.outputs:
+        check_machine_target(path)
     try:
         measured = measure(_show_progress, args.threads, args.seconds)
     finally:
-        if sys.stderr and sys.stderr.isatty():
-            print("\r" + " " * 40, end="\r", file=sys.stderr)
+        if sys.stderr.isatty():
+            tell("\r" + " " * 40, end="\r")
     machine = measured.machine()
     machine = replace(machine, name=(args.name or "").strip() or machine.name)
     report = sourced_json(machine) | {
@@ -57,15 +58,16 @@ def run(args: argparse.Namespace) -> int:
     # The figures are printed first, so that a file that cannot be written does not lose them.
     warn(measured.warnings)
     if args.json:
-        print_json(report)
+        show_json(report)
     else:
-        print(machine.name, *_tables(measured), sep="\n\n")
-    write_machine(machine, args.outputs, report)
+        show(machine.name, *_tables(measured))
+    for path in args.outputs:
+        write_machine(machine, path, report)
     if args.save:
         id = save_preset(machine).id
-        print(f"Saved in {own_preset_path(machine.name)}. Use it with --machine {id}", file=sys.stderr)
+        tell(f"Saved in {own_preset_path(machine.name)}. Use it with --machine {id}")
     elif not args.outputs and not args.json:
-        print("\nNothing was saved: --save keeps it among your presets, and -o FILE.toml writes it.")
+        show("\nNothing was saved: --save keeps it among your presets, and -o FILE.toml writes it.")
     return 0
 
 

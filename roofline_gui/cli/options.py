@@ -1,18 +1,23 @@
-"""The flags that several commands share, and what they do to a document."""
+"""The flags that several commands share."""
 
 import argparse
-import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from roofline_gui.cli.wording import with_flags
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.units import Unit, UnitError, read_quantity
 
-if TYPE_CHECKING:
-    from roofline_gui.chart.overlay import Overlay
-    from roofline_gui.document.snapshot import Snapshot
+
+def add_file_flags(parser: argparse.ArgumentParser, several: bool = False) -> None:
+    """All those of a command that reads a file."""
+    parser.add_argument("file", type=Path, metavar="FILE")
+    add_input_flags(parser)
+    add_machine_flags(parser, several)
+    add_output_flags(parser)
+
+
+def add_all_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--all", action="store_true", help="on a terminal too, print every kernel and every warning")
 
 
 def add_machine_flags(parser: argparse.ArgumentParser, several: bool = False) -> None:
@@ -72,49 +77,11 @@ def pairs(items: Iterable[str], flag: str) -> dict[str, str]:
     return found
 
 
-def flag_value(flag: str, text: str, unit: Unit) -> float:
+def positive_flag(flag: str, text: str, unit: Unit) -> float:
     try:
-        return read_quantity(text, unit)[0]
+        value, _ = read_quantity(text, unit)
     except UnitError as error:
         raise RooflineError(f"{flag}: {error}.") from None
-
-
-def positive_flag(flag: str, text: str, unit: Unit) -> float:
-    value = flag_value(flag, text, unit)
     if value <= 0:
         raise RooflineError(f"{flag} must be above zero, and is {text}.")
     return value
-
-
-def warn(warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        print(f"warning: {with_flags(warning)}", file=sys.stderr)
-
-
-def write_outputs(
-    args: argparse.Namespace,
-    snapshot: "Snapshot",
-    report: object,
-    overlay: "Overlay | None" = None,
-    write_csv: Callable[[Path], None] | None = None,
-) -> None:
-    """Write each `-o` file. `report` is what a .json gets, and `write_csv` stands in for the kernel table's."""
-    for path in args.outputs:
-        source = getattr(args, "file", None)
-        suffix = path.suffix.lower()
-        if source and suffix != ".roofline" and path.exists() and path.samefile(source):
-            raise RooflineError(f"{path}: this is the file that was read, which is never written to.")
-        if suffix == ".json":
-            from roofline_gui.formats.json_report import write_json
-
-            write_json(report, path)
-        elif suffix == ".csv" and write_csv:
-            write_csv(path)
-        elif suffix in (".png", ".svg", ".pdf"):
-            from roofline_gui.ui.plot.export import write_picture
-
-            write_picture(snapshot, path, overlay)
-        else:
-            from roofline_gui.formats.writing import write_file
-
-            warn(write_file(snapshot, path, values_only=args.values_only))

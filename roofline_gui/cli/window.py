@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from roofline_gui.cli import options
+from roofline_gui.cli.output import show
 from roofline_gui.core.errors import RooflineError
 
 _NO_WINDOW = "ROOFLINE_NO_WINDOW"
@@ -19,23 +20,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.file and not args.file.exists():
+    if args.file and not os.path.exists(args.file):
         hint = "" if args.file.suffix else " It is no command either: see roofline --help."
         raise RooflineError(f"{args.file}: there is no such file.{hint}")
     if reason := _why_no_window():
-        print(f"{reason}, so no window can open. Here is the calculation.\n")
+        show(f"{reason}, so no window can open. Here is the calculation.\n")
         return _print_instead(args)
-    from roofline_gui.cli.loading import load, with_flags
-    from roofline_gui.document.state import State
     from roofline_gui.ui.shell.app import run_window
 
-    overrides = (args.sheet, args.header_row, args.map, args.no_fold, args.set, args.machine, args.precision)
-    if args.file is None:
-        return run_window(with_flags(State(), args))
-    if not any((*overrides, args.peak, args.bandwidth)):
+    reading = (args.sheet, args.header_row is not None, args.map, args.no_fold)
+    if not any((*reading, args.set, args.machine, args.precision, args.peak, args.bandwidth)):
         return run_window(path=args.file)
-    state, warnings = load(args)
-    return run_window(state, args.file, warnings)
+    from roofline_gui.api.functions import new
+    from roofline_gui.cli.documents import machine_keywords, open_document
+    from roofline_gui.services.editing import with_parameters
+
+    if args.file:
+        loaded = open_document(args, **machine_keywords(args)).loaded
+    else:
+        loaded = new(**machine_keywords(args)).loaded
+        loaded = loaded.changed(with_parameters(loaded.state, options.pairs(args.set, "--set")))
+    return run_window(loaded.state, args.file, loaded.notes, loaded.inputs)
 
 
 def _why_no_window() -> str | None:

@@ -8,12 +8,13 @@ _FLAGS = {"columns": "--map", "part": "--sheet", "parameters": "--set"}
 """Those that are not named after their keyword."""
 
 
-def _flag(argument: Argument) -> str:
+def as_flag(argument: Argument) -> str:
     flag = _FLAGS.get(argument.name) or "--" + argument.name.replace("_", "-")
     if isinstance(argument.value, Mapping):
         return " ".join(f'{flag} {key}="{value}"' for key, value in argument.value.items())
-    return " ".join(str(word) for word in (flag, argument.key, argument.value) if word is not None)
+    given = "=".join(str(part) for part in (argument.key, argument.value) if part is not None)
+    return f"{flag} {given}".rstrip()
 
 
 def with_flags(text: str) -> str:
-    return worded(text, _flag)
+    return worded(text, as_flag)

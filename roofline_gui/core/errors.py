@@ -14,6 +14,16 @@ class RooflineError(Exception):
         return self.args[0] if len(self.args) == 1 and isinstance(self.args[0], str) else str(self)
 
 
+class UnexpectedError(RooflineError):
+    """A fault of the program's own, as the Python interface raises it. Its `__cause__` is the original."""
+
+
+def system_refusal(error: OSError) -> RooflineError:
+    """For a failure of the system that nothing nearer to it has explained."""
+    place = f"{error.filename}: " if error.filename else ""
+    return RooflineError(f"{place}the system says: {error.strerror or error}.")
+
+
 def check_size(rows: int, columns: int = 0) -> None:
     """Refuse a table that is past the limits."""
     if rows > MAX_ROWS:

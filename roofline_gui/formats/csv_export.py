@@ -1,6 +1,9 @@
 """The kernels and their results as a CSV file, under the headings of the Kernels sheet."""
 
 import csv
+import io
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +18,7 @@ from roofline_gui.document.state import CALCULATOR, KERNELS, Scenario, State
 from roofline_gui.document.table import Table
 from roofline_gui.formats.files import replacing
 from roofline_gui.formula.address import Address
+from roofline_gui.formula.values import Value
 
 _CHUNK_ROWS = 10_000
 
@@ -26,15 +30,37 @@ def write_csv(snapshot: Snapshot, path: Path, progress: Progress = no_progress) 
         notes.append("The Kernels sheet is empty, so the file holds the Calculator's kernel.")
     sheet = snapshot.book.kernels
     columns = [i for i, key in enumerate(sheet.keys) if not (key in sheet.results and sheet.results[key].working)]
-    # Without the mark, Excel reads UTF-8 as the system's code page.
-    with replacing(path) as temporary, temporary.open("w", -1, "utf-8-sig", "replace", "") as file:
-        writer = csv.writer(file)
+
+    def chunks() -> Iterator[Iterable[Iterable[str]]]:
         for start in range(0, sheet.rows, _CHUNK_ROWS):
             progress(start / sheet.rows)
             rows = np.arange(start, min(start + _CHUNK_ROWS, sheet.rows))
             fields = [map(outgoing, snapshot.column(KERNELS, column, rows).tolist()) for column in columns]
-            writer.writerows(zip(*fields, strict=True))
-    return notes
+            yield zip(*fields, strict=True)
+
+    return notes + _write_chunks(chunks(), path)
+
+
+def write_records(records: Iterable[Iterable[Value]], path: Path) -> list[str]:
+    """Any table of values. What is not finite is blank."""
+
+    def field(value: Value) -> str:
+        return "" if isinstance(value, float) and not math.isfinite(value) else outgoing(value)
+
+    return _write_chunks([(map(field, record) for record in records)], path)
+
+
+def _write_chunks(chunks: Iterable[Iterable[Iterable[str]]], path: Path) -> list[str]:
+    replaced = False
+    # Without the mark, Excel reads UTF-8 as the system's code page.
+    with replacing(path) as temporary, temporary.open("w", -1, "utf-8-sig", "replace", "") as file:
+        for rows in chunks:
+            csv.writer(chunk := io.StringIO(newline="")).writerows(rows)
+            text = chunk.getvalue()
+            # Readers, this program's among them, take a NUL for damage.
+            replaced |= "\0" in text
+            file.write(text.replace("\0", "␀"))
+    return ["A text table cannot hold the character NUL, so the sign ␀ stands in its place."] * replaced
 
 
 def _calculator_as_table(snapshot: Snapshot) -> State:

@@ -4,6 +4,7 @@ import errno
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,8 @@ _CAUSES = {
     errno.EDQUOT: "your disk quota is used up",
     errno.EROFS: "the disk is read-only",
     errno.EISDIR: "it is a folder",
+    errno.ENAMETOOLONG: "its name is too long",
+    errno.ELOOP: "it is a link that leads back to itself",
 }
 
 
@@ -33,14 +36,29 @@ def bundled_folder(name: str) -> Path:
     return (package if (package / "presets").is_dir() else package.parent) / "presets" / name
 
 
+def check_writable(path: Path) -> Path:
+    """Refuse a path that plainly cannot be written, before any work is done. Returns it with its links followed."""
+    try:
+        target = Path(os.path.realpath(path))
+        target.parent.stat()
+        with suppress(FileNotFoundError):
+            mode = target.stat().st_mode
+            if not stat.S_ISREG(mode):
+                # A rename would put a file in the place of a device or a pipe.
+                raise _cannot_write(path, _CAUSES[errno.EISDIR] if stat.S_ISDIR(mode) else "it is no ordinary file")
+            if not os.access(target, os.W_OK):
+                raise PermissionError(errno.EACCES, "read-only")
+    except OSError as error:
+        raise _cannot_write(path, write_fault(error)) from error
+    return target
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary file beside `path`, and rename it over `path` once it is written."""
-    target = Path(os.path.realpath(path))
+    target = check_writable(path)
     temporary = target.with_name(f".{secrets.token_hex(6)}{target.suffix}")
     try:
-        if target.exists() and not os.access(target, os.W_OK):
-            raise PermissionError(errno.EACCES, "read-only")
         temporary.touch(exist_ok=False)
         yield temporary
         with temporary.open("rb+") as written:
@@ -49,14 +67,19 @@ def replacing(path: Path) -> Iterator[Path]:
             shutil.copymode(target, temporary)
         os.replace(temporary, target)
     except OSError as error:
-        kept = " The file that was there is unchanged." if os.path.isfile(target) else ""
-        raise RooflineError(f"{path}: it could not be written, because {_cause(error)}.{kept}") from error
+        raise _cannot_write(path, write_fault(error)) from error
     finally:
         with suppress(OSError):
             temporary.unlink()
 
 
-def _cause(error: OSError) -> str:
+def _cannot_write(path: Path, cause: str) -> RooflineError:
+    kept = " The file that was there is unchanged." if os.path.isfile(path) else ""
+    return RooflineError(f"{path}: it could not be written, because {cause}.{kept}")
+
+
+def write_fault(error: OSError) -> str:
+    """Why something could not be written, as the end of a sentence."""
     if isinstance(error, PermissionError):
         return "it or its folder is read-only, or it is open in another program, such as Excel"
     if isinstance(error, FileNotFoundError | NotADirectoryError):

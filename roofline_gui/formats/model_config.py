@@ -26,16 +26,24 @@ def model_presets(kind: str) -> dict[str, str]:
     return {id: table["name"] for id, table in tables.items() if table["kind"] == kind}
 
 
+def _presets() -> dict[str, Path]:
+    return {path.stem: path for path in bundled_folder("models").glob("*.toml")}
+
+
+def model_file(source: str) -> Path | None:
+    """The file that `load_model` reads for `source`, if there is one."""
+    try:
+        path = _presets().get(source.lower()) or Path(source).expanduser()
+        path = path / "config.json" if path.is_dir() else path
+        return path if path.is_file() else None
+    except (OSError, RuntimeError):
+        return None
+
+
 def load_model(kind: str, source: str) -> Transformer | Network:
     """`source` is a preset's id, a .toml file like a preset's, a config.json, or a folder that holds one."""
-    presets = {path.stem: path for path in bundled_folder("models").glob("*.toml")}
-    try:
-        path = presets.get(source.lower()) or Path(source).expanduser()
-        path = path / "config.json" if path.is_dir() else path
-        found = path.is_file()
-    except (OSError, RuntimeError):
-        found = False
-    if not found:
+    path = model_file(source)
+    if path is None:
         known = ", ".join(model_presets(kind))
         raise RooflineError(f"model: '{source}' is neither a model's file nor a preset. The presets are {known}.")
     try:
@@ -47,7 +55,7 @@ def load_model(kind: str, source: str) -> Transformer | Network:
         name = path.resolve().parent.name if path.stem.lower() == "config" else path.stem
         return _checked(read_config(table, name or "Model"))
     except RooflineError as error:
-        raise RooflineError(f"{source if source.lower() in presets else path}: {error}") from None
+        raise RooflineError(f"{source if source.lower() in _presets() else path}: {error}") from None
 
 
 def _parse(path: Path) -> dict[str, Any]:

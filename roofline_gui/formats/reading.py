@@ -35,6 +35,8 @@ def read_file(path: Path, options: ReadOptions | None = None) -> Imported:
     """Raises `RooflineError`, with a message that starts with the file's name."""
     try:
         imported: Imported = reader_for(path).read(path, options or ReadOptions())
+    except OSError as error:
+        raise RooflineError(f"{path}: {cannot_read(error)}") from error
     except RooflineError as error:
         if not str(error).startswith(f"{path}:"):
             error.args = (f"{path}: " + error.message,)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLabel, QMessageBox, QWidget
 
 from roofline_gui.core.messages import worded
 
-_CONTROLS = {"machine": "the machine picker", "part": "Machine > Import Roofs"}
+_CONTROLS = {"machine": "the machine picker", "part": "Machine > Import Roofs", "open": "File > Open"}
 
 
 def for_window(text: str) -> str:

@@ -14,6 +14,7 @@ from roofline_gui.document.document import Change, Document
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import CALCULATOR, State
 from roofline_gui.formula.address import Address
+from roofline_gui.services.input_files import InputFile, check_not_input
 from roofline_gui.ui.messages import show_error
 
 COMPARE = "Compare"
@@ -57,6 +58,8 @@ class Session(QObject):
         """Its `.roofline` file."""
         self.source = source
         """The file that it was imported from, which is never written to."""
+        self.imported: list[InputFile] = []
+        """The other files that have gone into it."""
         self.selected: Rows = np.empty(0, np.intp)
         """Rows of the kernel table, counted from 0."""
         self.visible: Mask | None = None
@@ -84,6 +87,11 @@ class Session(QObject):
     def on_calculator(self) -> bool:
         """Whether the chart and the verdict are about the Calculator's kernel, and not the table."""
         return self.sheet == CALCULATOR or self.snapshot.on_calculator
+
+    def check_target(self, path: Path) -> None:
+        """Refuse to write over a file that the document was made from."""
+        own = [InputFile(file, file is self.path) for file in (self.path, self.source) if file]
+        check_not_input(path, [*own, *self.imported])
 
     def apply(self, name: str, change: Change, place: Address | None = None, gesture: Hashable | None = None) -> bool:
         """Make one undo step. Where it is refused, say why and return False."""

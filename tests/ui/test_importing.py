@@ -13,7 +13,7 @@ from roofline_gui.formats.files import bundled_folder
 from roofline_gui.formats.machine_files import find_machine
 from roofline_gui.formats.tables.remembered import _file as remembered_file
 from roofline_gui.formats.writing import write_file
-from roofline_gui.ui.importing import importer as importing
+from roofline_gui.services import importing as reading
 from roofline_gui.ui.importing.dialog import ImportDialog
 from roofline_gui.ui.importing.importer import import_file, open_file
 from roofline_gui.ui.importing.machine_question import choose_machine
@@ -202,7 +202,7 @@ def test_a_refusal_is_one_message_and_changes_nothing(window, hands, tmp_path):
 
 
 def test_a_long_read_is_off_the_windows_thread_and_can_be_cancelled(window, monkeypatch):
-    pressed, real, before = threading.Event(), importing.open_sheets, window.session.state
+    pressed, real, before = threading.Event(), reading.open_sheets, window.session.state
 
     def slow(path, progress):
         assert pressed.wait(20)
@@ -213,7 +213,7 @@ def test_a_long_read_is_off_the_windows_thread_and_can_be_cancelled(window, monk
             QTest.keyClick(dialog, Qt.Key.Key_Escape)
             pressed.set()
 
-    monkeypatch.setattr(importing, "open_sheets", slow)
+    monkeypatch.setattr(reading, "open_sheets", slow)
     timer = QTimer(interval=5)
     timer.timeout.connect(cancel)
     timer.start()

@@ -14,6 +14,7 @@ from roofline_gui.document.progress import Progress
 from roofline_gui.formats.encoding import encoding_of
 from roofline_gui.formats.tables.grid import BLOCK_ROWS, HEAD_ROWS, Grid
 from roofline_gui.formats.tables.headers import meaning_of
+from roofline_gui.formats.tables.own_export import is_export
 
 _ALIGNED = "  "
 """Stands for columns that are lined up with runs of spaces."""
@@ -39,7 +40,8 @@ def _read(path: Path, encoding: str, errors: str, progress: Progress) -> Grid:
     size = path.stat().st_size
     with path.open("rb") as raw, io.TextIOWrapper(raw, encoding, errors, newline="") as file:
         sample = file.read(_SAMPLE)
-        if len(_CONTROL.findall(sample[:8192].rstrip("\0"))) > 2 + min(len(sample), 8192) / 25:
+        is_ours = is_export(sample.partition("\r\n")[0].split(","))
+        if not is_ours and len(_CONTROL.findall(sample[:8192].rstrip("\0"))) > 2 + min(len(sample), 8192) / 25:
             raise RooflineError("it is neither a workbook nor a text table: it holds binary data.")
         separator = _separator(sample.replace("\0", ""))
         padded = f'{separator} "' in sample

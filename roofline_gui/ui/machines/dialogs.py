@@ -1,5 +1,6 @@
 """The dialogs of the Machine menu. Each takes the column of the machine that it acts on."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -29,6 +30,7 @@ from roofline_gui.formats import machine_toml
 from roofline_gui.formats.machine_files import machines_in
 from roofline_gui.formats.machine_text import figure_rows, headline
 from roofline_gui.formats.presets import own_id, own_preset_path, save_preset
+from roofline_gui.services.input_files import input_file
 from roofline_gui.ui.machines.picker import pick
 from roofline_gui.ui.messages import ask, plain_label, show_error
 from roofline_gui.ui.session import Session
@@ -180,7 +182,10 @@ def save_asking(parent: QWidget | None, machine: Machine) -> Machine | None:
     if not machine.name.strip():
         raise RooflineError("A preset needs a name.")
     path = own_preset_path(machine.name)
-    if path.exists() and ask(parent, f"You already have the preset {path.name}. Replace it?", ["Replace"]) is None:
+    if (
+        os.path.exists(path)
+        and ask(parent, f"You already have the preset {path.name}. Replace it?", ["Replace"]) is None
+    ):
         return None
     return save_preset(machine)
 
@@ -215,12 +220,11 @@ def share(session: Session, index: int) -> None:
     if not name:
         return
     path = Path(name if name.lower().endswith(".toml") else f"{name}.toml")
-    unconfirmed = path != Path(name) and path.exists()
+    unconfirmed = path != Path(name) and os.path.exists(path)
     if unconfirmed and ask(session.window, f"{path.name} already exists. Replace it?", ["Replace"]) is None:
         return
     try:
-        if session.source and path.exists() and session.source.exists() and path.samefile(session.source):
-            raise RooflineError(f"{path}: this is the file that was opened, which is never written to.")
+        session.check_target(path)
         machine_toml.write(machine, path)
     except RooflineError as error:
         show_error(session.window, str(error))
@@ -238,6 +242,7 @@ def import_roofs(session: Session) -> None:
     def take(position: int) -> bool:
         section = sections[position]
         pick(session, section.machine)
+        session.imported.append(input_file(Path(name)))
         if section.assumed:
             session.notice.emit(" ".join([f"Imported {section.machine.name}.", *section.assumed]), [])
         return True

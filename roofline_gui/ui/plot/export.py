@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSize, QSizeF
-from PySide6.QtGui import QFont, QFontInfo, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
+from PySide6.QtGui import QFont, QFontInfo, QGuiApplication, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication
 
@@ -68,12 +68,12 @@ class Picture:
         image.setDotsPerMeterY(image.dotsPerMeterX())
         return image
 
-    def _encoded(self, suffix: str, progress: Progress) -> bytes:
+    def encoded(self, suffix: str, progress: Progress = no_progress, dpi: float = PNG_DPI) -> bytes:
         """Made in memory, because Qt's writers do not report a full disk."""
         buffer = QBuffer()
         buffer.open(QBuffer.OpenModeFlag.WriteOnly)
         if suffix == ".png":
-            self.image(progress).save(buffer, "PNG")  # type: ignore[call-overload]
+            self.image(progress, dpi).save(buffer, "PNG")  # type: ignore[call-overload]
         elif suffix == ".svg":
             svg = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
             svg.setOutputDevice(buffer)
@@ -99,7 +99,7 @@ class Picture:
         if path.suffix.lower() not in SUFFIXES:
             raise RooflineError(f"{path}: a picture's name ends in .png, .svg or .pdf.")
         with replacing(path) as temporary:
-            temporary.write_bytes(self._encoded(path.suffix.lower(), progress))
+            temporary.write_bytes(self.encoded(path.suffix.lower(), progress))
 
 
 def picture_of(scene: Scene, view: Limits | None = None, thin: bool = False) -> Picture:
@@ -125,13 +125,16 @@ def picture_of(scene: Scene, view: Limits | None = None, thin: bool = False) -> 
     return Picture(drawing, font, options.width_mm, options.height_mm, face.fitted(title, 4000) or "Roofline")
 
 
-def write_picture(snapshot: Snapshot, path: Path, overlay: Overlay | None = None) -> None:
+def picture_of_workload(snapshot: Snapshot, overlay: Overlay | None = None, thin: bool = False) -> Picture:
     """The kernel table, or with no table the Calculator's kernel, with the options saved in the document."""
-    if QApplication.instance() is None:
+    application = QApplication.instance()
+    if application is None:
         # Windows and macOS need no display, and their fonts are out of the offscreen platform's reach.
         offscreen = (
             [] if sys.platform in ("win32", "darwin") else ["-platform", "offscreen", "-platformtheme", "generic"]
         )
         QApplication(["roofline", *offscreen])
+    elif not isinstance(application, QGuiApplication):
+        raise RooflineError("No picture can be drawn, because this program has started Qt without its graphics.")
     scene = Scene(snapshot, options_of(snapshot.state), snapshot.on_calculator, overlay=overlay or Overlay())
-    picture_of(scene).write(path)
+    return picture_of(scene, thin=thin)

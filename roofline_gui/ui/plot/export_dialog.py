@@ -1,5 +1,6 @@
 """Pictures from the window: choosing how one looks, with a preview, and saving or copying it."""
 
+import os
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -170,11 +171,12 @@ class ExportDialog(QDialog):
         if not name or Path(name).suffix.lower() in SUFFIXES:
             return Path(name) if name else None
         path = Path(name + _FILTERS.get(kind, ".pdf"))
-        return None if path.exists() and ask(self, f"{path.name} already exists.", ["Replace"]) is None else path
+        return None if os.path.exists(path) and ask(self, f"{path.name} already exists.", ["Replace"]) is None else path
 
     def _save(self) -> None:
         if self.refresh() and (path := self._choose_path()):
             try:
+                self._chart.session.check_target(path)
                 run_task(self, f"Writing {path.name}…", partial(self._picture().write, path))
             except Cancelled:
                 return

@@ -112,11 +112,12 @@ class ChartPanel(QWidget):
         from roofline_gui.formats import native
         from roofline_gui.formats.imported import ReadOptions
         from roofline_gui.formats.reading import read_file, reader_for
+        from roofline_gui.services.machines import machine_of_profile
         from roofline_gui.ui.tasks import run_task
 
         try:
             imported = run_task(self, f"Reading {path.name}…", lambda p: read_file(path, ReadOptions(progress=p)))
-            machine = imported.preset or imported.own_roofs
+            machine = machine_of_profile(imported)
             state = pick_machine(imported.state, machine) if machine else imported.state
             is_document = reader_for(path) is native
             self.chart.set_baselines(baseline.from_file(state, path.name, self.session.settled(), is_document))

@@ -22,6 +22,7 @@ from roofline_gui.document.state import State
 from roofline_gui.formats import native
 from roofline_gui.formats.files import user_folder
 from roofline_gui.formats.reading import reader_for
+from roofline_gui.services.input_files import InputFile
 from roofline_gui.ui.appearance import Style, set_appearance
 from roofline_gui.ui.messages import for_window, show_error
 from roofline_gui.ui.preferences import Preferences
@@ -92,7 +93,9 @@ def make_application() -> QApplication:
     return application
 
 
-def run_window(state: State | None = None, path: Path | None = None, warnings: Sequence[str] = ()) -> int:
+def run_window(
+    state: State | None = None, path: Path | None = None, warnings: Sequence[str] = (), inputs: Sequence[InputFile] = ()
+) -> int:
     """Show `state`, which came from `path` where that is given; or with no state, open `path`."""
     application = make_application()
     window = MainWindow(state if path is None else None)
@@ -104,6 +107,7 @@ def run_window(state: State | None = None, path: Path | None = None, warnings: S
     if state is not None and path is not None:
         window.documents.start(state, path, is_document=reader_for(path) is native)
         window.preferences.remember(path)
+    window.session.imported += inputs
     if warnings:
         window.session.notice.emit(" ".join(map(for_window, warnings)), [])
     window.show()

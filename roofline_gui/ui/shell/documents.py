@@ -1,5 +1,6 @@
 """New, open, save and recover, with the one guard that asks about unsaved work."""
 
+import os
 from datetime import datetime
 from pathlib import Path
 
@@ -124,7 +125,7 @@ class Documents(QObject):
         path = Path(name)
         if path.suffix.lower() != native.SUFFIX:
             path = Path(name + native.SUFFIX)
-            if path.exists() and ask(self._session.window, f"{path.name} already exists.", ["&Replace"]) is None:
+            if os.path.exists(path) and ask(self._session.window, f"{path.name} already exists.", ["&Replace"]) is None:
                 return False
         return self._write(path)
 
@@ -134,6 +135,7 @@ class Documents(QObject):
         state = self._session.state
 
         def work(_: Progress) -> bool:
+            self._session.check_target(path)
             native.write(state, path)
             return True
 

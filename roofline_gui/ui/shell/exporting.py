@@ -1,12 +1,13 @@
 """Exporting the document as a workbook or a CSV file."""
 
+import os
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
+from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.progress import Progress
 from roofline_gui.formats.writing import write_file
 from roofline_gui.ui.actions import Action
@@ -53,12 +54,6 @@ def export_template(session: Session) -> None:
         _write(session, path, lambda progress: write_template(path))
 
 
-def _is_source(session: Session, path: Path) -> bool:
-    with suppress(OSError):
-        return session.source is not None and path.samefile(session.source)
-    return False
-
-
 def _choose(session: Session, name: str, suffix: str) -> Path | None:
     origin = session.path or session.source
     proposed = (origin.parent if origin else Path.cwd()) / (name + suffix)
@@ -66,10 +61,12 @@ def _choose(session: Session, name: str, suffix: str) -> Path | None:
         # The dialog has asked about the name that was typed, and not about one with a suffix added.
         is_whole = Path(chosen).suffix.lower() in _FILTERS
         path = Path(chosen if is_whole else chosen + suffix)
-        if _is_source(session, path):
-            text = f"The document was imported from {path.name}, which is never written to. Choose another name."
-            show_error(session.window, text)
-        elif is_whole or not path.exists() or ask(session.window, f"{path.name} exists.", ["Replace it"]) == 0:
+        try:
+            session.check_target(path)
+        except RooflineError as error:
+            show_error(session.window, f"{error} Choose another name.")
+            continue
+        if is_whole or not os.path.exists(path) or ask(session.window, f"{path.name} exists.", ["Replace it"]) == 0:
             return path
     return None
 

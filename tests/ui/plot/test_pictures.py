@@ -15,7 +15,7 @@ from roofline_gui.chart.options import with_options
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.state import State
-from roofline_gui.ui.plot.export import write_picture
+from roofline_gui.ui.plot.export import picture_of_workload
 from roofline_gui.ui.plot.export_dialog import ExportDialog
 from tests.chart.cases import cluster_step, crowd, nersc, table
 from tests.ui.plot.charting import LEFT, Charting
@@ -26,7 +26,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 @pytest.fixture
 def written(qapp, tmp_path):
     def write(name, state, **options):
-        write_picture(evaluate(with_options(state, **options)), tmp_path / name)
+        picture_of_workload(evaluate(with_options(state, **options))).write(tmp_path / name)
         return tmp_path / name
 
     return write

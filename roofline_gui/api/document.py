@@ -1,0 +1,198 @@
+"""The document that `open`, `build` and `new` return."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Self
+
+from roofline_gui.api import arguments
+from roofline_gui.api.arguments import Amount, MachineName, Number
+from roofline_gui.api.refusals import refusing
+from roofline_gui.api.shown import Shown, Study
+from roofline_gui.core.display import exact
+from roofline_gui.core.errors import RooflineError
+from roofline_gui.document.cells import entry_text
+from roofline_gui.document.edits import type_into
+from roofline_gui.document.machine_edits import pick_machine, pick_measured_machine
+from roofline_gui.formula.values import CellError
+from roofline_gui.services.analyzing import analyze
+from roofline_gui.services.editing import address_of, with_kernel, with_parameters
+from roofline_gui.services.loading import Loaded
+
+_LONGEST_TIMING_S = 3600
+
+
+class RooflineDocument(Shown):
+    """Kernels, parameters and a machine, with their results.
+
+    A method that changes the document returns it, and one that is refused changes nothing.
+    """
+
+    def __init__(self, loaded: Loaded, defining: bool = False) -> None:
+        super().__init__(analyze(loaded))
+        self.loaded, self._defining = loaded, defining
+
+    def _become(self, loaded: Loaded) -> Self:
+        self.findings, self.loaded = analyze(loaded), loaded
+        return self
+
+    @property
+    @refusing
+    def parameters(self) -> dict[str, float | str | bool | None]:
+        """Each parameter's value. One whose formula fails is None."""
+        snapshot = self.loaded.snapshot
+        values = {name: snapshot.named(name) for name in snapshot.book.parameters.defined}
+        return {name: None if isinstance(value, CellError) else value for name, value in values.items()}
+
+    @refusing
+    def __getitem__(self, name: str) -> float | str | bool | None:
+        """The value of a parameter, a built-in name or a cell such as `Kernels!B2`, in the unit that its sheet has."""
+        snapshot = self.loaded.snapshot
+        address = address_of(snapshot.book, arguments.text("A cell's name", name))
+        if isinstance(value := snapshot.value(address), CellError):
+            raise RooflineError(f"{name}: {snapshot.fault(address)}")
+        return value
+
+    @refusing
+    def __setitem__(self, name: str, value: Number | str | None) -> None:
+        """Type into a cell: a number in the unit that its sheet has, text, or `=FORMULA`. None clears it."""
+        book = self.loaded.snapshot.book
+        address = address_of(book, arguments.text("A cell's name", name))
+        cell = None if value is None else arguments.parameter(name, value)
+        typed = cell if isinstance(cell, str) else entry_text(cell, book.spec(address))
+        self._become(self.loaded.changed(type_into(self.loaded.state, address, typed)))
+
+    @refusing
+    def set(self, /, **parameters: Number | str | bool) -> Self:
+        """Give parameters a number, text or `=FORMULA`.
+
+        In a document from `new`, this also defines them. In any other, an unknown name is refused as a likely slip.
+        """
+        values = arguments.by_name(arguments.parameter, "parameters", parameters)
+        return self._become(self.loaded.changed(with_parameters(self.loaded.state, values, self._defining)))
+
+    @refusing
+    def use(
+        self,
+        machine: MachineName | None = None,
+        *,
+        precision: str | None = None,
+        peak: Amount | None = None,
+        bandwidth: Amount | None = None,
+        measured_here: bool = False,
+    ) -> Self:
+        """Go to another machine, or change the precision or the two main roofs.
+
+        Measured times stay with the machine that they belong to, unless `measured_here` says that it is this one.
+        """
+        named = [] if machine is None else [arguments.machine("machine", machine)]
+        pick = pick_measured_machine if arguments.switch("measured_here", measured_here) else pick_machine
+        state = pick(self.loaded.state, named[0].machine if named else self.loaded.state.scenario.base)
+        return self._become(self.loaded.changed(arguments.overrides(precision, peak, bandwidth).applied(state), *named))
+
+    @refusing
+    def add_kernel(
+        self,
+        name: str,
+        *,
+        flops: Amount,
+        bytes: Amount | Mapping[str, Amount],
+        time: Amount | None = None,
+        count: Amount | None = None,
+        precision: str | None = None,
+        group: str | None = None,
+    ) -> Self:
+        """Add a row. The figures are those of one launch, in FLOP, bytes and seconds, and `time` is a measured one.
+
+        A figure may also be text with a unit, or `=FORMULA` over the parameters. `bytes` may be a dict by tier.
+        """
+        state = self.loaded.state
+        cells = arguments.kernel_cells(state.roles, name, flops, bytes, count, precision, group)
+        return self._become(self.loaded.changed(with_kernel(state, {**cells, "time": arguments.measured_time(time)})))
+
+    @refusing
+    def time(
+        self,
+        name: str,
+        function: Callable[[], object],
+        *,
+        flops: Amount,
+        bytes: Amount | Mapping[str, Amount],
+        count: Amount | None = None,
+        precision: str | None = None,
+        group: str | None = None,
+        seconds: Number = 0.5,
+    ) -> Self:
+        """Warm `function` up, call it for about `seconds`, and add a row with the median time of one call.
+
+        The time is taken as that of the document's machine, and a warning says so unless its roofs were measured.
+        """
+        from roofline_gui.services.timing import with_timed_kernel
+
+        cells = arguments.kernel_cells(self.loaded.state.roles, name, flops, bytes, count, precision, group)
+        if not callable(function):
+            raise arguments.wrong("function", "something to call, such as lambda: a @ b", function)
+        if not 0 < (budget := arguments.number("seconds", seconds)) <= _LONGEST_TIMING_S:
+            raise arguments.wrong("seconds", f"above zero and at most {_LONGEST_TIMING_S}", seconds)
+        return self._become(with_timed_kernel(self.loaded, cells, function, budget))
+
+    @refusing
+    def compare(
+        self,
+        machines: MachineName | Iterable[MachineName] = (),
+        *,
+        what_if: str | Iterable[str] = (),
+        rank: bool = False,
+        sensitivity: Number | None = None,
+        precision: str | None = None,
+        peak: Amount | None = None,
+        bandwidth: Amount | None = None,
+    ) -> Study:
+        """The workload on `machines`, of which the first is the baseline; or with none, on the document's own.
+
+        The keywords are the flags of `roofline compare`. The document does not change.
+        """
+        from roofline_gui.services.comparing import compare_machines
+
+        findings = compare_machines(
+            *self._on_machines(machines, precision, peak, bandwidth),
+            arguments.several(arguments.text, "what_if", what_if),
+            arguments.switch("rank", rank),
+            arguments.optional(arguments.number, "sensitivity", sensitivity),
+        )
+        return Study(findings)
+
+    @refusing
+    def sweep(
+        self,
+        vary: str | None = None,
+        values: str | Iterable[Number] = "",
+        *,
+        machines: MachineName | Iterable[MachineName] = (),
+        show: str | None = None,
+        seek: Amount | None = None,
+        kernel: str | None = None,
+        largest: bool = False,
+        precision: str | None = None,
+        peak: Amount | None = None,
+        bandwidth: Amount | None = None,
+    ) -> Study:
+        """The workload at each of `values` of a parameter or a cell: numbers, or a range such as `"1:1024"`.
+
+        The keywords are the flags of `roofline sweep`. The document does not change.
+        """
+        from roofline_gui.services.sweeping import SweepRequest, sweep_workload
+
+        request = SweepRequest(
+            arguments.optional(arguments.text, "vary", vary),
+            values if isinstance(values, str) else arguments.several(arguments.number, "values", values),
+            arguments.optional(arguments.text, "show", show),
+            seek if seek is None or isinstance(seek, str) else f"{exact(arguments.number('seek', seek))} s",
+            arguments.optional(arguments.text, "kernel", kernel),
+            arguments.switch("largest", largest),
+        )
+        if request.vary is None and request.values:
+            raise RooflineError("Say which parameter or cell takes these values.")
+        return Study(sweep_workload(*self._on_machines(machines, precision, peak, bandwidth), request))
+
+    def _on_machines(self, machines: object, *figures: object) -> tuple[Loaded, list[int]]:
+        named = arguments.several(arguments.machine, "machines", machines)
+        return self.loaded.on_machines(named, arguments.overrides(*figures))

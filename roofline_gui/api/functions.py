@@ -1,0 +1,103 @@
+"""The functions of `roofline_gui`."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from roofline_gui.api import arguments
+from roofline_gui.api.arguments import Amount, FileName, MachineName, Number
+from roofline_gui.api.document import RooflineDocument
+from roofline_gui.api.refusals import refusing
+from roofline_gui.api.shown import Study
+from roofline_gui.formats.imported import ReadOptions
+from roofline_gui.services import loading
+
+
+@refusing
+def new(
+    *,
+    machine: MachineName | None = None,
+    precision: str | None = None,
+    peak: Amount | None = None,
+    bandwidth: Amount | None = None,
+) -> RooflineDocument:
+    """A document with no rows. Until it has one, its workload is the Calculator's kernel."""
+    named = arguments.optional(arguments.machine, "machine", machine)
+    return RooflineDocument(loading.new(named, arguments.overrides(precision, peak, bandwidth)), defining=True)
+
+
+@refusing
+def open(
+    path: FileName,
+    *,
+    machine: MachineName | None = None,
+    precision: str | None = None,
+    peak: Amount | None = None,
+    bandwidth: Amount | None = None,
+    parameters: Mapping[str, Number | str | bool] | None = None,
+    sheet: str | None = None,
+    header_row: int | None = None,
+    columns: Mapping[str, str] | None = None,
+    fold: bool = True,
+) -> RooflineDocument:
+    """Any file that the program reads: a kernel table, a profile, a machine, or a document.
+
+    The file's measured times belong to `machine`. Without it, a profile goes on the machine that it names.
+    `columns` says what a table's columns are, as in `{"time": "latency:us"}`.
+    """
+    options = ReadOptions(
+        arguments.optional(arguments.text, "sheet", sheet),
+        arguments.optional(arguments.whole_number, "header_row", header_row),
+        arguments.by_name(arguments.text, "columns", columns),
+        arguments.switch("fold", fold),
+    )
+    loaded = loading.open_file(
+        arguments.path("path", path),
+        options,
+        arguments.optional(arguments.machine, "machine", machine),
+        arguments.overrides(precision, peak, bandwidth),
+        arguments.by_name(arguments.parameter, "parameters", parameters),
+    )
+    return RooflineDocument(loaded)
+
+
+@refusing
+def build(
+    kind: str,
+    /,
+    *,
+    machine: MachineName | None = None,
+    precision: str | None = None,
+    peak: Amount | None = None,
+    bandwidth: Amount | None = None,
+    parameters: Mapping[str, Number | str | bool] | None = None,
+    **keys: Number | str | bool | os.PathLike[str],
+) -> RooflineDocument:
+    """Kernels from a shape, such as `gemm` or `llm`. `roofline build KIND --keys` explains the keys.
+
+    `parameters` overrides those that the builder works out.
+    """
+    loaded = loading.build(
+        arguments.text("kind", kind),
+        arguments.by_name(arguments.typed, "keys", keys),
+        arguments.optional(arguments.machine, "machine", machine),
+        arguments.overrides(precision, peak, bandwidth),
+        arguments.by_name(arguments.parameter, "parameters", parameters),
+    )
+    return RooflineDocument(loaded)
+
+
+@refusing
+def compare(document: RooflineDocument | FileName, /, *args: Any, **kwargs: Any) -> Study:
+    """`RooflineDocument.compare`, of a document or a file."""
+    return _opened(document).compare(*args, **kwargs)
+
+
+@refusing
+def sweep(document: RooflineDocument | FileName, /, *args: Any, **kwargs: Any) -> Study:
+    """`RooflineDocument.sweep`, of a document or a file."""
+    return _opened(document).sweep(*args, **kwargs)
+
+
+def _opened(document: RooflineDocument | FileName) -> RooflineDocument:
+    return document if isinstance(document, RooflineDocument) else open(document)

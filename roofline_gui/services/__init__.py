@@ -1,0 +1,1 @@
+"""Opening, importing, building, analysing and exporting, as every front end does them. No Qt and no argparse."""

@@ -1,0 +1,137 @@
+"""A document's workload over a range of one input, and the value that meets a goal."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from roofline_gui.analysis.goal_seek import AT_MOST, COMPUTE_BOUND, Goal, seeking
+from roofline_gui.analysis.grids import sweep_grid
+from roofline_gui.analysis.measures import TIME, Reading, find_variable
+from roofline_gui.analysis.saved import saved, with_saved
+from roofline_gui.analysis.steps import finish
+from roofline_gui.analysis.suggestions import usual_goal
+from roofline_gui.analysis.sweep import SWEEP, Point, Sweep, SweepSetup, sweeping
+from roofline_gui.chart.sweep_view import sweep_overlay
+from roofline_gui.core.display import exact
+from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.messages import Argument, Hint, Message
+from roofline_gui.core.units import PERCENT
+from roofline_gui.document.recalculation import evaluate
+from roofline_gui.document.snapshot import Snapshot
+from roofline_gui.formats.json_report import Json, finite, machine_json, total_json
+from roofline_gui.formats.plain_text import TextTable, machine_line, one_line
+from roofline_gui.services.findings import Findings, Records, Section
+from roofline_gui.services.loading import Loaded
+
+
+class SweepRequest(NamedTuple):
+    vary: str | None = None
+    """A parameter or a cell. None takes the sweep that is saved in the document."""
+    values: str | Sequence[float] = ""
+    """A range as it is typed, or numbers as the cell would hold them."""
+    show: str | None = None
+    seek: str | None = None
+    """`compute-bound`, or a time."""
+    kernel: str | None = None
+    largest: bool = False
+
+
+def sweep_workload(loaded: Loaded, columns: Sequence[int], request: SweepRequest) -> Findings:
+    """On the machines in `columns`, or with none, on those of the set-up."""
+    setup = _setup(loaded, request)
+    if columns:
+        setup = replace(setup, machines=tuple(loaded.state.machines[column].base.id for column in columns))
+    if (request.kernel and request.seek != COMPUTE_BOUND) or (request.largest and not request.seek):
+        first = Argument("kernel"), " goes with ", Argument("seek", COMPUTE_BOUND)
+        raise RooflineError(Message(*first, ", and ", Argument("largest"), " with any ", Argument("seek"), "."))
+    snapshot = evaluate(with_saved(loaded.state, SWEEP, setup))
+    sweep = finish(sweeping(snapshot, setup))
+    warnings = [*loaded.notes, *sweep.notes]
+    warnings += [
+        f"{series.machine.name}, {sweep.variable.title} = {sweep.variable.text(point.value)}: {point.remark}."
+        for series in sweep.series
+        for point in series.points
+        if not point.complete
+    ]
+    report: Json = {
+        "vary": sweep.variable.key,
+        "show": sweep.measure.key,
+        "machines": [machine_json(series.machine) for series in sweep.series],
+        "points": [_point_json(sweep, each.machine.id, point) for each in sweep.series for point in each.points],
+    }
+    machine, precision, _ = snapshot.setups[sweep.series[0].column]
+    title = machine_line(machine, precision) if len(sweep.series) == 1 else one_line(sweep.measure.title)
+    grid = sweep_grid(sweep)
+    sections: list[Section] = [title, TextTable.of(grid.texts(), grid.left)]
+    if request.seek:
+        goal, report["seek"] = _goal(request, snapshot, sweep), []
+        for series in sweep.series:
+            answer = finish(seeking(snapshot, goal, series.column, [each.column for each in sweep.series]))
+            value = None if answer.value is None else _number(answer.value * sweep.variable.unit.scale)
+            report["seek"].append({"machine": series.machine.id, "value": value, "notes": list(answer.notes)})
+            sections.append(one_line(" ".join([f"{series.machine.name}:", answer.headline, *answer.notes])))
+    return Findings.of(snapshot, loaded.inputs, warnings, report, sections, _records(sweep), sweep_overlay(sweep))
+
+
+def _setup(loaded: Loaded, request: SweepRequest) -> SweepSetup:
+    if request.vary is None:
+        setup = saved(loaded.state, SWEEP, SweepSetup)
+    elif isinstance(request.values, str):
+        setup = SweepSetup(request.vary, request.values)
+    else:
+        is_share = find_variable(loaded.snapshot, request.vary).unit is PERCENT
+        texts = (f"{value * 100:.15g}%" if is_share else exact(value) for value in request.values)
+        setup = SweepSetup(request.vary, ",".join(texts))
+    if setup is None:
+        example = Hint(", as in ", Argument("vary", "1:1024", key="batch"))
+        raise RooflineError(Message("The document has no saved sweep. Say what to vary", example, "."))
+    return replace(setup, show=request.show or setup.show)
+
+
+def _goal(request: SweepRequest, snapshot: Snapshot, sweep: Sweep) -> Goal:
+    """In whole numbers where the variable has no unit and the sweep's values are whole."""
+    ends = (min(sweep.values), max(sweep.values))
+    low, high = (exact(end * (100 if sweep.variable.unit is PERCENT else 1)) for end in ends)
+    whole = not sweep.variable.unit.symbol and all(value.is_integer() for value in sweep.values)
+    goal = Goal(sweep.variable.key, low, high, whole, request.largest)
+    if request.seek != COMPUTE_BOUND:
+        return replace(goal, condition=AT_MOST, measure=TIME.key, target=request.seek or "")
+    if request.kernel is None:
+        return replace(goal, row=usual_goal(snapshot, np.empty(0, np.intp)).row)
+    rows = (snapshot.kernels.name == request.kernel).nonzero()[0]
+    if len(rows) != 1:
+        raise RooflineError(
+            Message(Argument("kernel"), f" must name one row, and {len(rows) or 'none'} are called '{request.kernel}'.")
+        )
+    return replace(goal, row=int(rows[0]))
+
+
+def _number(value: float) -> float | int | None:
+    return int(value) if value.is_integer() and abs(value) < 2**53 else finite(value)
+
+
+def _point_json(sweep: Sweep, machine: str, point: Point) -> Json:
+    result = point.read(sweep.measure)
+    return {
+        "value": _number(point.value * sweep.variable.unit.scale),
+        "machine": machine,
+        "total": total_json(point.totals),
+        "facts": dict(point.facts),
+        "result": finite(result) if isinstance(result, float) else result,
+        "verdict": point.remark,
+    }
+
+
+def _records(sweep: Sweep) -> Records:
+    def in_unit(value: Reading, scale: float) -> Reading:
+        return value / scale if isinstance(value, float) else value
+
+    headers = ["Machine", sweep.variable.heading, *(measure.heading for measure in sweep.measures), "Verdict"]
+    rows = (
+        [each.machine.name, point.value, *(in_unit(point.read(m), m.unit.scale) for m in sweep.measures), point.remark]
+        for each in sweep.series
+        for point in each.points
+    )
+    return [headers, *rows]
