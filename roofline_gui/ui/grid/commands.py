@@ -1,7 +1,5 @@
 """What the Edit menu does to the selected cells and rows of a grid."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from roofline_gui.core.display import counted
@@ -9,17 +7,15 @@ from roofline_gui.document import structure
 from roofline_gui.document.blocks import Block, clear
 from roofline_gui.document.fill import fill
 from roofline_gui.ui.grid.selection import Part, Selection
-
-if TYPE_CHECKING:
-    from roofline_gui.ui.grid.view import SheetView
+from roofline_gui.ui.grid.view import SheetView
 
 
-def clear_cells(grid: "SheetView") -> None:
+def clear_cells(grid: SheetView) -> None:
     blocks = grid.blocks()
     grid.cells.session.apply("Clear", lambda state: clear(state, blocks), grid.address)
 
 
-def _block_with_new_rows(grid: "SheetView", part: Part) -> Block:
+def _block_with_new_rows(grid: SheetView, part: Part) -> Block:
     """Rows past the last one shown are new ones."""
     shown = grid.cells.rows
     block = grid.block(part._replace(rows=part.rows[part.rows < len(shown)]))
@@ -27,7 +23,7 @@ def _block_with_new_rows(grid: "SheetView", part: Part) -> Block:
     return Block(block.sheet, np.append(block.rows, new), block.columns)
 
 
-def _fill(grid: "SheetView", source: Part, whole: Part, name: str, series: bool) -> None:
+def _fill(grid: SheetView, source: Part, whole: Part, name: str, series: bool) -> None:
     rows, columns = np.setdiff1d(whole.rows, source.rows), [c for c in whole.columns if c not in source.columns]
     if len(rows) or columns:
         rest = Part(rows, whole.columns) if len(rows) else Part(whole.rows, range(columns[0], columns[-1] + 1))
@@ -35,31 +31,31 @@ def _fill(grid: "SheetView", source: Part, whole: Part, name: str, series: bool)
         grid.cells.session.apply(name, lambda state: fill(state, seeds, target, series, backwards), grid.address)
 
 
-def fill_to(grid: "SheetView", whole: Part) -> None:
+def fill_to(grid: SheetView, whole: Part) -> None:
     """Continue the selection over `whole`, as the fill handle does."""
     _fill(grid, grid.selection.part, whole, "Fill", series=True)
     grid.select(Selection.of(whole.first, grid.clamped(*whole.last)))
 
 
-def fill_down(grid: "SheetView") -> None:
+def fill_down(grid: SheetView) -> None:
     """Copy the selection's first row down it, or into a single row the one above."""
     rows, columns = grid.selection.part
     rows = rows if len(rows) > 1 else np.arange(max(rows[0] - 1, 0), rows[0] + 1)
     _fill(grid, Part(rows[:1], columns), Part(rows, columns), "Fill Down", series=False)
 
 
-def fill_right(grid: "SheetView") -> None:
+def fill_right(grid: SheetView) -> None:
     rows, columns = grid.selection.part
     columns = columns if len(columns) > 1 else range(max(columns[0] - 1, 0), columns[0] + 1)
     _fill(grid, Part(rows, columns[:1]), Part(rows, columns), "Fill Right", series=False)
 
 
-def has_rows(grid: "SheetView") -> bool:
+def has_rows(grid: SheetView) -> bool:
     """Whether rows can be inserted, deleted and moved on this sheet."""
     return grid.cells.sheet.has_header
 
 
-def insert_rows(grid: "SheetView") -> None:
+def insert_rows(grid: SheetView) -> None:
     """As many as are selected, above them."""
     rows, name = grid.cells.rows[grid.selection.part.rows], grid.cells.name
     step = f"Insert {counted(len(rows), 'Row')}"
@@ -72,14 +68,14 @@ def insert_rows(grid: "SheetView") -> None:
         grid.go_to(new)
 
 
-def delete_rows(grid: "SheetView") -> None:
+def delete_rows(grid: SheetView) -> None:
     rows, name, first = grid.cells.rows[grid.selection.rows()], grid.cells.name, grid.selection.part.first
     step = f"Delete {counted(int(np.count_nonzero(rows < grid.cells.sheet.rows)), 'Row')}"
     grid.cells.session.apply(step, lambda state: structure.delete_rows(state, name, rows), grid.address)
     grid.go_to(grid.clamped(first[0], grid.selection.active[1]))
 
 
-def move_rows(grid: "SheetView", by: int) -> None:
+def move_rows(grid: SheetView, by: int) -> None:
     model, part = grid.cells, grid.selection.part
     if not np.array_equal(model.rows, np.arange(1, model.sheet.rows + 1)) or not part.is_solid:
         model.session.message.emit("Rows can be moved only while the table is neither sorted nor filtered.")

@@ -1,7 +1,5 @@
 """Typing an entry, in the cell or in the formula bar. Both always hold the same text."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QTabBar, QTableView, QWidget
@@ -13,13 +11,11 @@ from roofline_gui.document.state import State
 from roofline_gui.formula import typing_aids
 from roofline_gui.formula.address import Address, Area, column_letters
 from roofline_gui.ui.grid.completions import Completions, offers
-from roofline_gui.ui.grid.keys import ARROWS, ENTER, TAB, Key, Modifier
+from roofline_gui.ui.grid.keys import ENTER, TAB, Key, Modifier
 from roofline_gui.ui.grid.selection import Part, Place
+from roofline_gui.ui.grid.view import ARROWS, SheetView
 from roofline_gui.ui.messages import show_error
 from roofline_gui.ui.session import Session
-
-if TYPE_CHECKING:
-    from roofline_gui.ui.grid.view import SheetView
 
 _LONGEST_ENTRY = 1_000_000
 """Qt would cut a longer text in silence. This is far past the limit on formulas, which is refused in words."""
@@ -63,14 +59,14 @@ class Editing(QObject):
         if isinstance(application := QApplication.instance(), QApplication):
             application.focusChanged.connect(self._focus_moved)
 
-    def show_active(self, grid: "SheetView") -> None:
+    def show_active(self, grid: SheetView) -> None:
         if grid is self.shown and self.address is None:
             self.bar.setText(grid.cells.entry(*grid.selection.active))
             self.bar.setCursorPosition(0)
             self.bar.setReadOnly(not grid.cells.look(*grid.selection.active).spec.editable)
             self.active_changed.emit(grid)
 
-    def show_grid(self, grid: "SheetView | None") -> None:
+    def show_grid(self, grid: SheetView | None) -> None:
         """Another sheet has come up. A formula that is waiting for a reference goes on in the formula bar."""
         self.shown = grid
         if self.address:
@@ -84,7 +80,7 @@ class Editing(QObject):
 
     # Starting and ending.
 
-    def begin(self, grid: "SheetView", text: str | None = None, line: QLineEdit | None = None) -> None:
+    def begin(self, grid: SheetView, text: str | None = None, line: QLineEdit | None = None) -> None:
         """Start on the active cell, with `text` in place of its content where that is given."""
         if not grid.cells.look(*grid.selection.active).spec.editable:
             self._session.message.emit(f"{grid.address.local} is filled in by the program, and cannot be edited.")
@@ -102,7 +98,7 @@ class Editing(QObject):
             self._use(self.in_cell)
         self._edited(self._line, complete=bool(text))
 
-    def list_choices(self, grid: "SheetView") -> None:
+    def list_choices(self, grid: SheetView) -> None:
         if grid.cells.look(*grid.selection.active).spec.choices:
             self.begin(grid, "")
             self._edited(self._line)
@@ -192,7 +188,7 @@ class Editing(QObject):
         self.completions.hide()
         self._mirror()
 
-    def follow(self, grid: "SheetView") -> None:
+    def follow(self, grid: SheetView) -> None:
         """Keep the editor on its cell, wide enough for its text."""
         place = grid.cells.place(self.address) if self.address and grid is self._grid else None
         if place:
@@ -226,14 +222,14 @@ class Editing(QObject):
             self._pointed = None
         return self.address is not None and bool(self._pointed or typing_aids.expects_reference(text, cursor))
 
-    def point_at(self, grid: "SheetView", anchor: Place, end: Place) -> bool:
+    def point_at(self, grid: SheetView, anchor: Place, end: Place) -> bool:
         """Put a reference to those cells in the formula, if it is waiting for one."""
         if self.address is None or not self.can_point:
             return False
         text = grid.block(Part.between(anchor, end)).reference(self.address.sheet, self._session.snapshot.book)
         return self._point(text, anchor, end)
 
-    def point_at_line(self, grid: "SheetView", index: int, column: bool) -> bool:
+    def point_at_line(self, grid: SheetView, index: int, column: bool) -> bool:
         """Likewise for a whole column or row."""
         if self.address is None or not self.can_point:
             return False
@@ -265,7 +261,7 @@ class Editing(QObject):
             if self.commit(everywhere):
                 grid.setFocus()
                 if not everywhere:
-                    grid.keys.advance(down=key in ENTER, forward=not shift and key != Key.Key_Backtab)
+                    grid.advance(down=key in ENTER, forward=not shift and key != Key.Key_Backtab)
         elif key == Key.Key_Escape:
             self.cancel()
             grid.setFocus()
@@ -297,11 +293,11 @@ class Editing(QObject):
             return False
         return True
 
-    def _arrow(self, grid: "SheetView", event: QKeyEvent, shift: bool, control: bool) -> None:
+    def _arrow(self, grid: SheetView, event: QKeyEvent, shift: bool, control: bool) -> None:
         if self.can_point:
             anchor, end = self._pointed[2:] if self._pointed else (grid.selection.active,) * 2
-            end = grid.keys.destination(end, event.key(), control) or end
+            end = grid.destination(end, event.key(), control) or end
             self.point_at(grid, anchor if shift else end, end)
             grid.bring_into_view(end)
         elif self.commit():
-            grid.keys.press(event)
+            grid.event(event)

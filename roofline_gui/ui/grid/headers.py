@@ -1,17 +1,13 @@
 """The row numbers and column titles of a grid."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QItemSelectionModel, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView
 
 from roofline_gui.core.units import Kind
 from roofline_gui.formula.address import column_letters
+from roofline_gui.ui.grid.view import SheetView
 from roofline_gui.ui.theme import current_theme
-
-if TYPE_CHECKING:
-    from roofline_gui.ui.grid.view import SheetView
 
 _CENTRE = Qt.AlignmentFlag.AlignCenter
 _ELIDE = Qt.TextElideMode.ElideRight
@@ -23,7 +19,7 @@ class Header(QHeaderView):
 
     title_clicked = Signal(int)
 
-    def __init__(self, grid: "SheetView", orientation: Qt.Orientation) -> None:
+    def __init__(self, grid: SheetView, orientation: Qt.Orientation) -> None:
         super().__init__(orientation, grid)
         self._grid = grid
         self._across = orientation == Qt.Orientation.Horizontal

@@ -1,22 +1,19 @@
 """The mouse on a grid: selecting, pointing at cells for a formula, and the fill handle."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 
 from roofline_gui.ui.grid import commands
 from roofline_gui.ui.grid.selection import Part, Place, Selection
-
-if TYPE_CHECKING:
-    from roofline_gui.ui.grid.view import SheetView
+from roofline_gui.ui.grid.view import SheetView
 
 _SCROLL_MS = 50
 
 
 class Mouse:
-    def __init__(self, grid: "SheetView") -> None:
+    def __init__(self, grid: SheetView) -> None:
         self._grid = grid
         self._drag: Callable[[Place], object] | None = None
         self._filled: Part | None = None

@@ -14,7 +14,7 @@ from roofline_gui.formula.address import LAST_COLUMN, LAST_ROW, Address
 from roofline_gui.ui.actions import Menu, fill_menu
 from roofline_gui.ui.grid.editing import Editing
 from roofline_gui.ui.grid.model import SheetModel
-from roofline_gui.ui.grid.view import SheetView
+from roofline_gui.ui.grid.widget import SheetWidget
 from roofline_gui.ui.session import Session
 
 
@@ -28,7 +28,7 @@ class SheetPage(QWidget):
     def __init__(self, session: Session, editing: Editing, edit_menu: Menu) -> None:
         super().__init__()
         self.session, self._edit_menu = session, edit_menu
-        self.grid = SheetView(SheetModel(session, self.name), editing, self.frozen)
+        self.grid = SheetWidget(SheetModel(session, self.name), editing, self.frozen)
         self.setFocusProxy(self.grid)
         self.stack = QVBoxLayout(self)
         self.stack.setSpacing(3)

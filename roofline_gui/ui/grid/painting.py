@@ -1,7 +1,5 @@
 """Painting a grid's cells in one pass, which lets text run on into empty neighbours and costs no call per role."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QPolygon
 
@@ -10,13 +8,9 @@ from roofline_gui.core.display import significant
 from roofline_gui.document.cells import Style, Use
 from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES
 from roofline_gui.ui.grid.model import Look
+from roofline_gui.ui.grid.view import PADDING, Line, SheetView
 from roofline_gui.ui.theme import current_theme
 
-if TYPE_CHECKING:
-    from roofline_gui.ui.grid.view import Line, SheetView
-
-PADDING = 4
-HANDLE = 7
 _SLIVER = 36
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -26,7 +20,7 @@ _REFERENCE_COLOURS = ("memory", "compute", "scaleup", "scaleout", "l2", "l1")
 
 
 class CellPainter:
-    def __init__(self, grid: "SheetView") -> None:
+    def __init__(self, grid: SheetView) -> None:
         self._grid, self._theme = grid, current_theme()
         self._painter = QPainter(grid.viewport())
         bold = QFont(grid.font())
@@ -76,7 +70,7 @@ class CellPainter:
                         rect = rect.united(beside)
                 self._texts.append((rect, look, on_right))
 
-    def _paint_lines(self, rows: list["Line"], columns: list["Line"]) -> None:
+    def _paint_lines(self, rows: list[Line], columns: list[Line]) -> None:
         if rows and columns:
             bottom, right = sum(rows[-1][1:]), sum(columns[-1][1:])
             for _, top, height in rows:

@@ -1,31 +1,48 @@
-"""The grid: where its cells are on screen, and which are selected. `keys` and `mouse` hold what the hands do."""
+"""Where a grid's cells are on screen, and which are selected."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
-from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QModelIndex, QPoint, QRect, Qt, Signal
-from PySide6.QtGui import QFontMetrics, QInputMethodEvent, QKeyEvent, QMouseEvent, QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QTableView
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, QPoint, QRect, Qt, Signal
+from PySide6.QtGui import QFontMetrics, QInputMethodEvent, QKeyEvent
+from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from roofline_gui.core.kernels import Rows
-from roofline_gui.document.blocks import Block
+from roofline_gui.document.blocks import Block, column_numbers
 from roofline_gui.formula.address import Address, Area
-from roofline_gui.ui.grid.headers import Header
-from roofline_gui.ui.grid.keys import Keys
 from roofline_gui.ui.grid.model import SheetModel
-from roofline_gui.ui.grid.mouse import Mouse
-from roofline_gui.ui.grid.painting import HANDLE, PADDING, CellPainter
-from roofline_gui.ui.grid.selection import Part, Place, Selection
-
-if TYPE_CHECKING:
-    from roofline_gui.ui.grid.editing import Editing
+from roofline_gui.ui.grid.selection import Part, Place, Selection, edge
 
 Line = tuple[int, int, int]
 """A row or column that is on screen: its index, where it starts, and its size."""
 
+ARROWS: dict[int, Place] = {
+    Qt.Key.Key_Up: (-1, 0),
+    Qt.Key.Key_Down: (1, 0),
+    Qt.Key.Key_Left: (0, -1),
+    Qt.Key.Key_Right: (0, 1),
+}
+PADDING = 4
+HANDLE = 7
+
 _LEAST_ROOM = 220
 _FLAG = QItemSelectionModel.SelectionFlag
+
+
+class Editor(Protocol):
+    """What a view, and the keys and the mouse on it, ask of whatever takes the user's typing."""
+
+    address: Address | None
+    """The cell that is being typed in."""
+
+    def begin(self, grid: "SheetView", text: str | None = None) -> None: ...
+    def list_choices(self, grid: "SheetView") -> None: ...
+    def commit(self) -> bool: ...
+    def follow(self, grid: "SheetView") -> None: ...
+    def show_active(self, grid: "SheetView") -> None: ...
+    def point_at(self, grid: "SheetView", anchor: Place, end: Place) -> bool: ...
+    def point_at_line(self, grid: "SheetView", index: int, column: bool) -> bool: ...
 
 
 class SheetView(QTableView):
@@ -33,7 +50,7 @@ class SheetView(QTableView):
     """The user has changed the selection."""
     escaped = Signal()
 
-    def __init__(self, model: SheetModel, editing: "Editing", frozen: bool = False) -> None:
+    def __init__(self, model: SheetModel, editing: Editor, frozen: bool = False) -> None:
         super().__init__()
         self.cells, self.editing, self._frozen = model, editing, frozen
         self.selection = Selection.of((0, 0))
@@ -43,24 +60,13 @@ class SheetView(QTableView):
         """A column that waits at the right edge until the sheet has scrolled as far as it."""
         self.marquee: Part | None = None
         """What has been copied, or is about to be filled."""
-        self.titles, self.numbers = Header(self, Qt.Orientation.Horizontal), Header(self, Qt.Orientation.Vertical)
-        self.setHorizontalHeader(self.titles)
-        self.setVerticalHeader(self.numbers)
-        self.numbers.setDefaultSectionSize(self.fontMetrics().height() + 6)
-        self.setModel(model)
-        for header in (self.titles, self.numbers):
-            header.detach_selection()
-        self.keys, self.mouse = Keys(self), Mouse(self)
+        self._run: tuple[int, Place] | None = None
+        """The column in which a run of Tabs began, to which Enter returns, and the cell that the run has reached."""
         self.setAccessibleName(f"{model.name} sheet")
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setAutoScroll(False)
         self.setMouseTracking(True)
-        self.titles.sectionHandleDoubleClicked.disconnect()
-        self.titles.sectionHandleDoubleClicked.connect(lambda c: self.setColumnWidth(c, min(self.needed_width(c), 600)))
-        self.titles.sectionResized.connect(lambda: self.redraw())
-        if corner := self.findChild(QAbstractButton):
-            corner.setAccessibleName("Select all")
 
     def show_cells(self, rows: Rows, columns: Sequence[int]) -> bool:
         """Show the session's snapshot, and say whether the rows or columns have changed."""
@@ -68,9 +74,9 @@ class SheetView(QTableView):
         table = self.cells.snapshot.state.kernels
         moved = self.cells.show(rows, columns)
         if self.cells.snapshot.state.kernels is not table:
-            self.titles.viewport().update()
+            self.horizontalHeader().viewport().update()
         if moved:
-            self.numbers.setFixedWidth(self.numbers.sizeHint().width())
+            self.verticalHeader().setFixedWidth(self.verticalHeader().sizeHint().width())
             self.updateGeometries()
             for bar, value in scrolled:
                 bar.setValue(value)
@@ -79,7 +85,7 @@ class SheetView(QTableView):
         return moved
 
     def redraw(self) -> None:
-        for widget in (self, self.titles, self.numbers):
+        for widget in (self, self.horizontalHeader(), self.verticalHeader()):
             widget.viewport().update()
         self.editing.follow(self)
 
@@ -88,13 +94,13 @@ class SheetView(QTableView):
     @property
     def is_scrolled_under(self) -> bool:
         """Whether other columns have passed under a frozen first one."""
-        return self._frozen and self.titles.offset() > 0
+        return self._frozen and self.horizontalHeader().offset() > 0
 
     def shown_rows(self) -> list[Line]:
         if not len(self.cells.rows):
             return []
         first, last = self.place_at(0, 0)[0], self.place_at(0, self.viewport().height() - 1)[0]
-        top, height = self.rowViewportPosition(first), self.numbers.defaultSectionSize()
+        top, height = self.rowViewportPosition(first), self.verticalHeader().defaultSectionSize()
         return [(row, top + (row - first) * height, height) for row in range(first, last + 1)]
 
     def pinned_columns(self) -> list[Line]:
@@ -232,6 +238,49 @@ class SheetView(QTableView):
     def go_to(self, place: Place) -> None:
         self.select(Selection.of(place), show=place)
 
+    def advance(self, down: bool, forward: bool) -> None:
+        """Move as Enter or Tab does."""
+        if not self.selection.is_one_cell:
+            selection = self.selection.stepped(down, forward)
+            self.select(selection, show=selection.active)
+            return
+        row, column = self.selection.active
+        start = self._run[0] if self._run and self._run[1] == (row, column) else column
+        step = 1 if forward else -1
+        place = self.clamped(row + step, start if forward else column) if down else self.clamped(row, column + step)
+        self._run = None if down else (start, place)
+        self.go_to(place)
+
+    def destination(self, start: Place, key: int, control: bool) -> Place | None:
+        """Where a key moves to from `start`; None for a key that does not move."""
+        row, column = start
+        if key in ARROWS:
+            down, across = ARROWS[key]
+            distance = self._to_edge(start, down, across) if control else 1
+            return self.clamped(row + down * distance, column + across * distance)
+        if key in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
+            page = max(1, self.viewport().height() // self.rowHeight(0)) * (1 if key == Qt.Key.Key_PageDown else -1)
+            self.verticalScrollBar().setValue(self.verticalScrollBar().value() + page)
+            return self.clamped(row + page, column)
+        if key == Qt.Key.Key_Home:
+            return 0 if control else row, 0
+        if key == Qt.Key.Key_End:
+            model = self.cells
+            last_row = max(0, int(np.count_nonzero(model.rows < model.sheet.rows)) - 1)
+            return last_row if control else row, sum(each < model.sheet.columns for each in model.columns) - 1
+        return None
+
+    def _to_edge(self, start: Place, down: int, across: int) -> int:
+        model, (row, column) = self.cells, start
+        if across:
+            columns = range(len(model.columns))[column::across]
+            return edge(np.array([bool(model.look(row, each).text) for each in columns]))
+        rows = model.rows[row::down]
+        used = rows < model.sheet.rows
+        filled = np.zeros(len(rows), bool)
+        filled[used] = ~np.isnan(column_numbers(model.snapshot, model.name, model.columns[column], rows[used]))
+        return edge(filled)
+
     def select_line(self, index: int, column: bool, modifiers: Qt.KeyboardModifier) -> bool:
         """Select a whole column or row, unless an entry that is being typed is refused."""
         if not self.editing.commit():
@@ -250,11 +299,6 @@ class SheetView(QTableView):
 
     # Qt's events.
 
-    def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent) and self.keys.press(event):
-            return True
-        return super().event(event)
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
         event.ignore()
 
@@ -270,21 +314,6 @@ class SheetView(QTableView):
         if current.isValid() and self.hasFocus() and (current.row(), current.column()) != self.selection.active:
             self.go_to((current.row(), current.column()))
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        CellPainter(self).paint()
-
     def scrollContentsBy(self, dx: int, dy: int) -> None:
         super().scrollContentsBy(dx, dy)
         self.redraw()
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self.mouse.press(event)
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self.mouse.move(event)
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self.mouse.release()
-
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.mouse.double_click(event)

@@ -1,17 +1,28 @@
 """What a drag does, from the press to the release."""
 
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
 from roofline_gui.chart.dragging import Handle
 from roofline_gui.chart.roofline_view import RooflineDrawing
-from roofline_gui.chart.shapes import Box
+from roofline_gui.chart.shapes import Box, Drawing
 from roofline_gui.ui.messages import ask
+from roofline_gui.ui.plot.chart import Chart
 
-if TYPE_CHECKING:
-    from roofline_gui.ui.plot.view import ChartView
+
+class Surface(Protocol):
+    """What a drag happens on."""
+
+    @property
+    def chart(self) -> Chart: ...
+
+    @property
+    def drawing(self) -> Drawing | None: ...
+
+    def show_band(self, rect: QRectF | None) -> None: ...
+    def show_tip(self, text: str, point: QPointF) -> None: ...
 
 
 class Gesture:
@@ -28,7 +39,7 @@ class Gesture:
 
 
 class Pan(Gesture):
-    def __init__(self, view: "ChartView", drawing: RooflineDrawing, start: QPointF) -> None:
+    def __init__(self, view: Surface, drawing: RooflineDrawing, start: QPointF) -> None:
         self._chart, self._frame, self._start = view.chart, drawing.frame, start
 
     def move(self, point: QPointF) -> None:
@@ -40,7 +51,7 @@ class Pan(Gesture):
 
 
 class Band(Gesture):
-    def __init__(self, view: "ChartView", start: QPointF, adding: bool) -> None:
+    def __init__(self, view: Surface, start: QPointF, adding: bool) -> None:
         self._view, self._start, self._adding = view, start, adding
         self._rect = QRectF()
 
@@ -62,7 +73,7 @@ class Band(Gesture):
 class WhatIf(Gesture):
     """A cell follows the pointer, as one undo step. One that holds a formula waits for the user's leave."""
 
-    def __init__(self, view: "ChartView", drawing: RooflineDrawing, start: QPointF, handle: Handle) -> None:
+    def __init__(self, view: Surface, drawing: RooflineDrawing, start: QPointF, handle: Handle) -> None:
         self._view, self._session, self._frame, self._handle = view, view.chart.session, drawing.frame, handle
         self._start, self._value = self._frame.at(start.x(), start.y()), handle.start
         self._before = self._session.state
@@ -87,7 +98,7 @@ class WhatIf(Gesture):
             question = (
                 f"{handle.address} holds the formula {handle.formula}. Replace it with {handle.text(self._value)}?"
             )
-            if ask(self._view, question, ["Replace the formula"], "Keep the formula") == 0:
+            if ask(self._session.window, question, ["Replace the formula"], "Keep the formula") == 0:
                 self._apply()
 
     def cancel(self) -> None:

@@ -16,7 +16,7 @@ from roofline_gui.ui.grid.keys import HABITS
 Sections = Mapping[str, Iterable[tuple[str, str]]]
 
 
-def _show(parent: QWidget, title: str, introduction: str, sections: Sections) -> None:
+def _show(parent: QWidget | None, title: str, introduction: str, sections: Sections) -> None:
     page = f"<p>{html.escape(introduction)}</p>" if introduction else ""
     for heading, rows in sections.items():
         cells = "".join(
@@ -49,12 +49,12 @@ def _shortcuts(menu: Menu) -> Iterator[tuple[str, str]]:
             yield ", ".join(keys), action.text.replace("&", "").removesuffix("…")
 
 
-def show_shortcuts(parent: QWidget, menus: Mapping[str, Menu]) -> None:
+def show_shortcuts(parent: QWidget | None, menus: Mapping[str, Menu]) -> None:
     sections = {title.replace("&", ""): _shortcuts(menu) for title, menu in menus.items()}
     _show(parent, "Keyboard Shortcuts", "", {"On a sheet": HABITS, **sections})
 
 
-def show_columns(parent: QWidget) -> None:
+def show_columns(parent: QWidget | None) -> None:
     inputs = possible_inputs(ROLES)
     results = result_columns(tuple(inputs)).values()
     sections = {
@@ -66,7 +66,7 @@ def show_columns(parent: QWidget) -> None:
     _show(parent, "What the Columns Mean", introduction, sections)
 
 
-def show_about(parent: QWidget) -> None:
+def show_about(parent: QWidget | None) -> None:
     text = (
         f"Roofline {__version__}, a roofline calculator that works like a spreadsheet. It is under the MIT licence, "
         "and uses Qt through PySide6 under the LGPL, version 3. It makes no network connection."

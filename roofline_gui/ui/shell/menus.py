@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
@@ -17,15 +17,32 @@ from roofline_gui.ui.grid import commands
 from roofline_gui.ui.grid.view import SheetView
 from roofline_gui.ui.machines import commands as machine_actions
 from roofline_gui.ui.plot import panel
-from roofline_gui.ui.session import COMPARE
+from roofline_gui.ui.preferences import Preferences
+from roofline_gui.ui.session import COMPARE, Session
 from roofline_gui.ui.shell import exporting
+from roofline_gui.ui.shell.documents import Documents
 from roofline_gui.ui.shell.examples import example_actions
 from roofline_gui.ui.shell.workspace import TABS, Workspace
 from roofline_gui.ui.workloads import commands as workload_dialog
 
 if TYPE_CHECKING:
     from roofline_gui.ui.grid.kernels_page import KernelsPage
-    from roofline_gui.ui.shell.window import MainWindow
+
+
+class Parts(Protocol):
+    """What the main window's commands act on."""
+
+    session: Session
+    documents: Documents
+    preferences: Preferences
+    workspace: Workspace
+    chart: panel.ChartPanel
+    menus: dict[str, Menu]
+
+    def close(self) -> bool: ...
+    def set_appearance(self, appearance: str) -> None: ...
+    def has_appearance(self, appearance: str) -> bool: ...
+    def focus_next_pane(self) -> None: ...
 
 
 def _on_grid(
@@ -73,7 +90,7 @@ def cell_menu(workspace: Workspace) -> Menu:
     ]
 
 
-def _file(window: "MainWindow") -> Menu:
+def _file(window: Parts) -> Menu:
     documents, recent = window.documents, window.preferences.recent
     return [
         Action("&New", documents.new, "Ctrl+N"),
@@ -95,7 +112,7 @@ def _file(window: "MainWindow") -> Menu:
     ]
 
 
-def _edit(window: "MainWindow") -> Menu:
+def _edit(window: Parts) -> Menu:
     session, workspace = window.session, window.workspace
 
     def history(verb: str, replay: Callable[[], Step | None], name: Callable[[], str | None], keys: str) -> Action:
@@ -128,7 +145,7 @@ def _edit(window: "MainWindow") -> Menu:
     ]
 
 
-def _kernels(window: "MainWindow", show: bool = True) -> "KernelsPage":
+def _kernels(window: Parts, show: bool = True) -> "KernelsPage":
     from roofline_gui.ui.grid.kernels_page import KernelsPage
 
     if show:
@@ -138,7 +155,7 @@ def _kernels(window: "MainWindow", show: bool = True) -> "KernelsPage":
     return page
 
 
-def _insert(window: "MainWindow") -> Menu:
+def _insert(window: Parts) -> Menu:
     return [
         *workload_dialog.actions(window.session),
         None,
@@ -147,7 +164,7 @@ def _insert(window: "MainWindow") -> Menu:
     ]
 
 
-def _view(window: "MainWindow") -> Menu:
+def _view(window: Parts) -> Menu:
     workspace = window.workspace
 
     def appearances() -> Menu:
@@ -176,17 +193,17 @@ def _view(window: "MainWindow") -> Menu:
     ]
 
 
-def _help(window: "MainWindow") -> Menu:
+def _help(window: Parts) -> Menu:
     from roofline_gui.ui.shell import help
 
     return [
-        Action("What the &Columns Mean", lambda: help.show_columns(window), "F1"),
-        Action("&Keyboard Shortcuts", lambda: help.show_shortcuts(window, window.menus), "Ctrl+/"),
-        Action("&About Roofline", lambda: help.show_about(window)),
+        Action("What the &Columns Mean", lambda: help.show_columns(window.session.window), "F1"),
+        Action("&Keyboard Shortcuts", lambda: help.show_shortcuts(window.session.window, window.menus), "Ctrl+/"),
+        Action("&About Roofline", lambda: help.show_about(window.session.window)),
     ]
 
 
-def menus(window: "MainWindow") -> dict[str, Menu]:
+def menus(window: Parts) -> dict[str, Menu]:
     compare = window.workspace.page(COMPARE)
     assert isinstance(compare, page.ComparePage)
     return {
