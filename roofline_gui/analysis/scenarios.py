@@ -8,6 +8,7 @@ import numpy as np
 
 from roofline_gui.analysis.subject import workload
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import EXAMPLE_MACHINE, MEMORY, SCALARS, Machine, is_link
 from roofline_gui.core.precision import PRECISIONS, fall_back
 from roofline_gui.document.cells import Cell
@@ -104,7 +105,7 @@ def add_what_if(snapshot: Snapshot, index: int, what_if: WhatIf, assume_fp8: boo
     def cell(key: str) -> str:
         return "$" + sheet.address(key, index).local
 
-    followed = [key for key in machine.figures() if key.startswith(("peak.", "bandwidth.")) or key in SCALARS]
+    followed = [key for key in machine.figures() if field_key(key).is_roof or key in SCALARS]
     formulas = {key: cell(key) for key in (*followed, "bytes_factor") if sheet.figure(key, index) is not None}
     formulas["price"] = f'IF({cell("price")}="","",{cell("price")})'
     words, texts = what_if.words, dict[str, Cell]()

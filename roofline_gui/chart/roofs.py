@@ -10,6 +10,7 @@ import numpy as np
 
 from roofline_gui.chart.options import Options
 from roofline_gui.core.display import format_quantity, significant
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import MEMORY, Machine, in_role_order, positive
 from roofline_gui.core.precision import PRECISIONS, fall_back, precision_label
 from roofline_gui.core.roofline import Results
@@ -53,7 +54,7 @@ class Roof:
     @property
     def bound(self) -> str:
         """Whose colour it has."""
-        return "compute" if self.flat else MEMORY if self.weight is Weight.CEILING else self.key.partition(".")[2]
+        return "compute" if self.flat else MEMORY if self.weight is Weight.CEILING else field_key(self.key).member
 
     @property
     def level(self) -> float:

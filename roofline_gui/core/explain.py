@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from roofline_gui.core.collectives import OPERATIONS
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import UNKNOWN, Mask, Rows, out_of_range
 from roofline_gui.core.machine import positive, role_title
 from roofline_gui.core.precision import PRECISIONS, precision_label
@@ -17,7 +18,7 @@ ABOVE_ROOF = (
 
 
 def _field_words(key: str) -> str:
-    family, _, role = key.partition(".")
+    family, role = field_key(key)
     words = {"flops": "FLOP count", "time": "measured time", "bytes": "byte count", "devices": "device count"}
     return f"{role_title(role)} {words.get(family, family)}".strip().replace("Memory ", "")
 

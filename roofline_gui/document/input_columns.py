@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from roofline_gui.core.collectives import OPERATIONS, find_operation
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import CACHES, MEMORY, role_title
 from roofline_gui.core.precision import PRECISIONS, find_precision, precision_label
 from roofline_gui.core.units import FLOP_B, GB, GFLOP, MS, NUMBER, TFLOP_S, Unit
@@ -55,13 +56,13 @@ _SPECS = {
 def input_spec(key: str) -> Spec:
     if key in _SPECS:
         return _SPECS[key]
-    family, _, rest = key.partition(".")
+    family, rest = field_key(key)
     if family == "bytes":
         return _input(role_title(rest), GB, f"Bytes on this tier ({role_title(rest)}) in one launch on one device.")
     if family == "intensity":
         title = "Stated intensity" if rest == MEMORY else f"Stated {role_title(rest)} intensity"
         return _input(title, FLOP_B, "Classifies and plots a row that lacks its FLOPs or bytes, without times.")
-    return Spec(Use.FREE, key.removeprefix(OWN), help="A column of your own. Its formulas may read results.")
+    return Spec(Use.FREE, field_key(key).member, help="A column of your own. Its formulas may read results.")
 
 
 def possible_inputs(roles: Sequence[str]) -> list[str]:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from roofline_gui.core.collectives import domain_size
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import MEMORY, Machine, Tier, is_link, positive, role_title
 from roofline_gui.core.precision import FALLBACKS, PRECISIONS, fall_back, precision_label
 from roofline_gui.core.units import GB, GB_S, MS, NUMBER, PERCENT, TB_S, TFLOP_S, US, WATT, Unit
@@ -62,7 +63,7 @@ _HEAD = {
 
 @lru_cache(maxsize=1024)
 def figure_spec(key: str) -> Spec:
-    family, _, name = key.partition(".")
+    family, name = field_key(key)
     if family == "peak":
         return _figure(precision_label(name), TFLOP_S, "The dense peak. Blank where the machine lacks it.")
     if family == "bandwidth":

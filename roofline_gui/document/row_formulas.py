@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from roofline_gui.core.collectives import OPERATIONS
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import CACHES, LINKS, MEMORY, Machine, in_role_order, is_link
 from roofline_gui.core.roofline import INVALID, STATUS_WORDS, TIE, UNCERTAIN, Status
 from roofline_gui.document.input_columns import input_spec
@@ -23,7 +24,7 @@ NAMELESS = Machine("", {}, {})
 
 def roles_of(inputs: Sequence[str]) -> list[str]:
     """The tiers on which a table with these input columns can move bytes, on any machine."""
-    typed = [key.partition(".")[2] for key in inputs if key.startswith(("bytes.", "intensity."))]
+    typed = [key.member for key in map(field_key, inputs) if key.is_traffic]
     return in_role_order([*typed, *(LINKS if "operation" in inputs else ())])
 
 

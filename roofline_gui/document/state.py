@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import EXAMPLE_MACHINE, ROLES, Machine
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.table import Table
@@ -116,8 +117,7 @@ class State:
 
     def with_roles_listed(self) -> "State":
         """With every role that a machine or a column uses in `own_roles`."""
-        columns = [key.partition(".") for key in self.kernels.columns]
-        used = [role for family, _, role in columns if family in ("bytes", "intensity")]
+        used = [key.member for key in map(field_key, self.kernels.columns) if key.is_traffic]
         used += [role for scenario in self.machines for role in scenario.base.tiers]
         own = tuple(role for role in dict.fromkeys([*self.own_roles, *used]) if role not in ROLES)
         if len(own) > MAX_OWN_ROLES:

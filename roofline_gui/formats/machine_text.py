@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from roofline_gui.core.display import format_quantity, general
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import MEMORY, Machine, role_title
 from roofline_gui.core.precision import precision_label
 from roofline_gui.core.units import NUMBER, Kind
@@ -15,7 +16,7 @@ def rests_on_estimate(machine: Machine, key: str) -> bool:
 
 
 def figure_title(machine: Machine, key: str) -> str:
-    family, _, name = key.partition(".")
+    family, name = field_key(key)
     title = figure_spec(key).title
     if family == "bandwidth" and machine.label(name) != role_title(name):
         return f"{title} ({machine.label(name)})"

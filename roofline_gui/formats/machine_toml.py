@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, get_args, get_type_hints
 
 from roofline_gui.core.display import exact
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import MEMORY, SCALARS, Machine, Source, Tier, in_role_order, role_title
 from roofline_gui.core.precision import PRECISIONS, find_precision
 from roofline_gui.core.units import (
@@ -61,7 +62,7 @@ class MachineFile(NamedTuple):
 
 def unit_of(key: str) -> Unit:
     """A unit of the kind that a figure has."""
-    return _UNITS.get(key.partition(".")[0], NUMBER)
+    return _UNITS.get(field_key(key).family, NUMBER)
 
 
 def parse(text: str, id: str) -> MachineFile:
@@ -85,7 +86,7 @@ def parse(text: str, id: str) -> MachineFile:
     figures, sources, labels = dict[str, float | None](), dict[str, Source](), dict[str, str]()
     achieved: dict[str, float] = {}
     for key, place, entry in _entries(data):
-        family, _, name = key.partition(".")
+        family, name = field_key(key)
         if key in figures:
             raise RooflineError(f"{place}: this figure is given twice.")
         extra = {"peak": ("sustained",), "bandwidth": ("sustained", "label")}.get(family, ())
@@ -225,7 +226,7 @@ def dumps(machine: Machine, known_as: Iterable[str] = ()) -> str:
         data["known_as"] = names
     tables = {family: table for table, family in _TABLES.items()}
     for key, value in stated_figures(machine).items():
-        family, _, name = key.partition(".")
+        family, name = field_key(key)
         figure = entry(key, value, machine.sources.get(key))
         if family == "bandwidth":
             figure = {"label": machine.label(name), **figure}

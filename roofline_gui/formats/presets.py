@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import EXAMPLE_MACHINE, Machine, Source
 from roofline_gui.core.precision import precision_label
 from roofline_gui.formats import machine_toml
@@ -120,8 +121,8 @@ def _with_named_capacity(machine: Machine, name: str) -> Machine:
 
 def sustained_words(machine: Machine) -> str:
     """Which figures have a published sustained rate: `BF16 and memory`."""
-    keys = (key.partition(".") for key in machine.achieved)
-    return " and ".join(precision_label(name) if family == "peak" else name for family, _, name in keys)
+    keys = map(field_key, machine.achieved)
+    return " and ".join(precision_label(name) if family == "peak" else name for family, name in keys)
 
 
 def with_sustained_figures(machine: Machine) -> Machine:

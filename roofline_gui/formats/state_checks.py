@@ -7,10 +7,11 @@ from functools import lru_cache
 
 from roofline_gui.core.display import general
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.precision import PRECISIONS
 from roofline_gui.document.book import Book
 from roofline_gui.document.cells import Cell, Quantity, Spec, constant, read_entry
-from roofline_gui.document.input_columns import OWN, possible_inputs
+from roofline_gui.document.input_columns import possible_inputs
 from roofline_gui.document.sheets.summary import INPUTS
 from roofline_gui.document.state import SHEETS, Fact, Parameter, State
 from roofline_gui.formats.imported import Report
@@ -43,7 +44,7 @@ def checked(state: State) -> State:
     require_known("precision", [state.precision], (None, *PRECISIONS))
     require_known("machines", [name for each in state.machines for name in each.base.peaks], PRECISIONS)
     book = Book(state)
-    inputs = [key for key in state.kernels.columns if not key.startswith(OWN)]
+    inputs = [key for key in state.kernels.columns if not field_key(key).is_own]
     require_known("kernels", inputs, possible_inputs(book.state.roles))
     require_known("parameters", state.parameters.columns, Parameter._fields)
     require_known("summary", state.summary.columns, Fact._fields)

@@ -9,6 +9,7 @@ import numpy as np
 
 from roofline_gui.analysis.advice.data import WORTHWHILE, Edit, Remedy
 from roofline_gui.core.display import significant
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import Floats, Kernels
 from roofline_gui.core.machine import CACHES, MEMORY, Machine, is_link
 from roofline_gui.core.precision import PRECISIONS, precision_label
@@ -60,7 +61,7 @@ def _changed(old: Any, edit: Edit) -> Any:
 
 
 def _edited_kernels(kernels: Kernels, edit: Edit) -> Kernels:
-    field, _, role = edit.key.partition(".")
+    field, role = field_key(edit.key)
     old = getattr(kernels, field)
     if field == "precision":
         return replace(kernels, precision=np.full(len(kernels), PRECISIONS.index(str(edit.value)), np.int8))

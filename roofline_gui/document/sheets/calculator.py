@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import Kernels
 from roofline_gui.core.machine import CACHES, EXAMPLE_MACHINE, MEMORY, ROLES, is_link, role_title
 from roofline_gui.core.precision import precision_label
@@ -197,7 +198,7 @@ class CalculatorSheet(Sheet):
         for place, key in self.kernel_keys.items():
             form[place] = form[place][0], state.calculator.get(key)
         for place, key in self.machine_keys.items():
-            title = form[place][0].title or f"{role_title(key.partition('.')[2])} bandwidth"
+            title = form[place][0].title or f"{role_title(field_key(key).member)} bandwidth"
             spec = replace(
                 figure_spec(key), title=title, required=place in (PEAK, BANDWIDTH), home=machines.address(key)
             )
@@ -275,7 +276,7 @@ class CalculatorSheet(Sheet):
         }
         return Kernels.of(
             numbers["flops"] if valid else math.inf,
-            {key.removeprefix("bytes."): n for key, n in numbers.items() if key.startswith("bytes.") and n == n},
+            {field_key(key).member: n for key, n in numbers.items() if field_key(key).family == "bytes" and n == n},
             name=CALCULATOR_KERNEL,
             measured_time=numbers["time"],
         )

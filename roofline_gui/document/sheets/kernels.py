@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import Rows
 from roofline_gui.core.units import NUMBER
 from roofline_gui.document.cells import Cell, Spec, Use, unreadable
-from roofline_gui.document.input_columns import OWN, input_spec, inputs_in_use
+from roofline_gui.document.input_columns import input_spec, inputs_in_use
 from roofline_gui.document.result_columns import RESULT, ResultColumn, result_columns
 from roofline_gui.document.row_formulas import Row
 from roofline_gui.document.sheets.base import Evaluated, Objects, ValueAt
@@ -51,7 +52,7 @@ class KernelSheet(TableSheet):
         return result_columns(self.inputs)
 
     def layout(self) -> Sequence[str]:
-        own = [key for key in self.table.columns if key.startswith(OWN)]
+        own = [key for key in self.table.columns if field_key(key).is_own]
         main, working = ([key for key, c in self.results.items() if c.working is step] for step in (False, True))
         return [*self.inputs, *main, REMARKS, *own, *working]
 
@@ -76,7 +77,7 @@ class KernelSheet(TableSheet):
         return super().cell(row, column)
 
     def result_areas(self) -> list[Area]:
-        return [self.area(1, index, LAST_ROW) for key, index in self.index.items() if key.startswith(RESULT)]
+        return [self.area(1, index, LAST_ROW) for key, index in self.index.items() if field_key(key).is_result]
 
     def input_areas(self) -> list[Area]:
         return [self.area(1, 0, LAST_ROW, len(self.inputs) - 1)]

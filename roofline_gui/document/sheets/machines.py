@@ -9,6 +9,7 @@ import numpy as np
 
 from roofline_gui.core.display import general
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import Rows
 from roofline_gui.core.machine import Source, is_link
 from roofline_gui.core.precision import PRECISIONS, fall_back, find_precision, precision_label
@@ -26,7 +27,7 @@ FIRST_MACHINE = 2
 
 def name_in_use(key: str) -> str:
     """The defined name of one of the active machine's figures: `roof_memory`, `machine_peak`."""
-    return key.replace(".", "_") if "." in key else f"machine_{key}"
+    return "_".join(field_key(key)) if field_key(key).member else f"machine_{key}"
 
 
 class MachineSheet(Sheet):
@@ -37,7 +38,7 @@ class MachineSheet(Sheet):
         self._presets = [preset_cells(scenario.base) for scenario in state.machines]
         keys = dict.fromkeys(key for cells in self._presets for key in cells)
         keys |= dict.fromkeys(key for scenario in state.machines for key in scenario.cells)
-        self.lines = machine_lines(state.roles, tuple(key for key in keys if key.partition(".")[0].endswith("ceiling")))
+        self.lines = machine_lines(state.roles, tuple(key for key in keys if field_key(key).is_ceiling))
         self.index = {line.key: row for row, line in enumerate(self.lines)}
         self.rows, self.columns = len(self.lines), FIRST_MACHINE + len(state.machines)
 
@@ -124,7 +125,7 @@ class MachineSheet(Sheet):
                     raise RooflineError(f"'{cell}' is not a precision. Choose from {', '.join(spec.choices)}.")
             cells = {**machines[index].cells, key: cell}
             # Clearing a machine's own ceiling must not take its row away in the middle of an edit.
-            keeps_row = "ceiling." in key and key not in self._presets[index]
+            keeps_row = field_key(key).is_ceiling and key not in self._presets[index]
             if (cell == self._presets[index].get(key) and not keeps_row) or (key == "name" and cell is None):
                 del cells[key]
             machines[index] = replace(machines[index], cells=cells)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from roofline_gui.core.display import counted
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.messages import Argument, Hint, Message, use
 from roofline_gui.core.precision import precision_label
 from roofline_gui.document.cells import Cell, Quantity
@@ -155,14 +156,14 @@ def _spoil_broken_lines(table: FoundTable, figures: dict[str, Figure], report: R
 
 
 def _note_gaps(table: FoundTable, choices: Choices, columns: dict[str, Column], report: Report) -> None:
-    kinds = {key.partition(".")[0] for key in columns}
+    kinds = {field_key(key).family for key in columns}
     if "intensity" in kinds and not {"flops", "bytes"} <= kinds:
         report.read.append("Rows with an intensity and no counts are classified and plotted, and have no times.")
     elif missing := [kind for kind in ("flops", "bytes") if kind not in kinds]:
         hint = use("If one does", Argument("columns", {kind: f"COLUMN:{UNITS[kind].symbol}" for kind in missing}))
         what = " or the ".join(map(noun, missing))
         report.skipped.append(Message(f"No column gives the {what}, so the rows have no verdict.", hint))
-    if own := [f"'{key.partition('.')[2]}'" for key in columns if key.startswith("own.")]:
+    if own := [f"'{field_key(key).member}'" for key in columns if field_key(key).is_own]:
         report.read.append(f"Kept as your own columns: {listed(own, 12)}.")
     last = max((column for column, header in table.layout.headers.items() if header), default=math.inf)
     beyond = [column for column in sorted(table.numeric) if column > last and choices[column].field == OWN]

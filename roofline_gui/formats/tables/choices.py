@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import CACHES, MEMORY, role_title
 from roofline_gui.core.messages import Argument, Hint, Message
 from roofline_gui.core.units import FLOP_B, Kind, Unit, UnitError, parse_unit
@@ -60,7 +61,7 @@ class Choice:
 
     @property
     def kind(self) -> str:
-        return self.field.partition(".")[0]
+        return field_key(self.field).family
 
     @property
     def parsed_unit(self) -> Unit | None:
@@ -103,7 +104,7 @@ def _refusal(key: str | None, rest: str) -> RooflineError:
 
 
 def noun(field: str) -> str:
-    kind, _, role = field.partition(".")
+    kind, role = field_key(field)
     return _NOUNS[kind] if role in ("", MEMORY) else f"{role_title(role)} {_NOUNS[kind]}"
 
 
@@ -144,7 +145,7 @@ def choices_of(mapping: Mapping[str, str], titles: Mapping[int, str]) -> dict[in
         if not all(columns):
             known = listed([f"'{title}'" for title in titles.values()], 30)
             raise _refusal(key, f": there is no column '{value}'. The columns are {known}.")
-        if len(columns) > 1 and field.partition(".")[0] not in ("flops", "bytes", "time", "bandwidth", OWN, DROPPED):
+        if len(columns) > 1 and field_key(field).family not in ("flops", "bytes", "time", "bandwidth", OWN, DROPPED):
             raise _refusal(key, " takes one column.")
         shared = next((each[1] for each in reversed(columns) if each and each[1]), "")
         for column, unit in filter(None, columns):
@@ -155,7 +156,7 @@ def choices_of(mapping: Mapping[str, str], titles: Mapping[int, str]) -> dict[in
 
 
 def _field(key: str) -> str:
-    kind, _, role = key.lower().partition(".")
+    kind, role = field_key(key.lower())
     if kind not in _NOUNS or (role and (kind not in TIERED or not re.fullmatch(r"[a-z][a-z0-9_]{0,31}", role))):
         fields = "name, group, count, precision, flops, bytes, bytes.ROLE, time, intensity, performance, bandwidth"
         raise _refusal(None, f": '{key}' is not a field. The fields are {fields}, {OWN}, {DROPPED} and {DECIMAL}.")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.units import Unit
 from roofline_gui.formats.tables.choices import Choice, Choices, Question
@@ -67,5 +68,5 @@ def _as_pinned(meaning: Meaning, choice: Choice) -> Meaning:
         meaning.unit if meaning.unit and meaning.unit.kind is UNITS[choice.kind].kind else None
     )
     unit = unit or (UNITS["intensity"] if choice.kind == "intensity" else None)
-    role = choice.field.partition(".")[2] if choice.kind in TIERED else MEMORY
+    role = field_key(choice.field).member if choice.kind in TIERED else MEMORY
     return replace(meaning, kind=choice.kind, unit=unit, role=role, rank=-100, written="")

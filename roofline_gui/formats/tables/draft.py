@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from roofline_gui.core.display import format_quantity
+from roofline_gui.core.fields import field_key
 from roofline_gui.document.progress import Progress
 from roofline_gui.formats.imported import Imported, ReadOptions, Report
 from roofline_gui.formats.tables.choices import DROPPED, OWN, Choice, noun
@@ -68,8 +69,8 @@ class Draft:
         report = Report(assumed=[_RECALLED] * self.recalled + self.plan.assumed)
         if not self.plan.questions:
             figures = read_figures(table, self.plan.choices, report)
-            firsts = {key: each.values[0] for key, each in figures.items() if key.partition(".")[0] in FIGURES}
-            units = {key: UNITS[key.partition(".")[0]] for key in firsts}
+            firsts = {key: each.values[0] for key, each in figures.items() if field_key(key).family in FIGURES}
+            units = {key: UNITS[field_key(key).family] for key in firsts}
             shown = [
                 f"{noun(key)} {format_quantity(float(value) * units[key].scale, units[key].kind)}"
                 for key, value in firsts.items()

@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import Floats
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.formats.tables.headers import UNITS, Meaning
@@ -24,7 +25,7 @@ _WITNESSES = 3
 
 def relations(field: str) -> list[tuple[str, str, str]]:
     """The ways to work a field out from two others."""
-    kind, _, role = field.partition(".")
+    kind, role = field_key(field)
     data, intensity, bandwidth = (f"{each}.{role or MEMORY}" for each in ("bytes", "intensity", "bandwidth"))
     return {
         "flops": [("performance", "*", "time"), (intensity, "*", data)],

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from roofline_gui.core.display import counted
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import Floats, Mask
 from roofline_gui.core.machine import CACHES, MEMORY
 from roofline_gui.formats.imported import Report
@@ -70,7 +71,7 @@ def read_figures(table: FoundTable, choices: Choices, report: Report) -> dict[st
 
 
 def _derive(figures: dict[str, Figure], length: int, report: Report) -> None:
-    roles = list(dict.fromkeys(key.partition(".")[2] for key in figures if "." in key))
+    roles = list(dict.fromkeys(field_key(key).member for key in figures if "." in key))
     targets = ["flops", "time", *(f"bytes.{role}" for role in roles)]
     ratios = [f"intensity.{role}" for role in roles if role in (MEMORY, *CACHES)]
     for key in (*targets, *targets, *ratios):
@@ -81,7 +82,7 @@ def _derive(figures: dict[str, Figure], length: int, report: Report) -> None:
             figure = figures.get(key) or Figure(np.full(length, math.nan))
             rows = np.isnan(figure.values)
             if key in ratios:
-                rows &= ~has_counts(figures, key.partition(".")[2], length)
+                rows &= ~has_counts(figures, field_key(key).member, length)
             if not rows.any():
                 continue
             values = a.values * b.values if operator == "*" else a.values / b.values
@@ -112,7 +113,7 @@ def filled(figures: dict[str, Figure], key: str, length: int) -> Mask:
 
 def stored_rows(figures: dict[str, Figure], key: str) -> Mask | None:
     """The rows in which a field goes on the sheet; None for all. A stated ratio only stands in for missing counts."""
-    kind, _, role = key.partition(".")
+    kind, role = field_key(key)
     length = len(figures[key].values)
     if kind == "bandwidth" or (kind == "intensity" and role not in (MEMORY, *CACHES)):
         return np.zeros(length, bool)

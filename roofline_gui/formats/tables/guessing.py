@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.units import NUMBER
 from roofline_gui.formats.tables import labels
 from roofline_gui.formats.tables.choices import OWN, Choice, Choices, Question
@@ -59,7 +60,7 @@ class _Guesser(Deliberation):
         for column in doubtful:
             ask_count_or_rate(self, column)
         fields = dict.fromkeys(meaning.field for meaning in self.meanings.values() if meaning.kind in FIGURES)
-        for each in sorted(fields, key=lambda each: FIGURES.index(each.partition(".")[0])):
+        for each in sorted(fields, key=lambda each: FIGURES.index(field_key(each).family)):
             self._choose(each)
         check_decimal_mark(self)
         if not self.questions and not any(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.document.progress import Progress, no_progress
 from roofline_gui.formats.imported import Imported, ReadOptions
@@ -123,7 +124,7 @@ def _content(grid: Grid, options: ReadOptions) -> tuple[float, Layout | Form] | 
 
 
 def _columns_named(mapping: Mapping[str, str]) -> list[str]:
-    return [value for key, value in mapping.items() if key.partition(".")[0] in UNITS and key != DECIMAL]
+    return [value for key, value in mapping.items() if field_key(key).family in UNITS and key != DECIMAL]
 
 
 def _note_typed_formulas(grid: Grid, layout: Layout) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from roofline_gui.core.fields import field_key
 from roofline_gui.formats.tables.deliberation import Deliberation
 from roofline_gui.formats.tables.headers import FIGURES
 
@@ -12,7 +13,7 @@ _SIDES_OF_A_ROOF = ({"compute", "comp", "math", "flop"}, {"memory", "mem", "hbm"
 
 def is_needed(known: Deliberation, each: str) -> bool:
     """Whether the table would lack a figure that it must have, without this field."""
-    kind, _, role = each.partition(".")
+    kind, role = field_key(each)
     if kind in ("flops", "bytes", "time"):
         return True
     if kind == "performance":

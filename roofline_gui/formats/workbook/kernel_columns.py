@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.fields import field_key
 from roofline_gui.document.cells import Cell, as_text, constant
-from roofline_gui.document.input_columns import OWN, input_spec, own_key, possible_inputs
+from roofline_gui.document.input_columns import input_spec, own_key, possible_inputs
 from roofline_gui.document.layout import Labels
-from roofline_gui.document.result_columns import RESULT
 from roofline_gui.document.sheets.kernels import REMARKS, KernelSheet
 from roofline_gui.formats.imported import Report
 from roofline_gui.formats.workbook.labels import TABLE_ALONE, label
@@ -15,6 +15,10 @@ from roofline_gui.formula.address import column_letters
 REMARKS_HEADING = "Remarks at export"
 EXTRA = "extra"
 """The key of any column that only the workbook has."""
+
+
+def is_computed(key: str) -> bool:
+    return key == EXTRA or field_key(key).is_result
 
 
 def headings(columns: Labels) -> dict[str, str]:
@@ -27,7 +31,9 @@ def exported_keys(exported: Labels, extras: Collection[str], header: Mapping[int
     waiting: dict[str, list[str]] = {}
     for key, heading in [*exported.items(), *((EXTRA, heading) for heading in extras)]:
         waiting.setdefault(label(heading), []).append(key)
-    inputs = {label(heading) for key, heading in exported.items() if not key.startswith((RESULT, OWN))}
+    inputs = {
+        label(heading) for key, heading in exported.items() if not (field_key(key).is_result or field_key(key).is_own)
+    }
     keys = {}
     for column, cell in header.items():
         heading = label(as_text(constant(cell)))
@@ -65,5 +71,5 @@ def with_added_columns(
             report.assumed.append(f"The added column '{title}' is an input here. The workbook's formulas ignored it.")
         else:
             keys[column] = own_key(title, keys.values())
-            report.read.append(f"The added column '{keys[column].removeprefix(OWN)}' is kept as one of your own.")
+            report.read.append(f"The added column '{field_key(keys[column]).member}' is kept as one of your own.")
     return dict(sorted(keys.items()))

@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QInputDialog
 
+from roofline_gui.core.fields import field_key
 from roofline_gui.document import structure
 from roofline_gui.document.input_columns import ALWAYS, COLLECTIVE, OWN, input_spec, possible_inputs
 from roofline_gui.document.sheets.kernels import KernelSheet
@@ -62,10 +63,10 @@ class ColumnChoice:
             return key in self._sheet.results and self._sheet.results[key].working
 
         def is_result(key: str) -> bool:
-            return key.startswith("result.") and not is_step(key)
+            return field_key(key).is_result and not is_step(key)
 
         def own() -> Menu:
-            return self._switches(lambda key: key.startswith(OWN))
+            return self._switches(lambda key: field_key(key).is_own)
 
         return [
             Action("&Inputs", children=inputs),
@@ -89,7 +90,7 @@ class ColumnChoice:
         """For the column of the active cell."""
 
         def rename() -> None:
-            if (title := self._ask_title(key.removeprefix(OWN))) is not None:
+            if (title := self._ask_title(field_key(key).member)) is not None:
                 self._session.apply("Rename Column", lambda state: structure.rename_column(state, key, title))
 
         def delete() -> None:
@@ -97,6 +98,6 @@ class ColumnChoice:
 
         return [
             Action("&Hide Column", lambda: self.show(selected, False), enabled=lambda: list(selected) != ["name"]),
-            Action("Rena&me Column…", rename, enabled=lambda: key.startswith(OWN)),
-            Action("Delete Colum&n", delete, enabled=lambda: key not in ALWAYS and not key.startswith("result.")),
+            Action("Rena&me Column…", rename, enabled=lambda: field_key(key).is_own),
+            Action("Delete Colum&n", delete, enabled=lambda: key not in ALWAYS and not field_key(key).is_result),
         ]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from importlib import import_module
 
 from roofline_gui.analysis.scenarios import add_scenarios, duplicate_scenario, remove_scenario
+from roofline_gui.core.fields import field_key
 from roofline_gui.document import machine_edits as edits
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.machine_rows import figure_spec, in_cell_unit
@@ -149,7 +150,7 @@ def cell_actions(session: Session, address: Address) -> list[Action | None]:
     scenario, key = session.state.machines[index], sheet.lines[address.row].key if address.row < sheet.rows else ""
     figure: list[Action | None] = []
     if key in scenario.cells:
-        is_own = "ceiling." in key and key not in scenario.base.figures()
+        is_own = field_key(key).is_ceiling and key not in scenario.base.figures()
         text = "Remove This Ceiling" if is_own else "Back to the Preset for This Cell"
 
         def restore() -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import Machine
 from roofline_gui.document.book import Book
 from roofline_gui.document.cells import Cell, as_text, constant
@@ -31,7 +32,9 @@ def machine_layout(
         stored, titles, {r: titles[r] for r, key in enumerate(exported_rows) if key in editable}
     )
     in_file = Lines(rows).in_file()
-    peaks = [in_file[row] for row, key in enumerate(exported_rows) if key.startswith("peak.") and key in editable]
+    peaks = [
+        in_file[row] for row, key in enumerate(exported_rows) if field_key(key).family == "peak" and key in editable
+    ]
     header = {
         column: as_text(constant(stored[in_file[0], column]))
         for column in sorted(stored.columns)

@@ -6,14 +6,13 @@ from pathlib import Path
 
 from roofline_gui.core.display import counted
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.fields import field_key
 from roofline_gui.document.book import Book
 from roofline_gui.document.cells import Cell, Quantity, Spec, Use, as_text, constant, show
 from roofline_gui.document.edits import check_parameter_name
-from roofline_gui.document.input_columns import OWN
 from roofline_gui.document.progress import Progress
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.references import line_map
-from roofline_gui.document.result_columns import RESULT
 from roofline_gui.document.sheets import parameters
 from roofline_gui.document.sheets.base import Sheet
 from roofline_gui.document.sheets.kernels import REMARKS
@@ -72,7 +71,7 @@ class _Reader:
         self._top = layout.header_row(head, list(headings.values()))
         header = head.row(self._top)
         keys = kernel_columns.exported_keys(headings, self._manifest.extra_headings, header)
-        computed = [column for column, key in keys.items() if key.startswith((RESULT, kernel_columns.EXTRA))]
+        computed = [column for column, key in keys.items() if kernel_columns.is_computed(key)]
         # In a workbook of formulas, a constant among the results was typed there, and is reported.
         values = [column for column in computed if keys[column] == REMARKS or not self._manifest.live]
         dropped = unwanted(computed, values)
@@ -120,11 +119,13 @@ class _Reader:
         keys = [
             key
             for column, key in self._keys.items()
-            if not key.startswith((RESULT, kernel_columns.EXTRA))
+            if not kernel_columns.is_computed(key)
             if key in old.table.columns or key not in old.inputs or len(stored.columns[column]) > self._top + 1
         ]
-        inputs = [key for key in dict.fromkeys([*old.table.columns, *keys]) if key in keys and not key.startswith(OWN)]
-        return [*inputs, *(key for key in keys if key.startswith(OWN))]
+        inputs = [
+            key for key in dict.fromkeys([*old.table.columns, *keys]) if key in keys and not field_key(key).is_own
+        ]
+        return [*inputs, *(key for key in keys if field_key(key).is_own)]
 
     def _with_parameter_names(self, state: State) -> State:
         stored, (rows, columns) = self._stored[PARAMETERS], self._layouts[PARAMETERS]

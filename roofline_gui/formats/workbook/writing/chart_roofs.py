@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roofline_gui.chart.palette import bound_colour
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import Floats
 from roofline_gui.core.machine import role_title
 from roofline_gui.core.precision import precision_label
@@ -143,7 +144,7 @@ class RoofData:
         for key in self._snapshot.machine.figures():
             if key.startswith(family + "."):
                 title = machines.address(key)._replace(column=0)
-                yield self._figure(key, (absolute(title), key.partition(".")[2]), GREY, "ceiling")
+                yield self._figure(key, (absolute(title), field_key(key).member), GREY, "ceiling")
 
     def _roofs(
         self, peaks: list[_Figure], roles: Sequence[str], xs: Sequence[Term], ys: Sequence[Term]

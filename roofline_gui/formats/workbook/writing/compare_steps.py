@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from roofline_gui.analysis.comparison import Comparison, results_without
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import CACHES, role_title
 from roofline_gui.core.roofline import INVALID, Results
 from roofline_gui.document import row_formulas
@@ -48,7 +49,7 @@ def _bounds(results: Results) -> np.typing.NDArray[np.object_]:
 
 def _bound_formula(row: Row) -> str:
     def role_as_label(key: str) -> str:
-        return '"{}"'.format(role_title(key.removeprefix("label.")).replace('"', '""'))
+        return '"{}"'.format(role_title(field_key(key).member).replace('"', '""'))
 
     inputs = [key for key in row.inputs if key != "undercounted"]
     return row_formulas.verdict(replace(row, inputs=inputs, machine=role_as_label))
@@ -95,7 +96,7 @@ class CompareSteps:
             column = machines.address("name", machine).column
             return str(area._replace(left=column, right=column).absolute())
         sheet, row, column = address = machines.address(IN_USE + key, machine)
-        if key.removeprefix("roof.") in CACHES:
+        if field_key(key).member in CACHES:
             first, last = (machines.address("name", end).column for end in (0, len(machines.state.machines) - 1))
             everyone: Reference = Area(sheet, row, first, row, last).absolute()
             return f'IF(COUNTBLANK({everyone})>0,"",{absolute(address)})'

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roofline_gui.core.fields import field_key
 from roofline_gui.document.cells import NOTE, Spec, Style, Use, show
 from roofline_gui.document.clipboard_text import GUARDED
-from roofline_gui.document.result_columns import RESULT
 from roofline_gui.document.sheets.kernels import REMARKS
 from roofline_gui.document.state import KERNELS
 from roofline_gui.formats.workbook.formulas import spelled
@@ -56,7 +56,7 @@ def spare_rows(export: Export) -> int:
 def _multiplying_results(export: Export) -> Iterator[Address]:
     """Formulas to which an empty cell below the table and one that holds "" are not the same."""
     book = export.book
-    results = [index for key, index in book.kernels.index.items() if key.startswith(RESULT)]
+    results = [index for key, index in book.kernels.index.items() if field_key(key).is_result]
     for sheet in book:
         for column, (cells, offset) in sheet.formulas().items():
             for row, formula in cells.items():

@@ -11,6 +11,7 @@ from roofline_gui.analysis.sensitivity import SENSITIVITY, SensitivitySetup, sen
 from roofline_gui.analysis.steps import finish
 from roofline_gui.analysis.sweep import saved_sweep
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.units import NUMBER
 from roofline_gui.document.cells import LABEL, NOTE, Spec, Style, Use
 from roofline_gui.document.sheets.machines import FIRST_MACHINE
@@ -146,7 +147,7 @@ def _sources(export: Export) -> Iterator[Line]:
         for row, line in enumerate(sheet.lines):
             value = export.snapshot.value(sheet.address(line.key, index))
             if line.spec.editable and value is not None and (source := sheet.source(row, FIRST_MACHINE + index)):
-                family = {"peak": " peak", "bandwidth": " bandwidth"}.get(line.key.partition(".")[0], "")
+                family = {"peak": " peak", "bandwidth": " bandwidth"}.get(field_key(line.key).family, "")
                 title = line.spec.heading.replace(line.spec.title, line.spec.title + family, 1)
                 figure = export.computed(
                     value if line.spec.unit else None, None, Spec(Use.RESULT, unit=line.spec.unit), valign="top"
