@@ -1,8 +1,6 @@
 """The manual's commands run, its links lead somewhere, and what it says of the program is so."""
 
 import re
-import shlex
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -10,28 +8,16 @@ import pytest
 from roofline_gui.document.book import Book
 from roofline_gui.document.result_columns import MAIN
 from roofline_gui.document.state import State
+from tests.manual import blocks, run_examples
 
 ROOT = Path(__file__).parents[1]
 PAGES = {str(path.relative_to(ROOT)): path.read_text("utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))}
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page], re.S | re.M)
-
-
-@pytest.mark.parametrize("page", sorted(page for page in PAGES if blocks(page, "(?:console|python)")))
+@pytest.mark.parametrize("page", sorted(page for page in PAGES if blocks(PAGES[page], "(?:console|python)")))
 def test_its_commands_run(page, cli, qapp, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for block in blocks(page, "console"):
-        for line in re.findall(r"^\$ (.*)", block.replace("\\\n", ""), re.M):
-            program, *arguments = shlex.split(line, comments=True)
-            if program != "roofline":
-                subprocess.run(line, shell=True, check=True)
-                continue
-            result = cli(*arguments)
-            assert (line, result.status, bool(result.out)) == (line, 0, True), result.err
-    for block in blocks(page, "python"):
-        exec(block, {})
+    run_examples(PAGES[page], cli)
 
 
 @pytest.mark.parametrize("page", sorted(PAGES))
