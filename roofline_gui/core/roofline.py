@@ -146,7 +146,12 @@ class Results:
             if role in traffic:
                 nominal = NOMINAL_FLOPS / np.where(stated == 0, 1.0, stated) * self.bytes_factor
                 traffic[role] = np.where(self.given == Status.RATIO, nominal, traffic[role])
-        return traffic
+        return traffic if self._has_factor else dict.fromkeys(traffic, self._blank())
+
+    @property
+    def _has_factor(self) -> bool:
+        """Without a usable factor on bytes, nothing is known of the traffic."""
+        return 0 < self.bytes_factor < np.inf
 
     @cached_property
     def asked_precision(self) -> Codes:
@@ -187,7 +192,7 @@ class Results:
         latency = self.machine.latency if self.machine.latency >= 0 else np.inf
         if latency:
             longest = np.where(counts & (longest > 0), np.maximum(longest, latency), longest)
-        if not 0 < self.bytes_factor < np.inf:
+        if not self._has_factor:
             longest[:] = np.inf
         longest[self.given > Status.RATIO] = np.nan
         return longest
@@ -287,7 +292,7 @@ class Results:
         for role in self.roles[1:]:
             slower = self.times[role] > slowest
             amount, slowest = np.where(slower, self.traffic[role], amount), np.fmax(slowest, self.times[role])
-        return self.work / amount
+        return self.work / amount if self._has_factor else self._blank()
 
     @_result
     def attainable(self) -> Floats:

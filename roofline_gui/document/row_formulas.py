@@ -65,6 +65,10 @@ class Row:
     def is_ratio(self) -> str:
         return f'{self["given"]}="{GIVEN_WORDS[Status.RATIO]}"'
 
+    @property
+    def lacks_factor(self) -> str:
+        return f"ISTEXT({self.machine('bytes_factor')})"
+
     def times(self, roles: Sequence[str]) -> str:
         return ",".join(self[f"time.{role}"] for role in roles)
 
@@ -152,7 +156,7 @@ def _collective_share(r: Row, role: str) -> tuple[str, str]:
 
 
 def traffic(r: Row, role: str) -> str:
-    factor = f"N({r.machine('bytes_factor')})"
+    factor = r.machine("bytes_factor")
     typed = r.cell(key) if (key := f"bytes.{role}") in r.inputs else None
     counts = [(f"ISNUMBER({typed})", f"{typed}*{factor}")] if typed else []
     if r.collectives and role in LINKS:
@@ -162,7 +166,8 @@ def traffic(r: Row, role: str) -> str:
     if (key := f"intensity.{role}") in r.inputs:
         stated = r.cell(key)
         cases.append((f"AND({r.is_ratio},ISNUMBER({stated}))", f"{factor}/IF({stated}=0,1,{stated})"))
-    return choose(*([(f'{r.roof(role)}=""', '""')] if role in CACHES else []), *cases)
+    unknown = [r.lacks_factor, *([f'{r.roof(role)}=""'] if role in CACHES else [])]
+    return choose((any_of(unknown), '""'), *cases)
 
 
 def peak(r: Row) -> str:
@@ -180,7 +185,7 @@ def needed(amount: str, rate: str) -> str:
 def longest(r: Row) -> str:
     keys = ["compute", *r.roles]
     times, latency = r.times(keys), r.machine("latency")
-    lacking = [f'{r[f"time.{key}"]}="{NO_ROOF}"' for key in keys] + [f"ISTEXT({r.machine('bytes_factor')})"]
+    lacking = [f'{r[f"time.{key}"]}="{NO_ROOF}"' for key in keys] + [r.lacks_factor]
     if r.collectives:
         lacking.append(f'AND({r.is_counts},{r.cell("operation")}<>"",{r["members"]}="")')
     return choose(
@@ -228,7 +233,7 @@ def intensity(r: Row) -> str:
         return f"{r['work']}/{r[f'traffic.{role}']}"
 
     return choose(
-        (f'{r["work"]}=""', '""'),
+        (f'OR({r["work"]}="",{r.lacks_factor})', '""'),
         (f"N({r[f'traffic.{MEMORY}']})>0", over(MEMORY)),
         *[(f'{r[f"time.{role}"]}="{NO_ROOF}"', over(role)) for role in others],
         *[

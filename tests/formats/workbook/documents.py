@@ -139,6 +139,7 @@ MACHINES = {
         _variant("faulty"), {"peak.fp8": "fast", "peak.fp32": 0.0, "bandwidth.scaleout": -1.0, "bandwidth.l2": "?"}
     ),
     "no bandwidth": Scenario(_variant("cleared"), {"bandwidth.memory": None}),
+    "faulty factor": Scenario(_variant("unscaled"), {"bytes_factor": "half"}),
     "faulty derating": Scenario(_variant("slow"), {"sustained_compute": 0.0, "latency": -1.0}),
 }
 

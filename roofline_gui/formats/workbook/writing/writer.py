@@ -97,7 +97,7 @@ def _cell_notes(export: Export) -> Iterator[str]:
     if export.unwritable:
         yield f"Excel could not take these formulas, so their value stands there: {listed(export.unwritable)}."
     if export.refused:
-        yield f"These formulas are in error here, so a fixed error stands in their place: {listed(export.refused)}."
+        yield f"A fixed error stands for formulas that are circular, refused or unreadable: {listed(export.refused)}."
     if export.safe_names:
         changes = [f"{name} is {safe}" for name, safe in export.safe_names.items()]
         yield f"Excel refuses some parameters' names. In the workbook, {listed(changes)}."
