@@ -29,10 +29,10 @@ def exported(state, folder, values_only=False):
 
 
 def content(state):
-    """Everything that was typed, whichever blank columns are stored."""
+    """Everything that was typed, whichever blank columns are stored, and blank rows after the last."""
     tables = {
         name: {
-            key: [column[row] for row in range(len(table))]
+            key: column.stretch(0, column.filled().nonzero()[0][-1] + 1)
             for key, column in table.columns.items()
             if column.filled().any()
         }

@@ -1,0 +1,44 @@
+"""After any run of edits, a document has the same values live, reopened, and exported and read back.
+
+`ROOFLINE_SEEDS=100:2000` runs other seeds, or more.
+"""
+
+import os
+
+import pytest
+
+from roofline_gui.document.recalculation import evaluate
+from roofline_gui.formats.reading import read_file
+from roofline_gui.formats.writing import write_file
+from tests.formats.workbook.test_reading import content
+from tests.random_edits import editing, unlike
+
+SEEDS = range(*map(int, os.environ.get("ROOFLINE_SEEDS", "0:12").split(":")))
+STEPS = 40
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    """By seed: the last snapshot, the steps that led to it, and its export."""
+    folder, found = tmp_path_factory.mktemp("edited"), {}
+    for seed in SEEDS:
+        *_, (document, steps) = editing(seed, STEPS)
+        write_file(document.snapshot, path := folder / f"{seed}.xlsx")
+        found[seed] = document.snapshot, steps, path
+    return found
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_saved_and_reopened_along_the_way(seed, tmp_path):
+    for document, steps in editing(seed, STEPS):
+        if len(steps) % 5 == 0:
+            write_file(document.snapshot, path := tmp_path / "saved.roofline")
+            assert unlike(document.snapshot, evaluate(read_file(path).state)) == [], steps
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_exported_and_read_back(runs, seed):
+    snapshot, steps, path = runs[seed]
+    imported = read_file(path)
+    assert unlike(snapshot, evaluate(imported.state)) == [], steps
+    assert (content(imported.state), imported.report.warnings) == (content(snapshot.state), []), steps
