@@ -65,6 +65,7 @@ DOCUMENTS = {
         },
     ),
     "blank figure": typed_into(THREE, {"Machines!C3": "=Calculator!F1", "B20": "=F1"}),
+    "below the table": typed_into(THREE, {"G1": "=Kernels!K9*2", "G2": "=INDEX(Kernels!K2:K9,6)"}),
     "arrays": typed_into(
         THREE,
         {
@@ -75,6 +76,7 @@ DOCUMENTS = {
     ),
     "old names": typed_into(OLD_NAMES, {"Kernels!B2": "=c1_flops+m01+m01_"}),
 }
+TRUTH = typed_into(THREE, {"Parameters!B3": "=1<2", "Kernels!B2": "TRUE", "Kernels!C3": "=unset", "B4": "=batch>9"})
 OVER_NAMES = {
     "G1": "=ROWS(kernel_flops)",
     "G2": '=COUNTIF(kernel_name,"<>a")',
@@ -99,6 +101,7 @@ def runs(program, tmp_path_factory):
     folder = tmp_path_factory.mktemp("exports")
     jobs = {name: exported(state, folder / f"{name}.xlsx") for name, state in DOCUMENTS.items()}
     counted = exported(COUNTED, folder / "counted.xlsx")
+    jobs["truth"] = exported(TRUTH, folder / "truth.xlsx")
     jobs |= {name: (counted, cells) for name, cells in ADDED.items()}
     return dict(zip(jobs, recalculate(program("soffice"), folder, *jobs.values()), strict=True))
 
@@ -130,6 +133,12 @@ def test_a_refused_input_is_an_error_that_says_why(runs):
 
 def test_a_blank_is_zero_in_both(runs):
     assert [runs["blanks"][place] for place in ("Kernels!H2", "Kernels!H3")] == ["Idle", "Compute Bound"]
+
+
+def test_a_truth_value_is_no_number_in_either(runs):
+    for place in ("Kernels!H2", "Kernels!H3", "Calculator!B13"):
+        assert runs["truth"][place] == evaluate(TRUTH).value(at(place)) == "Invalid Roofline Input"
+    assert read_file(runs["truth"].path).report.warnings == []
 
 
 def test_arithmetic_on_what_index_gives(runs):

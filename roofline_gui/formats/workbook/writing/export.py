@@ -19,7 +19,7 @@ from roofline_gui.formats.workbook.formulas import Spelled, spelled
 from roofline_gui.formats.workbook.manifest import Original
 from roofline_gui.formats.workbook.reading.restoring import as_read
 from roofline_gui.formats.workbook.stand_ins import is_refusal, stand_in
-from roofline_gui.formats.workbook.writing.blanks import with_blank_as_zero
+from roofline_gui.formats.workbook.writing.result_types import unambiguous
 from roofline_gui.formats.workbook.writing.sheet_xml import Cells, WrittenCell, cut_to_fit
 from roofline_gui.formats.workbook.writing.styles import Styles
 from roofline_gui.formula.address import Address
@@ -106,7 +106,7 @@ class Export:
         """What is written for a typed formula, which is evaluated at `home`. None where its value must do."""
         value = self.snapshot.value(home)
         if not (isinstance(value, CellError) and is_refusal(value)):
-            live = with_blank_as_zero(formula, address, self.snapshot)
+            live = unambiguous(formula, address, self.snapshot)
             if found := spelled(renamed(live, self._renaming) if self._renaming else live, self.book.names):
                 return found
         (self.refused if isinstance(value, CellError) else self.unwritable).append(str(address))

@@ -1,7 +1,7 @@
 """The Kernels sheet of a workbook: the table, and spare rows whose formulas wait for more kernels."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +9,11 @@ import numpy as np
 from roofline_gui.core.fields import field_key
 from roofline_gui.document.cells import NOTE, Spec, Style, Use, show
 from roofline_gui.document.clipboard_text import GUARDED
+from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.sheets.kernels import REMARKS
+from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS
-from roofline_gui.formats.workbook.formulas import spelled
+from roofline_gui.formats.stored_values import differences
 from roofline_gui.formats.workbook.kernel_columns import headings
 from roofline_gui.formats.workbook.writing.export import Export, ExportedSheet, fitted
 from roofline_gui.formats.workbook.writing.rules import check_input, colour_verdicts, explain, highlight
@@ -26,7 +28,6 @@ TEMPLATE_ROWS = 200
 FROZEN_WIDTH = 40
 """The column of names never scrolls away, so it must leave room for the others."""
 
-_COUNTS_TEXT = re.compile(r'COUNTA\(|"<>"|"\*"')
 _SAMPLED_ROWS = 2_000
 _FIGURES = ("flops", "bytes.", "intensity.", "payload")
 
@@ -45,27 +46,33 @@ class Extra(NamedTuple):
 def spare_rows(export: Export) -> int:
     if not export.live:
         return 0
-    if address := next(_multiplying_results(export), None):
+    wanted = TEMPLATE_ROWS if export.snapshot.on_calculator else SPARE_ROWS
+    if spoiled := _spoiled_by(export.snapshot, wanted):
         export.notes.append(
-            f"Kernels has no spare rows, because their blank results would spoil the formula in {address}."
+            f"Kernels has no spare rows, because their blank results would spoil the formula in {spoiled}."
         )
         return 0 if len(export.snapshot.kernels) else 1
-    return TEMPLATE_ROWS if export.snapshot.on_calculator else SPARE_ROWS
+    return wanted
 
 
-def _multiplying_results(export: Export) -> Iterator[Address]:
-    """Formulas to which an empty cell below the table and one that holds "" are not the same."""
-    book = export.book
+def _spoiled_by(snapshot: Snapshot, spare: int) -> Address | None:
+    """A formula that reads results below the table, and tells an empty cell from the "" that a spare row holds."""
+    book = snapshot.book
     results = [index for key, index in book.kernels.index.items() if field_key(key).is_result]
+    readers: dict[tuple[str, int], dict[int, Value]] = {}
     for sheet in book:
         for column, (cells, offset) in sheet.formulas().items():
             for row, formula in cells.items():
                 areas = [reference.area(sheet.name) for reference in formula.references()]
                 below = [area for area in areas if area.sheet == KERNELS and area.bottom >= book.kernels.rows]
                 if any(area.left <= index <= area.right for area in below for index in results):
-                    file_form = spelled(formula, book.names)
-                    if file_form and (file_form.array or _COUNTS_TEXT.search(file_form.text)):
-                        yield Address(sheet.name, row + offset, column)
+                    address = Address(sheet.name, row + offset, column)
+                    readers.setdefault((sheet.name, column), {})[address.row] = snapshot.value(address)
+    if not readers:
+        return None
+    table = book.state.kernels
+    with_spare = evaluate(replace(book.state, kernels=table.grown(len(table) + spare)))
+    return next((each.address for each in differences(with_spare, readers)), None)
 
 
 def whole_column(export: Export, key: str) -> str:

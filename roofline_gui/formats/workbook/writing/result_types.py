@@ -1,5 +1,9 @@
-"""Formulas that pass on an empty cell. Here and in Excel they give 0, which LibreOffice shows but takes for a blank."""
+"""Results that LibreOffice would take for another type than Excel and the document do.
 
+It shows a formula that passes on an empty cell as 0 but takes it for a blank, and it takes TRUE for the number 1.
+"""
+
+from roofline_gui.document.cells import input_fault
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.formula.address import Address, Reference
 from roofline_gui.formula.parse import Formula, Name
@@ -17,8 +21,8 @@ _PASSES_ON = {
 """The arguments from which a function may take its result as it is."""
 
 
-def with_blank_as_zero(formula: Formula, address: Address, snapshot: Snapshot) -> Formula:
-    """`formula`, made to give a true 0 in every spreadsheet if the 0 that it gives now may be an empty cell's."""
+def unambiguous(formula: Formula, address: Address, snapshot: Snapshot) -> Formula:
+    """`formula`, wrapped if need be so that the result which it gives now means the same in every spreadsheet."""
 
     def may_be_blank(node: Node) -> bool:
         if isinstance(node, Function):
@@ -35,6 +39,8 @@ def with_blank_as_zero(formula: Formula, address: Address, snapshot: Snapshot) -
         return node.value is None if isinstance(node, Constant) else isinstance(node, Name | Invocation)
 
     value = snapshot.value(address)
+    if isinstance(value, bool) and (spec := snapshot.book.spec(address)).unit and input_fault(value, spec):
+        return Formula('=IF(ISLOGICAL({0}),IF({0},"TRUE","FALSE"),{0})'.format(formula.text[1:]))
     if type(value) is not float or value != 0 or not may_be_blank(tree_of(formula)):
         return formula
     return Formula("=IF(ISBLANK({0}),0,{0})".format(formula.text[1:]))
