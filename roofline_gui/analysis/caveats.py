@@ -14,6 +14,8 @@ from roofline_gui.core.units import Kind
 from roofline_gui.document.machine_rows import Setup
 from roofline_gui.document.snapshot import Snapshot
 
+_WEIGHT_BITS = "weight_bits"
+
 
 def _main_roofs(setup: Setup) -> dict[str, str]:
     """Titles, by figure key."""
@@ -69,8 +71,10 @@ def bytes_notes(snapshot: Snapshot, setup: Setup, bounds: Iterable[str]) -> list
     bytes_bind = not setup.machine.tiers.keys().isdisjoint(bounds)
     if factor == 1 and bytes_bind and setup.precision != snapshot.state.document_precision:
         return [f"{name}: a precision changes the peak only. For smaller data too, set a factor on bytes."]
-    bits = snapshot.named("weight_bits") if "weight_bits" in snapshot.book.names else None
-    if factor < 1 and isinstance(bits, float) and bits < 16:
-        left = general(bits * factor)
-        return [f"weight_bits is {general(bits)} already, so the factor on bytes of {name} makes that {left} bits."]
-    return []
+    names = [key for each in snapshot.state.workloads if (key := each.name_of(_WEIGHT_BITS))] or [_WEIGHT_BITS]
+    widths = {key: snapshot.named(key) for key in names if snapshot.book.parameters.row_of(key)}
+    return [
+        f"{key} is {general(bits)} already, so the factor on bytes of {name} makes that {general(bits * factor)} bits."
+        for key, bits in widths.items()
+        if factor < 1 and isinstance(bits, float) and bits < 16
+    ]

@@ -9,7 +9,7 @@ import numpy as np
 
 from roofline_gui.analysis.caches import cache_notes, unshared_caches, without_caches
 from roofline_gui.analysis.caveats import bytes_notes, estimated_roofs, unexplained_time, unlike_roofs
-from roofline_gui.analysis.measures import Facts, Measure, all_fit, fact_measures
+from roofline_gui.analysis.measures import Facts, Measure, fact_measures
 from roofline_gui.analysis.steps import Steps, finish
 from roofline_gui.analysis.subject import time_shares, workload
 from roofline_gui.analysis.trials import Trials
@@ -22,6 +22,7 @@ from roofline_gui.core.roofline import Results, Status
 from roofline_gui.core.workload import Totals
 from roofline_gui.document.machine_rows import Setup
 from roofline_gui.document.snapshot import Snapshot
+from roofline_gui.document.workloads import fit_in_memory
 
 _SIXTEEN_BIT = [PRECISIONS.index(precision) for precision in ("fp16", "bf16")]
 
@@ -43,6 +44,8 @@ class Outcome:
     """False where it cannot run a row that another of the machines can, so that its totals are of less work."""
     speedup: float = math.nan
     """NaN unless both it and the baseline are complete."""
+    fits: bool = True
+    """False only where the Summary says that a workload is too large for the machine's memory."""
 
     @property
     def machine(self) -> Machine:
@@ -51,11 +54,6 @@ class Outcome:
     @property
     def ridge(self) -> float:
         return self.machine.ridge_point(self.setup.precision)
-
-    @property
-    def fits(self) -> bool:
-        """False only where the Summary says that the workload is too large for the machine's memory."""
-        return all_fit(self.facts)
 
     @property
     def eligible(self) -> bool:
@@ -141,14 +139,14 @@ def outcome_of(snapshot: Snapshot, results: Results, facts: Facts) -> Outcome:
     if cannot_run.any():
         rows, why = counted(int(cannot_run.sum()), "row"), explain.problem(results, int(cannot_run.argmax()))
         notes.append(f"{name} cannot run {rows}, which its totals leave out. The first: {why}")
-    if not all_fit(facts):
+    if not (fits := fit_in_memory(snapshot.state.workloads, facts)):
         unscaled = " The factor on bytes is for traffic, and does not change that figure." * (results.bytes_factor != 1)
         notes.append(f"The workload does not fit in the memory of {name}.{unscaled}")
     notes += _precision_notes(results, snapshot.state.document_precision)
     notes += bytes_notes(snapshot, setup, shares := time_shares(results))
     if estimates := estimated_roofs(setup):
         notes.append(f"Only an estimate, for {name}: the {' and the '.join(estimates)}.")
-    return Outcome(setup, snapshot.totals_of(results), shares, cannot_run, tuple(notes), facts)
+    return Outcome(setup, snapshot.totals_of(results), shares, cannot_run, tuple(notes), facts, fits=fits)
 
 
 def _precision_notes(results: Results, document_precision: str) -> list[str]:

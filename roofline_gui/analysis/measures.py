@@ -4,24 +4,25 @@ import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from roofline_gui.analysis.saved import DELETED_CELL
 from roofline_gui.core.display import format_quantity, general, significant
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.units import FLOP_B, MS, NUMBER, PERCENT, TFLOP_S, Kind, Unit, UnitError, parse_unit
+from roofline_gui.document.built.places import title_of
 from roofline_gui.document.cells import Use, constant, show
 from roofline_gui.document.sheets import parameters
 from roofline_gui.document.sheets.machines import FIRST_MACHINE
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, SHEETS, SUMMARY
+from roofline_gui.document.workloads import FITS as FITS
+from roofline_gui.document.workloads import STATUS, BuiltFact
 from roofline_gui.formula.address import Address, parse_reference
 
 Reading = float | str | bool | None
 Facts = Mapping[str, Reading]
-
-_LATER_WORKLOAD = re.compile(r"^[a-z]+_\d+_")
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,13 @@ class Measure:
     unit: Unit = NUMBER
     """The one that the sheets use for it."""
     address: Address | None = None
+    declared: BuiltFact | None = field(default=None, compare=False)
+    """What a builder says of it, where it is a workload's fact."""
 
     @property
     def kind(self) -> str:
-        """Its key without the prefix that a second workload's have."""
-        return _LATER_WORKLOAD.sub("", self.key)
+        """What its builder calls it, which is the same in every workload."""
+        return self.declared.kind if self.declared else self.key
 
     @property
     def heading(self) -> str:
@@ -58,31 +61,38 @@ TIME = Measure("time", "Time at best", MS)
 THROUGHPUT = Measure("throughput", "Attainable", TFLOP_S)
 OVERLAPPED = Measure("time_overlapped", "With full overlap", MS)
 INTENSITY = Measure("intensity", "Intensity", FLOP_B)
-TOKENS, FITS = "tokens_per_second", "fits"
+TOKENS = "tokens_per_second"
 
 
 def fact_measures(snapshot: Snapshot) -> tuple[Measure, ...]:
     """The Summary's keyed rows. Among several workloads, each says whose it is."""
-    table = snapshot.state.summary
-    facts = [
-        Measure(key, show(constant(table["label"][row])) or key, _unit(show(constant(table["unit"][row]))))
+    state, table = snapshot.state, snapshot.state.summary
+    declared = {fact.key: fact for each in state.workloads for fact in each.facts}
+    titles = [title_of(state, each) for each in state.workloads] if len(state.workloads) > 1 else []
+    whose = {
+        fact.key: f": {title}"
+        for each, title in zip(state.workloads, titles, strict=False)
+        for fact in each.facts
+        if fact.kind != STATUS
+    }
+    return tuple(
+        Measure(
+            key,
+            (show(constant(table["label"][row])) or key) + whose.get(key, ""),
+            _unit(show(constant(table["unit"][row]))),
+            declared=declared.get(key),
+        )
         for row in range(len(table))
         if isinstance(key := table["key"][row], str)
-    ]
-    # A workload's first row is labelled with its name.
-    firsts = {fact.key.removesuffix(fact.kind): fact for fact in reversed(facts)}
-    if len(firsts) < 2:
-        return tuple(facts)
-    owners = (firsts[fact.key.removesuffix(fact.kind)] for fact in facts)
-    return tuple(
-        fact if fact is first else replace(fact, title=f"{fact.title}: {first.title}")
-        for fact, first in zip(facts, owners, strict=True)
     )
 
 
 def all_fit(facts: Facts) -> bool:
-    """False where any workload is known not to fit in memory."""
-    return not any(fits is False for key, fits in facts.items() if _LATER_WORKLOAD.sub("", key) == FITS)
+    """False where any workload is known not to fit in memory, for `facts` that have left their document, as in JSON.
+
+    With the document at hand, `document.workloads.fit_in_memory` asks its records.
+    """
+    return not any(fits is False for key, fits in facts.items() if re.fullmatch(rf"([a-z]+_\d+_)?{FITS}", key))
 
 
 def _unit(symbol: str) -> Unit:

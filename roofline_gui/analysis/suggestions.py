@@ -10,13 +10,18 @@ from roofline_gui.core.units import PERCENT
 from roofline_gui.document.sheets.parameters import HIGH, LOW
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import PARAMETERS
+from roofline_gui.document.workloads import Role
 
 _MOST_MACHINES = 6
 
 
 def usual_variable(snapshot: Snapshot) -> Variable:
-    choices = variables(snapshot)
-    return next((each for each in choices if each.key.lower() == "batch"), choices[0])
+    """A batch, or else the first knob of a workload, or else the first input."""
+    choices = {each.key.lower(): each for each in variables(snapshot)}
+    workloads = snapshot.state.workloads
+    knobs = [each.name for workload in workloads for each in workload.parameters if each.role is Role.KNOB]
+    names = [*filter(None, (each.name_of("batch") for each in workloads)), "batch", *knobs, *choices]
+    return next(choices[name.lower()] for name in names if name.lower() in choices)
 
 
 def is_whole(snapshot: Snapshot, variable: Variable) -> bool:
@@ -50,7 +55,7 @@ def usual_bounds(snapshot: Snapshot, variable: Variable) -> tuple[str, str]:
 
 def usual_sweep(snapshot: Snapshot) -> SweepSetup:
     variable, machines = usual_variable(snapshot), snapshot.state.machines
-    show = TOKENS if any(fact.key == TOKENS for fact in fact_measures(snapshot)) else THROUGHPUT.key
+    show = next((fact for fact in fact_measures(snapshot) if fact.kind == TOKENS), THROUGHPUT).key
     ids = tuple(each.base.id for each in machines) if 1 < len(machines) <= _MOST_MACHINES else ()
     return SweepSetup(variable.key, usual_range(snapshot, variable), show, ids)
 

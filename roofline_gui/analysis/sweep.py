@@ -17,7 +17,6 @@ from roofline_gui.analysis.measures import (
     Measure,
     Reading,
     Variable,
-    all_fit,
     find_measure,
     find_variable,
     usual_measures,
@@ -37,6 +36,7 @@ from roofline_gui.document.machine_edits import activate
 from roofline_gui.document.progress import Progress, no_progress
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import CALCULATOR, State
+from roofline_gui.document.workloads import fit_in_memory
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.values import CellError
 
@@ -68,6 +68,8 @@ class Point:
     """The cell that is shown, where one is."""
     complete: bool = True
     """False where it leaves out a row that another point has, so that its totals are of less work."""
+    fits: bool = True
+    """False only where the Summary says that a workload is too large for the machine's memory."""
 
     def read(self, measure: Measure) -> Reading:
         """In base units. An incomplete point has no totals to show."""
@@ -87,10 +89,6 @@ class Point:
     def number(self, measure: Measure) -> float:
         reading = self.read(measure)
         return float(reading) if isinstance(reading, float | bool) else math.nan
-
-    @property
-    def fits(self) -> bool:
-        return all_fit(self.facts)
 
     @property
     def remark(self) -> str:
@@ -181,7 +179,8 @@ class Probe:
         cell = snapshot.value(measure.address) if measure.address else None
         reading = cell * measure.unit.scale if isinstance(cell, float) else cell
         shown = str(reading) if isinstance(reading, CellError) else reading
-        return Point(value, snapshot.totals_of(results), snapshot.facts(), verdict, shown), results
+        fits = fit_in_memory(snapshot.state.workloads, facts := snapshot.facts())
+        return Point(value, snapshot.totals_of(results), facts, verdict, shown, fits=fits), results
 
     @property
     def always_left_out(self) -> int:

@@ -1,7 +1,9 @@
 """Sums over a workload."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -41,9 +43,22 @@ class Totals:
         return any(is_link(role) and amount > 0 for role, amount in self.bytes.items())
 
 
+class Pool(NamedTuple):
+    """Rows that run on a number of devices of their own."""
+
+    rows: Mask
+    devices: float
+
+
 @np.errstate(all="ignore")
-def totals(results: Results, overlap: float = 0.0, devices: float = 1.0, rows: Rows | Mask | None = None) -> Totals:
-    """The totals of all rows, or of some."""
+def totals(
+    results: Results,
+    overlap: float = 0.0,
+    devices: float = 1.0,
+    rows: Rows | Mask | None = None,
+    pools: Sequence[Pool] = (),
+) -> Totals:
+    """The totals of all rows, or of some. Energy and cost count `devices` for the rows that are in none of `pools`."""
     k, machine = results.kernels, results.machine
     chosen = slice(None) if rows is None else rows
     status, launches = results.status[chosen], k.launches[chosen]
@@ -66,8 +81,16 @@ def totals(results: Results, overlap: float = 0.0, devices: float = 1.0, rows: R
         measured = measured[~np.isnan(measured) & (status != Status.INVALID)]
     used = int(np.count_nonzero(status != Status.EMPTY))
 
+    device_time = time * devices
+    if pools and math.isfinite(time):
+        wanted = np.zeros(len(results), bool)
+        wanted[chosen] = True
+        rest = Pool(~np.logical_or.reduce([pool.rows for pool in pools]), devices)
+        times = [(totals(results, overlap, rows=wanted & mask).time, size) for mask, size in (*pools, rest)]
+        device_time = math.fsum(each * size for each, size in times if not math.isnan(each))
+
     def charged(rate: float | None) -> float:
-        return time * devices * rate if rate is not None and 0 <= rate < math.inf and devices > 0 else math.nan
+        return device_time * rate if rate is not None and 0 <= rate < math.inf and devices > 0 else math.nan
 
     return Totals(
         rows=used,

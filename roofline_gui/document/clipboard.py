@@ -1,6 +1,6 @@
 """Pasting: from inside the program with formulas, and from other programs as text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -16,8 +16,9 @@ from roofline_gui.document.clipboard_text import decimal_mark
 from roofline_gui.document.edits import set_cells
 from roofline_gui.document.progress import Progress, no_progress
 from roofline_gui.document.references import rewrite_all
+from roofline_gui.document.sheets.summary import VALUE
 from roofline_gui.document.snapshot import Snapshot
-from roofline_gui.document.state import KERNELS, State
+from roofline_gui.document.state import KERNELS, SUMMARY, State
 from roofline_gui.document.structure import add_column
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.parse import Formula
@@ -184,5 +185,20 @@ def _move(state: State, source: Block, to: Block) -> Pasted:
         state = set_cells(state, to.sheet, cleared | edits)
     else:
         state = set_cells(set_cells(state, source.sheet, cleared), to.sheet, edits)
+    state = _with_keys_moved(state, moves) if SUMMARY in (source.sheet, to.sheet) else state
     remarks = [f"{counted(stuck, 'value')} would fall on cells that cannot be edited, and stayed behind."]
     return Pasted(state, len(to.rows), len(to.columns), remarks if stuck else [])
+
+
+def _with_keys_moved(state: State, moves: Mapping[Address, Address]) -> State:
+    """A line of Summary has a key that no cell shows, which goes where its value goes."""
+    sheet = Book(state).summary
+
+    def line(address: Address) -> int | None:
+        is_value = address.sheet == SUMMARY and address.column == VALUE and address.row >= sheet.offset
+        return address.row - sheet.offset if is_value else None
+
+    lines = [(line(old), line(new)) for old, new in moves.items()]
+    keys: dict[int, Cell] = {row: None for pair in lines for row in pair if row is not None}
+    keys |= {new: sheet.table["key"][old] for old, new in lines if old is not None and new is not None}
+    return sheet.with_table(sheet.table.with_cells({"key": keys}))

@@ -1,15 +1,17 @@
 """Operations on cells. Each takes a state and returns the next, or raises `RooflineError` and changes nothing."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from roofline_gui.core.errors import RooflineError, check_size
 from roofline_gui.document.book import Book
+from roofline_gui.document.built.groups import follow_groups
 from roofline_gui.document.cells import Cell, Quantity, as_text, read_entry
 from roofline_gui.document.references import relaid, rewrite_all
 from roofline_gui.document.sheets import parameters
 from roofline_gui.document.sheets.base import Edits
-from roofline_gui.document.state import MACHINES, PARAMETERS, State
+from roofline_gui.document.state import KERNELS, MACHINES, PARAMETERS, State
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.names import name_fault, usable_name_fault
 from roofline_gui.formula.parse import Formula
@@ -30,6 +32,8 @@ def set_cells(state: State, sheet: str, edits: Edits) -> State:
     if sheet == PARAMETERS:
         return _set_parameter_cells(book, edits)
     after = grid.written(edits)
+    if sheet == KERNELS and after.kernels.columns.get("group") is not state.kernels.columns.get("group"):
+        return follow_groups(after)
     return relaid(state, after) if sheet == MACHINES and after is not state else after
 
 
@@ -101,5 +105,8 @@ def _set_parameter_cells(book: Book, edits: Edits) -> State:
 
 
 def rename_in_formulas(state: State, names: Mapping[str, str]) -> State:
-    """`names` has lower-case keys."""
-    return rewrite_all(state, lambda formula, _: renamed(formula, names)) if names else state
+    """In the workloads' records too. `names` has lower-case keys."""
+    if not names:
+        return state
+    state = replace(state, workloads=tuple(each.with_names(names) for each in state.workloads))
+    return rewrite_all(state, lambda formula, _: renamed(formula, names))

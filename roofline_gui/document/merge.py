@@ -7,6 +7,10 @@ import numpy as np
 
 from roofline_gui.core.precision import precision_label
 from roofline_gui.document.book import Book
+from roofline_gui.document.built.groups import rename_groups, rename_workload
+from roofline_gui.document.built.labels import free_name, in_groups, label_of
+from roofline_gui.document.built.pools import follows_pools, with_largest_pool
+from roofline_gui.document.built.prefixes import free_prefix, with_prefix
 from roofline_gui.document.edits import rename_in_formulas
 from roofline_gui.document.machine_edits import has_measurements
 from roofline_gui.document.references import line_map, relaid, rewrite_all
@@ -16,16 +20,21 @@ from roofline_gui.document.structure import delete_rows
 from roofline_gui.document.table import Column, Table
 from roofline_gui.formula.rewrite import LineMap, following_lines
 
+_LONGEST_NAME = 90
+"""Leaves room in a label for a number and a part."""
+
 
 def merge(state: State, incoming: State, replacing: bool = False, shared: Collection[str] = ()) -> State:
     """`state` with the kernels, parameters and summary rows of `incoming` added, or its kernels replaced.
 
     A parameter that both have is kept once where its name is in `shared` or its value is the same. Otherwise the
-    incoming one gets a new name, so that neither side's figures change.
+    incoming one gets a new name, so that neither side's figures change. A built workload keeps its parameters to
+    itself, but for those that it shares, and gets new groups and keys where its own are in use.
     """
     if replacing:
         state = _without_kernels(state)
-    incoming, parameters = _parameter_rows(state, incoming, {name.lower() for name in shared})
+    incoming, parameters = _parameter_rows(state, _set_apart(state, incoming), {name.lower() for name in shared})
+    incoming = _with_borrowing_noted(state, incoming)
     adopts = incoming.precision is not None and not len(state.kernels)
     if incoming.precision and not adopts and incoming.precision != state.precision:
         incoming = _with_precision_in_rows(incoming, incoming.precision)
@@ -43,7 +52,7 @@ def merge(state: State, incoming: State, replacing: bool = False, shared: Collec
         columns = line_map(old.kernels.keys, new.kernels.keys) if name == KERNELS else None
         incoming = rewrite_all(incoming, following_lines(name, lines, columns))
     added = np.flatnonzero(parameters.new[1:] > len(state.parameters))
-    return replace(
+    merged = replace(
         widened,
         kernels=widened.kernels.followed_by(incoming.kernels),
         parameters=widened.parameters.followed_by(incoming.parameters.take(added)),
@@ -51,11 +60,43 @@ def merge(state: State, incoming: State, replacing: bool = False, shared: Collec
         workload={**incoming.workload, **widened.workload},
         precision=incoming.precision if adopts else state.precision,
         measured_on=state.measured_on if has_measurements(state) else incoming.measured_on,
+        workloads=widened.workloads + incoming.workloads,
     )
+    return with_largest_pool(merged) if incoming.workloads and follows_pools(merged) else merged
+
+
+def _set_apart(state: State, incoming: State) -> State:
+    """`incoming` with no workload that would sum the rows of `state`, or take one of its keys."""
+    for index, workload in enumerate(incoming.workloads):
+        both = replace(state, workloads=state.workloads + incoming.workloads)
+        labels = [label for each in state.workloads for label in each.groups.values()]
+        if in_groups(np.append(state.kernels["group"].texts({}), labels), workload.groups.values()).any():
+            name = free_name(both, workload.name[:_LONGEST_NAME], workload.groups)
+            incoming = rename_groups(incoming, {old: label_of(name, part) for part, old in workload.groups.items()})
+            incoming = rename_workload(incoming, index, name)
+        keys = {*state.summary["key"].texts({}).tolist(), *(f.key for each in state.workloads for f in each.facts)}
+        if not keys.isdisjoint(fact.key for fact in workload.facts):
+            incoming = with_prefix(incoming, index, free_prefix(both, workload))
+    return incoming
+
+
+def _with_borrowing_noted(state: State, incoming: State) -> State:
+    """An incoming workload that shares a parameter of the user's own only borrows it."""
+    built = {each.name.lower() for workload in state.workloads for each in workload.parameters if not each.borrowed}
+    own = {name.lower() for name in Book(state).parameters.defined} - built
+    workloads = (
+        replace(
+            each, parameters=tuple(replace(p, borrowed=p.borrowed or p.name.lower() in own) for p in each.parameters)
+        )
+        for each in incoming.workloads
+    )
+    return replace(incoming, workloads=tuple(workloads))
 
 
 def _without_kernels(state: State) -> State:
-    """References to the Kernels sheet stay where they point; a builder's summary goes with its rows."""
+    """References to the Kernels sheet stay where they point; a builder's summary and record go with its rows."""
+    unrecorded = replace(state, workloads=())
+    state = with_largest_pool(unrecorded) if state.workloads and follows_pools(state) else unrecorded
     built = np.flatnonzero(state.summary["key"].filled()) + Book(state).summary.offset
     state = delete_rows(state, SUMMARY, built)
     return relaid(state, replace(state, kernels=Table.of({})))
@@ -70,12 +111,13 @@ def _parameter_rows(state: State, incoming: State, shared: set[str]) -> tuple[St
     """`incoming` with clashing names changed, and the row that each of its parameters gets."""
     ours, theirs = Book(state).parameters, Book(incoming).parameters
     taken = {name.lower() for name in (*ours.defined, *theirs.defined)}
+    apart = {each.name.lower() for workload in incoming.workloads for each in workload.parameters if not each.shared}
     rows, names, last = [0], dict[str, str](), len(ours.table)
     for index in range(len(theirs.table)):
         name, value = str(theirs.table["name"][index] or ""), theirs.table["value"][index]
         row = ours.row_of(name)
         is_same = row is not None and isinstance(value, float | str) and ours.table["value"][row - 1] == value
-        if row is not None and (is_same or name.lower() in shared):
+        if row is not None and ((is_same and name.lower() not in apart) or name.lower() in shared):
             rows.append(row)
             continue
         if row is not None:

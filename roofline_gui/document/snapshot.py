@@ -11,6 +11,7 @@ from roofline_gui.core.roofline import Results, Status
 from roofline_gui.core.workload import Totals, totals
 from roofline_gui.document import row_remarks
 from roofline_gui.document.book import Book
+from roofline_gui.document.built.pools import separate_pools
 from roofline_gui.document.cells import Quantity, Spec, Use, constant, input_fault, show
 from roofline_gui.document.dependencies import Key, Program, cycle_from
 from roofline_gui.document.machine_rows import Setup, set_up
@@ -162,8 +163,11 @@ class Snapshot:
         return Results(self.kernels, *self.setups[index], self.state.measured_here(index))
 
     def totals_of(self, results: Results, rows: Rows | None = None) -> Totals:
-        """At this document's overlap and number of devices."""
-        return totals(results, *self.book.summary.overlap_and_devices(self.value), rows)
+        """At this document's overlap, and with each workload on its own devices."""
+        overlap, devices = self.book.summary.overlap_and_devices(self.value)
+        return totals(
+            results, overlap, devices, rows, separate_pools(self.state, self.named, devices, results.kernels.group)
+        )
 
     @cached_property
     def totals(self) -> Totals:

@@ -34,6 +34,11 @@ def _reordered(sheet: TableSheet, order: Rows, moved: range = range(0)) -> State
     return rewrite_all(sheet.with_table(sheet.table.take(order)), following_lines(sheet.name, rows=rows))
 
 
+def reorder_rows(state: State, name: str, order: Rows) -> State:
+    """With the rows of the sheet's table, counted from 0, in `order`, where -1 is a new one."""
+    return _reordered(_table_sheet(state, name), order)
+
+
 def insert_rows(state: State, name: str, before: int, count: int = 1) -> State:
     sheet = _table_sheet(state, name)
     check_size(len(sheet.table) + count)

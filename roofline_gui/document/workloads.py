@@ -147,6 +147,13 @@ class Workload:
     devices: str | None = None
     """The key of the parameter that counts its pool of devices. With none, it runs on one device."""
 
+    def __post_init__(self) -> None:
+        if any(row.part not in self.groups for row in self.rows):
+            raise ValueError("one of its kernels is in none of its groups")
+        for keys in ([each.key for each in self.parameters], [each.kind for each in self.facts]):
+            if len(set(keys)) < len(keys):
+                raise ValueError("it has a parameter or a fact twice")
+
     def name_of(self, key: str | None) -> str | None:
         """What the document calls the parameter that the builder calls `key`."""
         return next((each.name for each in self.parameters if each.key == key), None)

@@ -77,7 +77,16 @@ def state_from_json(data: Mapping[str, Any], report: Report | None = None) -> St
     relayout = relayout_from_json(data)
     state = state_checks.with_typed_text_counting(relayout.state(), report)
     report.assumed += relayout.notes()
-    return state
+    return with_missing_records(state) if "workloads" not in data else state
+
+
+def with_missing_records(state: State) -> State:
+    """For a state of format 1, with all its rows. The builders are loaded only where one has written to Summary."""
+    if not state.summary["key"].is_used:
+        return state
+    from roofline_gui.formats.migration.workloads import with_workloads
+
+    return with_workloads(state)
 
 
 def relayout_from_json(data: Mapping[str, Any]) -> Relayout:

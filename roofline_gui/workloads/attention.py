@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
+from roofline_gui.document.workloads import Better
 from roofline_gui.workloads.builder import Builder
 from roofline_gui.workloads.operators import SOFTMAX_FLOPS
-from roofline_gui.workloads.options import ACT_BITS, Option, batch, bits, switch
+from roofline_gui.workloads.options import ACT_BITS, Option, batch, bits, context, switch
 from roofline_gui.workloads.plan import Plan, Work, times
 
 KERNEL = Option(
@@ -12,6 +13,7 @@ KERNEL = Option(
     "Standard attention writes its scores to memory; fused (FlashAttention) does not.",
     "fused",
     choices=("fused", "standard"),
+    label="Attention kernel",
 )
 CAUSAL_HELP = "Whether the scores that a causal mask hides are skipped, which halves them."
 PREFILL_KEYS = 'IF(causal="yes",(context+1)/2,context)'
@@ -80,8 +82,18 @@ def _write(plan: Plan) -> None:
     for work in attention_work(heads, plan.values["attention"] == "fused"):
         plan.row(work)
     plan.time()
-    plan.fact("flops", "Work", plan.total("kernel_total_flops"), "GFLOP", "Of this workload's rows.")
-    plan.fact("bytes", "Memory traffic", plan.total("kernel_total_bytes"), "GB", "Of this workload's rows.")
+    plan.fact(
+        "flops", "Work", plan.total("kernel_total_flops"), "GFLOP", "Of this workload's rows.", better=Better.LOWER
+    )
+    plan.fact(
+        "bytes",
+        "Memory traffic",
+        plan.total("kernel_total_bytes"),
+        "GB",
+        "Of this workload's rows.",
+        better=Better.LOWER,
+        headline=True,
+    )
 
 
 ATTENTION = Builder(
@@ -90,14 +102,25 @@ ATTENTION = Builder(
     (
         KERNEL,
         Option(
-            "phase", "Prefill has a query for each token; decode has one.", "prefill", choices=("prefill", "decode")
+            "phase",
+            "Prefill has a query for each token; decode has one.",
+            "prefill",
+            choices=("prefill", "decode"),
+            label="Phase",
         ),
         batch("Sequences."),
-        Option("context", "Tokens in each sequence.", 2048, (16, 131072), shared=True),
-        Option("heads", "Query heads.", 32, (1, 128)),
-        Option("kv_heads", "Key and value heads: fewer for grouped heads, 1 for multi-query.", "=heads", (1, 128)),
-        Option("head_dim", "The size of a head.", 128, (16, 256)),
-        switch("causal", CAUSAL_HELP, when=lambda values: values["phase"] == "prefill"),
+        context("Tokens in each sequence."),
+        Option("heads", "Query heads.", 32, (1, 128), label="Heads", knob=True),
+        Option(
+            "kv_heads",
+            "Key and value heads: fewer for grouped heads, 1 for multi-query.",
+            "=heads",
+            (1, 128),
+            label="KV heads",
+            knob=True,
+        ),
+        Option("head_dim", "The size of a head.", 128, (16, 256), label="Head size", knob=True),
+        switch("causal", CAUSAL_HELP, when=lambda values: values["phase"] == "prefill", label="Causal mask"),
         ACT_BITS,
         bits("kv_bits", "key and value element", "=act_bits"),
     ),

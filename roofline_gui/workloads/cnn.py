@@ -1,5 +1,6 @@
 """The forward pass of a convolutional network, layer by layer."""
 
+from roofline_gui.document.workloads import Better
 from roofline_gui.workloads.builder import Builder
 from roofline_gui.workloads.operators import convolution, elementwise, pooling
 from roofline_gui.workloads.options import ACT_BITS, MODEL, WEIGHT_BITS, Option, batch
@@ -60,16 +61,33 @@ def _write(plan: Plan) -> None:
         "In convolutions and linear layers. Each is 2 FLOP.",
         [time],
     )
-    plan.fact("images_per_second", "Throughput at best", f"1000*batch/{time}", "images/s", "On one device.", [time])
+    plan.fact(
+        "images_per_second",
+        "Throughput at best",
+        f"1000*batch/{time}",
+        "images/s",
+        "On one device.",
+        [time],
+        better=Better.HIGHER,
+        headline=True,
+    )
 
 
 CNN = Builder(
     "cnn",
     "Convolutional network",
     (
-        Option(MODEL, "A preset, or a .toml file that lists the layers.", "resnet-50"),
+        Option(MODEL, "A preset, or a .toml file that lists the layers.", "resnet-50", label="Model"),
         batch("Images."),
-        Option("image", "The side of the square input, in pixels.", lambda values: values[MODEL].image, (32, 1024)),
+        Option(
+            "image",
+            "The side of the square input, in pixels.",
+            lambda values: values[MODEL].image,
+            (32, 1024),
+            label="Image size",
+            knob=True,
+            of_model=True,
+        ),
         ACT_BITS,
         WEIGHT_BITS,
     ),

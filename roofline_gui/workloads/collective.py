@@ -2,6 +2,7 @@
 
 from roofline_gui.core.collectives import OPERATIONS
 from roofline_gui.core.units import BYTE
+from roofline_gui.document.workloads import Better
 from roofline_gui.workloads.builder import Builder
 from roofline_gui.workloads.options import Option
 from roofline_gui.workloads.plan import Plan
@@ -20,6 +21,8 @@ def _write(plan: Plan) -> None:
         "GB/s",
         "What nccl-tests calls algbw.",
         [time],
+        better=Better.HIGHER,
+        headline=True,
     )
 
 
@@ -27,11 +30,24 @@ COLLECTIVE = Builder(
     "collective",
     "Collective",
     (
-        Option("op", "The operation.", OPERATIONS[0], choices=OPERATIONS),
-        Option("bytes", "The whole buffer, in bytes.", 1e9, (1e3, 1e10), whole=False, unit=BYTE),
-        Option("devices", "Devices that take part.", 8, (1, 1024)),
+        Option("op", "The operation.", OPERATIONS[0], choices=OPERATIONS, label="Operation"),
         Option(
-            "stride", "The distance between their ranks: 1 for neighbours, 8 for one in each node of 8.", 1, (1, 64)
+            "bytes",
+            "The whole buffer, in bytes.",
+            1e9,
+            (1e3, 1e10),
+            whole=False,
+            unit=BYTE,
+            label="Buffer size",
+            knob=True,
+        ),
+        Option("devices", "Devices that take part.", 8, (1, 1024), label="Devices", knob=True),
+        Option(
+            "stride",
+            "The distance between their ranks: 1 for neighbours, 8 for one in each node of 8.",
+            1,
+            (1, 64),
+            label="Rank stride",
         ),
     ),
     lambda values: str(values["op"]).capitalize(),

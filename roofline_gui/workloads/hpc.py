@@ -1,12 +1,26 @@
 """The kernels of scientific codes: STREAM triad, a stencil, and a sparse matrix-vector product."""
 
+from dataclasses import replace
+
+from roofline_gui.document import levers
+from roofline_gui.document.workloads import Better
 from roofline_gui.workloads.builder import Builder
 from roofline_gui.workloads.options import Option, switch
 from roofline_gui.workloads.plan import Plan, Work
 
-_BITS = Option("value_bits", "Bits in each value: 64 runs at the FP64 peak, and 32 at FP32.", 64, maximum=64)
+_SINGLE = replace(levers.NARROWER, least=32.0)
+_BITS = Option(
+    "value_bits",
+    "Bits in each value: 64 runs at the FP64 peak, and 32 at FP32.",
+    64,
+    maximum=64,
+    label="Value size in bits",
+    lever=_SINGLE,
+)
 _WRITE_ALLOCATE = switch(
-    "write_allocate", "Whether a store first reads its cache line, as on most CPUs without streaming stores."
+    "write_allocate",
+    "Whether a store first reads its cache line, as on most CPUs without streaming stores.",
+    label="Write-allocate",
 )
 
 
@@ -31,6 +45,8 @@ def _write_stream(plan: Plan) -> None:
         "GB/s",
         "As STREAM counts it, without the bytes of write-allocate.",
         [time],
+        better=Better.HIGHER,
+        headline=True,
     )
 
 
@@ -43,7 +59,16 @@ def _write_stencil(plan: Plan) -> None:
     )
     work = Work("{points}-point stencil", "(2*points-1)*updates", f"{_accesses(2)}*updates*value_bits", note)
     time = _row(plan, work)
-    plan.fact("updates_per_second", "Updates at best", f"1000*updates/{time}", "per second", "Of grid points.", [time])
+    plan.fact(
+        "updates_per_second",
+        "Updates at best",
+        f"1000*updates/{time}",
+        "per second",
+        "Of grid points.",
+        [time],
+        better=Better.HIGHER,
+        headline=True,
+    )
 
 
 def _write_spmv(plan: Plan) -> None:
@@ -56,7 +81,11 @@ def _write_spmv(plan: Plan) -> None:
 STREAM = Builder(
     "stream",
     "STREAM triad",
-    (Option("elements", "Elements in each array.", 1e8, (1e6, 1e10)), _BITS, _WRITE_ALLOCATE),
+    (
+        Option("elements", "Elements in each array.", 1e8, (1e6, 1e10), label="Elements", knob=True),
+        _BITS,
+        _WRITE_ALLOCATE,
+    ),
     lambda _: "STREAM",
     _write_stream,
 )
@@ -65,9 +94,9 @@ STENCIL = Builder(
     "stencil",
     "Stencil",
     (
-        Option("side", "Grid points along each dimension.", 512, (16, 4096)),
-        Option("dimensions", "Of the grid.", 3, (1, 3), maximum=6),
-        Option("radius", "Neighbours in each direction.", 1, (1, 8)),
+        Option("side", "Grid points along each dimension.", 512, (16, 4096), label="Grid size", knob=True),
+        Option("dimensions", "Of the grid.", 3, (1, 3), maximum=6, label="Dimensions", knob=True),
+        Option("radius", "Neighbours in each direction.", 1, (1, 8), label="Radius", knob=True),
         _BITS,
         _WRITE_ALLOCATE,
     ),
@@ -79,10 +108,26 @@ SPMV = Builder(
     "spmv",
     "Sparse matrix-vector product",
     (
-        Option("matrix_rows", "Rows, and columns, of the matrix.", 1e7, (1e4, 1e9)),
-        Option("row_nonzeros", "Nonzeros in a row, on average.", 27, (1, 256), whole=False),
+        Option("matrix_rows", "Rows, and columns, of the matrix.", 1e7, (1e4, 1e9), label="Matrix rows", knob=True),
+        Option(
+            "row_nonzeros",
+            "Nonzeros in a row, on average.",
+            27,
+            (1, 256),
+            whole=False,
+            label="Nonzeros in a row",
+            knob=True,
+        ),
         _BITS,
-        Option("index_bits", "Bits in each index.", 32, (16, 64), maximum=64),
+        Option(
+            "index_bits",
+            "Bits in each index.",
+            32,
+            (16, 64),
+            maximum=64,
+            label="Index size in bits",
+            lever=levers.NARROWER_INDICES,
+        ),
         _WRITE_ALLOCATE,
     ),
     lambda _: "SpMV",

@@ -1,5 +1,7 @@
 """Single operators: matrix multiplication, convolution, and those that work element by element."""
 
+from roofline_gui.document import levers
+from roofline_gui.document.workloads import Better
 from roofline_gui.workloads.builder import Builder
 from roofline_gui.workloads.options import ACT_BITS, WEIGHT_BITS, Option, batch
 from roofline_gui.workloads.plan import Plan, Work, sentence, times
@@ -49,6 +51,8 @@ def _write_gemm(plan: Plan) -> None:
         "100*batch*m*n/(tiles*tile_m*tile_n)",
         "%",
         "The part of the tiles that the output fills. The best-case time does not include this loss.",
+        better=Better.HIGHER,
+        headline=True,
     )
     waves = plan.fact(
         "waves",
@@ -65,6 +69,8 @@ def _write_gemm(plan: Plan) -> None:
         "%",
         "The part of the waves that tiles fill: the last leaves SMs idle. Not in the best-case time either.",
         [waves],
+        better=Better.HIGHER,
+        headline=True,
     )
 
 
@@ -72,14 +78,24 @@ GEMM = Builder(
     "gemm",
     "Matrix multiplication (GEMM)",
     (
-        Option("m", "Rows of the activations and the output; 1 for a matrix-vector product.", 4096, _SIDE),
-        Option("n", "Columns of the weights and the output.", 4096, _SIDE),
-        Option("k", "The inner dimension.", 4096, _SIDE),
+        Option(
+            "m",
+            "Rows of the activations and the output; 1 for a matrix-vector product.",
+            4096,
+            _SIDE,
+            label="Rows (m)",
+            knob=True,
+            lever=levers.BATCH,
+        ),
+        Option("n", "Columns of the weights and the output.", 4096, _SIDE, label="Columns (n)", knob=True),
+        Option("k", "The inner dimension.", 4096, _SIDE, label="Inner size (k)", knob=True),
         batch("Independent products in one launch, each with its own operands."),
         ACT_BITS,
         WEIGHT_BITS,
-        Option("tile_m", "Rows in the tile that one SM works on.", 256, (16, 256)),
-        Option("tile_n", "Columns in that tile.", 128, (16, 256)),
+        Option(
+            "tile_m", "Rows in the tile that one SM works on.", 256, (16, 256), label="Tile rows", lever=levers.LARGER
+        ),
+        Option("tile_n", "Columns in that tile.", 128, (16, 256), label="Tile columns", lever=levers.LARGER),
     ),
     lambda _: "GEMM",
     _write_gemm,
@@ -120,15 +136,23 @@ CONV = Builder(
     "2-D convolution",
     (
         batch("Images."),
-        Option("in_channels", "Channels of the input.", 64, (1, 2048)),
-        Option("out_channels", "Channels of the output.", 64, (1, 2048)),
-        Option("height", "The input's height.", 56, (1, 1024)),
-        Option("width", "The input's width.", "=height", (1, 1024)),
-        Option("filter_height", "The filter's height.", 3, (1, 11)),
-        Option("filter_width", "The filter's width.", "=filter_height", (1, 11)),
-        Option("stride", "The filter's step.", 1, (1, 4)),
-        Option("padding", "Zeros added on every side.", "=INT(filter_height/2)", (0, 5), zero_allowed=True),
-        Option("groups", "Groups of channels; as many as the channels for a depthwise convolution.", 1, (1, 64)),
+        Option("in_channels", "Channels of the input.", 64, (1, 2048), label="Input channels", knob=True),
+        Option("out_channels", "Channels of the output.", 64, (1, 2048), label="Output channels", knob=True),
+        Option("height", "The input's height.", 56, (1, 1024), label="Input height", knob=True),
+        Option("width", "The input's width.", "=height", (1, 1024), label="Input width"),
+        Option("filter_height", "The filter's height.", 3, (1, 11), label="Filter height", knob=True),
+        Option("filter_width", "The filter's width.", "=filter_height", (1, 11), label="Filter width"),
+        Option("stride", "The filter's step.", 1, (1, 4), label="Stride"),
+        Option(
+            "padding", "Zeros added on every side.", "=INT(filter_height/2)", (0, 5), zero_allowed=True, label="Padding"
+        ),
+        Option(
+            "groups",
+            "Groups of channels; as many as the channels for a depthwise convolution.",
+            1,
+            (1, 64),
+            label="Channel groups",
+        ),
         ACT_BITS,
         WEIGHT_BITS,
     ),
@@ -169,11 +193,25 @@ ELEMENTWISE = Builder(
     "elementwise",
     "Elementwise, softmax, norm, pooling",
     (
-        Option("op", "The operator.", "add", choices=(*_ELEMENTWISE, "pool")),
-        Option("elements", "Elements in one input tensor.", 2**24, (1024, 2**30)),
+        Option("op", "The operator.", "add", choices=(*_ELEMENTWISE, "pool"), label="Operator"),
+        Option("elements", "Elements in one input tensor.", 2**24, (1024, 2**30), label="Elements", knob=True),
         batch("Such tensors in one launch."),
-        Option("window", "The side of the pooling window.", 2, (1, 7), when=lambda values: values["op"] == "pool"),
-        Option("stride", "The window's step.", "=window", (1, 7), when=lambda values: values["op"] == "pool"),
+        Option(
+            "window",
+            "The side of the pooling window.",
+            2,
+            (1, 7),
+            when=lambda values: values["op"] == "pool",
+            label="Window",
+        ),
+        Option(
+            "stride",
+            "The window's step.",
+            "=window",
+            (1, 7),
+            when=lambda values: values["op"] == "pool",
+            label="Stride",
+        ),
         ACT_BITS,
     ),
     lambda values: str(values["op"]).title(),

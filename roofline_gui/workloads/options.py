@@ -7,7 +7,9 @@ from typing import Any
 
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.units import NUMBER, Unit, UnitError, read_quantity
+from roofline_gui.document import levers
 from roofline_gui.document.cells import Cell, Spec, Use, checked, entry_text
+from roofline_gui.document.workloads import BuiltParameter, Lever, Role
 from roofline_gui.formula.parse import Formula
 
 Values = Mapping[str, Any]
@@ -43,10 +45,28 @@ class Option:
     """Whether all the workloads of a document follow one parameter of this name."""
     when: Callable[[Values], bool] | None = None
     """Whether it applies, given the options before it."""
+    label: str = ""
+    """Its name in plain words."""
+    knob: bool = False
+    """Whether it is one of the few that people turn."""
+    lever: Lever | None = None
+    """How advice may turn it."""
+    of_model: bool = False
+    """Whether its default is one of the model's sizes."""
 
     @property
     def is_parameter(self) -> bool:
         return self.key != MODEL and (self.live or not self.choices)
+
+    @property
+    def is_choice(self) -> bool:
+        """Whether it decides the rows, and so has no cell."""
+        return bool(self.choices) and not self.live
+
+    def declared(self, name: str) -> BuiltParameter:
+        """For a workload's record, in a document that calls it `name`."""
+        role = Role.KNOB if self.knob else Role.INPUT
+        return BuiltParameter(self.key, name, role, self.label, self.choices, self.lever)
 
     def default_for(self, values: Values) -> float | str | Formula | None:
         default = self.default(values) if callable(self.default) else self.default
@@ -88,20 +108,37 @@ def _letters(text: str) -> str:
 
 
 def batch(help: str, default: float = 1, high: float = 1024) -> Option:
-    return Option("batch", help, default, (1, high), shared=True)
+    return Option("batch", help, default, (1, high), shared=True, label="Batch", knob=True, lever=levers.BATCH)
+
+
+def context(help: str) -> Option:
+    return Option("context", help, 2048, (16, 131072), shared=True, label="Context", knob=True)
+
+
+_WIDTHS = {
+    "weight_bits": ("Weight size", levers.NARROWER_STORED),
+    "kv_bits": ("KV cache size", levers.NARROWER_STORED),
+    "act_bits": ("Activation size", levers.NARROWER),
+    "gradient_bits": ("Gradient size", levers.NARROWER_GRADIENTS),
+}
 
 
 def bits(key: str, of: str, default: float | str | None = None, when: Callable[[Values], bool] | None = None) -> Option:
     """A width. With no `default`, that of the document's precision."""
     help = f"Bits in each {of}. It changes bytes, never the peak."
     start = default or (lambda values: PRECISION_BITS[values["precision"]])
-    return Option(key, help, start, (2, 32), whole=False, maximum=128, when=when)
+    label, lever = _WIDTHS.get(key, (f"{of.capitalize()} size", levers.NARROWER))
+    return Option(key, help, start, (2, 32), whole=False, maximum=128, when=when, label=f"{label} in bits", lever=lever)
 
 
 def switch(
-    key: str, help: str, default: str | Callable[[Values], str] = "no", when: Callable[[Values], bool] | None = None
+    key: str,
+    help: str,
+    default: str | Callable[[Values], str] = "no",
+    when: Callable[[Values], bool] | None = None,
+    label: str = "",
 ) -> Option:
-    return Option(key, help, default, choices=_SWITCH, live=True, when=when)
+    return Option(key, help, default, choices=_SWITCH, live=True, when=when, label=label)
 
 
 WEIGHT_BITS = bits("weight_bits", "weight", "=act_bits")

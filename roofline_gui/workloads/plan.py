@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from roofline_gui.core.precision import PRECISIONS
+from roofline_gui.document.built.labels import label_of, quoted_criterion
+from roofline_gui.document.built.places import with_fingerprints
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.sheets.summary import SummarySheet
 from roofline_gui.document.state import Fact, Parameter, State, table_of
 from roofline_gui.document.table import Table
+from roofline_gui.document.workloads import STATUS, Better, BuiltFact, BuiltParameter, BuiltRow, Trade, Workload
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.rewrite import renamed
-from roofline_gui.workloads.options import PRECISION_BITS, Option, Values
+from roofline_gui.workloads.options import MODEL, PRECISION_BITS, Option, Values
+from roofline_gui.workloads.saved_models import saved
 
 CHECK = "check"
 """The parameter that is `OK`, or says why the others do not go together."""
@@ -58,21 +63,27 @@ def _cell(expression: str) -> Cell:
 
 
 class Plan:
-    def __init__(self, options: Sequence[Option], values: Values, group: str) -> None:
+    def __init__(self, options: Sequence[Option], values: Values, group: str, kind: str = "") -> None:
         self.values = values
         self.devices: str | None = None
-        """How many devices the workload occupies, for energy and cost."""
+        """The parameter that says how many devices the workload occupies, for energy and cost."""
+        self.trades: tuple[Trade, ...] = ()
+        self.phase = ""
+        """Of the rows that are added from now on, where the builder has phases."""
         self.part = ""
         """Rows that are added from now on get a group of their own, whose name ends in this."""
         self.repeats = "1"
         """A factor on the counts of those rows."""
-        self._group = group
+        self._group, self._kind = group, kind
+        self._choices = {each.key: values[each.key] for each in options if each.key in values and each.is_choice}
         self._options = [option for option in options if option.is_parameter and option.key in values]
         self._derived: list[Parameter] = []
         self._rows: list[dict[str, Cell]] = []
+        self._built_rows: list[BuiltRow] = []
         self._faults: list[tuple[str, str]] = []
         self._warnings: list[str] = []
         self._facts: list[Fact] = []
+        self._built_facts = [BuiltFact(STATUS, STATUS), BuiltFact(WARNINGS, WARNINGS)]
 
     # Parameters.
 
@@ -118,9 +129,10 @@ class Plan:
         launches = Formula(f"=IF({_VALID},{times(self.repeats, count)},{CHECK})")
         group = self._group_of(self.part)
         self._rows.append({"name": _text(name), **cells, "count": launches, "group": group, "note": note})
+        self._built_rows.append(BuiltRow(name, self.part, self.phase))
 
     def _group_of(self, part: str) -> str:
-        return f"{self._group} {part}".strip()
+        return label_of(self._group, part)
 
     def begin_with(self, part: str, write: Callable[["Plan"], None]) -> None:
         """Put first the rows of another pass over the same options. Where it defines a name otherwise than this
@@ -139,19 +151,31 @@ class Plan:
                 self._derived.append(Parameter(names[name], value, note))
         rows = ({key: own(cell) for key, cell in row.items()} for row in other._rows)
         self._rows[:0] = [row | {"name": f"{row['name']}, {part}"} for row in rows]
+        self._built_rows[:0] = other._built_rows
 
     # The summary. Its lines come after the rows, which they sum.
 
-    def fact(self, key: str, label: str, value: str, unit: str | None, note: str, needs: Sequence[str] = ()) -> str:
+    def fact(
+        self,
+        key: str,
+        label: str,
+        value: str,
+        unit: str | None,
+        note: str,
+        needs: Sequence[str] = (),
+        better: Better | None = None,
+        headline: bool = False,
+    ) -> str:
         """Add a line, and return its address. It is blank unless the check passes and all of `needs` are numbers."""
         known = f"AND({_VALID},COUNT({','.join(needs)})={len(needs)})" if needs else _VALID
         self._facts.append(Fact(label, Formula(f'=IF({known},{value},"")'), unit, note, key))
+        self._built_facts.append(BuiltFact(key, key, unit or "", headline, better))
         return f"B{SummarySheet.offset + HEAD_LINES + len(self._facts)}"
 
     def total(self, column: str, part: str | None = None) -> str:
         """The sum of a named column of the Kernels sheet, over this workload's rows or one part of them."""
         groups = self._groups if part is None else [self._group_of(part)]
-        return "+".join(f'SUMIF(kernel_group,"{group}",{column})' for group in groups)
+        return "+".join(f"SUMIF(kernel_group,{quoted_criterion(group)},{column})" for group in groups)
 
     def _overlapped(self, part: str | None = None) -> str:
         return f"MAX({self.total('kernel_local_time', part)},{self.total('kernel_link_time', part)})"
@@ -165,15 +189,18 @@ class Plan:
     def _groups(self) -> list[str]:
         return list(dict.fromkeys(str(row["group"]) for row in self._rows))
 
-    def time(self, key: str = "time", label: str = "Time at best") -> str:
+    def time(self, key: str = "time", label: str = "Time at best", headline: bool = True) -> str:
         """Add the best-case time of this workload's rows, in ms, and return its address."""
-        rows = "+".join(f'COUNTIF(kernel_group,"{group}")' for group in self._groups)
-        timed = "+".join(f'COUNTIFS(kernel_group,"{group}",kernel_total_time,">=0")' for group in self._groups)
+        groups = list(map(quoted_criterion, self._groups))
+        rows = "+".join(f"COUNTIF(kernel_group,{group})" for group in groups)
+        timed = "+".join(f'COUNTIFS(kernel_group,{group},kernel_total_time,">=0")' for group in groups)
         serial = f'IF({timed}<MAX(1,{rows}),"",{self.total("kernel_total_time")})'
         whole = "Blank while any of its rows is left out."
         if len({"operation" in row for row in self._rows}) == 1:
-            return self.fact(key, label, serial, "ms", whole)
-        apart = self.fact(f"{key}_serial", "With no overlap", serial, "ms", f"The sum of its rows. {whole}")
+            return self.fact(key, label, serial, "ms", whole, (), Better.LOWER, headline)
+        apart = self.fact(
+            f"{key}_serial", "With no overlap", serial, "ms", f"The sum of its rows. {whole}", (), Better.LOWER
+        )
         together = self.fact(
             f"{key}_overlapped",
             "With full overlap",
@@ -181,9 +208,12 @@ class Plan:
             "ms",
             "Only this can never be beaten.",
             [apart],
+            Better.LOWER,
         )
         mixed = f"{apart}-N(workload_overlap)*({apart}-{together})"
-        return self.fact(key, label, mixed, "ms", "At the overlap in B2.", [apart, "workload_time"])
+        return self.fact(
+            key, label, mixed, "ms", "At the overlap in B2.", [apart, "workload_time"], Better.LOWER, headline
+        )
 
     # The result.
 
@@ -196,15 +226,32 @@ class Plan:
         warnings = Formula(f'=IF({_VALID},TRIM({"&".join(self._warnings)}),"")') if self._warnings else None
         # These have no unit or note, which leaves their sentences room on the sheet.
         head = [
-            Fact(self._group, Formula("=" + CHECK), key="status"),
+            Fact(self._group, Formula("=" + CHECK), key=STATUS),
             Fact("Warnings", warnings, key=WARNINGS),
         ]
         keys = dict.fromkeys(key for row in self._rows for key in row)
-        return State(
+        state = State(
             kernels=Table.of({key: [row.get(key) for row in self._rows] for key in keys}),
             parameters=table_of([*typed, check, *self._derived]),
             summary=table_of([*head, *self._facts]),
             workload={"devices": _cell(self.devices)} if self.devices else {},
+        )
+        return replace(state, workloads=(with_fingerprints(state, self._record()),))
+
+    def _record(self) -> Workload:
+        inputs = [each.declared(each.key) for each in self._options]
+        derived = [BuiltParameter(name, name) for name in (CHECK, *(each.name for each in self._derived))]
+        return Workload(
+            self._kind,
+            self._group,
+            choices=self._choices,
+            model=saved(self.values[MODEL]) if MODEL in self.values else None,
+            groups={row.part: self._group_of(row.part) for row in self._built_rows},
+            rows=tuple(self._built_rows),
+            parameters=(*inputs, *derived),
+            facts=tuple(self._built_facts),
+            trades=self.trades,
+            devices=self.devices,
         )
 
     def _check(self) -> Formula:

@@ -29,6 +29,7 @@ from roofline_gui.document.machine_edits import pick_machine, set_figures
 from roofline_gui.document.machine_rows import figure_spec
 from roofline_gui.document.state import CALCULATOR, Fact, Parameter, Scenario, State, table_of
 from roofline_gui.document.table import Table
+from roofline_gui.document.workloads import BuiltFact, Workload
 from roofline_gui.formula.parse import Formula
 from tests.support import typed
 from tests.workloads.building import added, built
@@ -440,7 +441,9 @@ def headline(snapshot, rows=None):
 def test_a_pipeline_s_bubble_is_idle_in_the_share_of_peak():
     facts = [Fact("Piped", "OK", key="llm_2_status"), Fact("Bubble", 75.0, "%", key="llm_2_pipeline_bubble")]
     rows = [{"flops": 990, "gb": 1, "group": group} for group in ("Piped", "Piped", "Plain", "Plain")]  # 1 ms each
-    snapshot = document(*rows, summary=facts).snapshot
+    bubble = BuiltFact("pipeline_bubble", "llm_2_pipeline_bubble")
+    record = Workload("llm", "Piped", groups={"": "Piped"}, facts=(bubble,))
+    snapshot = Document(replace(document(*rows, summary=facts).state, workloads=(record,))).snapshot
     assert headline(snapshot) == "At best 62.50% of peak, with the pipeline bubble as idle."
     assert headline(snapshot, np.array([0, 1])).startswith("At best 25.00% of peak")
     assert headline(snapshot, np.array([2, 3])) == "At best 100.00% of peak."

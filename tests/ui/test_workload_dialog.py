@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLineEdit
 from roofline_gui.document.state import KERNELS, State
 from roofline_gui.ui.session import Session
 from roofline_gui.ui.workloads import commands as workload_dialog
-from roofline_gui.ui.workloads.dialog import WorkloadChooser
+from roofline_gui.ui.workloads.inserting import WorkloadChooser
 from roofline_gui.workloads.catalog import BUILDERS
 from tests.workloads.building import added
 
@@ -46,7 +46,7 @@ def shown(dialog):
 @pytest.mark.parametrize("kind", BUILDERS)
 def test_every_builder_opens_ready_to_insert(opened, kind):
     dialog = opened(kind=kind)
-    assert dialog.insert.isEnabled() and lines(dialog.preview.kernels)
+    assert dialog.confirm.isEnabled() and lines(dialog.preview.kernels)
     assert all(field.accessibleName() and field.accessibleDescription() for field in dialog.form.fields.values())
 
 
@@ -66,7 +66,7 @@ def test_fields_follow_the_model_and_the_phase_until_they_are_edited(qtbot, open
     enter(qtbot, dialog, ep="8", attention="s")
     texts = {key: f.currentText() if isinstance(f, QComboBox) else f.text() for key, f in dialog.form.fields.items()}
     assert [texts[key] for key in ("vocab", "dp", "causal")] == ["1000", "8", "no"]
-    assert dialog.insert.isEnabled()
+    assert dialog.confirm.isEnabled()
 
 
 @pytest.mark.parametrize(("text", "message"), [("3", "tp = 3 does not divide"), ("<b>", "tp: '<b>' is not a number")])
@@ -75,11 +75,11 @@ def test_a_mistake_is_explained_and_cannot_be_inserted(qtbot, opened, text, mess
     qtbot.keyClick(field := dialog.form.fields["tp"], Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier)
     qtbot.keyClicks(field, text)
     qtbot.keyClick(field, Qt.Key.Key_Return)
-    assert dialog.isVisible() and not dialog.insert.isEnabled()
+    assert dialog.isVisible() and not dialog.confirm.isEnabled()
     assert message in dialog.preview.headline.text()
     assert not lines(dialog.preview.facts)
     enter(qtbot, dialog, tp="4")
-    assert dialog.insert.isEnabled()
+    assert dialog.confirm.isEnabled()
 
 
 def test_a_config_file_is_read_or_refused_by_name(qtbot, opened, tmp_path, monkeypatch):

@@ -14,7 +14,8 @@ import numpy as np
 
 from roofline_gui.analysis.advice.data import Advice, Remedy, advice_json, advice_lines, ranked
 from roofline_gui.analysis.advice.kernel import advise_results, gain_between, kernel_headline, next_roof
-from roofline_gui.analysis.advice.parameters import Outcome, ParameterTrials, Trial, levers_among, without_needless
+from roofline_gui.analysis.advice.levers import levers_of, trades_of
+from roofline_gui.analysis.advice.parameters import Outcome, ParameterTrials, Trial
 from roofline_gui.analysis.advice.precedents import Precedents, calculator_precedents, row_precedents
 from roofline_gui.analysis.advice.remedies import full_overlap
 from roofline_gui.analysis.advice.workload import (
@@ -131,7 +132,7 @@ def _one_kernel(
         for remedy in trials.run(judge, effort.recalculator()):
             remedies += filter(None, [remedy])
             yield waiting
-    yield replace(advice, untried_parameters=precedents.too_many, **ranked(without_needless(remedies)))
+    yield replace(advice, untried_parameters=precedents.too_many, **ranked(trials.without_needless(remedies)))
 
 
 def workload_steps(
@@ -170,7 +171,9 @@ def workload_steps(
     for trial in trials.run(judge, effort.recalculator()) if trials else ():
         remedies += filter(None, [trial])
         yield advice
-    yield replace(found, complete=True, untried_parameters=precedents.too_many, **ranked(without_needless(remedies)))
+    yield replace(
+        found, complete=True, untried_parameters=precedents.too_many, **ranked(trials.without_needless(remedies))
+    )
 
 
 def _together(
@@ -206,7 +209,7 @@ def _all_launches(one: Results) -> float:
 
 
 def _has_levers(snapshot: Snapshot) -> bool:
-    return bool(levers_among(snapshot.book.parameters.defined))
+    return bool(levers_of(snapshot.book)) or any(trades_of(snapshot.book))
 
 
 def _precedents(snapshot: Snapshot, rows: Rows | None, effort: Effort, calculator: bool = False) -> Precedents:

@@ -1,20 +1,20 @@
 """Gains that come from changing a parameter on which the kernels' formulas depend."""
 
 import math
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping
-from functools import lru_cache
 from typing import NamedTuple
 
 from roofline_gui.analysis.advice.data import WORTHWHILE, Edit, Remedy
+from roofline_gui.analysis.advice.levers import levers_of, trades_of
 from roofline_gui.analysis.advice.precedents import Precedents
 from roofline_gui.core.display import general
 from roofline_gui.core.machine import MEMORY
+from roofline_gui.document.built.places import title_of
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.edits import set_parameter
 from roofline_gui.document.recalculation import Recalculator
 from roofline_gui.document.snapshot import Snapshot
-from roofline_gui.document.state import KERNELS
+from roofline_gui.document.workloads import FITS, Grows, Workload, keys_of
 from roofline_gui.formula.parse import Formula
 
 Setting = float | str
@@ -22,45 +22,6 @@ Setting = float | str
 _MAX_DOUBLINGS = 14
 _MAX_RESULTS_READ = 5_000
 """Whether the model fits in memory is a formula over results, which is skipped where it would read more than this."""
-
-
-class Lever(NamedTuple):
-    """A kind of parameter that is a choice of how to run the work, and not part of the work itself."""
-
-    name: str
-    """A pattern. A builder's prefix, or a number that tells two apart, may go with it."""
-    step: Callable[[Setting], Setting | None]
-    means: tuple[str, ...] = ()
-    """The examples in conditional remedies that it makes needless."""
-
-
-def _doubled(value: Setting) -> Setting | None:
-    return value * 2 if isinstance(value, float) and value > 0 else None
-
-
-def _halved_to(least: float) -> Callable[[Setting], Setting | None]:
-    return lambda value: value / 2 if isinstance(value, float) and value >= 2 * least else None
-
-
-def _switched(choices: Mapping[str, str]) -> Callable[[Setting], Setting | None]:
-    return lambda value: choices.get(str(value).lower())
-
-
-_NARROWING = ("quantisation", "KV-cache compression")
-_BATCH = Lever("batch(_?size)?", _doubled, ("batch",))
-_TENSOR_PARALLEL = Lever("tp", _doubled)
-_LEVERS = (
-    Lever("micro_?batch(_?size)?", _doubled),
-    _BATCH,
-    Lever("grad(ient)?_bits", _halved_to(8), ("a narrower gradient type",)),
-    Lever("index_bits", _halved_to(32)),
-    Lever("bits", _halved_to(4), _NARROWING),
-    Lever("bytes_per_(element|weight|value|param(eter)?)", _halved_to(0.5), _NARROWING),
-    Lever("(tile|block)(_size|_[mnk])?", _doubled),
-    Lever("attention", _switched({"standard": "fused"})),
-    Lever("recompute", _switched({"full": "selective", "selective": "none"})),
-    _TENSOR_PARALLEL,
-)
 
 
 class Outcome(NamedTuple):
@@ -92,22 +53,24 @@ class ParameterTrials:
         values = {name: snapshot.named(name) for name, cell in cells.items() if _is_choice(cell)}
         self._values: dict[str, Setting] = {name: v for name, v in values.items() if isinstance(v, float | str)}
         self._used = [name for name in self._values if name.lower() in precedents.parameters]
-        levers = levers_among(cells)
+        levers = levers_of(snapshot.book)
         self._levers = {name: levers[name] for name in self._used if name in levers}
+        self._trades = [each for each in trades_of(snapshot.book) if {each.doubled, each.halved} & {*self._used}]
 
     @property
     def means(self) -> set[str]:
-        usable = (lever for name, lever in self._levers.items() if lever.step(self._values[name]))
+        usable = (lever for name, lever in self._levers.items() if lever.turned(self._values[name]))
         return {means for lever in usable for means in lever.means}
 
     def __bool__(self) -> bool:
-        return bool(self._levers) or "dp" in map(str.lower, self._used)
+        return bool(self._levers or self._trades)
 
     def run(self, judge: Judge, recalculator: Recalculator) -> Iterator[Remedy | None]:
         """Yields after each evaluation: a remedy, or None where that one only narrowed a search."""
         state = self._precedents.trial_state()
         whole = state is self._snapshot.state
-        fitted = self._snapshot.facts().get("fits")
+        facts = self._snapshot.facts()
+        fitted = {key: facts[key] for key in keys_of(state.workloads, FITS) if facts.get(key) is not None}
 
         def attempt(key: str, changes: Mapping[str, Setting], words: str, work: float = 1.0) -> tuple[Remedy, Outcome]:
             changed = state
@@ -116,9 +79,9 @@ class ParameterTrials:
             after = recalculator.start(changed)
             outcome = judge(Trial(after, whole, next(iter(changes)), work))
             remarks = outcome.remarks
-            if whole and fitted is not None and recalculator.results_read <= _MAX_RESULTS_READ:
+            if whole and fitted and recalculator.results_read <= _MAX_RESULTS_READ:
                 recalculator.finish()
-                if after.facts().get("fits") is False:
+                if self._spoils_fit(changes, fitted, after.facts()):
                     remarks = (*remarks, "does not fit in memory")
             steps = " and ".join(f"{name} {_shown(self._values[name])} → {_shown(v)}" for name, v in changes.items())
             edits = tuple(Edit("parameter", name, value=value) for name, value in changes.items())
@@ -133,85 +96,52 @@ class ParameterTrials:
             ), outcome
 
         for name, lever in self._levers.items():
-            value = lever.step(self._values[name])
+            value = lever.turned(self._values[name])
             if value is None:
                 continue
-            if lever is _BATCH:
+            if lever.grows is Grows.WORK:
                 yield from _batches(name, float(self._values[name]), attempt)
             else:
-                words = ", on twice the devices" if lever is _TENSOR_PARALLEL else ""
+                words = ", on twice the devices" if lever.grows is Grows.DEVICES else ""
                 yield attempt(f"parameter.{name}", {name: value}, words)[0]
         for key, changes in self._layouts():
             yield attempt(key, changes, ", on the same devices")[0]
 
+    def without_needless(self, remedies: Collection[Remedy]) -> list[Remedy]:
+        """Where halving weights or a KV cache gains over 4/3 they are most of the bytes, which fusion cannot halve."""
+        keys = {f"parameter.{name}" for name, lever in self._levers.items() if lever.stored}
+        stored = any(each.gain > 4 / 3 and each.key in keys for each in remedies)
+        return [each for each in remedies if not (stored and each.key == f"bytes.{MEMORY}")]
+
+    def _owners(self, name: str) -> list[Workload]:
+        workloads = self._snapshot.state.workloads
+        return [each for each in workloads if any(p.name.lower() == name.lower() for p in each.parameters)]
+
+    def _spoils_fit(self, names: Collection[str], before: Mapping[str, object], after: Mapping[str, object]) -> bool:
+        """A workload that did not fit before counts only against a change to its own parameters."""
+        concerned = [owner for name in names for owner in self._owners(name)]
+        others = {each.key_of(FITS) for each in self._snapshot.state.workloads if each not in concerned}
+        return any(after.get(key) is False and (fitted or key not in others) for key, fitted in before.items())
+
     def _whose(self, name: str) -> str:
-        """Names the workload of a parameter that has a prefix, or that only one of several reads."""
-        workloads, groups = built_workloads(self._snapshot), self._snapshot.kernels.group
-        owner = _owner_of_parameter(workloads, name)
-        if owner is None and len(workloads) > 1:
-            every = {groups[at.row - 1] for at in self._precedents.cells if at.sheet == KERNELS}
-            readers = _owners_of_groups(workloads, {groups[row] for row in self._precedents.rows_reading(name)})
-            owner = readers.pop() if len(readers) == 1 < len(_owners_of_groups(workloads, every)) else None
-        return f" for {owner}" if owner else ""
+        """Among several workloads, names the one that has the parameter to itself."""
+        state, owners = self._snapshot.state, self._owners(name)
+        return f" for {title_of(state, owners[0])}" if len(owners) == 1 < len(state.workloads) else ""
 
     def _layouts(self) -> Iterator[tuple[str, dict[str, Setting]]]:
-        """Trades between tensor and data parallelism."""
-        names = {name.lower(): name for name in self._values}
-        tp, dp, batch = (self._values.get(names.get(key, "")) for key in ("tp", "dp", "batch"))
-        if isinstance(tp, float) and isinstance(dp, float) and {names["tp"], names["dp"]} & set(self._used):
-            if dp % 2 == 0:
-                yield "layout.more_tp", {names["tp"]: tp * 2, names["dp"]: dp / 2}
-            if tp % 2 == 0 and not (isinstance(batch, float) and batch < dp * 2):
-                yield "layout.more_dp", {names["tp"]: tp / 2, names["dp"]: dp * 2}
-
-
-def built_workloads(snapshot: Snapshot) -> dict[str, str]:
-    """Each one's name, by the prefix of its parameters and summary keys. Its rows' groups start with that name."""
-    table = snapshot.state.summary
-    lines = ((table["key"][row], table["label"][row]) for row in range(len(table)))
-    return {
-        key.removesuffix("status"): label
-        for key, label in lines
-        if isinstance(key, str) and isinstance(label, str) and key.endswith("status")
-    }
-
-
-def _owner_of_parameter(workloads: Mapping[str, str], name: str) -> str | None:
-    """None where the name has no prefix: it may then be shared."""
-    return next((label for prefix, label in workloads.items() if prefix and name.startswith(prefix)), None)
-
-
-def _owners_of_groups(workloads: Mapping[str, str], groups: Collection[str]) -> set[str | None]:
-    """None stands for the groups that no builder made."""
-    return {
-        max((label for label in workloads.values() if f"{group} ".startswith(f"{label} ")), key=len, default=None)
-        for group in groups
-    }
+        for trade in self._trades:
+            more, fewer = self._values.get(trade.doubled), self._values.get(trade.halved)
+            limit = self._snapshot.named(trade.limit) if trade.limit else None
+            if not (isinstance(more, float) and isinstance(fewer, float)) or fewer % 2:
+                continue
+            if not (isinstance(limit, float) and limit < more * 2):
+                changes: dict[str, Setting] = {trade.doubled: more * 2, trade.halved: fewer / 2}
+                yield f"layout.{trade.key}", {name: changes[name] for name in self._values if name in changes}
 
 
 def _is_choice(cell: Cell) -> bool:
     """A formula is not for typing over, unless it is only a default, as `=act_bits` is."""
     return not isinstance(cell, Formula) or [*cell.names()] == [cell.text[1:].lower()]
-
-
-def without_needless(remedies: Collection[Remedy]) -> list[Remedy]:
-    """Where halving weights or a KV cache gains over 4/3 they are most of the bytes, which fusion cannot halve."""
-    stored = any(each.gain > 4 / 3 and re.match(r"parameter\..*(weight|kv)", each.key, re.I) for each in remedies)
-    return [each for each in remedies if not (stored and each.key == f"bytes.{MEMORY}")]
-
-
-def levers_among(names: Collection[str]) -> dict[str, Lever]:
-    """The rows of a GEMM, an `m` that has an `n` and a `k` beside it, are its batch."""
-    sides = {
-        name for name in names if re.fullmatch(r"(\w+_)?m", name) and {name[:-1] + "n", name[:-1] + "k"} <= {*names}
-    }
-    found = {name: _lever_for(name) or (_BATCH if name in sides else None) for name in names}
-    return {name: lever for name, lever in found.items() if lever}
-
-
-@lru_cache(maxsize=1024)
-def _lever_for(name: str) -> Lever | None:
-    return next((each for each in _LEVERS if re.fullmatch(rf"(\w+_)?({each.name})(_\d+)?", name, re.I)), None)
 
 
 def _batches(

@@ -7,7 +7,6 @@ import numpy as np
 
 from roofline_gui.analysis.advice.data import Advice, Leader, Remedy, duration
 from roofline_gui.analysis.advice.kernel import FAR_BELOW, UNEXPLAINED, capitalised, gain_between
-from roofline_gui.analysis.advice.parameters import built_workloads
 from roofline_gui.analysis.advice.remedies import (
     edited,
     faster,
@@ -25,6 +24,7 @@ from roofline_gui.core.machine import MEMORY, is_link
 from roofline_gui.core.precision import PRECISIONS
 from roofline_gui.core.roofline import STATUS_WORDS, UNCERTAIN, Results, Status
 from roofline_gui.core.workload import Totals
+from roofline_gui.document.built.labels import in_groups
 from roofline_gui.document.snapshot import Snapshot
 
 LEADERS = 5
@@ -89,23 +89,18 @@ def workload_headline(
 def busy_share(snapshot: Snapshot) -> Floats | float:
     """The share of each row's launches that one device runs: a pipeline's counts follow its critical path, and so
     include the bubble. NaN where that is not known, as in a request, whose two phases each have their own."""
-    workloads, groups = built_workloads(snapshot), snapshot.kernels.group
     busy: Floats | float = 1.0
-    for key, bubble in snapshot.facts().items():
-        prefix = key.removesuffix("pipeline_bubble")
-        if prefix == key or not isinstance(bubble, float) or not (bubble > 0 or _stages(snapshot, prefix) > 1):
+    for workload in snapshot.state.workloads:
+        key, stages = workload.key_of("pipeline_bubble"), workload.name_of("pp")
+        if not key or not isinstance(bubble := snapshot.facts().get(key), float):
             continue
-        name = workloads.get(prefix)
-        rows = np.asarray(groups == name)
-        if not rows.any() or (groups == f"{name} prefill").any():
-            return np.nan
-        busy = np.where(rows, 1 - bubble, busy)
+        count = snapshot.named(stages) if stages and snapshot.book.parameters.row_of(stages) else None
+        if bubble > 0 or (isinstance(count, float) and count > 1):
+            rows = in_groups(snapshot.kernels.group, workload.groups.values())
+            if not rows.any() or len(workload.groups) > 1:
+                return np.nan
+            busy = np.where(rows, 1 - bubble, busy)
     return busy
-
-
-def _stages(snapshot: Snapshot, prefix: str) -> float:
-    name = next((name for name in (f"{prefix}pp", "pp") if snapshot.book.parameters.row_of(name)), None)
-    return stages if name and isinstance(stages := snapshot.named(name), float) else 1.0
 
 
 def _part(share: float) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from roofline_gui.core.kernels import Rows
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.units import GB, GFLOP, JOULE, MS, NUMBER, PERCENT, Unit, UnitError, parse_unit
 from roofline_gui.core.workload import Totals
+from roofline_gui.document.built.pools import device_time_formula
 from roofline_gui.document.cells import LABEL, NOTE, Cell, Spec, Style, Use, as_number, constant, show
 from roofline_gui.document.sheets.base import Edits, Evaluated, FormulaColumn, Objects, ValueAt
 from roofline_gui.document.sheets.kernels import TIME_SUM, KernelSheet
@@ -21,6 +23,9 @@ from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.values import CellError
 
 VALUE = 1
+
+_LONGEST_DEVICE_TIME = 6_000
+"""In characters. It leaves the Compare sheet room to spell the formula its own way within Excel's 8,192."""
 
 _SPECS = {
     "label": Spec(Use.FREE, "Result"),
@@ -54,9 +59,13 @@ def _result(title: str, unit: Unit, help: str, strong: bool = False) -> Spec:
     return Spec(Use.RESULT, title, unit, Style.FIXED, help, strong=strong)
 
 
-def _column(kernels: KernelSheet, key: str) -> str:
-    letters = column_letters(kernels.index["result." + key])
+def _whole_column(kernels: KernelSheet, key: str) -> str:
+    letters = column_letters(kernels.index[key])
     return f"Kernels!{letters}:{letters}"
+
+
+def _column(kernels: KernelSheet, key: str) -> str:
+    return _whole_column(kernels, "result." + key)
 
 
 def _sum(key: str, counted: str = "total_time") -> Callable[[KernelSheet], str]:
@@ -79,7 +88,15 @@ def _workload_time(_: KernelSheet) -> str:
 def _charged(rate: str, divisor: str) -> Callable[[KernelSheet], str]:
     devices = 'IF(workload_devices="",1,N(workload_devices))'
     valid = f"IFERROR(AND(COUNT(workload_time,{rate})=2,N({rate})>=0,{devices}>0),FALSE)"
-    return lambda _: f'IF({valid},workload_time*{devices}*{rate}/{divisor},"")'
+
+    def formula(kernels: KernelSheet) -> str:
+        links = "result.link_time" in kernels.index
+        device_time = device_time_formula(kernels.state, devices, partial(_whole_column, kernels), links)
+        if len(device_time) > _LONGEST_DEVICE_TIME:
+            return '"There are too many pools of devices for one formula. Open this workbook in Roofline."'
+        return f'IF({valid},{device_time}*{rate}/{divisor},"")'
+
+    return formula
 
 
 TOTALS = (

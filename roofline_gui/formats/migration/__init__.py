@@ -1,1 +1,1 @@
-"""What older formats did not save, worked out as the release that wrote them did. Nothing here follows the code."""
+"""What older formats did not save, worked out as the release that wrote them did."""

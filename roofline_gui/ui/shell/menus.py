@@ -87,6 +87,8 @@ def cell_menu(workspace: Workspace) -> Menu:
         on_grid("&Delete Rows", commands.delete_rows, "Ctrl+-", commands.has_rows),
         on_grid("Move Rows Up", lambda grid: commands.move_rows(grid, -1), "Alt+Shift+Up", commands.has_rows),
         on_grid("Move Rows Do&wn", lambda grid: commands.move_rows(grid, 1), "Alt+Shift+Down", commands.has_rows),
+        None,
+        *workload_dialog.edit_actions(workspace.session, lambda: workspace.grid.address if workspace.grid else None),
     ]
 
 

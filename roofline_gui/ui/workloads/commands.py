@@ -1,17 +1,63 @@
-"""Insert > Workload. The builders are imported only when it is chosen."""
+"""Inserting, changing and removing a workload. The builders are imported only when they are needed."""
 
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QInputDialog
+
+from roofline_gui.core.errors import RooflineError
+from roofline_gui.document.built.places import title_of, workload_at
+from roofline_gui.document.built.replacing import remove_workload
 from roofline_gui.document.state import KERNELS
 from roofline_gui.formula.address import Address
-from roofline_gui.ui.actions import Action
+from roofline_gui.ui.actions import Action, literal
+from roofline_gui.ui.messages import ask, show_error
 from roofline_gui.ui.session import Session
+
+_MOST_LISTED = 12
+_LONGEST_IN_MENU = 40
 
 
 def actions(session: Session) -> list[Action | None]:
     return [Action("&Workload…", lambda: insert_workload(session), "Ctrl+Shift+W")]
 
 
+def edit_actions(session: Session, cursor: Callable[[], Address | None]) -> list[Action | None]:
+    """They are about the workload that the cursor is in, or the only one. Otherwise they ask which."""
+
+    def target() -> int | None:
+        address = cursor()
+        return (
+            0 if len(session.state.workloads) == 1 else workload_at(session.snapshot.book, address) if address else None
+        )
+
+    def run(command: Callable[[Session, int], None]) -> None:
+        if session.commit_entry():
+            index = target()
+            if (index := _ask_which(session) if index is None else index) is not None:
+                command(session, index)
+
+    def label(text: str) -> str:
+        if (index := target()) is None:
+            return text
+        title = title_of(session.state, session.state.workloads[index])
+        title = title if len(title) <= _LONGEST_IN_MENU else title[: _LONGEST_IN_MENU - 1] + "…"
+        return text.removesuffix("…") + f" “{literal(title)}”" + "…" * text.endswith("…")
+
+    return [
+        Action(text, partial(run, command), enabled=lambda: bool(session.state.workloads), label=partial(label, text))
+        for text, command in (("Change W&orkload…", change), ("Re&move Workload", remove))
+    ]
+
+
+def _ask_which(session: Session) -> int | None:
+    titles = [f"{number}. {title_of(session.state, each)}" for number, each in enumerate(session.state.workloads, 1)]
+    chosen, accepted = QInputDialog.getItem(session.window, "Roofline", "Which workload?", titles, editable=False)
+    return titles.index(chosen) if accepted else None
+
+
 def insert_workload(session: Session) -> None:
-    from roofline_gui.ui.workloads.dialog import WorkloadChooser
+    from roofline_gui.ui.workloads.inserting import WorkloadChooser
     from roofline_gui.workloads.builder import add_workload
 
     if not session.commit_entry():
@@ -27,3 +73,35 @@ def insert_workload(session: Session) -> None:
         # With no row selected, the verdict is about the whole workload.
         session.select(session.selected[:0])
         session.message.emit("Inserted. Its sliders are on Parameters, and its totals on Summary.")
+
+
+def change(session: Session, index: int) -> None:
+    from roofline_gui.ui.workloads.changing import WorkloadChanger
+
+    try:
+        dialog = WorkloadChanger(session.state, index, session.window)
+    except RooflineError as error:
+        show_error(session.window, str(error))
+        return
+    changed = dialog.changed if dialog.exec() else None
+    dialog.deleteLater()
+    if changed and session.apply("Change Workload", lambda _: changed):
+        session.select(session.selected[:0])
+        session.message.emit(f"The workload is now {title_of(changed, changed.workloads[index])}.")
+
+
+def remove(session: Session, index: int) -> None:
+    """It asks first only where something of the user's own would go too."""
+    title, removed = title_of(session.state, session.state.workloads[index]), remove_workload(session.state, index)
+    losses = {"These edits of yours go with it:": removed.lost, "These formulas lose what they read:": removed.broken}
+    paragraphs = [f"{heading}\n{_lines(cells)}" for heading, cells in losses.items() if cells]
+    if paragraphs and ask(session.window, "\n\n".join([f"Remove {title}?", *paragraphs]), ["Remove"]) is None:
+        return
+    if session.apply("Remove Workload", lambda _: removed.state):
+        staying = f" Parameters that other formulas read have stayed: {', '.join(removed.needed)}."
+        session.message.emit(f"Removed {title}.{staying if removed.needed else ''}")
+
+
+def _lines(items: list[str]) -> str:
+    more = len(items) - _MOST_LISTED
+    return "\n".join([*(f"•  {item}" for item in items[:_MOST_LISTED]), *[f"and {more:,} more"] * (more > 0)])

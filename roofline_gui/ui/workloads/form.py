@@ -1,5 +1,7 @@
 """A field for each option that a builder declares."""
 
+from collections.abc import Callable, Collection
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QComboBox, QFileDialog, QGridLayout, QHBoxLayout, QLineEdit, QPushButton, QWidget
@@ -18,9 +20,10 @@ class WorkloadForm(QWidget):
 
     edited = Signal()
 
-    def __init__(self, builder: Builder) -> None:
+    def __init__(self, builder: Builder, name_of: Callable[[str], str] = str) -> None:
+        """`name_of` gives what formulas call the parameter with a key."""
         super().__init__()
-        self.builder = builder
+        self.builder, self._name_of = builder, name_of
         self.fields: dict[str, QLineEdit | QComboBox] = {}
         self.focus_order: list[QWidget] = []
         self._rows: dict[str, list[QWidget]] = {}
@@ -40,7 +43,7 @@ class WorkloadForm(QWidget):
         field.setAccessibleDescription(option.help)
         field.setToolTip(tooltip(option.help))
         self.focus_order.append(field)
-        name = plain_label(option.key)
+        name = plain_label(self._name_of(option.key) if option.is_parameter else option.key)
         name.setBuddy(field)
         grid.addWidget(name, row, 0)
         if option.key == MODEL:
@@ -80,6 +83,12 @@ class WorkloadForm(QWidget):
         line.addWidget(self.browse)
         return line
 
+    def start_with_model(self, text: str) -> None:
+        """Offer first the model that the workload has already, which no text names."""
+        if isinstance(box := self.fields.get(MODEL), QComboBox):
+            box.insertItem(0, text, "")
+            box.setCurrentIndex(0)
+
     def _choose_file(self) -> None:
         path, _ = QFileDialog.getOpenFileName(self, "Open a Model", "", "Models (*.json *.toml);;All files (*)")
         box = self.fields[MODEL]
@@ -98,9 +107,9 @@ class WorkloadForm(QWidget):
             return {key: text for key, text in self._typed.items() if isinstance(self.fields[key], QComboBox)}
         return {key: text for key, text in self._typed.items() if key in self._applying}
 
-    def show_values(self, values: Values) -> None:
-        """Show the fields that apply, with their defaults where nothing has been entered."""
-        self._applying = set(values)
+    def show_values(self, values: Values, own: Collection[str] = ()) -> None:
+        """Show the fields that apply, with these values where nothing has been entered. All but `own` are defaults."""
+        self._applying = {*values, MODEL}
         for option in self.builder.options:
             for widget in self._rows.get(option.key, ()):
                 widget.setVisible(option.key in values)
@@ -111,8 +120,8 @@ class WorkloadForm(QWidget):
                 field.setCurrentIndex(field.findData(text))
                 continue
             # A default that is a formula stays in the background, to be typed over without deleting it first.
-            field.setPlaceholderText(text)
-            shown = "" if text.startswith("=") else text
+            field.setPlaceholderText("" if option.key in own else text)
+            shown = "" if text.startswith("=") and option.key not in own else text
             if option.key not in self._typed and field.text() != shown:
                 field.setText(shown)
                 if field.hasFocus():

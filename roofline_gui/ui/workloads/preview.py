@@ -1,7 +1,8 @@
-"""The rows and the summary that a workload would add, on the active machine."""
+"""The rows and the summary that a workload would have, on the active machine."""
 
 from collections.abc import Container, Sequence
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
@@ -9,8 +10,11 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTreeWidget, QTree
 from roofline_gui.core.display import format_quantity, general, significant
 from roofline_gui.core.precision import precision_label
 from roofline_gui.core.units import Kind, UnitError, parse_unit
+from roofline_gui.document.built.labels import in_groups
+from roofline_gui.document.built.places import Places
 from roofline_gui.document.cells import show
 from roofline_gui.document.snapshot import Snapshot
+from roofline_gui.document.workloads import Workload
 from roofline_gui.ui.messages import plain_label, tooltip
 from roofline_gui.ui.theme import current_theme
 from roofline_gui.workloads.plan import HEAD_LINES
@@ -18,7 +22,7 @@ from roofline_gui.workloads.plan import HEAD_LINES
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 
-class _Lines(QTreeWidget):
+class Lines(QTreeWidget):
     def __init__(self, name: str, titles: Sequence[str], numeric: Container[int]) -> None:
         super().__init__()
         self._numeric = [column for column in range(len(titles)) if column in numeric]
@@ -49,8 +53,8 @@ class WorkloadPreview(QWidget):
         super().__init__()
         self.headline = plain_label(wrap=True)
         self.remarks = plain_label(wrap=True)
-        self.kernels = _Lines("Kernels", ("Kernel", "Count", "FLOP/B", "Time", "Verdict"), (1, 2, 3))
-        self.facts = _Lines("Summary", ("Summary", "Value", ""), (1,))
+        self.kernels = Lines("Kernels", ("Kernel", "Count", "FLOP/B", "Time", "Verdict"), (1, 2, 3))
+        self.facts = Lines("Summary", ("Summary", "Value", ""), (1,))
         bold = self.headline.font()
         bold.setBold(True)
         self.headline.setFont(bold)
@@ -66,28 +70,34 @@ class WorkloadPreview(QWidget):
         self.kernels.fill([])
         self.facts.fill([])
 
-    def show_workload(self, snapshot: Snapshot, remarks: Sequence[str]) -> None:
-        results, totals = snapshot.results, snapshot.totals
+    def show_workload(self, snapshot: Snapshot, workload: Workload, remarks: Sequence[str]) -> None:
+        rows = np.flatnonzero(in_groups(snapshot.kernels.group, workload.groups.values()))
+        results, totals = snapshot.results, snapshot.totals_of(snapshot.results, rows)
         where = f"{snapshot.machine.name} at {precision_label(snapshot.precision)}"
         if totals.left_out:
-            row = int(snapshot.has_problem.argmax())
+            row = int(rows[snapshot.has_problem[rows].argmax()])
             self._show(f"It cannot all run on {where}", [snapshot.problem(row) or "", *remarks])
+        elif not len(rows):
+            self._show("None of its kernels is left in its group", remarks)
         else:
             self._show(f"At best {format_quantity(totals.time, Kind.TIME)} on {where}", remarks)
         columns = (
-            snapshot.kernels.name.tolist(),
-            map(general, snapshot.kernels.launches.tolist()),
-            map(significant, results.intensity.tolist()),
-            (format_quantity(time, Kind.TIME) for time in results.total_time.tolist()),
-            results.verdict.tolist(),
+            snapshot.kernels.name[rows].tolist(),
+            map(general, snapshot.kernels.launches[rows].tolist()),
+            map(significant, results.intensity[rows].tolist()),
+            (format_quantity(time, Kind.TIME) for time in results.total_time[rows].tolist()),
+            results.verdict[rows].tolist(),
         )
-        notes = snapshot.state.kernels["note"].texts({}).tolist()
+        notes = snapshot.state.kernels["note"].texts({})[rows].tolist()
         self.kernels.fill(list(zip(map(list, zip(*columns, strict=True)), notes, strict=True)))
-        summary = snapshot.state.summary
-        labels, units, notes = (summary[key].texts({}).tolist() for key in ("label", "unit", "note"))
-        lines = list(zip(labels, snapshot.facts().values(), units, notes, strict=True))[HEAD_LINES:]
+        values, lines = snapshot.facts(), Places(snapshot.book, workload).facts
+        labels, notes = (snapshot.state.summary[key].texts({}).tolist() for key in ("label", "note"))
         self.facts.fill(
-            [([label, _shown(value, unit), ""], note) for label, value, unit, note in lines if value is not None]
+            [
+                ([labels[lines[fact.kind]], _shown(value, fact.unit), ""], notes[lines[fact.kind]])
+                for fact in workload.facts[HEAD_LINES:]
+                if (value := values[fact.key]) is not None
+            ]
         )
 
     def _show(self, headline: str, remarks: Sequence[str], faulty: bool = False) -> None:

@@ -4,13 +4,16 @@ A row is one launch on one device. Its count follows the step's critical path th
 add up to the step's time.
 """
 
+from dataclasses import replace
+
 from roofline_gui.core.units import MS
+from roofline_gui.document import levers
 from roofline_gui.workloads.attention import CAUSAL_HELP, KERNEL, refuse_uneven_groups
 from roofline_gui.workloads.builder import Builder
 from roofline_gui.workloads.llm.layers import write_layers
 from roofline_gui.workloads.llm.sizes import define_sizes
 from roofline_gui.workloads.llm.summary import write_summary
-from roofline_gui.workloads.options import MODEL, Option, Values, batch, bits, switch
+from roofline_gui.workloads.options import MODEL, Option, Values, batch, bits, context, switch
 from roofline_gui.workloads.plan import Plan, Work, times
 from roofline_gui.workloads.shapes import Transformer
 
@@ -25,7 +28,7 @@ _ADAM_FLOPS = 12
 
 
 def _define_schedule(plan: Plan, model: Transformer, phase: str) -> None:
-    plan.devices = "devices"
+    plan.devices, plan.trades, plan.phase = "devices", levers.PARALLEL_TRADES, phase
     plan.define("devices", "tp*pp*dp", "Ranks are placed tp first, then pp, then dp.")
     plan.define("replica_batch", "ROUNDUP(batch/dp,0)", "Sequences on the busiest replica.")
     plan.define("microbatches", "ROUNDUP(replica_batch/microbatch,0)", "In one step, on one replica.")
@@ -160,45 +163,66 @@ def _head_dim(values: Values) -> float | str:
     return "=hidden/heads" if model.head_dim * model.heads == model.hidden and not model.kv_rank else model.head_dim
 
 
-def _size(key: str, help: str) -> Option:
-    return Option(key, help, lambda values: getattr(values[MODEL], key), when=lambda v: getattr(v[MODEL], key) > 0)
+def _size(key: str, label: str, help: str) -> Option:
+    def size(values: Values) -> float:
+        return float(getattr(values[MODEL], key))
+
+    return Option(key, help, size, when=lambda values: size(values) > 0, label=label, of_model=True)
 
 
 LLM = Builder(
     "llm",
     "Language model",
     (
-        Option(MODEL, "A preset, or a Hugging Face config.json.", "llama-3.1-8b"),
+        Option(MODEL, "A preset, or a Hugging Face config.json.", "llama-3.1-8b", label="Model"),
         Option(
             "phase",
             "A step is one new token, a whole prompt, a prompt and its output, or one update of the weights.",
             "decode",
             choices=("decode", "prefill", "request", "train"),
+            label="Phase",
         ),
         KERNEL,
         batch("Sequences, over all devices."),
-        Option("context", "Tokens in each prompt, or in each training sequence.", 2048, (16, 131072), shared=True),
+        context("Tokens in each prompt, or in each training sequence."),
         Option(
-            "output", "Tokens generated. Decode is the mean step over them.", _usual_output, (1, 16384), when=_serves
+            "output",
+            "Tokens generated. Decode is the mean step over them.",
+            _usual_output,
+            (1, 16384),
+            when=_serves,
+            label="Output tokens",
         ),
-        bits("weight_bits", "weight", 16),
+        replace(bits("weight_bits", "weight", 16), knob=True),
         bits("act_bits", "activation", 16),
         bits("kv_bits", "element of the KV cache", 16, when=_serves),
-        Option("tp", "Tensor parallelism: devices that share each layer.", 1, (1, 64)),
-        Option("pp", "Pipeline parallelism: stages.", 1, (1, 32)),
+        Option(
+            "tp",
+            "Tensor parallelism: devices that share each layer.",
+            1,
+            (1, 64),
+            label="Tensor parallel",
+            knob=True,
+            lever=levers.TENSOR_PARALLEL,
+        ),
+        Option("pp", "Pipeline parallelism: stages.", 1, (1, 32), label="Pipeline stages", knob=True),
         Option(
             "ep",
             "Expert parallelism: of the dp × tp devices, those that share out the experts.",
             1,
             (1, 64),
             when=_has_experts,
+            label="Expert parallel",
+            knob=True,
         ),
-        Option("dp", "Data parallelism: replicas.", _fewest_replicas, (1, 256)),
+        Option("dp", "Data parallelism: replicas.", _fewest_replicas, (1, 256), label="Replicas", knob=True),
         Option(
             "microbatch",
             "The most sequences in one launch.",
             lambda values: 1 if _trains(values) else _MICROBATCH[values["phase"]],
             (1, 64),
+            label="Microbatch",
+            lever=levers.LARGER,
         ),
         Option(
             "recompute",
@@ -207,16 +231,33 @@ LLM = Builder(
             choices=("none", "selective", "full"),
             live=True,
             when=_trains,
+            label="Recomputation",
+            lever=levers.LESS_RECOMPUTATION,
         ),
-        Option("interleave", "Virtual pipeline stages on each device.", 1, (1, 8), when=_trains),
-        switch("shard_optimizer", "Whether the replicas share out the optimiser's state (ZeRO-1).", when=_trains),
+        Option(
+            "interleave", "Virtual pipeline stages on each device.", 1, (1, 8), when=_trains, label="Virtual stages"
+        ),
+        switch(
+            "shard_optimizer",
+            "Whether the replicas share out the optimiser's state (ZeRO-1).",
+            when=_trains,
+            label="Sharded optimiser",
+        ),
         bits("gradient_bits", "gradient", 16, when=_trains),
-        Option("optimizer_bits", "Bits of state for each parameter: 96 for Adam with FP32 weights.", 96, when=_trains),
+        Option(
+            "optimizer_bits",
+            "Bits of state for each parameter: 96 for Adam with FP32 weights.",
+            96,
+            when=_trains,
+            label="Optimiser state in bits",
+            lever=levers.NARROWER,
+        ),
         switch(
             "causal",
             CAUSAL_HELP,
             lambda values: "yes" if values["attention"] == "fused" else "no",
             when=lambda values: values["phase"] != "decode",
+            label="Causal mask",
         ),
         Option(
             "reserve",
@@ -226,15 +267,30 @@ LLM = Builder(
             whole=False,
             zero_allowed=True,
             maximum=0.99,
+            label="Memory reserve",
         ),
-        Option("measured_step", "A measured step time in ms, for the achieved MFU.", None, whole=False, unit=MS),
-        _size("layers", "Transformer layers."),
-        _size("hidden", "The model's width."),
-        _size("heads", "Query heads."),
-        Option("kv_heads", "Key and value heads.", _kv_heads, when=lambda values: not values[MODEL].kv_rank),
-        Option("head_dim", "The size of a head.", _head_dim),
-        _size("ffn", "The width of the MLP."),
-        _size("vocab", "Tokens in the vocabulary."),
+        Option(
+            "measured_step",
+            "A measured step time in ms, for the achieved MFU.",
+            None,
+            whole=False,
+            unit=MS,
+            label="Measured step time",
+        ),
+        _size("layers", "Layers", "Transformer layers."),
+        _size("hidden", "Hidden size", "The model's width."),
+        _size("heads", "Heads", "Query heads."),
+        Option(
+            "kv_heads",
+            "Key and value heads.",
+            _kv_heads,
+            when=lambda values: not values[MODEL].kv_rank,
+            label="KV heads",
+            of_model=True,
+        ),
+        Option("head_dim", "The size of a head.", _head_dim, label="Head size", of_model=True),
+        _size("ffn", "MLP size", "The width of the MLP."),
+        _size("vocab", "Vocabulary", "Tokens in the vocabulary."),
     ),
     lambda values: f"{values[MODEL].name} {values['phase']}",
     _write,

@@ -1,5 +1,6 @@
 """The Summary lines of a language model: its size, its memory on one device, and its speed at best."""
 
+from roofline_gui.document.workloads import Better
 from roofline_gui.workloads.llm.sizes import dense_layers, head_dims, mlp_matrices, over_layers
 from roofline_gui.workloads.plan import Plan, term, times
 from roofline_gui.workloads.shapes import Transformer
@@ -41,7 +42,15 @@ def _write_memory(plan: Plan, model: Transformer, phase: str) -> None:
     else:
         local = width if model.kv_rank else "2*local_kv_heads*head_dim"
         growing = part("kv", "KV cache", times("replica_batch", slots, "stage_layers/layers", local, "kv_bits"))
-    memory = plan.fact("memory_per_device", "Memory per device", "+".join([*fixed, growing]), "GB", "Those together.")
+    memory = plan.fact(
+        "memory_per_device",
+        "Memory per device",
+        "+".join([*fixed, growing]),
+        "GB",
+        "Those together.",
+        better=Better.LOWER,
+        headline=True,
+    )
     usable = plan.fact(
         "usable_memory",
         "Usable memory",
@@ -50,7 +59,16 @@ def _write_memory(plan: Plan, model: Transformer, phase: str) -> None:
         "The capacity less the reserve. Blank where the machine states none.",
         ["machine_capacity"],
     )
-    plan.fact("fits", "Fits", f"{memory}<={usable}", None, "In the usable memory.", [usable])
+    plan.fact(
+        "fits",
+        "Fits",
+        f"{memory}<={usable}",
+        None,
+        "In the usable memory.",
+        [usable],
+        better=Better.HIGHER,
+        headline=True,
+    )
     plan.warn(
         f"AND(ISNUMBER({usable}),{memory}>N({usable}))",
         f"It does not fit: a device needs {{ROUND({memory},1)}} GB and has {{ROUND({usable},1)}} GB to use.",
@@ -58,10 +76,20 @@ def _write_memory(plan: Plan, model: Transformer, phase: str) -> None:
     room = f"MAX(0,{'-'.join([usable, *fixed])})/{growing}"
     if phase == "train":
         note = "With as many microbatches in flight as now. A larger batch only takes more of them."
-        plan.fact("max_microbatch", "Largest microbatch that fits", f"INT({room}*sequences)", None, note, [usable])
+        plan.fact(
+            "max_microbatch",
+            "Largest microbatch that fits",
+            f"INT({room}*sequences)",
+            None,
+            note,
+            [usable],
+            better=Better.HIGHER,
+        )
     else:
         most = f"dp*INT({room}*replica_batch)"
-        plan.fact("max_batch", "Largest batch that fits", most, None, "Over all devices.", [usable])
+        plan.fact(
+            "max_batch", "Largest batch that fits", most, None, "Over all devices.", [usable], better=Better.HIGHER
+        )
 
 
 def _activation_bits(plan: Plan, model: Transformer) -> str:
@@ -98,28 +126,71 @@ def _flops(model: Transformer, phase: str, used_parameters: str, prefix: str = "
 
 
 def _write_speed(plan: Plan, model: Transformer, phase: str, used_parameters: str) -> None:
-    step = plan.time("step_time", "Request time at best" if phase == "request" else "Step time at best")
+    label = "Request time at best" if phase == "request" else "Step time at best"
+    step = plan.time("step_time", label, headline=phase == "train")
     first, later = step, step
     if phase == "request":
         first, later = plan.time_of("prefill"), f"({plan.time_of('decode')})/(output-1)"
     if phase in ("prefill", "request"):
-        plan.fact("time_to_first_token", "Time to first token at best", first, "ms", "For the whole batch.", [step])
+        plan.fact(
+            "time_to_first_token",
+            "Time to first token at best",
+            first,
+            "ms",
+            "For the whole batch.",
+            [step],
+            better=Better.LOWER,
+            headline=True,
+        )
     if phase in ("decode", "request"):
-        plan.fact("time_per_token", "Time per token at best", later, "ms", "As each user sees it.", [step])
+        plan.fact(
+            "time_per_token",
+            "Time per token at best",
+            later,
+            "ms",
+            "As each user sees it.",
+            [step],
+            better=Better.LOWER,
+            headline=True,
+        )
     tokens = {"decode": "batch", "request": "batch*output"}.get(phase, "batch*context")
     counted = "Tokens generated" if phase in ("decode", "request") else "Tokens read"
     rate = plan.fact(
-        "tokens_per_second", "Throughput at best", f"1000*{tokens}/{step}", "tokens/s", f"{counted}, in total.", [step]
+        "tokens_per_second",
+        "Throughput at best",
+        f"1000*{tokens}/{step}",
+        "tokens/s",
+        f"{counted}, in total.",
+        [step],
+        better=Better.HIGHER,
+        headline=True,
     )
     each = "sequence" if phase == "train" else "user"
-    plan.fact("tokens_per_second_per_user", f"Per {each}", f"{rate}/batch", "tokens/s", "At best.", [rate])
-    plan.fact("tokens_per_second_per_device", "Per device", f"{rate}/devices", "tokens/s", "At best.", [rate])
+    plan.fact(
+        "tokens_per_second_per_user",
+        f"Per {each}",
+        f"{rate}/batch",
+        "tokens/s",
+        "At best.",
+        [rate],
+        better=Better.HIGHER,
+    )
+    plan.fact(
+        "tokens_per_second_per_device",
+        "Per device",
+        f"{rate}/devices",
+        "tokens/s",
+        "At best.",
+        [rate],
+        better=Better.HIGHER,
+    )
     plan.fact(
         "pipeline_bubble",
         "Pipeline bubble",
         "100*MAX(0,1-microbatches*stage_layers/(passes*layers))",
         "%",
         "The time in which the largest stage waits. The rows' counts include it; MFU counts it as idle.",
+        better=Better.LOWER,
     )
 
     if phase == "request":
@@ -135,7 +206,16 @@ def _write_speed(plan: Plan, model: Transformer, phase: str, used_parameters: st
         "Over all devices, without recomputation. Scores that the rows skip are not counted.",
     )
     note = "Model FLOPs over what the devices' peak, before derating, gives in that time."
-    plan.fact("mfu", "MFU at best", f"100*{work}/({step}*devices*{_PEAK})", "%", note, [step, _PEAK])
+    plan.fact(
+        "mfu",
+        "MFU at best",
+        f"100*{work}/({step}*devices*{_PEAK})",
+        "%",
+        note,
+        [step, _PEAK],
+        better=Better.HIGHER,
+        headline=phase == "train",
+    )
     plan.fact(
         "achieved_mfu",
         "Achieved MFU",
@@ -143,6 +223,7 @@ def _write_speed(plan: Plan, model: Transformer, phase: str, used_parameters: st
         "%",
         "Type a step time that was measured on this machine into measured_step, on Parameters.",
         ["measured_step", _PEAK],
+        better=Better.HIGHER,
     )
     plan.fact(
         "energy_per_million_tokens",
@@ -151,6 +232,7 @@ def _write_speed(plan: Plan, model: Transformer, phase: str, used_parameters: st
         "kJ",
         "A rough estimate: all devices at rated power, for the best-case time.",
         [rate, "machine_power"],
+        better=Better.LOWER,
     )
     plan.fact(
         "cost_per_million_tokens",
@@ -159,4 +241,5 @@ def _write_speed(plan: Plan, model: Transformer, phase: str, used_parameters: st
         None,
         "At best, at the price per hour on Machines.",
         [rate, "machine_price"],
+        better=Better.LOWER,
     )

@@ -31,6 +31,7 @@ from roofline_gui.formats.workbook.reading import layout
 from roofline_gui.formats.workbook.reading.form_layouts import calculator_layout, parameter_layout, summary_layout
 from roofline_gui.formats.workbook.reading.layout import Layout, Lines
 from roofline_gui.formats.workbook.reading.machine_columns import machine_layout
+from roofline_gui.formats.workbook.reading.records import with_keys, with_records_followed
 from roofline_gui.formats.workbook.reading.restoring import Restorer, own_names, same
 from roofline_gui.formats.workbook.reading.stored import Package, Place, unwanted
 from roofline_gui.formats.zip_guard import open_archive
@@ -103,6 +104,7 @@ class _Reader:
         state = Book(state).machines.written(self._machine_edits(calculator))
         own = {place: cell for place, cell in calculator.items() if place not in self._book.calculator.machine_keys}
         state = with_typed_text_counting(Book(state).calculator.written(own), self.report)
+        state = with_records_followed(state, self._names, self._layouts[PARAMETERS].rows.get)
         self._report(state)
         return state
 
@@ -244,12 +246,9 @@ class _Reader:
         return table.with_column("name", sheet.table.grown(len(table))["name"]) if len(table) else Table.of({})
 
     def _with_summary(self, state: State) -> State:
-        """A row's key in the JSON is on no sheet, so it is found again by the row's label."""
         sheet = Book(replace(state, summary=Table.of({}))).summary
         state = sheet.written(self._edits(sheet))
-        old, new = self._old.summary.table, state.summary
-        pairs = layout.align(*(dict(enumerate(table["label"].stretch(0, len(table)))) for table in (old, new)))
-        return replace(state, summary=new.with_cells({"key": {row: old["key"][was] for row, was in pairs.items()}}))
+        return replace(state, summary=with_keys(self._old.summary.table, state.summary))
 
     def _report(self, state: State) -> None:
         parts = counted(len(state.kernels), "kernel row"), counted(len(state.machines), "machine")

@@ -204,6 +204,7 @@ def write_compare(export: Export, comparison: Comparison, steps: CompareSteps, l
         else "Values at export: they follow no edit."
     )
     entries[1, 0] = export.computed(state, None, NOTE, italic=True)
+    fits = {"fact." + fact.key for fact in comparison.facts if fact.kind == FITS}
     for row, line in enumerate(figures.lines, 2):
         entries[row, 0] = export.computed(line.spec.heading, None, LABEL, bold=line.spec.strong)
         for turn in range(count):
@@ -213,7 +214,7 @@ def write_compare(export: Export, comparison: Comparison, steps: CompareSteps, l
         if line.summed:
             is_part = f"B${figures.rows[_LACKING] + 1}>0"
             highlight(export, page, (row, 1, row, count), f"AND(ISNUMBER(B{row + 1}),{is_part})", PART)
-        elif line.key.startswith("fact.") and line.key.endswith(FITS):
+        elif line.key in fits:
             highlight(export, page, (row, 1, row, count), f'B{row + 1}="no"', FAULT)
     _name_machines(export, page, comparison, (0, 1), live)
     row = 3 + len(figures.lines)

@@ -1,0 +1,332 @@
+"""The records of the workloads in a document of format 1, which had only names and prefixes to tell them by.
+
+Each is built again, with every choice that it could have had, and the build that is most like the document's cells
+gives the record. A cell that differs from that build counts as typed over, so it is never replaced unannounced.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from roofline_gui.document.book import Book
+from roofline_gui.document.built.groups import follow_groups
+from roofline_gui.document.built.labels import in_groups, label_of
+from roofline_gui.document.built.places import Places
+from roofline_gui.document.built.pools import follows_pools, with_largest_pool
+from roofline_gui.document.built.prefixes import free_prefix
+from roofline_gui.document.cells import Cell
+from roofline_gui.document.sheets.table_sheet import TableSheet
+from roofline_gui.document.state import State
+from roofline_gui.document.workloads import STATUS, BuiltParameter, BuiltRow, Fingerprints, Role, Workload
+from roofline_gui.formats.model_config import load_model, model_presets
+from roofline_gui.formula.parse import Formula, Name
+from roofline_gui.workloads.builder import Builder, build, group_name, read_request
+from roofline_gui.workloads.catalog import BUILDERS
+from roofline_gui.workloads.options import MODEL
+
+_KINDS = ("llm", "gemm", "conv", "attention", "elementwise", "collective", "cnn", "stream", "stencil", "spmv")
+_KEY = re.compile(rf"((?:({'|'.join(_KINDS)})_\d+_)?)(.*)", re.S)
+_GROUP = re.compile(r'kernel_group,"([^"]*)"')
+_OF_SOME_MODELS = re.compile(
+    r"(prefill_)?(local_kv_heads|(q|kv)_rank|(rope|value)_dim|window(_layers|_keys)?|(active_)?experts|experts_hit"
+    r"|(expert|shared)_ffn|(dense|expert)_layers|ep_replicas|expert_tp|pooled_tokens|routed|(local_)?expert_params"
+    r"|side_\d+)"
+)
+"""The derived parameters that one model has and another lacks."""
+_COUNTS = ("flops", "bytes.memory", "payload", "count")
+_RECOGNISED, _NAMED_PRESET = 0.3, 0.9
+"""The likeness that makes some lines of Summary a workload, and that confirms the preset that it is named after."""
+
+
+class _Lines(NamedTuple):
+    """Keyed rows of Summary that belong together."""
+
+    prefix: str
+    kind: str | None
+    rows: dict[str, int]
+    """By the key without the prefix."""
+
+
+def with_workloads(state: State) -> State:
+    """`state`, with all its rows and in today's layout, and a record for each workload that a builder added to it."""
+    if state.workloads:
+        return state
+    for lines in _keyed_lines(state):
+        if workload := _Recogniser(state, lines).workload():
+            state = _with_record(state, workload, lines)
+    if len(state.workloads) > 1 and "devices" in state.workload and follows_pools(state):
+        state = with_largest_pool(state)
+    return follow_groups(state, refusing=False)
+
+
+def _with_record(state: State, workload: Workload, lines: _Lines) -> State:
+    """Of two workloads with the same keys, only one was in the JSON, so the second gets a prefix."""
+    if any(each.prefix == workload.prefix for each in state.workloads):
+        workload = workload.with_prefix(free_prefix(state, workload))
+        keys = {row: workload.prefix + kind for kind, row in lines.rows.items()}
+        state = replace(state, summary=state.summary.with_cells({"key": keys}))
+    return replace(state, workloads=(*state.workloads, workload))
+
+
+def _keyed_lines(state: State) -> list[_Lines]:
+    found: list[_Lines] = []
+    for row, key in enumerate(state.summary["key"].texts({}).tolist()):
+        if key and (match := _KEY.fullmatch(key)):
+            prefix, kind, rest = match.groups()
+            # Importing one document into another repeated its keys.
+            lines = next((each for each in reversed(found) if each.prefix == prefix), None)
+            if lines is None or rest in lines.rows:
+                found.append(lines := _Lines(prefix, kind, {}))
+            lines.rows[rest] = row
+    return found
+
+
+@cache
+def _preset(kind: str, preset: str) -> Any:
+    return load_model(kind, preset)
+
+
+@cache
+def _built(kind: str, texts: tuple[tuple[str, str], ...]) -> State:
+    return build(read_request(BUILDERS[kind], dict(texts), State(), _preset))
+
+
+class _Recogniser:
+    def __init__(self, state: State, lines: _Lines) -> None:
+        self._state, self._lines = state, lines
+        # Where keys are repeated, the other workloads' lines must not be taken for this one's.
+        keys = {row: None for row in range(len(state.summary)) if row not in lines.rows.values()}
+        self._book = Book(replace(state, summary=state.summary.with_cells({"key": keys})))
+        self._defined = {name.lower(): name for name in self._book.parameters.defined}
+
+    def workload(self) -> Workload | None:
+        kinds = [self._lines.kind] if self._lines.kind else _KINDS
+        builder = BUILDERS[max(kinds, key=self._signs_of)]
+        choices = [[(each.key, choice) for choice in each.choices] for each in builder.options if each.is_choice]
+        likeness, workload = max(
+            (self._like(builder, dict(each)) for each in product(*choices)), key=lambda pair: pair[0]
+        )
+        if likeness < _RECOGNISED:
+            return None
+        if workload.model:
+            workload = self._with_preset(builder, workload) or self._with_unknown_model(builder, workload)
+        return workload
+
+    def _signs_of(self, kind: str) -> float:
+        """The share of a builder's usual inputs that this workload's check, or failing that the document, has."""
+        status = self._fact(STATUS)
+        check = self._value(next(status.names(), "")) if isinstance(status, Formula) else None
+        names = [*check.names()] if isinstance(check, Formula) else self._defined
+        keys = {re.sub(r"_\d+$", "", name) for name in names}
+        usual = [each.key for each in BUILDERS[kind].options if each.is_parameter and not each.when]
+        return sum(1.0 if key in keys else -0.5 for key in usual)
+
+    def _fact(self, kind: str, column: str = "value") -> Cell:
+        return self._state.summary[column][self._lines.rows[kind]] if kind in self._lines.rows else None
+
+    def _value(self, name: str | None, column: str = "value") -> Cell:
+        row = self._book.parameters.row_of(name or "")
+        return self._state.parameters[column][row - 1] if row else None
+
+    # One build against the document.
+
+    def _like(self, builder: Builder, texts: Mapping[str, str]) -> tuple[float, Workload]:
+        """The record that a build would have here, and the share of its cells that are as it has them."""
+        built = _built(builder.kind, tuple(texts.items()))
+        workload = built.workloads[0].with_prefix(self._lines.prefix)
+        name = self._name(workload)
+        workload = replace(workload, name=name, groups={part: label_of(name, part) for part in workload.groups})
+        names = self._names(built, workload)
+        parameters = (self._parameter(each, names[each.key]) for each in workload.parameters if each.key in names)
+        workload = replace(workload, parameters=tuple(parameters))
+        places = Places(self._book, workload)
+        alike = sum(len(was.items() & now.items()) for was, now in self._compared(places))
+        whole = built.workloads[0]
+        cells = sum(len(each.built) for table in (whole.rows, whole.parameters, whole.facts) for each in table)
+        return alike / cells - 0.01 * len(self._lines.rows.keys() - places.facts.keys()), workload
+
+    def _compared(self, places: Places, kernels: bool = True) -> Iterator[tuple[Fingerprints, Fingerprints]]:
+        """For each of the workload's rows that is still there, how it was built and how it is."""
+        book, workload = self._book, places.workload
+        for each in workload.parameters:
+            if not each.shared:
+                yield each.built, places.fingerprints(book.parameters, places.parameters[each.key], each.built)
+        for fact in workload.facts:
+            if fact.kind in places.facts:
+                yield fact.built, places.fingerprints(book.summary, places.facts[fact.kind], fact.built)
+        for index, row in places.kernels.items() if kernels else ():
+            yield workload.rows[index].built, places.fingerprints(book.kernels, row, workload.rows[index].built)
+
+    def _name(self, workload: Workload) -> str:
+        """From the groups that its lines sum, since its heading may have been reworded."""
+        sums = (cell.text for kind in self._lines.rows if isinstance(cell := self._fact(kind), Formula))
+        heading = self._fact(STATUS, "label")
+        summed = [label for text in sums for label in _GROUP.findall(text)]
+        if isinstance(heading, str) and (not summed or label_of(heading, next(iter(workload.groups))) in summed):
+            return heading
+        return summed[0].removesuffix(" " + next(iter(workload.groups))) if summed else workload.name
+
+    def _parameter(self, parameter: BuiltParameter, name: str) -> BuiltParameter:
+        shared = parameter.shared and not (self._lines.prefix and name.startswith(self._lines.prefix))
+        notes = {each.help for builder in BUILDERS.values() for each in builder.options if each.key == parameter.key}
+        borrowed = shared and self._value(name, "note") not in notes
+        return replace(parameter, name=name, shared=shared, borrowed=borrowed)
+
+    def _names(self, built: State, workload: Workload) -> dict[str, str]:
+        """What the document calls each parameter. One that was renamed is found by its place in the formulas."""
+        prefix, names = self._lines.prefix, dict[str, str]()
+        votes: Counter[tuple[str, str]] = Counter()
+        for row, fact in enumerate(workload.facts):
+            votes.update(_same_places(built.summary["value"][row], self._fact(fact.kind)))
+        table = self._state.kernels
+        for row in np.flatnonzero(in_groups(table["group"].texts({}), workload.groups.values())).tolist():
+            for ours in range(len(built.kernels)):
+                if len(built.kernels) == 1 or built.kernels["name"][ours] == table["name"][row]:
+                    votes.update(
+                        pair for key in _COUNTS for pair in _same_places(built.kernels[key][ours], table[key][row])
+                    )
+
+        def usual(each: BuiltParameter) -> str | None:
+            return self._defined.get(prefix + each.key) or (self._defined.get(each.key) if each.shared else None)
+
+        def voted(each: BuiltParameter) -> str | None:
+            for (key, name), _ in votes.most_common():
+                is_its_own = re.fullmatch(rf"({prefix})?{each.key}(_\d+)?", name) or not usual(each)
+                if key == each.key and is_its_own and self._defined.get(name) not in (None, *names.values()):
+                    return self._defined[name]
+            return None
+
+        # A derived parameter reads only those before it, but for the check, which reads them all.
+        rows = sorted(enumerate(workload.parameters), key=lambda pair: (pair[1].key != "check", -pair[0]))
+        for row, each in rows:
+            if name := voted(each) or usual(each):
+                names[each.key] = name
+                if each.role is Role.DERIVED:
+                    votes.update(_same_places(built.parameters["value"][row], self._value(name)))
+        return names
+
+    # The model.
+
+    def _with_preset(self, builder: Builder, workload: Workload) -> Workload | None:
+        """A preset must explain nearly every cell if the workload has its name, and else all but the kernels'."""
+        for preset, is_named in self._presets(builder, workload):
+            _, candidate = self._like(builder, {**workload.choices, MODEL: preset})
+            places = Places(self._book, candidate)
+            pairs = [
+                (was[key], now.get(key))
+                for was, now in self._compared(places, is_named)
+                for key in was.keys() & {"value", *_COUNTS}
+            ]
+            alike = sum(was == now for was, now in pairs) / max(1, len(pairs))
+            if alike >= (_NAMED_PRESET if is_named else 1.0) and (is_named or self._has_only(places)):
+                return candidate
+        return None
+
+    def _presets(self, builder: Builder, workload: Workload) -> Iterator[tuple[str, bool]]:
+        """The one that it is named after, and then those that have its sizes."""
+        requests = {
+            preset: read_request(builder, {**workload.choices, MODEL: preset}, State(), _preset)
+            for preset in _preset_ids(builder.kind)
+        }
+        for preset, request in requests.items():
+            if re.fullmatch(rf"{re.escape(group_name(request))}( \d+)?", workload.name):
+                yield preset, True
+        for preset, request in requests.items():
+            sizes = {each.key: request.values.get(each.key) for each in builder.options if each.of_model}
+            if all(self._value(workload.name_of(key)) == size for key, size in sizes.items() if type(size) is float):
+                yield preset, False
+
+    def _has_only(self, places: Places) -> bool:
+        """Whether the builder's rows in its groups are all the record's, with the figures that the record has."""
+        rows, book = places.workload.rows, self._book
+        changed = sum(
+            bool({*places.typed_over(book.kernels, row, rows[index].built)} & {*_COUNTS})
+            for index, row in places.kernels.items()
+        )
+        return {*self._builder_rows(places.workload)} <= {*places.kernels.values()} and changed <= len(rows) * (
+            1 - _NAMED_PRESET
+        )
+
+    def _builder_rows(self, workload: Workload) -> list[int]:
+        table, own = self._state.kernels, {each.name.lower() for each in workload.parameters if not each.shared}
+        usual = {each.key for each in workload.rows}
+
+        def is_built(row: int) -> bool:
+            formulas = [cell for key in _COUNTS if isinstance(cell := table[key][row], Formula)]
+            is_tied = any(not own.isdisjoint(each.names()) for each in formulas)
+            return table["note"][row] is not None and (is_tied or table["name"][row] in usual)
+
+        return list(
+            filter(is_built, np.flatnonzero(in_groups(table["group"].texts({}), workload.groups.values())).tolist())
+        )
+
+    def _with_unknown_model(self, builder: Builder, workload: Workload) -> Workload:
+        """With no build to hold it against, its formulas count as the builder's, and its counts' numbers as typed."""
+        known, prefix = {each.name.lower() for each in workload.parameters}, self._lines.prefix
+        others = {p.name.lower() for each in self._state.workloads for p in each.parameters}
+        options = {each.key: each for each in builder.options if each.is_parameter}
+        rows, table = self._builder_rows(workload), self._state.kernels
+        cells = [*map(self._value, known), *map(self._fact, self._lines.rows)]
+        cells += [table[key][row] for key in table.columns for row in rows]
+        parameters = list(workload.parameters)
+        for name in (name for cell in cells if isinstance(cell, Formula) for name in cell.names()):
+            key = name.removeprefix(prefix)
+            is_a_builders = (key in options or _OF_SOME_MODELS.fullmatch(key)) and not workload.name_of(key)
+            if name in self._defined and name not in known | others and name.startswith(prefix) and is_a_builders:
+                known.add(name)
+                cells.append(self._value(name))
+                parameters.append(options[key].declared(name) if key in options else BuiltParameter(key, name))
+        workload = replace(workload, model=None, parameters=tuple(parameters))
+        places, book = Places(self._book, workload), self._book
+
+        def as_it_is(sheet: TableSheet, row: int, role: Role = Role.DERIVED) -> dict[str, str]:
+            return places.fingerprints(sheet, row, places.columns(sheet, role))
+
+        def kernel(row: int) -> BuiltRow:
+            part = next(
+                part for part, label in workload.groups.items() if label.lower() == str(table["group"][row]).lower()
+            )
+            typed = {key for key in _COUNTS if table[key][row] and not isinstance(table[key][row], Formula)}
+            written = {*_COUNTS, "name", "note", "operation", "devices", "stride"} - typed
+            built = {key: digest for key, digest in as_it_is(book.kernels, row).items() if key in written}
+            phase = workload.choices.get("phase", "")
+            return BuiltRow(
+                str(table["name"][row]).removesuffix(f", {part}"), part, part if phase == "request" else phase, built
+            )
+
+        return replace(
+            workload,
+            rows=tuple(map(kernel, rows)),
+            parameters=tuple(
+                replace(each, built=as_it_is(book.parameters, places.parameters[each.key], each.role))
+                for each in parameters
+            ),
+            facts=tuple(
+                replace(each, built=as_it_is(book.summary, row))
+                if (row := places.facts.get(each.kind)) is not None and isinstance(self._fact(each.kind), Formula)
+                else each
+                for each in workload.facts
+            ),
+        )
+
+
+@cache
+def _preset_ids(kind: str) -> list[str]:
+    return list(model_presets(kind))
+
+
+def _same_places(built: Cell, found: Cell) -> list[tuple[str, str]]:
+    """Each name in the builder's formula, with the one in its place in the document's, if the two are of one shape."""
+    if not (isinstance(built, Formula) and isinstance(found, Formula)):
+        return []
+    ours, theirs = built.parsed.parts, found.parsed.parts
+    if list(map(type, ours)) != list(map(type, theirs)):
+        return []
+    pairs = zip(ours, theirs, strict=True)
+    return [(a.text.lower(), b.text.lower()) for a, b in pairs if isinstance(a, Name) and isinstance(b, Name)]

@@ -1,0 +1,315 @@
+"""A workload's record: what reads it, and that it stays true while the document is edited, merged and exported."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from roofline_gui.analysis.advice import advise_workload
+from roofline_gui.analysis.comparison import compare
+from roofline_gui.analysis.measures import fact_measures
+from roofline_gui.analysis.steps import finish
+from roofline_gui.analysis.suggestions import usual_sweep
+from roofline_gui.analysis.sweep import SweepSetup, sweeping
+from roofline_gui.core.errors import RooflineError
+from roofline_gui.document.blocks import Block
+from roofline_gui.document.book import Book
+from roofline_gui.document.built.replacing import remove_workload
+from roofline_gui.document.clipboard import Clip, Target, paste_clip
+from roofline_gui.document.edits import set_cells, set_parameter, type_into
+from roofline_gui.document.machine_edits import add_machine
+from roofline_gui.document.merge import merge
+from roofline_gui.document.recalculation import evaluate
+from roofline_gui.document.state import KERNELS, PARAMETERS, SUMMARY, State
+from roofline_gui.document.structure import delete_rows, insert_rows, move_rows
+from roofline_gui.document.workloads import Better, Role
+from roofline_gui.formats import native
+from roofline_gui.formats.json_report import workload_json
+from roofline_gui.formats.machine_files import find_machine
+from roofline_gui.formats.migration.workloads import with_workloads
+from roofline_gui.formats.model_config import load_model, model_presets
+from roofline_gui.formats.reading import read_file
+from roofline_gui.formats.writing import write_file
+from roofline_gui.formula.address import Address, column_letters
+from roofline_gui.workloads.catalog import BUILDERS
+from roofline_gui.workloads.changing import change_workload
+from roofline_gui.workloads.saved_models import restored, saved
+from tests import libreoffice
+from tests.support import at, typed
+from tests.workloads.building import added, built
+from tests.workloads.test_adding import CASES
+
+FORMAT_1 = Path(__file__).parents[1] / "data" / "format-1"
+H100_WATTS = 700
+
+
+def gemm_and_llm():
+    return added(built("gemm", m=16, n=16, k=16).state, "llm", model="llama-3-70b", tp=2, dp=4, batch=64).state
+
+
+def remedies(state):
+    advice = advise_workload(evaluate(state))
+    return {each.key: each for each in (*advice.remedies, *advice.no_help)}
+
+
+def renamed(state, old, new):
+    return type_into(state, Address(PARAMETERS, Book(state).parameters.row_of(old), 0), new)
+
+
+def regrouped(state, rows, label):
+    return set_cells(state, KERNELS, {(row, Book(state).kernels.index["group"]): label for row in rows})
+
+
+def cut(state, sheet, rows, to_row):
+    columns = list(range(Book(state)[sheet].columns))
+    clip = Clip(snapshot := evaluate(state), Block(sheet, np.array(rows), columns), cut=True)
+    return paste_clip(snapshot.state, Target(Block(sheet, np.array([to_row]), columns)), clip).state
+
+
+def assert_true(state):
+    """Every workload finds all its cells as they were built, and goes without leaving any behind."""
+    for index in range(len(state.workloads)):
+        again = change_workload(state, index, {}, load_model)
+        assert again.replaced[1:] == ([], [], [], [])
+        assert len(again.state.kernels) == len(state.kernels)
+        assert evaluate(again.state).facts() == evaluate(state).facts()
+    while state.workloads:
+        state = remove_workload(state, 0).state
+    assert not any(
+        column.is_used for t in (state.kernels, state.parameters, state.summary) for column in t.columns.values()
+    )
+
+
+# What builders declare.
+
+
+@pytest.mark.parametrize("kind", BUILDERS)
+def test_every_builder_declares_labels_knobs_and_a_headline(kind):
+    (workload,) = added(State(), kind).state.workloads
+    assert all(option.label for option in BUILDERS[kind].options)
+    assert 1 <= sum(each.role is Role.KNOB for each in workload.parameters) <= 7
+    assert 1 <= sum(fact.headline for fact in workload.facts) <= 5
+    assert all(fact.better for fact in workload.facts if fact.headline)
+    assert all(fact.better is Better.LOWER for fact in workload.facts if fact.unit == "ms")
+
+
+def test_every_preset_comes_back_from_its_copy():
+    for kind in ("llm", "cnn"):
+        for model in (load_model(kind, preset) for preset in model_presets(kind)):
+            assert repr(restored(saved(model), kind)) == repr(model)
+
+
+# What reads the record.
+
+
+@pytest.mark.parametrize("source", ["fresh", "gemm-and-llm.roofline", "gemm-and-llm.xlsx"])
+def test_a_model_after_a_gemm_keeps_its_warning_and_its_trades(source):
+    state = gemm_and_llm() if source == "fresh" else read_file(FORMAT_1 / source).state
+    found = remedies(state)
+    # Half of 141 GB of weights and 32 sequences of 0.34 GB each are more than nine tenths of 80 GiB.
+    assert "does not fit in memory" in found["parameter.batch"].remarks
+    assert [(edit.key, edit.value) for edit in found["layout.more_tp"].edits] == [("llm_2_tp", 4), ("llm_2_dp", 2)]
+    assert [(edit.key, edit.value) for edit in found["layout.more_dp"].edits] == [("llm_2_tp", 1), ("llm_2_dp", 8)]
+    assert "does not fit in memory" in found["layout.more_dp"].remarks
+    assert usual_sweep(evaluate(state)).show == "llm_2_tokens_per_second"
+
+
+def test_advice_follows_a_renamed_lever_and_takes_no_size_for_one():
+    state = renamed(renamed(renamed(gemm_and_llm(), "batch", "users"), "llm_2_tp", "split"), "llm_2_hidden", "block")
+    found = remedies(state)
+    assert {"parameter.users", "parameter.split", "layout.more_tp"} <= found.keys()
+    assert "parameter.block" not in found
+
+
+def test_two_models_each_have_their_trades_and_their_own_fit():
+    state = added(built("llm", model="llama-3-70b").state, "llm", model="llama-2-7b", tp=2).state
+    state = set_parameter(state, "batch", 2.0)
+    found = remedies(added(state, "llm", model="llama-2-7b", tp=2).state)
+    assert {"layout.llm_2_more_dp", "layout.llm_3_more_dp"} <= found.keys()
+    assert found["parameter.llm_2_weight_bits"].remarks == ()
+    assert found["parameter.kv_bits"].remarks == ("does not fit in memory",)
+
+
+def test_a_factor_on_bytes_warns_of_a_later_workload_s_narrow_weights():
+    state = set_parameter(gemm_and_llm(), "llm_2_weight_bits", 8.0)
+    snapshot = evaluate(type_into(state, Book(state).machines.address("bytes_factor"), "0.5"))
+    note = f"llm_2_weight_bits is 8 already, so the factor on bytes of {snapshot.machine.name} makes that 4 bits."
+    assert note in compare(snapshot).all_notes
+
+
+def test_a_sweep_knows_where_a_later_workload_stops_fitting():
+    sweep = finish(sweeping(evaluate(gemm_and_llm()), SweepSetup("batch", "64,128")))
+    assert [point.fits for point in sweep.series[0].points] == [True, False]
+
+
+# Edits.
+
+
+def test_the_record_follows_rows_that_are_inserted_moved_and_cut():
+    state = gemm_and_llm()
+    for sheet in (KERNELS, PARAMETERS, SUMMARY):
+        first = Book(state)[sheet].offset
+        state = move_rows(insert_rows(state, sheet, first + 3, 2), sheet, range(first, first + 2), 7)
+        state = cut(delete_rows(state, sheet, [first + 1]), sheet, [first + 9, first + 10], first + 70)
+    assert evaluate(state).facts() == approx(evaluate(gemm_and_llm()).facts())
+    assert_true(renamed(state, "llm_2_tokens", "in_flight"))
+
+
+@pytest.mark.parametrize("label", ["Serving", "70B*", '>8 "big" GPUs?', "a~b", "2024"])
+def test_a_renamed_group_keeps_its_figures(label):
+    before = gemm_and_llm()
+    state = regrouped(regrouped(before, [1], "70B twin"), [2], label)
+    state = regrouped(state, range(3, len(state.kernels) + 1), label)
+    snapshot = evaluate(state)
+    assert snapshot.facts() == evaluate(before).facts()
+    assert f"Fits: {label}" in [each.title for each in fact_measures(snapshot)]
+    assert_true(state)
+    assert change_workload(state, 1, {"phase": "prefill"}, load_model).state.workloads[1].name == label
+
+
+def test_the_two_phases_of_a_request_cannot_be_given_one_group():
+    state = built("llm", phase="request").state
+    with pytest.raises(RooflineError, match="need a group of their own"):
+        regrouped(state, range(1, len(state.kernels) + 1), "Mine")
+
+
+def test_a_document_imported_into_its_like_keeps_both_apart():
+    ours, theirs = built("llm", tp=2), built("llm", tp=2, weight_bits=8)
+    state = merge(ours.state, theirs.state)
+    facts = evaluate(state).facts()
+    assert (facts["step_time"], facts["llm_2_step_time"]) == (ours.facts()["step_time"], theirs.facts()["step_time"])
+    assert_true(state)
+    larger = evaluate(change_workload(state, 1, {"model": "llama-3-70b"}, load_model).state).facts()
+    assert (larger["parameters"], larger["llm_2_parameters"]) == approx((8.03e9, 70.55e9), rel=1e-3)
+    assert merge(state, typed({"Kernels!A2": "mine"}).state, replacing=True).workloads == ()
+
+
+def test_the_record_is_saved_and_a_damaged_one_is_refused(tmp_path):
+    state = added(gemm_and_llm(), "cnn").state
+    native.write(state, path := tmp_path / "both.roofline")
+    assert native.read(path).state.workloads == state.workloads
+    data = json.loads(path.read_bytes())
+    data["workloads"][1]["model"]["fields"]["heads"] = "many"
+    path.write_text(json.dumps(data))
+    with pytest.raises(RooflineError, match="copy of it is damaged"):
+        change_workload(native.read(path).state, 1, {}, load_model)
+    data["workloads"][1]["groups"] = {}
+    path.write_text(json.dumps(data))
+    with pytest.raises(RooflineError, match="damaged in 'workloads'"):
+        native.read(path)
+
+
+def test_the_record_survives_a_workbook_that_is_sorted_and_renamed(program, tmp_path):
+    before = evaluate(gemm_and_llm())
+    write_file(before, path := tmp_path / "both.xlsx")
+    book = before.book
+    group, last = column_letters(book.kernels.index["group"]), book.kernels.rows
+    lines = f"""
+Dim Keys(0) As New com.sun.star.table.TableSortField
+Keys(0).Field = 0
+Keys(0).IsAscending = False
+At("Kernels", "A2:ZZ{last}").sort(Array(Setting("SortFields", Keys())))
+At("Parameters", "A{book.parameters.row_of("llm_2_tp") + 1}").String = "split"
+Sheet("Parameters").Rows.insertByIndex(3, 2)
+Sheet("Summary").Rows.insertByIndex({book.summary.offset + 3}, 1)
+For Row = 2 To {last}
+If At("Kernels", "{group}" & Row).String <> "GEMM" Then At("Kernels", "{group}" & Row).String = "Serving"
+Next
+"""
+    (edited,) = libreoffice.by_hand(program("soffice"), tmp_path, (path, lines))
+    state = read_file(edited).state
+    assert evaluate(state).kernels.name[0] == "v projection"
+    assert evaluate(state).facts() == approx(before.facts())
+    assert (state.workloads[1].name, state.workloads[1].name_of("tp")) == ("Serving", "split")
+    assert_true(state)
+
+
+# Pools of devices.
+
+
+PREFILL = {"model": "llama-3-70b", "phase": "prefill", "tp": 8, "batch": 4, "context": 4096}
+DECODE = {"model": "llama-3-70b", "tp": 8, "dp": 8, "batch": 256}
+
+
+def two_pools(overlap="0%"):
+    state = added(built("llm", **PREFILL).state, "llm", share=False, **DECODE).state
+    price = Book(state).machines.address("price")
+    return type_into(type_into(state, at("Summary!B2"), overlap), price, "3.6")
+
+
+@pytest.mark.parametrize("migrated", [False, True])
+@pytest.mark.parametrize("overlap", ["0%", "60%"])
+def test_each_workload_is_charged_for_its_own_devices(overlap, migrated):
+    state = two_pools(overlap)
+    snapshot = evaluate(with_workloads(replace(state, workloads=())) if migrated else state)
+    facts = snapshot.facts()
+    device_seconds = 8 * facts["step_time"] + 64 * facts["llm_2_step_time"]
+    total = workload_json(snapshot)["total"]
+    assert (total["energy"], total["cost"]) == approx((H100_WATTS * device_seconds, device_seconds / 1000))
+    assert snapshot.named("workload_energy") == approx(total["energy"])
+    assert compare(snapshot).outcomes[0].totals.energy == approx(total["energy"])
+    points = finish(sweeping(snapshot, SweepSetup("llm_2_dp", "1,8"))).series[0].points
+    assert points[0].totals.energy == approx(H100_WATTS * 8 * points[0].totals.time, rel=0.01)
+    assert points[1].totals.energy == approx(total["energy"])
+
+
+def test_an_operator_takes_one_device_and_a_typed_number_counts_for_all():
+    snapshot = evaluate(added(built("gemm").state, "llm", tp=8).state)
+    facts = snapshot.facts()
+    assert snapshot.totals.energy == approx(H100_WATTS * (facts["time"] + 8 * facts["llm_2_step_time"]))
+    cluster = evaluate(type_into(snapshot.state, at("Summary!B3"), "100")).totals
+    assert cluster.energy == approx(H100_WATTS * 100 * cluster.time)
+
+
+def test_the_workbook_charges_by_pool_in_libreoffice(program, tmp_path):
+    state = added(add_machine(two_pools("60%"), find_machine("b200")), "gemm").state
+    rows = len(state.kernels)
+    state = set_cells(regrouped(state, [rows], '>1 "a*"'), KERNELS, {(rows + 1, 1): 5e4, (rows + 1, 2): 1.0})
+    write_file(snapshot := evaluate(state), path := tmp_path / "pools.xlsx")
+    dp = f"Parameters!B{snapshot.book.parameters.row_of('llm_2_dp') + 1}"
+    edits = [{}, {dp: 2}, {"Summary!B3": 100}]
+    results = libreoffice.recalculate(program("soffice"), tmp_path, *((path, each) for each in edits))
+    for values, edit in zip(results, edits, strict=True):
+        after = state
+        for place, number in edit.items():
+            after = type_into(after, at(place), str(number))
+        assert libreoffice.differences(values, edited := evaluate(after)) == []
+        (energies,) = [row[1:3] for row in values.sheets["Compare"] if str(row[0]).startswith("Energy, roughly")]
+        assert list(energies) == approx([outcome.totals.energy for outcome in compare(edited).outcomes])
+
+
+# Format 1.
+
+
+def test_the_records_of_format_1_are_those_of_a_fresh_build():
+    state = typed({"Parameters!A2": "batch", "Parameters!B2": "4"}).state
+    for kind, values in CASES:
+        state = added(state, kind, share=kind != "conv", **values).state
+    state = renamed(renamed(state, "batch", "users"), "attention_2_scores", "pairs")
+    assert with_workloads(replace(state, workloads=())).workloads == state.workloads
+
+
+@pytest.mark.parametrize("name", ["gemm-and-llm.xlsx", "llm-request.roofline", "llm-train.roofline", "cnn.roofline"])
+def test_a_released_file_is_found_as_it_was_built(name):
+    state = read_file(FORMAT_1 / name).state
+    assert state.workloads[-1].model is not None
+    assert_true(state)
+
+
+def test_a_released_workload_of_no_preset_is_advised_and_asks_for_its_model():
+    fresh = built("llm", model=FORMAT_1 / "model.toml", tp=2, dp=2, ep=2, batch=8).state
+    state = with_workloads(replace(type_into(fresh, at("Kernels!B4"), "7"), workloads=()))
+    (workload,) = state.workloads
+    assert (workload.name, workload.model) == ("Small experts decode", None)
+    assert {"layout.more_tp", "parameter.weight_bits"} <= remedies(state).keys()
+    with pytest.raises(RooflineError, match="Choose the model again"):
+        change_workload(state, 0, {"phase": "prefill"}, load_model)
+    changed = change_workload(state, 0, {"model": "llama-2-7b"}, load_model, keep_edits=False)
+    assert changed.replaced.lost == ["ep = 2", "Work of q projection (Kernels!B4)"]
+    assert "Without the old model" in changed.remarks[0]
+    assert evaluate(changed.state).facts() == built("llm", model="llama-2-7b", tp=2, dp=2, batch=8).facts()
+    assert changed.state.workloads[0].name == "Llama-2-7B decode"
+    assert not len(remove_workload(state, 0).state.parameters)
