@@ -50,7 +50,7 @@ def _table(table: TextTable) -> str:
         )
         return f"<tr>{''.join(cells)}</tr>"
 
-    rows = list(zip(*table.columns, strict=True))
+    rows = table.rows()
     if not rows:
         return ""
     head = f"<thead>{row('th', rows.pop(0))}</thead>" if table.has_header else ""

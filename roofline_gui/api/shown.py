@@ -1,5 +1,6 @@
 """What a document and a study have in common: results that can be read, printed, shown in a notebook and saved."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -55,12 +56,16 @@ class Shown:
         target, plain = arguments.path("path", path), arguments.switch("values_only", values_only)
         return export(self.findings, target, plain, self.results, self._draw)
 
-    def text(self, most_kernels: int | None) -> str:
-        return "\n\n".join(filter(None, map(str, self._sections(most_kernels))))
+    def text_pieces(self, most_kernels: int | None) -> Iterator[str]:
+        """What the command prints, with a blank line between sections."""
+        sections = [each for each in self._sections(most_kernels) if (each if isinstance(each, str) else each.columns)]
+        for index, section in enumerate(sections):
+            yield "\n\n" * bool(index)
+            yield from [section] if isinstance(section, str) else section.pieces()
 
     @refusing
     def __str__(self) -> str:
-        return self.text(MOST_KERNELS)
+        return "".join(self.text_pieces(MOST_KERNELS))
 
     __repr__ = __str__
 

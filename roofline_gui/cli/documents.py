@@ -8,7 +8,7 @@ from roofline_gui.api import functions
 from roofline_gui.api.document import RooflineDocument
 from roofline_gui.api.shown import MOST_KERNELS, MOST_WARNINGS, Shown
 from roofline_gui.cli.options import pairs, positive_flag
-from roofline_gui.cli.output import show, show_json, warn
+from roofline_gui.cli.output import printing, show_json, warn
 from roofline_gui.cli.wording import as_flag
 from roofline_gui.core.units import TB_S, TFLOP_S
 from roofline_gui.services.exporting import check_target
@@ -56,5 +56,7 @@ def deliver(args: argparse.Namespace, shown: Shown) -> int:
     if args.json:
         show_json(shown.results())
     else:
-        show(shown.text(MOST_KERNELS if brief and sys.stdout.isatty() else None))
+        with printing():
+            sys.stdout.writelines(shown.text_pieces(MOST_KERNELS if brief and sys.stdout.isatty() else None))
+            print()
     return 0

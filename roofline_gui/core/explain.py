@@ -44,6 +44,26 @@ def problem(results: Results, row: int, cell_fault: Callable[[str], str | None] 
     return None
 
 
+def alike(results: Results, rows: Rows) -> tuple[Rows, Rows]:
+    """One of `rows` for each problem that they have, and for each row the place of its own among those.
+
+    It tells rows apart by all that `problem` reads. An invalid row's problem may quote its cell, so it stands alone.
+    """
+    if not len(rows):
+        return rows, rows
+    k = results.kernels
+    signs = [k.collective, k.undercounted, np.isnan(results.members)]
+    signs += [*map(np.isnan, k.bytes.values()), *map(np.isinf, results.times.values())]
+    kinds = np.zeros(len(rows), np.int64)
+    for sign in signs:
+        kinds = kinds * 2 + np.broadcast_to(sign, len(k))[rows]
+    for codes in (results.status, results.asked_precision, results.used_precision):
+        kinds = kinds * 32 + codes[rows] + 2
+    kinds = np.where(results.status[rows] == Status.INVALID, -1 - rows, kinds)
+    _, firsts, places = np.unique(kinds, return_index=True, return_inverse=True)
+    return rows[firsts], places
+
+
 def _input_faults(results: Results, row: int, cell_fault: Callable[[str], str | None]) -> list[str]:
     k, faults = results.kernels, []
     for key, column in k.numbers():

@@ -64,7 +64,7 @@ def _written(part: Part, wording: Wording) -> str:
 
 def worded(text: str, wording: Wording) -> str:
     """`text` as one front end says it."""
-    return str(Message(text, wording=wording))
+    return str(Message(text, wording=wording)) if isinstance(text, Message) else text
 
 
 def use(lead: str, argument: Argument) -> Hint:

@@ -1,6 +1,6 @@
 """A document's kernels on its machine: the table, the totals, the summary and the advice."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -8,8 +8,8 @@ import numpy as np
 from roofline_gui.analysis.advice import Advice, advice_json, advice_lines, advise_calculator, advise_workload
 from roofline_gui.core import explain
 from roofline_gui.core.display import counted, format_quantity, general, percent
-from roofline_gui.core.display_columns import each_distinct, format_quantities
-from roofline_gui.core.kernels import Floats, Rows
+from roofline_gui.core.display_columns import CodedTexts, each_distinct, format_quantities
+from roofline_gui.core.kernels import Floats, Kernels, Rows
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.core.names import LONGEST, short_name
@@ -51,22 +51,23 @@ def analyze(loaded: Loaded) -> Findings:
 
 
 def _row_warnings(snapshot: Snapshot, most: int | None) -> Iterator[str]:
-    def place(row: int) -> str:
-        name = snapshot.kernels.name[row]
-        return f"Kernels row {row + 2} ({short_name(name)})" if name else f"Kernels row {row + 2}"
+    def places(rows: Rows) -> list[str]:
+        named = zip((rows + 2).tolist(), _short_names(snapshot.kernels, rows), strict=True)
+        return [f"Kernels row {number} ({name})" if name else f"Kernels row {number}" for number, name in named]
 
     if snapshot.on_calculator:
         texts = [snapshot.calculator_problem, *(text for text, _ in explain.remarks(snapshot.calculator))]
         yield from (f"Calculator: {text}" for text in texts if text)
     else:
         troubled = np.flatnonzero(snapshot.has_problem)
-        for row in troubled[:most].tolist():
-            yield f"{place(row)}: {snapshot.problem(row)}"
+        examples, kinds = explain.alike(snapshot.results, troubled[:most])
+        problems = CodedTexts([snapshot.problem(row) or "" for row in examples.tolist()], kinds)
+        yield from map(": ".join, zip(places(troubled[:most]), problems.expanded(), strict=True))
         if most is not None and len(troubled) > most:
             yield Message(f"{len(troubled):,} rows have a problem, and those were the first {most}.", _TO_SEE_ALL)
         for text, holds in explain.remarks(snapshot.results):
             more = f" and {counted(int(holds.sum()) - 1, 'other')}" if holds.sum() > 1 else ""
-            yield f"{place(int(holds.argmax()))}{more}: {text}"
+            yield f"{places(np.flatnonzero(holds)[:1])[0]}{more}: {text}"
     if snapshot.measured_elsewhere:
         yield snapshot.measured_elsewhere
 
@@ -112,6 +113,10 @@ def _fact(label: Value, value: Value, unit: Value) -> list[str]:
     ]
 
 
+def _short_names(kernels: Kernels, rows: Rows) -> list[str]:
+    return [name if len(name) <= LONGEST else short_name(name) for name in kernels.name[rows].tolist()]
+
+
 def _table(results: Results, rows: Rows) -> TextTable:
     """Columns that are blank throughout are left out."""
     k = results.kernels
@@ -119,15 +124,15 @@ def _table(results: Results, rows: Rows) -> TextTable:
     figures += [("Data" if r == MEMORY else results.machine.label(r), b, Kind.BYTES) for r, b in results.moved.items()]
     figures += [("Measured", k.measured_time, Kind.TIME)]
     figures += [(c.title, c.compute(results), c.unit.kind) for c in MAIN if c.key in _SHOWN and c.unit]
-    columns = [["Kernel", *(name if len(name) <= LONGEST else short_name(name) for name in k.name[rows].tolist())]]
+    columns: list[Sequence[str] | CodedTexts] = [["Kernel", *_short_names(k, rows)]]
     if not np.isnan(k.count).all():
-        columns.append(["Count", *each_distinct(k.launches[rows], general).tolist()])
+        columns.append(each_distinct(k.launches[rows], general).under("Count"))
     for title, column, kind in figures:
         values = column[rows]
         if kind is not Kind.INTENSITY:
             # Infinity in an input stands for a cell that could not be read.
             values = np.where(np.isinf(values), np.nan, values)
         if not np.isnan(values).all():
-            columns.append([title, *format_quantities(values, Kind.NUMBER if kind is Kind.INTENSITY else kind)])
-    columns.append(["Verdict", *results.verdict[rows].tolist()])
+            columns.append(format_quantities(values, Kind.NUMBER if kind is Kind.INTENSITY else kind).under(title))
+    columns.append(CodedTexts(list(results.verdicts), results.verdict_code[rows].astype(np.intp)).under("Verdict"))
     return TextTable(columns, left=(0, len(columns) - 1))
