@@ -63,3 +63,16 @@ def test_the_suffix_chooses_the_format(tmp_path):
 def test_a_missing_folder_is_named(name, tmp_path):
     with pytest.raises(RooflineError, match="its folder does not exist"):
         write_file(evaluate(State()), tmp_path / "absent" / name)
+
+
+@pytest.mark.parametrize("code", [*range(1, 32), 0x7F, 0x85, 0x2028], ids=hex)
+def test_control_characters_in_names_come_back_from_csv(code, tmp_path):
+    names = [f"a{chr(code) * 60}b", f"c{chr(code)};d"]
+    assert write_file(evaluate(named(names)), tmp_path / "out.csv") == []
+    assert evaluate(read_file(tmp_path / "out.csv").state).kernels.name.tolist() == names
+
+
+def test_a_nul_in_a_name_becomes_a_sign_and_that_is_said(tmp_path):
+    (note,) = write_file(evaluate(named(["a\0b", "c\0"])), tmp_path / "out.csv")
+    assert "NUL" in note
+    assert evaluate(read_file(tmp_path / "out.csv").state).kernels.name.tolist() == ["a␀b", "c␀"]
