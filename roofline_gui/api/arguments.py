@@ -41,6 +41,10 @@ def wrong(name: str, expected: str, value: object) -> RooflineError:
 def text(name: str, value: object) -> str:
     if not isinstance(value, str):
         raise wrong(name, "text", value)
+    try:
+        value.encode()
+    except UnicodeError:
+        raise wrong(name, "valid Unicode", value) from None
     return str(value)
 
 
@@ -113,7 +117,7 @@ def parameter(name: str, value: object) -> float | str:
     """A builder's switches hold yes or no."""
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
-    return value.strip() if isinstance(value, str) else number(name, value)
+    return text(name, value).strip() if isinstance(value, str) else number(name, value)
 
 
 def typed(name: str, value: object) -> str:
@@ -146,7 +150,7 @@ def overrides(precision: object, peak: object, bandwidth: object) -> Overrides:
 
 def _figure(name: str, value: object, unit: Unit) -> Cell:
     """A formula gives base units too, so the cell's formula converts them."""
-    if not isinstance(value, str) or not value.startswith("="):
+    if not isinstance(value, str) or not text(name, value).startswith("="):
         return None if value is None else amount(name, value, unit)
     if fault := Formula(value).parsed.fault:
         raise RooflineError(f"{name}: {fault.reason}")

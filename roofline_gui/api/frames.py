@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from roofline_gui.core.errors import RooflineError
-from roofline_gui.document.input_columns import OWN
+from roofline_gui.core.fields import field_key
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS
 from roofline_gui.formats.json_report import workload_json
@@ -43,7 +43,7 @@ def _kernel_columns(snapshot: Snapshot) -> dict[str, Any]:
     if not snapshot.on_calculator:
         rows = np.flatnonzero(~snapshot.kernels.empty) + 1
         for key, index in snapshot.book.kernels.index.items():
-            if key.startswith(OWN):
+            if field_key(key).is_own:
                 cells = snapshot.column(KERNELS, index, rows).tolist()
                 columns[key] = [cell.code if isinstance(cell, CellError) else cell for cell in cells]
     return columns

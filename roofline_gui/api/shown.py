@@ -58,8 +58,8 @@ class Shown:
 
     def text_pieces(self, most_kernels: int | None) -> Iterator[str]:
         """What the command prints, with a blank line between sections."""
-        sections = [each for each in self._sections(most_kernels) if (each if isinstance(each, str) else each.columns)]
-        for index, section in enumerate(sections):
+        sections = [*self._sections(most_kernels), self.findings.advice()]
+        for index, section in enumerate(s for s in sections if (s if isinstance(s, str) else s.columns)):
             yield "\n\n" * bool(index)
             yield from [section] if isinstance(section, str) else section.pieces()
 
@@ -79,7 +79,7 @@ class Shown:
             chart = Chart(picture.encoded(".png", dpi=_NOTEBOOK_DPI), picture.width_mm, picture.title)
         except RooflineError as error:
             warnings.append(str(error))
-        return page(chart, self._sections(MOST_KERNELS), warnings)
+        return page(warnings, chart, self.findings.advice(), self._sections(MOST_KERNELS))
 
     def _warnings(self, most: int | None) -> list[str]:
         return [worded(text, self.wording) for text in self.findings.warnings(most)]

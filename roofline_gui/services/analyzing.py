@@ -1,7 +1,7 @@
 """A document's kernels on its machine: the table, the totals, the summary and the advice."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -46,7 +46,8 @@ def analyze(loaded: Loaded) -> Findings:
         loaded.inputs,
         warnings=lambda most: [*known, *_row_warnings(snapshot, most)],
         report=lambda warnings: workload_json(snapshot, warnings) | {"advice": advice_json(advice())},
-        sections=lambda most: [*_sections(snapshot, most), "\n".join(advice_lines(advice()))],
+        sections=partial(_sections, snapshot),
+        advice=lambda: "\n".join(advice_lines(advice())),
     )
 
 

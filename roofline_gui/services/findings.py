@@ -31,6 +31,8 @@ class Findings:
     """What a CSV file gets in place of the kernel table."""
     overlay: Overlay | None = None
     """What the chart shows besides the document."""
+    advice: Callable[[], str] = str
+    """The verdict and what would help, in lines."""
 
     @classmethod
     def of(

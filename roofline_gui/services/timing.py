@@ -36,5 +36,5 @@ def _whose_times(snapshot: Snapshot) -> list[str]:
         return []
     return [
         f"What was timed on this computer is taken to have run on {(owner or snapshot.machine).name}. If it did not, "
-        "its share of the roof means nothing: 'roofline measure --save' finds this computer's own roofs."
+        "its share of the roof means nothing: 'roofline measure' finds this computer's own roofs."
     ]

@@ -1,8 +1,11 @@
+import os
+
 import openpyxl
 import pytest
 
 from roofline_gui.document.progress import Cancelled
 from roofline_gui.document.state import State
+from roofline_gui.formats.writing import write_file
 from roofline_gui.formula.parse import Formula
 from roofline_gui.ui.shell import exporting
 from tests.formats.workbook.documents import PLAIN_ROWS, table
@@ -69,3 +72,28 @@ def test_a_cancelled_export_says_so(hands, window, tmp_path, qtbot, monkeypatch)
     with hands.answering(tmp_path / "out.xlsx"):
         hands.press("Ctrl+E")
     assert said[-1] == "Nothing was exported."
+
+
+@pytest.mark.parametrize("link", [os.symlink, os.link])
+def test_an_imported_file_is_not_saved_over_through_a_link(hands, window, tmp_path, link):
+    (source := tmp_path / "kernels.csv").write_text(text := "Kernel,GFLOP,GB\ndecode,66,11\n")
+    link(source, tmp_path / "link.roofline")
+    window.documents.open(source)
+    with hands.answering(tmp_path / "link", "Replace", "OK") as said:
+        hands.menu("File", "Save As")
+    assert ("never written to" in said[-1], source.read_text(), window.session.path) == (True, text, None)
+
+
+def test_a_file_that_joined_the_document_is_not_exported_over(hands, window, tmp_path):
+    write_file(window.session.snapshot, source := tmp_path / "study.xlsx")
+    before = source.read_bytes()
+    window.documents.import_file(source)
+    with hands.answering(tmp_path / "study", "OK", tmp_path / "other") as said:
+        hands.menu("File", "Export Workbook")
+    assert ("never written to" in said[0], source.read_bytes()) == (True, before)
+
+
+def test_a_name_that_is_too_long_is_refused(hands, tmp_path):
+    with hands.answering(tmp_path / ("n" * 253), "OK") as said:
+        hands.menu("File", "Export CSV")
+    assert "could not be written" in said[0]

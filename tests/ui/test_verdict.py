@@ -157,3 +157,12 @@ def test_in_the_window_a_click_on_a_kernel_moves_the_grid_to_its_row(window, qtb
     click(qtbot, window.verdict, "<b>big</b> & co")
     assert window.session.selected.tolist() == [1]
     assert window.workspace.page(KERNELS).findChild(QTableView).currentIndex().data() == "<b>big</b> & co"
+
+
+def test_a_name_that_is_typed_and_cleared_leaves_the_calculators_kernel(hands, window):
+    hands.sheet("Kernels")
+    hands.enter("A2", "mine")
+    assert not window.session.on_calculator
+    hands.click("A2")
+    hands.press("Delete")
+    assert (window.session.sheet, window.session.on_calculator) == ("Kernels", True)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from roofline_gui.core.messages import Argument, Message, use
+from roofline_gui.core.messages import Argument, Hint, Message, use
 from roofline_gui.formats.tables.choices import noun
 from roofline_gui.formats.tables.deliberation import Deliberation, map_key
 from roofline_gui.formats.tables.evidence import distance
@@ -71,11 +71,10 @@ def remark_on_scope(known: Deliberation) -> None:
     ]
     if known.counts is not None and hints and unsaid:
         first = chosen[unsaid[-1]]
-        flag = f'--map {map_key(first.field)}="{known.titles[unsaid[-1]]}:{(first.unit + " total").strip()}"'
-        known.assumed.append(
-            f"The figures in {known.quoted(unsaid)} were taken as those of one launch, and count once for each. "
-            f"If a column covers all launches, use for example {flag}."
-        )
+        as_total = {map_key(first.field): f"{known.titles[unsaid[-1]]}:{(first.unit + ' total').strip()}"}
+        text = f"The figures in {known.quoted(unsaid)} were taken as those of one launch, and count once for each."
+        hint = Hint(" If a column covers all launches, use for example ", Argument("columns", as_total), ".")
+        known.assumed.append(Message(text, hint))
 
 
 def remark_on_unused_time(known: Deliberation) -> None:
