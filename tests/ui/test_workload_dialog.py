@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLineEdit
 
-from roofline_gui.document.state import KERNELS, State
+from roofline_gui.document.state import CALCULATOR, KERNELS, State
 from roofline_gui.ui.session import Session
 from roofline_gui.ui.workloads import commands as workload_dialog
 from roofline_gui.ui.workloads.inserting import WorkloadChooser
@@ -121,3 +121,89 @@ def test_inserting_is_one_undo_step_and_shows_the_rows(qtbot, key):
         assert [address.sheet for address in revealed] == [KERNELS]
         session.document.undo()
     assert session.state is before
+
+
+def in_dialog(act):
+    """Do `act` to the next dialog that opens. A failure closes it, so that the test ends."""
+
+    def run():
+        dialog = QApplication.activeModalWidget()
+        if dialog is None:
+            QTimer.singleShot(5, run)
+            return
+        try:
+            act(dialog)
+        finally:
+            if dialog.isVisible():
+                dialog.reject()
+
+    QTimer.singleShot(0, run)
+
+
+@pytest.fixture
+def two_workloads(hands):
+    """A GEMM, and a language model whose q projection has its work typed over."""
+    hands.session.open(added(added(State(), "gemm").state, "llm", tp=2, layers=4).state)
+    hands.sheet(KERNELS)
+    hands.enter("B5", "7")
+    return hands.session.state
+
+
+def test_the_workload_under_the_pointer_is_changed_in_one_undo_step(qtbot, hands, two_workloads):
+    def act(dialog):
+        assert [dialog.form.fields[key].text() for key in ("tp", "layers", "hidden")] == ["2", "4", "4096"]
+        assert lines(dialog.edits) == {"Work of q projection (Kernels!B5)": ["Kept as you left it"]}
+        enter(qtbot, dialog, model="Llama-3-70", phase="t")
+        assert dialog.form.fields["hidden"].text() == "8192" and "kv_bits" not in shown(dialog)
+        assert "llm_2_layers stays 4" in dialog.preview.remarks.text()
+        assert "optimiser" in lines(dialog.preview.kernels) and len(lines(dialog.preview.kernels)) > 20
+        qtbot.keyClick(dialog.keep, Qt.Key.Key_Space)
+        assert lines(dialog.edits) == {"Work of q projection (Kernels!B5)": ["Lost"]}
+        qtbot.keyClick(dialog.form.fields["tp"], Qt.Key.Key_Return)
+
+    in_dialog(act)
+    hands.context_menu("A4", "Change Workload “Llama-3.1-8B decode”")
+    assert [each.name for each in hands.session.state.workloads] == ["GEMM", "Llama-3-70B train"]
+    # 2 FLOP for each of 2,048 tokens and each weight in half of 8192 × 8192.
+    assert hands.value("B5") == pytest.approx(2 * 2048 * 8192 * 4096 / 1e9)
+    hands.press("Ctrl+Z")
+    assert hands.session.state is two_workloads
+
+
+def test_a_change_that_cannot_run_is_explained_and_escape_changes_nothing(qtbot, hands, two_workloads):
+    def act(dialog):
+        enter(qtbot, dialog, tp="3")
+        assert "tp = 3 does not divide" in dialog.preview.headline.text() and not dialog.confirm.isEnabled()
+        enter(qtbot, dialog, tp="4")
+        qtbot.keyClick(dialog.form.fields["tp"], Qt.Key.Key_Escape)
+
+    in_dialog(act)
+    hands.menu("Edit", "Change Workload “Llama")
+    assert hands.session.state is two_workloads
+
+
+def test_removing_asks_only_where_an_edit_would_be_lost(hands, two_workloads):
+    with hands.answering("Cancel") as said:
+        hands.context_menu("A4", "Remove Workload “Llama")
+    assert "Work of q projection (Kernels!B5)" in said[0] and hands.session.state is two_workloads
+    with hands.answering("Remove") as said:
+        hands.context_menu("A2", "Remove Workload “GEMM”")
+        assert not said
+        hands.sheet(CALCULATOR)
+        hands.menu("Edit", "Remove Workload “Llama")
+    state = hands.session.state
+    assert (len(state.kernels), len(state.parameters), len(state.summary), state.workloads) == (0, 0, 0, ())
+    hands.press("Ctrl+Z", "Ctrl+Z")
+    assert hands.session.state is two_workloads
+
+
+def test_outside_every_workload_the_menu_asks_which(qtbot, hands, two_workloads):
+    def act(dialog):
+        box = dialog.findChild(QComboBox)
+        assert [box.itemText(index) for index in range(box.count())] == ["1. GEMM", "2. Llama-3.1-8B decode"]
+        qtbot.keyClick(box, Qt.Key.Key_Return)
+
+    hands.sheet(CALCULATOR)
+    in_dialog(act)
+    hands.menu("Edit", "Remove Workload")
+    assert [each.kind for each in hands.session.state.workloads] == ["llm"]
