@@ -1,21 +1,18 @@
 """The kernels of scientific codes: STREAM triad, a stencil, and a sparse matrix-vector product."""
 
-from dataclasses import replace
-
 from roofline_gui.document import levers
 from roofline_gui.document.workloads import Better
 from roofline_gui.workloads.builder import Builder
 from roofline_gui.workloads.options import Option, switch
 from roofline_gui.workloads.plan import Plan, Work
 
-_SINGLE = replace(levers.NARROWER, least=32.0)
 _BITS = Option(
     "value_bits",
     "Bits in each value: 64 runs at the FP64 peak, and 32 at FP32.",
     64,
     maximum=64,
     label="Value size in bits",
-    lever=_SINGLE,
+    lever=levers.NARROWER,
 )
 _WRITE_ALLOCATE = switch(
     "write_allocate",

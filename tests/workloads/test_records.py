@@ -264,6 +264,14 @@ def test_an_operator_takes_one_device_and_a_typed_number_counts_for_all():
     assert cluster.energy == approx(H100_WATTS * 100 * cluster.time)
 
 
+def test_more_pools_than_one_formula_holds_make_no_damaged_workbook():
+    state = State()
+    for devices in range(2, 32):
+        state = added(state, "collective", devices=devices).state
+    book = Book(state)
+    assert "too many pools" in book.cell(Address(*book.names["workload_energy"][:3])).text
+
+
 def test_the_workbook_charges_by_pool_in_libreoffice(program, tmp_path):
     state = added(add_machine(two_pools("60%"), find_machine("b200")), "gemm").state
     rows = len(state.kernels)
@@ -286,7 +294,7 @@ def test_the_workbook_charges_by_pool_in_libreoffice(program, tmp_path):
 
 def test_the_records_of_format_1_are_those_of_a_fresh_build():
     state = typed({"Parameters!A2": "batch", "Parameters!B2": "4"}).state
-    for kind, values in CASES:
+    for kind, values in [*CASES, ("llm", {"model": "mistral-7b-v0.1", "phase": "request", "attention": "standard"})]:
         state = added(state, kind, share=kind != "conv", **values).state
     state = renamed(renamed(state, "batch", "users"), "attention_2_scores", "pairs")
     assert with_workloads(replace(state, workloads=())).workloads == state.workloads
@@ -297,6 +305,14 @@ def test_a_released_file_is_found_as_it_was_built(name):
     state = read_file(FORMAT_1 / name).state
     assert state.workloads[-1].model is not None
     assert_true(state)
+
+
+def test_a_released_document_that_was_imported_into_its_like_is_told_apart():
+    ours, theirs = built("gemm"), built("gemm", m=64)
+    both = merge(replace(ours.state, workloads=()), replace(theirs.state, workloads=()))
+    facts = evaluate(state := with_workloads(both)).facts()
+    assert (facts["time"], facts["gemm_2_time"]) == (ours.facts()["time"], theirs.facts()["time"])
+    assert [each.name for each in state.workloads] == ["GEMM", "GEMM 2"]
 
 
 def test_a_released_workload_of_no_preset_is_advised_and_asks_for_its_model():

@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roofline_gui.document.book import Book
-from roofline_gui.document.built.groups import follow_groups
-from roofline_gui.document.built.labels import in_groups, label_of
+from roofline_gui.document.built.groups import follow_groups, rename_workload, with_criteria
+from roofline_gui.document.built.labels import free_name, in_groups, label_of
 from roofline_gui.document.built.places import Places
 from roofline_gui.document.built.pools import follows_pools, with_largest_pool
 from roofline_gui.document.built.prefixes import free_prefix
@@ -26,6 +26,7 @@ from roofline_gui.document.state import State
 from roofline_gui.document.workloads import STATUS, BuiltParameter, BuiltRow, Fingerprints, Role, Workload
 from roofline_gui.formats.model_config import load_model, model_presets
 from roofline_gui.formula.parse import Formula, Name
+from roofline_gui.workloads.attention import KERNEL
 from roofline_gui.workloads.builder import Builder, build, group_name, read_request
 from roofline_gui.workloads.catalog import BUILDERS
 from roofline_gui.workloads.options import MODEL
@@ -33,6 +34,7 @@ from roofline_gui.workloads.options import MODEL
 _KINDS = ("llm", "gemm", "conv", "attention", "elementwise", "collective", "cnn", "stream", "stencil", "spmv")
 _KEY = re.compile(rf"((?:({'|'.join(_KINDS)})_\d+_)?)(.*)", re.S)
 _GROUP = re.compile(r'kernel_group,"([^"]*)"')
+_STANDARD_ATTENTION = re.compile("QKᵀ|softmax|scores × V")
 _OF_SOME_MODELS = re.compile(
     r"(prefill_)?(local_kv_heads|(q|kv)_rank|(rope|value)_dim|window(_layers|_keys)?|(active_)?experts|experts_hit"
     r"|(expert|shared)_ffn|(dense|expert)_layers|ep_replicas|expert_tp|pooled_tokens|routed|(local_)?expert_params"
@@ -66,11 +68,26 @@ def with_workloads(state: State) -> State:
 
 
 def _with_record(state: State, workload: Workload, lines: _Lines) -> State:
-    """Of two workloads with the same keys, only one was in the JSON, so the second gets a prefix."""
+    """An import could bring in a workload with another's keys, of which JSON had one, and with its groups, so that
+    both summed the rows of both. It gets keys and groups of its own."""
     if any(each.prefix == workload.prefix for each in state.workloads):
         workload = workload.with_prefix(free_prefix(state, workload))
         keys = {row: workload.prefix + kind for kind, row in lines.rows.items()}
         state = replace(state, summary=state.summary.with_cells({"key": keys}))
+    if any(each.name.lower() == workload.name.lower() for each in state.workloads):
+        name, places = free_name(state, workload.name, workload.groups), Places(Book(state), workload)
+        groups = {part: label_of(name, part) for part in workload.groups}
+        labels = {workload.groups[part]: label for part, label in groups.items()}
+        sums = state.summary["value"].formulas
+        values = {row: with_criteria(sums[row], labels) for row in lines.rows.values() if row in sums}
+        rows = {row: groups[workload.rows[index].part] for index, row in places.kernels.items()}
+        state = replace(
+            state,
+            kernels=state.kernels.with_cells({"group": rows}),
+            summary=state.summary.with_cells({"value": values}),
+            workloads=(*state.workloads, replace(workload, groups=groups)),
+        )
+        return rename_workload(state, len(state.workloads) - 1, name)
     return replace(state, workloads=(*state.workloads, workload))
 
 
@@ -108,15 +125,22 @@ class _Recogniser:
     def workload(self) -> Workload | None:
         kinds = [self._lines.kind] if self._lines.kind else _KINDS
         builder = BUILDERS[max(kinds, key=self._signs_of)]
-        choices = [[(each.key, choice) for choice in each.choices] for each in builder.options if each.is_choice]
-        likeness, workload = max(
-            (self._like(builder, dict(each)) for each in product(*choices)), key=lambda pair: pair[0]
-        )
+        options = [
+            each for each in builder.options if each.is_choice and not (builder.kind == "llm" and each is KERNEL)
+        ]
+        choices = product(*([(each.key, choice) for choice in each.choices] for each in options))
+        likeness, workload = max((self._like(builder, dict(each)) for each in choices), key=lambda pair: pair[0])
         if likeness < _RECOGNISED:
             return None
+        # A model's attention kernels have other names and formulas than those of the one that stands in for it here.
+        if builder.kind == "llm" and any(map(_STANDARD_ATTENTION.match, self._kernel_names(workload))):
+            _, workload = self._like(builder, {**workload.choices, KERNEL.key: "standard"})
         if workload.model:
             workload = self._with_preset(builder, workload) or self._with_unknown_model(builder, workload)
         return workload
+
+    def _kernel_names(self, workload: Workload) -> list[str]:
+        return [str(self._state.kernels["name"][row]) for row in self._builder_rows(workload)]
 
     def _signs_of(self, kind: str) -> float:
         """The share of a builder's usual inputs that this workload's check, or failing that the document, has."""
@@ -225,7 +249,7 @@ class _Recogniser:
             ]
             alike = sum(was == now for was, now in pairs) / max(1, len(pairs))
             if alike >= (_NAMED_PRESET if is_named else 1.0) and (is_named or self._has_only(places)):
-                return candidate
+                return candidate if is_named else _with_model_named(candidate)
         return None
 
     def _presets(self, builder: Builder, workload: Workload) -> Iterator[tuple[str, bool]]:
@@ -314,6 +338,15 @@ class _Recogniser:
                 for each in workload.facts
             ),
         )
+
+
+def _with_model_named(workload: Workload) -> Workload:
+    """A file with a preset's shape gave the workload its own name, which must change with the model all the same."""
+    phase = re.escape(" " + workload.choices["phase"]) if "phase" in workload.choices else ""
+    match = re.fullmatch(rf"(.+?){phase}( \d+)?", workload.name)
+    if not (match and workload.model):
+        return workload
+    return replace(workload, model=replace(workload.model, fields={**workload.model.fields, "name": match[1]}))
 
 
 @cache
