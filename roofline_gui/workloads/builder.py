@@ -55,9 +55,10 @@ class Added(NamedTuple):
 
 def warnings_of(snapshot: Snapshot, workload: Workload) -> list[str]:
     """What a workload's cells warn of. Raises `RooflineError` where its parameters do not go together."""
-    values = {each.key: snapshot.named(each.name) for each in workload.parameters}
-    if values[CHECK] == OK:
-        return [text] if isinstance(text := snapshot.facts()[workload.key_of(WARNINGS) or ""], str) else []
+    names = snapshot.book.names
+    values = {each.key: snapshot.named(each.name) for each in workload.parameters if each.name.lower() in names}
+    if values.get(CHECK, OK) == OK:
+        return [text] if isinstance(text := snapshot.facts().get(workload.key_of(WARNINGS) or ""), str) else []
     verdict = show(values[CHECK])
     for key, value in values.items():
         if isinstance(value, CellError):

@@ -12,11 +12,12 @@ from roofline_gui.document.built.replacing import remove_workload
 from roofline_gui.document.document import Document
 from roofline_gui.document.edits import set_parameter
 from roofline_gui.document.recalculation import evaluate
-from roofline_gui.document.state import KERNELS
+from roofline_gui.document.state import KERNELS, PARAMETERS, SUMMARY
 from roofline_gui.document.structure import add_column, delete_rows
 from roofline_gui.formats.model_config import load_model
 from roofline_gui.formula.address import column_letters
 from roofline_gui.formula.parse import Formula
+from roofline_gui.workloads.builder import warnings_of
 from roofline_gui.workloads.changing import change_workload
 from tests.support import at, typed
 from tests.workloads.building import Row, added, built
@@ -162,6 +163,16 @@ def test_what_was_typed_over_is_kept_or_named():
     rebuilt = change(state, keep_edits=False, model="mixtral-8x7b")
     assert (rebuilt.replaced.kept, len(rebuilt.replaced.lost)) == ([], 6)
     assert evaluate(rebuilt.state).facts() == approx(built("llm", model="mixtral-8x7b").facts())
+
+
+def test_a_deleted_check_and_a_deleted_line_come_back():
+    fresh = built("llm", model="llama-3-70b")
+    state = delete_rows(fresh.state, PARAMETERS, [fresh.book.parameters.row_of("check")])
+    state = delete_rows(state, SUMMARY, [fresh.book.summary.offset + 1])
+    assert warnings_of(evaluate(state), state.workloads[0]) == []
+    mended = evaluate(change(state).state)
+    assert mended.facts() == fresh.facts()
+    assert "does not fit" in warnings_of(mended, mended.state.workloads[0])[0]
 
 
 def test_a_mistake_changes_nothing():
