@@ -7,6 +7,7 @@ from pathlib import Path
 from roofline_gui.cli.output import show, show_json, warn
 from roofline_gui.core.display import format_quantity, significant
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import EXAMPLE_MACHINE, MEMORY, Machine
 from roofline_gui.core.precision import precision_label
 from roofline_gui.core.units import Kind
@@ -84,6 +85,8 @@ def _described(machine: Machine) -> Iterator[str]:
     yield aligned([[line] for line in (f"{machine.name} ({machine.id})", machine.note) if line])
     yield aligned([("Figure", "Value", "Source"), *figure_rows(machine)], left=(0, 2))
     if machine.peaks and MEMORY in machine.tiers:
-        peaks = [key.removeprefix("peak.") for key in machine_toml.stated_figures(machine) if key.startswith("peak.")]
+        peaks = [
+            field_key(key).member for key in machine_toml.stated_figures(machine) if field_key(key).family == "peak"
+        ]
         ridges = (f"{precision_label(p)} {significant(machine.ridge_point(p))}" for p in peaks)
         yield f"Ridge points (FLOP/B): {', '.join(ridges)}"

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from roofline_gui.core.errors import RooflineError, check_size
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import Rows
 from roofline_gui.document.book import Book
 from roofline_gui.document.edits import rename_in_formulas
@@ -67,7 +68,7 @@ def move_rows(state: State, name: str, rows: range, by: int) -> State:
 def add_column(state: State, key: str) -> State:
     """Give the Kernels sheet an optional input column, or one of the user's own."""
     table = state.kernels
-    if key.startswith(OWN):
+    if field_key(key).is_own:
         _check_title(state, key)
     elif key in Book(state).kernels.inputs:
         return state
@@ -93,7 +94,7 @@ def rename_column(state: State, key: str, title: str) -> State:
 
 
 def _check_title(state: State, key: str) -> None:
-    title = key.removeprefix(OWN)
+    title = field_key(key).member
     if not title.strip():
         raise RooflineError("A column needs a title.")
     if key in state.kernels.columns:

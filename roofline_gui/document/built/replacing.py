@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roofline_gui.core.fields import field_key
 from roofline_gui.document.book import Book
 from roofline_gui.document.built.groups import rename_groups, rename_workload, with_criteria
 from roofline_gui.document.built.labels import label_of
@@ -18,7 +19,6 @@ from roofline_gui.document.built.losses import described, readers
 from roofline_gui.document.built.places import Places, with_record
 from roofline_gui.document.built.pools import follows_pools, with_largest_pool
 from roofline_gui.document.cells import Cell
-from roofline_gui.document.input_columns import OWN
 from roofline_gui.document.references import relaid
 from roofline_gui.document.sheets import summary
 from roofline_gui.document.sheets.table_sheet import TableSheet
@@ -51,7 +51,7 @@ def remove_workload(state: State, index: int) -> Replaced:
     done = replace_workload(state, index, State(workloads=(Workload(old.kind, old.name),)))
     after = replace(done.state, workloads=done.state.workloads[:index] + done.state.workloads[index + 1 :])
     if not len(after.kernels):
-        own = {key: column for key, column in after.kernels.columns.items() if key.startswith(OWN)}
+        own = {key: column for key, column in after.kernels.columns.items() if field_key(key).is_own}
         after = relaid(after, replace(after, kernels=Table.of(own)))
     return done._replace(state=after)
 
@@ -167,7 +167,7 @@ class _Replacement:
     def _columns(self, sheet: TableSheet) -> list[str]:
         """Those that a build writes."""
         built = _table_sheet(Book(self._built), sheet.name).table.columns
-        return [key for key in dict.fromkeys([*built, *sheet.table.columns]) if not key.startswith(OWN)]
+        return [key for key in dict.fromkeys([*built, *sheet.table.columns]) if not field_key(key).is_own]
 
     def _labels(self) -> tuple[dict[str, str], dict[str, str]]:
         """Each new part's label, which is the old one where the user chose that, and what each old label becomes."""
@@ -189,7 +189,7 @@ class _Replacement:
         gone = [label for label in self._old.groups.values() if label not in following]
         needed, broken = readers(book, on_sheets, gone, self._rewritten())
         going[PARAMETERS] -= {row - 1 for row in needed}
-        own = [key for key in book.kernels.table.columns if key.startswith(OWN)]
+        own = [key for key in book.kernels.table.columns if field_key(key).is_own]
         for name, rows in going.items():
             for row in sorted(rows):
                 filled = [key for key in own if name == KERNELS and book.kernels.table[key][row] is not None]
