@@ -48,6 +48,11 @@ class Area(NamedTuple):
         rows = self.top <= other.top and other.bottom <= self.bottom
         return self.sheet == other.sheet and rows and self.left <= other.left and other.right <= self.right
 
+    def spanning(self, other: "Area") -> "Area":
+        """The smallest area that holds both."""
+        top, left = min(self.top, other.top), min(self.left, other.left)
+        return Area(self.sheet, top, left, max(self.bottom, other.bottom), max(self.right, other.right))
+
     @classmethod
     def of(cls, address: Address) -> "Area":
         return cls(address.sheet, address.row, address.column, address.row, address.column)

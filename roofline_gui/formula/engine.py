@@ -1,98 +1,160 @@
-"""The formula engine, behind an interface in which an error never leaves its cell."""
+"""The formula engine: it holds cells, and evaluates the formulas that a change reaches, each after those it reads."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
-import formualizer
+import numpy as np
 
+from roofline_gui.formula.compile import Code, compile_formula
+from roofline_gui.formula.interpreter import interpret
+from roofline_gui.formula.parse import Formula
+from roofline_gui.formula.store import Place, StaleError, Store
+from roofline_gui.formula.tree import Node
 from roofline_gui.formula.values import CIRCULAR, CellError, Value
 
-_CODES = {
-    "Div": "#DIV/0!",
-    "Ref": "#REF!",
-    "Name": "#NAME?",
-    "Value": "#VALUE!",
-    "Num": "#NUM!",
-    "Na": "#N/A",
-    "Null": "#NULL!",
-    "Spill": "#SPILL!",
-    "Calc": "#CALC!",
-    "Circ": CIRCULAR,
-}
-_KINDS = {code: kind for kind, code in _CODES.items()}
-_ENGINE_ERRORS = (RuntimeError, ValueError, formualizer.ExcelEvaluationError, formualizer.FormualizerHostError)
+_SHORT = 16
+"""A range of up to this many rows is followed cell by cell. A longer one counts as reading its whole columns."""
+_NARROW = 64
+"""A range of more columns than this counts as reading its whole sheet."""
+_NO_CELLS = Store()
 
 
 class Engine:
-    """Cells are set and read a column at a time. `rows` are ascending."""
+    """Cells are set and read a column at a time. `rows` are ascending.
+
+    The results depend on what the cells hold, and never on the order in which they were set.
+    """
 
     def __init__(self, sheets: Iterable[str]) -> None:
-        config = formualizer.EvaluationConfig()
-        config.enable_parallel = False
-        self._book = formualizer.Workbook(config=formualizer.WorkbookConfig(eval_config=config))
-        self._book.set_changelog_enabled(False)
-        self._book.set_temporal_egress("serial")
-        for sheet in sheets:
-            self._book.add_sheet(sheet)
+        self._sheets = set(sheets)
+        self._store = Store()
+        self._formulas: dict[Place, Code] = {}
+        self._readers: dict[Hashable, dict[Place, None]] = {}
+        """The formulas that read a cell, a column or a sheet."""
+        self._volatile: set[Place] = set()
+        self._errors: dict[Place, CellError] = {}
+        """The errors that have a detail, which the store leaves off."""
+        self._changed: set[Place] = set()
 
     def set_values(self, sheet: str, column: int, rows: Sequence[int], values: Sequence[Value]) -> None:
-        for start, stop in _runs(rows):
-            data = [
-                [{"type": "Error", "kind": _KINDS[value.code]} if isinstance(value, CellError) else value]
-                for value in values[start:stop]
-            ]
-            self._book.set_values_batch(sheet, rows[start] + 1, column + 1, data)
+        if len(rows):
+            places = [(sheet, column, row) for row in rows]
+            for place in filter(self._formulas.__contains__, places):
+                self._remove(place)
+            self._store.write(sheet, column, rows, values)
+            self._changed.update(filter(self._readers.__contains__, places), places[:1])
 
     def set_formulas(self, sheet: str, column: int, rows: Sequence[int], codes: Sequence[str]) -> None:
-        for row, code in zip(rows, codes, strict=True):
-            try:
-                self._book.set_formula(sheet, row + 1, column + 1, code)
-            except _ENGINE_ERRORS as error:
-                self._fail(sheet, column, row, error)
+        """`codes` come from `compile_formula`. Plain text is compiled here, and can use no names."""
+        for row, text in zip(rows, codes, strict=True):
+            code = text if isinstance(text, Code) else compile_formula(Formula(text), sheet, {}, self._sheets).code
+            if isinstance(code, Code):
+                self._add((sheet, column, row), code)
+            else:
+                self.set_values(sheet, column, [row], [code])
 
-    def evaluate(self, formulas: Iterable[tuple[str, int, int]]) -> None:
-        """Recalculate. `formulas` gives each formula's sheet, column and row, and is read only after a failure."""
+    def _add(self, place: Place, code: Code) -> None:
+        if place in self._formulas:
+            self._remove(place)
+        self._formulas[place] = code
+        for source in _sources(code):
+            self._readers.setdefault(source, {})[place] = None
+        if code.volatile:
+            self._volatile.add(place)
+        if code.is_subtotal:
+            self._store.subtotals.add(place)
+        self._changed.add(place)
+
+    def _remove(self, place: Place) -> None:
+        for source in _sources(self._formulas.pop(place)):
+            del self._readers[source][place]
+            if not self._readers[source]:
+                del self._readers[source]
+        self._volatile.discard(place)
+        self._store.subtotals.discard(place)
+        self._errors.pop(place, None)
+
+    def evaluate(self, formulas: Iterable[Place] = ()) -> None:
+        """Recalculate. The engine knows its `formulas`, and does not read them."""
+        stale = self._reached(self._changed | self._volatile)
+        self._changed = set()
+        for place in stale:
+            self._store.mark_stale(place)
         try:
-            self._book.evaluate_all()
-        except _ENGINE_ERRORS:
-            self._isolate(list(formulas))
+            with np.errstate(all="ignore"):
+                for place in stale:
+                    if self._store.is_stale(place):
+                        self._evaluate_from(place)
+        finally:
+            self._store.forget()
 
-    def _isolate(self, cells: list[tuple[str, int, int]]) -> None:
-        """One formula has stopped the engine: replace whichever cannot be evaluated by an error."""
-        for sheet, column, row in cells:
-            try:
-                self._book.evaluate_cell(sheet, row + 1, column + 1)
-            except _ENGINE_ERRORS as error:
-                self._fail(sheet, column, row, error)
+    def _reached(self, changed: set[Place]) -> list[Place]:
+        """The formulas among `changed`, and all that read one of them, however indirectly."""
+        found, seen, pending = set(changed), set[Hashable](), list(changed)
+        while pending:
+            place = pending.pop()
+            sources: list[Hashable] = [place]
+            if place[:2] not in seen:
+                sources += {place[:2], place[0]} - seen
+                seen.update(sources)
+            for source in sources:
+                for reader in self._readers.get(source, ()):
+                    if reader not in found:
+                        found.add(reader)
+                        pending.append(reader)
+        return sorted(found & self._formulas.keys())
 
-    def _fail(self, sheet: str, column: int, row: int, error: Exception) -> None:
-        code = next((code for code in _KINDS if code in str(error)), "#VALUE!")
-        self.set_values(sheet, column, [row], [CellError(code)])
+    def _evaluate_from(self, start: Place) -> None:
+        """Depth first, on a stack of its own because a chain can be a million cells long.
+
+        Each formula on the stack waits for the one above it, so one that is met again closes a cycle.
+        """
+        store = self._store
+        stack: dict[Place, Iterator[Place]] = {start: iter(())}
+        while stack:
+            place = next(reversed(stack))
+            awaited = next(filter(store.is_stale, stack[place]), None)
+            if awaited is None:
+                code = self._formulas[place]
+                try:
+                    self._settle(place, interpret(code.tree, code.names, store, place))
+                    stack.popitem()
+                except StaleError as unready:
+                    stack[place] = iter(unready.places)
+            elif awaited not in stack:
+                stack[awaited] = iter(())
+            else:
+                while awaited in stack:
+                    self._settle(stack.popitem()[0], CellError(CIRCULAR))
+
+    def _settle(self, place: Place, value: Value) -> None:
+        self._store.settle(place, 0.0 if value is None else value)
+        if type(value) is CellError and value.detail:
+            self._errors[place] = value
+        elif self._errors:
+            self._errors.pop(place, None)
 
     def values(self, sheet: str, column: int, rows: Iterable[int]) -> dict[int, Value]:
-        get = self._book.get_value
+        """As of the last `evaluate`. A blank is 0, as it is to a formula."""
+        read, errors = self._store.value, self._errors
         return {
-            row: value if type(value := get(sheet, row + 1, column + 1)) is float else _value(value) for row in rows
+            row: 0.0 if (value := errors.get((sheet, column, row)) or read(sheet, column, row)) is None else value
+            for row in rows
         }
 
 
-def _value(raw: Any) -> Value:
-    if isinstance(raw, dict):
-        if raw.get("kind") == "NImpl":
-            return CellError("#NAME?", "It uses a feature of Excel that is not supported here.")
-        return CellError(_CODES.get(raw.get("kind", ""), "#VALUE!"))
-    if isinstance(raw, bool | str):
-        return raw
-    return float(raw or 0) if isinstance(raw, int | None) else CellError("#CALC!")
+def value_of(tree: Node) -> Value:
+    """The value of a tree whose leaves are all constants."""
+    with np.errstate(all="ignore"):
+        return interpret(tree, {}, _NO_CELLS, ("", 0, 0))
 
 
-def _runs(rows: Sequence[int]) -> Iterator[tuple[int, int]]:
-    """The stretches of consecutive rows, as slices of `rows`."""
-    start = 0
-    if rows and rows[-1] - rows[0] >= len(rows):
-        for index in range(1, len(rows)):
-            if rows[index] != rows[index - 1] + 1:
-                yield start, index
-                start = index
-    if rows:
-        yield start, len(rows)
+def _sources(code: Code) -> set[Hashable]:
+    sources: set[Hashable] = set()
+    for sheet, top, left, bottom, right in code.reads:
+        if right - left >= _NARROW:
+            sources.add(sheet)
+        elif bottom - top >= _SHORT:
+            sources.update((sheet, column) for column in range(left, right + 1))
+        else:
+            sources.update((sheet, column, row) for column in range(left, right + 1) for row in range(top, bottom + 1))
+    return sources

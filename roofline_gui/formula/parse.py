@@ -171,9 +171,8 @@ def _close(bracket: _Bracket, parts: list[Part], generated: list[float]) -> None
         try:
             size = float("".join(str(parts[position]) for position in positions) or 1)
         except ValueError:
-            size = math.nan
+            # A size that is worked out is checked when it is known.
+            size = 1
         generated[axis] = max(generated[axis], size)
-        if not math.isfinite(size) or math.prod(generated) > MAX_GENERATED:
-            raise _RefusalError(
-                f"{function} needs its size typed as a number, up to the limit of {MAX_GENERATED:,} cells."
-            )
+        if math.prod(generated) > MAX_GENERATED:
+            raise _RefusalError(f"{function} would generate more than the limit of {MAX_GENERATED:,} cells.")

@@ -5,31 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from roofline_gui.formula.address import Reference, parse_reference
+from roofline_gui.formula.functions import DECLARED
 
 _TEXT = r'"[^"]*"?'
 _WORDS = re.compile(rf"{_TEXT}|(?:(?:'[^']+'|\w+)!)?[\w$.]+(?::[\w$]+)?\(?")
 
-_SIGNATURES = """
-ABS(number) AND(test, …) AVERAGE(range, …) AVERAGEIF(range, criterion, values) AVERAGEIFS(values, range, criterion, …)
-CEILING(number, step) CHOOSE(index, value, …) COLUMN(cell) COLUMNS(range) COMBIN(n, k) CONCAT(text, …) COS(angle)
-COUNT(range, …) COUNTA(range, …) COUNTBLANK(range) COUNTIF(range, criterion) COUNTIFS(range, criterion, …)
-EXP(number) FACT(number) FILTER(range, tests) FIND(what, text) FLOOR(number, step) GCD(number, …) GEOMEAN(range, …)
-HARMEAN(range, …) HLOOKUP(value, table, row, sorted) IF(test, then, else) IFERROR(value, otherwise)
-IFNA(value, otherwise) IFS(test, value, …) INDEX(range, row, column) INT(number) ISBLANK(value) ISERROR(value)
-ISNUMBER(value) ISTEXT(value) LARGE(range, k) LCM(number, …) LEFT(text, count) LEN(text) LET(name, value, …, result)
-LN(number) LOG(number, base) LOG10(number) LOWER(text) MATCH(value, range, type) MAX(range, …)
-MAXIFS(values, range, criterion, …) MEDIAN(range, …) MID(text, start, count) MIN(range, …)
-MINIFS(values, range, criterion, …) MOD(number, divisor) MROUND(number, step) N(value) NOT(test) OR(test, …)
-PERCENTILE(range, share) PI() POWER(number, exponent) PRODUCT(range, …) QUOTIENT(number, divisor) RANK(number, range)
-RIGHT(text, count) ROUND(number, digits) ROUNDDOWN(number, digits) ROUNDUP(number, digits) ROW(cell) ROWS(range)
-SEARCH(what, text) SEQUENCE(rows, columns) SIGN(number) SIN(angle) SMALL(range, k) SQRT(number) STDEV(range, …)
-SUBSTITUTE(text, old, new) SUM(range, …) SUMIF(range, criterion, values) SUMIFS(values, range, criterion, …)
-SUMPRODUCT(range, …) SUMSQ(range, …) SWITCH(value, case, result, …) TEXT(number, format)
-TEXTJOIN(separator, skip_empty, text, …) TRIM(text) TRUNC(number, digits) UPPER(text) VALUE(text)
-VLOOKUP(value, table, column, sorted) XLOOKUP(value, range, results) XMATCH(value, range)
-"""
-FUNCTIONS = {match[1]: match[0] for match in re.finditer(r"(\w+)\([^)]*\)", _SIGNATURES)}
-"""Those that are offered while typing, with their arguments. The engine knows more."""
+FUNCTIONS = {name: DECLARED[name].signature for name in sorted(DECLARED)}
+"""The functions that are offered, with their arguments."""
 
 
 class Mention(NamedTuple):

@@ -33,3 +33,22 @@ class CellError:
 
 
 Value = float | str | bool | CellError | None
+
+BAD_VALUE = CellError("#VALUE!")
+BAD_REFERENCE = CellError("#REF!")
+NOT_FOUND = CellError("#N/A")
+EMPTY_ARRAY = CellError("#CALC!")
+
+
+class FormulaError(Exception):
+    """Ends an operator or a function, whose result is then `error`."""
+
+    def __init__(self, error: CellError) -> None:
+        self.error = error
+
+
+class UnsupportedError(Exception):
+    """Ends a whole formula. Excel would have a result, so IFERROR must not put another in its place."""
+
+    def __init__(self, reason: str, code: str = "#VALUE!") -> None:
+        self.error = CellError(code, reason)

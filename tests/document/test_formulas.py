@@ -5,8 +5,6 @@ from pytest import approx
 
 from roofline_gui.core import Kernels, Machine, RooflineError, Tier, evaluate
 from roofline_gui.document.structure import add_column
-from roofline_gui.formula.arguments import takes
-from roofline_gui.formula.typing_aids import FUNCTIONS
 from tests.support import PASTED_LET, at, typed, value
 
 INVALID = "Invalid Roofline Input"
@@ -109,6 +107,7 @@ def test_formulas_that_read_many_results_can_wait_for_the_repaint():
         ("=INT(LOG(1000))", 3),
         ("=LOG(8,2)", 3),
         ("=SUM(SEQUENCE(100))", 5050),
+        ("=SUM(SEQUENCE(B4))", 2211),
         ("=SUM(B4:B5*B4:B5)", 4477),
         ('=XLOOKUP("Data moved",A2:A5,B2:B5)', 11),
         ('=SUMIF(A2:A5,"Kernel work",B2)', 66),
@@ -123,22 +122,13 @@ def test_excels_results(formula, result):
     assert value(typed({"F1": formula}), "F1") == approx(result)
 
 
-def test_every_function_on_offer_exists():
-    def call(name):
-        count = next(count for count in range(9) if takes(name, count))
-        return "=LET(a,1,a)" if name == "LET" else f"={name}({','.join(['1'] * count)})"
-
-    document = typed({f"H{row}": call(name) for row, name in enumerate(FUNCTIONS, 1)} | {"I1": "=NOSUCH(1)"})
-    unknown = [name for row, name in enumerate(FUNCTIONS, 1) if str(value(document, f"H{row}")) == "#NAME?"]
-    assert (unknown, str(value(document, "I1"))) == ([], "#NAME?")
-
-
 @pytest.mark.parametrize(
     ("formula", "code", "words"),
     [
         ("=1/0", "#DIV/0!", "divides by zero"),
         ("=nothing*2", "#NAME?", "no parameter called 'nothing'"),
         ("=A2*2", "#VALUE!", "text where a number"),
+        ("=IFERROR(NOSUCH(1),0)", "#NAME?", "NOSUCH is not supported"),
         ("=1+", "#NAME?", "cannot be read"),
         ("=SUM(1;2)", "#NAME?", "commas"),
         ("=Nowhere!A1", "#REF!", "Nowhere"),
@@ -186,11 +176,10 @@ def test_kernel_inputs_may_not_read_the_machine(cell):
         ("=1" + "+1" * 4096, "8,192"),
         ("=" + "(" * 65 + "1" + ")" * 65, "64 levels"),
         ("=SUM(SEQUENCE(10000,1000))", "100,000"),
-        ("=SUM(SEQUENCE(B4))", "typed as a number"),
         ("=SUM(SEQUENCE(9999)*SEQUENCE(1,9999))", "100,000"),
         ("=1" + "+1" * 300, "255 operators"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_past_a_limit_nothing_changes(formula, words):
     document = typed({"F1": "1"})
