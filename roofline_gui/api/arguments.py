@@ -114,16 +114,16 @@ def machine(name: str, value: object) -> NamedMachine:
 
 
 def parameter(name: str, value: object) -> float | str:
-    """A builder's switches hold yes or no."""
+    """A builder's switches hold yes or no, and its model may be a file."""
+    if isinstance(value, os.PathLike):
+        return str(path(name, value))
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     return text(name, value).strip() if isinstance(value, str) else number(name, value)
 
 
-def typed(name: str, value: object) -> str:
-    """A value of a builder's key, as it would be typed."""
-    given = str(path(name, value)) if isinstance(value, os.PathLike) else parameter(name, value)
-    return given if isinstance(given, str) else exact(given)
+def parameter_or_none(name: str, value: object) -> float | str | None:
+    return optional(parameter, name, value)
 
 
 def amount(name: str, value: object, unit: Unit, zero_allowed: bool = True) -> float:

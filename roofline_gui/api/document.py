@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Self
 
 from roofline_gui.api import arguments
-from roofline_gui.api.arguments import Amount, MachineName, Number
+from roofline_gui.api.arguments import Amount, FileName, MachineName, Number
 from roofline_gui.api.refusals import refusing
 from roofline_gui.api.shown import Shown, Study
 from roofline_gui.core.display import exact
@@ -14,7 +14,7 @@ from roofline_gui.document.edits import type_into
 from roofline_gui.document.machine_edits import pick_machine, pick_measured_machine
 from roofline_gui.formula.values import CellError
 from roofline_gui.services.analyzing import analyze
-from roofline_gui.services.editing import address_of, with_kernel, with_parameters
+from roofline_gui.services.editing import address_of, with_kernel
 from roofline_gui.services.loading import Loaded
 
 _LONGEST_TIMING_S = 3600
@@ -56,18 +56,21 @@ class RooflineDocument(Shown):
         """Type into a cell: a number in the unit that its sheet has, text, or `=FORMULA`. None clears it."""
         book = self.loaded.snapshot.book
         address = address_of(book, arguments.text("A cell's name", name))
-        cell = None if value is None else arguments.parameter(name, value)
+        cell = arguments.parameter_or_none(name, value)
         typed = cell if isinstance(cell, str) else entry_text(cell, book.spec(address))
-        self._become(self.loaded.changed(type_into(self.loaded.state, address, typed)))
+        self._become(self.loaded.checked(self.loaded.changed(type_into(self.loaded.state, address, typed))))
 
     @refusing
-    def set(self, /, **parameters: Number | str | bool) -> Self:
-        """Give parameters a number, text or `=FORMULA`.
+    def set(self, /, **parameters: Number | bool | FileName | None) -> Self:
+        """Give parameters a number, text or `=FORMULA`. A builder's other keys, such as `phase`, rebuild its rows.
 
-        In a document from `new`, this also defines them. In any other, an unknown name is refused as a likely slip.
+        None gives a builder's key its default.
+        In a document from `new`, this also defines parameters. Any other refuses an unknown name as a likely slip.
         """
-        values = arguments.by_name(arguments.parameter, "parameters", parameters)
-        return self._become(self.loaded.changed(with_parameters(self.loaded.state, values, self._defining)))
+        from roofline_gui.services.building import with_values
+
+        values = arguments.by_name(arguments.parameter_or_none, "parameters", parameters)
+        return self._become(with_values(self.loaded, values, self._defining))
 
     @refusing
     def use(

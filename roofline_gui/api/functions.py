@@ -1,6 +1,5 @@
 """The functions of `roofline_gui`."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -71,17 +70,19 @@ def build(
     peak: Amount | None = None,
     bandwidth: Amount | None = None,
     parameters: Mapping[str, Number | str | bool] | None = None,
-    **keys: Number | str | bool | os.PathLike[str],
+    **keys: Number | str | bool | FileName | None,
 ) -> RooflineDocument:
     """Kernels from a shape, such as `gemm` or `llm`. `roofline build KIND --keys` explains the keys.
 
     `parameters` overrides those that the builder works out.
     """
-    loaded = loading.build(
+    from roofline_gui.services import building
+
+    named = arguments.optional(arguments.machine, "machine", machine)
+    loaded = building.build(
+        loading.new(named, arguments.overrides(precision, peak, bandwidth)),
         arguments.text("kind", kind),
-        arguments.by_name(arguments.typed, "keys", keys),
-        arguments.optional(arguments.machine, "machine", machine),
-        arguments.overrides(precision, peak, bandwidth),
+        arguments.by_name(arguments.parameter_or_none, "keys", keys),
         arguments.by_name(arguments.parameter, "parameters", parameters),
     )
     return RooflineDocument(loaded)

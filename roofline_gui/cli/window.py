@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         loaded = new(**machine_keywords(args)).loaded
         loaded = loaded.changed(with_parameters(loaded.state, options.pairs(args.set, "--set")))
-    return run_window(loaded.state, args.file, loaded.notes, loaded.inputs)
+    return run_window(loaded.state, args.file, loaded.history, loaded.inputs)
 
 
 def _why_no_window() -> str | None:

@@ -33,7 +33,7 @@ def compare_machines(
         state = add_what_if(recalculator.evaluate(state), state.baseline, WHAT_IFS[name])
     snapshot = recalculator.evaluate(state)
     comparison = compare(snapshot, shown)
-    outcomes, warnings = comparison.outcomes, [*loaded.notes, *comparison.all_notes]
+    outcomes, warnings = comparison.outcomes, [*loaded.history, *comparison.all_notes]
     report: Json = {"scenarios": [_outcome_json(outcome) for outcome in outcomes]}
     flips = (
         one_line(f"On {outcome.machine.name} the verdict flips in {counted(int(flipped.sum()), 'row')}.")

@@ -1,4 +1,4 @@
-"""The three ways in which a document starts outside the window: new, from a file, or from a builder."""
+"""A document outside the window, and how it starts: new, or from a file."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,9 +17,10 @@ from roofline_gui.formats.reading import read_file, reader_for
 from roofline_gui.services.editing import with_parameters
 from roofline_gui.services.input_files import InputFile, input_file
 from roofline_gui.services.machines import NamedMachine, Overrides, in_place_of_all, machine_of_profile
+from roofline_gui.services.workload_checks import Checked, check_workloads
 
 Check = Callable[[Snapshot], list[str]]
-"""Gives warnings about the document as it is now, or raises `RooflineError` where it must not be so."""
+"""Gives warnings about the document as it is now."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,8 @@ class Loaded:
     state: State = field(default_factory=State)
     notes: tuple[str, ...] = ()
     inputs: tuple[InputFile, ...] = ()
+    remarks: tuple[str, ...] = ()
+    """A builder's, which go when its model does."""
     checks: tuple[Check, ...] = ()
 
     @cached_property
@@ -36,15 +39,32 @@ class Loaded:
         return evaluate(self.state)
 
     @cached_property
+    def _workloads(self) -> Checked:
+        return check_workloads(self.snapshot)
+
+    @property
+    def history(self) -> list[str]:
+        """The warnings that hold on any machine and at any value."""
+        return list(dict.fromkeys([*self.notes, *self.remarks]))
+
+    @property
     def warnings(self) -> list[str]:
-        return [*self.notes, *(text for check in self.checks for text in check(self.snapshot))]
+        now = [*self._workloads.faults.values(), *self._workloads.warnings]
+        return [*self.history, *now, *(text for check in self.checks for text in check(self.snapshot))]
+
+    def checked(self, after: "Loaded") -> "Loaded":
+        """`after`, unless a workload's parameters have ceased to go together in it."""
+        for index, fault in after._workloads.faults.items():
+            if index not in self._workloads.faults:
+                raise RooflineError(fault)
+        return after
 
     def changed(self, state: State, *machines: NamedMachine) -> "Loaded":
         """With another state, into which `machines` have gone."""
         return replace(
             self,
             state=with_measurements_assigned(state.with_roles_listed()),
-            notes=tuple(dict.fromkeys([*self.notes, *(note for each in machines for note in each.notes)])),
+            notes=(*self.notes, *(note for each in machines for note in each.notes)),
             inputs=(*self.inputs, *(file for each in machines for file in each.inputs)),
         )
 
@@ -54,10 +74,10 @@ class Loaded:
         With no machines it keeps its own, and there are no columns.
         """
         if not machines:
-            return replace(self, checks=()).changed(overrides.applied(self.state)), []
+            return self.changed(overrides.applied(self.state)), []
         state, columns = in_place_of_all(self.state, [each.machine for each in machines])
         notes = tuple(note for note in self.notes if not _asks_for_machine(note))
-        return replace(self, notes=notes, checks=()).changed(overrides.applied(state), *machines), columns
+        return replace(self, notes=notes).changed(overrides.applied(state), *machines), columns
 
 
 def _asks_for_machine(note: str) -> bool:
@@ -92,31 +112,3 @@ def open_file(
     state = imported.state if machine else as_document(imported)
     loaded = _on(Loaded(state, tuple(imported.report.warnings), (file,)), machine, overrides)
     return loaded.changed(with_parameters(loaded.state, parameters))
-
-
-def build(
-    kind: str,
-    texts: Mapping[str, str],
-    machine: NamedMachine | None,
-    overrides: Overrides,
-    parameters: Mapping[str, float | str],
-) -> Loaded:
-    """`texts` is what was typed for the builder's keys."""
-    from roofline_gui.formats.model_config import load_model, model_file
-    from roofline_gui.workloads.builder import add_workload, read_request
-    from roofline_gui.workloads.catalog import BUILDERS
-    from roofline_gui.workloads.options import MODEL
-
-    if kind not in BUILDERS:
-        raise RooflineError(f"There is no builder called '{kind}'. The builders are {', '.join(BUILDERS)}.")
-    if blank := [key for key, text in texts.items() if not text.strip()]:
-        raise RooflineError(f"{blank[0]}= needs a value.")
-    # Widths follow the precision, so the machine comes before the rows.
-    loaded = new(machine, overrides)
-    request = read_request(BUILDERS[kind], texts, loaded.state, load_model)
-    added = add_workload(loaded.state, request)
-    model = model_file(texts[MODEL].strip()) if MODEL in texts else None
-    inputs = (*loaded.inputs, *([input_file(model)] if model else []))
-    return Loaded(
-        with_parameters(added.state, parameters), (*loaded.notes, *request.remarks), inputs, (added.warnings,)
-    )

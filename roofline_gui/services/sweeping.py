@@ -48,7 +48,7 @@ def sweep_workload(loaded: Loaded, columns: Sequence[int], request: SweepRequest
         raise RooflineError(Message(*first, ", and ", Argument("largest"), " with any ", Argument("seek"), "."))
     snapshot = evaluate(with_saved(loaded.state, SWEEP, setup))
     sweep = finish(sweeping(snapshot, setup))
-    warnings = [*loaded.notes, *sweep.notes]
+    warnings = [*loaded.history, *sweep.notes]
     warnings += [
         f"{series.machine.name}, {sweep.variable.title} = {sweep.variable.text(point.value)}: {point.remark}."
         for series in sweep.series

@@ -69,6 +69,27 @@ def test_a_builders_warning_follows_the_document():
     assert "not fit" not in " ".join(doc.set(tp=8).warnings)
 
 
+def test_a_saved_workload_is_checked_and_rebuilt_as_a_fresh_one_is(cli, tmp_path):
+    roofline.build("llm", model="llama-3-70b", machine="h100-sxm").save(path := tmp_path / "llama.roofline")
+    doc = roofline.open(path)
+    assert "not fit" in " ".join(doc.warnings)
+    with pytest.raises(RooflineError, match="tp"):
+        doc.set(tp=7)
+    result = cli("analyze", path, "--set", "tp=7")
+    assert (result.status, "tp" in result.err.splitlines()[0]) == (0, True)
+    doc.set(model="llama-3.1-8b", phase="prefill", context=512, tp=2)
+    fresh = roofline.build("llm", model="llama-3.1-8b", phase="prefill", context=512, tp=2, machine="h100-sxm")
+    # Meta's model card gives 8.03 billion parameters.
+    assert doc.results()["facts"]["parameters"] == approx(8.03e9, rel=1e-3)
+    assert (doc.results()["total"]["time"], doc.warnings) == (approx(fresh.results()["total"]["time"]), [])
+
+
+def test_what_a_rebuild_loses_is_named():
+    doc = roofline.build("llm", model="llama-3.1-8b", phase="train", gradient_bits=24, tp=2, machine="h100-sxm")
+    assert "Lost when the workload was built again: gradient_bits = 24" in doc.set(phase="prefill").warnings
+    assert (doc["tp"], doc.set(tp=None)["tp"]) == (2, 1)
+
+
 def test_numbers_are_in_base_units_and_text_has_its_own():
     doc = roofline.new(peak=100e12, bandwidth="2000 GB/s").set(n=1000)
     doc.add_kernel("a", flops="=2*n^3", bytes={"memory": "=4*n^3"}, time="=n/200000", count=3)
