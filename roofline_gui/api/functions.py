@@ -1,12 +1,12 @@
 """The functions of `roofline_gui`."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Concatenate
 
 from roofline_gui.api import arguments
 from roofline_gui.api.arguments import Amount, FileName, MachineName, Number
 from roofline_gui.api.document import RooflineDocument
-from roofline_gui.api.refusals import refusing
+from roofline_gui.api.refusals import P, refusing
 from roofline_gui.api.shown import Study
 from roofline_gui.formats.imported import ReadOptions
 from roofline_gui.services import loading
@@ -88,17 +88,16 @@ def build(
     return RooflineDocument(loaded)
 
 
-@refusing
-def compare(document: RooflineDocument | FileName, /, *args: Any, **kwargs: Any) -> Study:
-    """`RooflineDocument.compare`, of a document or a file."""
-    return _opened(document).compare(*args, **kwargs)
+def _of_document_or_file(
+    method: Callable[Concatenate[RooflineDocument, P], Study],
+) -> Callable[Concatenate[RooflineDocument | FileName, P], Study]:
+    def function(document: RooflineDocument | FileName, /, *args: P.args, **kwargs: P.kwargs) -> Study:
+        return method(document if isinstance(document, RooflineDocument) else open(document), *args, **kwargs)
+
+    function.__name__ = function.__qualname__ = method.__name__
+    function.__doc__ = f"`{method.__qualname__}`, of a document or a file. {method.__doc__}"
+    return refusing(function)
 
 
-@refusing
-def sweep(document: RooflineDocument | FileName, /, *args: Any, **kwargs: Any) -> Study:
-    """`RooflineDocument.sweep`, of a document or a file."""
-    return _opened(document).sweep(*args, **kwargs)
-
-
-def _opened(document: RooflineDocument | FileName) -> RooflineDocument:
-    return document if isinstance(document, RooflineDocument) else open(document)
+compare = _of_document_or_file(RooflineDocument.compare)
+sweep = _of_document_or_file(RooflineDocument.sweep)
