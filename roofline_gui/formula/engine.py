@@ -1,5 +1,6 @@
 """The formula engine: it holds cells, and evaluates the formulas that a change reaches, each after those it reads."""
 
+import itertools
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 import numpy as np
@@ -34,6 +35,9 @@ class Engine:
         self._errors: dict[Place, CellError] = {}
         """The errors that have a detail, which the store leaves off."""
         self._changed: set[Place] = set()
+        self._clock = itertools.count()
+        self._turns: dict[Place, int] = {}
+        """When each formula was last evaluated. In that order, few have to wait for another."""
 
     def set_values(self, sheet: str, column: int, rows: Sequence[int], values: Sequence[Value]) -> None:
         if len(rows):
@@ -55,7 +59,7 @@ class Engine:
     def _add(self, place: Place, code: Code) -> None:
         if place in self._formulas:
             self._remove(place)
-        self._formulas[place] = code
+        self._formulas[place], self._turns[place] = code, next(self._clock)
         for source in _sources(code):
             self._readers.setdefault(source, {})[place] = None
         if code.volatile:
@@ -69,6 +73,7 @@ class Engine:
             del self._readers[source][place]
             if not self._readers[source]:
                 del self._readers[source]
+        del self._turns[place]
         self._volatile.discard(place)
         self._store.subtotals.discard(place)
         self._errors.pop(place, None)
@@ -101,7 +106,7 @@ class Engine:
                     if reader not in found:
                         found.add(reader)
                         pending.append(reader)
-        return sorted(found & self._formulas.keys())
+        return sorted(found & self._formulas.keys(), key=self._turns.__getitem__)
 
     def _evaluate_from(self, start: Place) -> None:
         """Depth first, on a stack of its own because a chain can be a million cells long.
@@ -128,6 +133,7 @@ class Engine:
 
     def _settle(self, place: Place, value: Value) -> None:
         self._store.settle(place, 0.0 if value is None else value)
+        self._turns[place] = next(self._clock)
         if type(value) is CellError and value.detail:
             self._errors[place] = value
         elif self._errors:

@@ -1,12 +1,12 @@
 """Working out the value of one formula from its tree. It treats arrays as Excel does in an array formula."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 from roofline_gui.formula.address import Area, Reference
 from roofline_gui.formula.functions import DECLARED
 from roofline_gui.formula.functions.declaration import (
+    ANY,
     Declaration,
     Kind,
     Lambda,
@@ -25,9 +25,9 @@ from roofline_gui.formula.tree import ArrayConstant, Binary, Constant, Function,
 from roofline_gui.formula.values import BAD_VALUE, EMPTY_ARRAY, CellError, FormulaError, UnsupportedError, Value
 
 MAX_BINDINGS = 500_000
+MAX_WORK = 50_000_000
+"""The cells of all the arrays that one formula builds on its way."""
 
-_LONG = 64
-"""From this many rows on, a call on a range is worth remembering for the other formulas of a column."""
 _SEVERAL = CellError("#SPILL!")
 _NESTED = "An array of arrays is not supported: give one value where the function takes one."
 _AS_IT_IS = Kind(lambda default: default, False)
@@ -36,7 +36,7 @@ _AS_IT_IS = Kind(lambda default: default, False)
 def interpret(tree: Node, names: Mapping[str, Area], store: Store, place: Place) -> Value:
     """Raises `StaleError` where it reads a formula that has no value yet."""
     try:
-        result = _Scope(store, names, place, {}, [0]).evaluate(tree)
+        result = _Scope(store, names, place, {}, _Budget()).evaluate(tree)
     except UnsupportedError as refusal:
         return refusal.error
     except RecursionError:
@@ -48,14 +48,25 @@ def interpret(tree: Node, names: Mapping[str, Area], store: Store, place: Place)
     return EMPTY_ARRAY if isinstance(result, Lambda) else first_value(result)
 
 
-@dataclass(slots=True)
+class _Budget:
+    """What a formula has used up, so that none can hold the program for long or take all its memory."""
+
+    bindings = 0
+    work = 0
+
+    def charge(self, matrix: Matrix) -> None:
+        self.work += matrix.cells.size + matrix.characters // 8
+        if self.work > MAX_WORK:
+            raise UnsupportedError(f"Its arrays come to more than the limit of {MAX_WORK:,} cells in all.", "#NUM!")
+
+
 class _Scope:
-    store: Store
-    names: Mapping[str, Area]
-    place: Place
-    variables: Mapping[str, Result]
-    bindings: list[int]
-    """How often the formula has bound variables, in a list that all its scopes share."""
+    __slots__ = ("budget", "names", "place", "store", "variables")
+
+    def __init__(
+        self, store: Store, names: Mapping[str, Area], place: Place, variables: Mapping[str, Result], budget: _Budget
+    ) -> None:
+        self.store, self.names, self.place, self.variables, self.budget = store, names, place, variables, budget
 
     @property
     def here(self) -> Range:
@@ -63,29 +74,39 @@ class _Scope:
         return Range(self.store, Area(sheet, row, column, row, column))
 
     def binding(self, variables: Mapping[str, Result]) -> "_Scope":
-        self.bindings[0] += 1
-        if self.bindings[0] > MAX_BINDINGS:
+        self.budget.bindings += 1
+        if self.budget.bindings > MAX_BINDINGS:
             raise UnsupportedError(f"It calls LAMBDA more than the limit of {MAX_BINDINGS:,} times.", "#NUM!")
-        return replace(self, variables={**self.variables, **variables})
+        return _Scope(self.store, self.names, self.place, {**self.variables, **variables}, self.budget)
 
     def operand(self, node: Node) -> Operand:
-        """The value of a node, with a range read. The first three cases only save time."""
-        if type(node) is Constant:
-            return node.value
-        if type(node) is Reference and not node.is_range:
-            return self.store.value(node.sheet or self.place[0], node.left, node.top)
+        """The value of a node, with a range read. This is where the time goes, so the common cases come first."""
         if type(node) is Name and not node.local:
-            return Range(self.store, self.names[node.text.lower()]).read()
-        result = self.evaluate(node)
-        return result if type(result) is float else operand_of(result)
+            sheet, top, left, bottom, right = area = self.names[node.text.lower()]
+            return self.store.value(sheet, left, top) if top == bottom and left == right else self.store.matrix(area)
+        if type(node) is Binary and node.operator != ":":
+            result = binary(node.operator, self.operand(node.left), self.operand(node.right))
+        elif type(node) is Constant:
+            return node.value
+        elif type(node) is Reference and not node.is_range:
+            return self.store.value(node.sheet or self.place[0], node.left, node.top)
+        elif type(node) is Unary and node.operator != "@":
+            result = self.operand(node.operand)
+            result = result if node.operator == "+" else calculate(SIGNS[node.operator], [result])
+        else:
+            whole = self.evaluate(node)
+            return whole if type(whole) is float else operand_of(whole)
+        if type(result) is Matrix:
+            self.budget.charge(result)
+        return result
 
     def evaluate(self, node: Node) -> Result:
-        if type(node) is Binary:
-            if node.operator == ":":
-                return _span(self.evaluate(node.left), self.evaluate(node.right))
-            return binary(node.operator, self.operand(node.left), self.operand(node.right))
         if type(node) is Function:
-            return self._call(node)
+            if type(result := self._call(node)) is Matrix:
+                self.budget.charge(result)
+            return result
+        if type(node) is Binary:
+            return _span(*map(self.evaluate, (node.left, node.right))) if node.operator == ":" else self.operand(node)
         if type(node) is Reference:
             return Range(self.store, node.area(self.place[0]))
         if type(node) is Name:
@@ -94,10 +115,7 @@ class _Scope:
         if type(node) is Constant:
             return node.value
         if type(node) is Unary:
-            if node.operator == "@":
-                return self._call(Function("SINGLE", (node.operand,)))
-            operand = self.operand(node.operand)
-            return operand if node.operator == "+" else calculate(SIGNS[node.operator], [operand])
+            return self._call(Function("SINGLE", (node.operand,))) if node.operator == "@" else self.operand(node)
         if type(node) is ArrayConstant:
             return Matrix.of(node.rows)
         assert isinstance(node, Invocation)
@@ -119,18 +137,17 @@ class _Scope:
                 return failure.error
         if type(function.compute) is Operation:
             return calculate(function.compute, [self.operand(each) for each in node.arguments])
-        kinds, arguments = [], list[Any]()
-        for position, each in enumerate(node.arguments):
-            if function.skips and position >= function.counts.start and is_omitted(each):
-                kinds.append(_AS_IT_IS)
-                arguments.append(function.default(position))
-            else:
-                kinds.append(kind := function.kind(position))
-                arguments.append(self.operand(each) if kind.single else self.evaluate(each))
+        kinds, pairs = function.kinds_for(len(node.arguments)), enumerate(node.arguments)
+        arguments = [self.operand(each) if kinds[index].single else self.evaluate(each) for index, each in pairs]
+        if function.skips:
+            kinds = list(kinds)
+            for index in range(function.counts.start, len(kinds)):
+                if is_omitted(node.arguments[index]):
+                    kinds[index], arguments[index] = _AS_IT_IS, function.default(index)
         types = tuple(map(type, arguments))
         if Matrix in types:
             return _apply_to_each(function, kinds, arguments)
-        if not any(type(each) is Range and each.area.bottom - each.area.top >= _LONG for each in arguments):
+        if Range not in types or not any(type(each) is Range and each.is_long for each in arguments):
             return _apply(function, kinds, arguments)
         # The types are in the key because Python holds TRUE equal to 1.
         if (key := (function, types, *arguments)) in self.store.results:
@@ -142,7 +159,8 @@ class _Scope:
 
 
 def _apply(function: Declaration, kinds: Sequence[Kind], arguments: Sequence[Any]) -> Result:
-    return attempt(lambda: function.compute(*[kind.convert(each) for kind, each in zip(kinds, arguments, strict=True)]))
+    converted = (each if kind is ANY else kind.convert(each) for kind, each in zip(kinds, arguments, strict=True))
+    return attempt(function.compute, converted)
 
 
 def _apply_to_each(function: Declaration, kinds: Sequence[Kind], arguments: Sequence[Any]) -> Result:

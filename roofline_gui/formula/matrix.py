@@ -36,13 +36,15 @@ def number_code(value: Value) -> float:
 class Matrix:
     """Rows of values, which never change. The last row of `cells` repeats down to `height`, so `A:A` costs little."""
 
-    __slots__ = ("_derived", "_numbers", "cells", "height", "origin")
+    __slots__ = ("_derived", "_numbers", "cells", "characters", "height", "origin")
 
     def __init__(self, cells: Cells, height: int | None = None, numbers: Floats | None = None) -> None:
         self.cells, self._numbers = cells, numbers
         self.height = len(cells) if height is None else height
         self.origin: tuple[Callable[[], Matrix | None], int] | None = None
         """For a part of a sheet's column: how to get the whole column, and the row at which the part starts."""
+        self.characters = 0
+        """How much text was made for it."""
         self._derived: dict[Hashable, Any] = {}
 
     @classmethod
@@ -63,7 +65,9 @@ class Matrix:
             kept.append(value)
             if type(value) is str and (characters := characters + len(value)) > MAX_ARRAY_CHARACTERS:
                 raise UnsupportedError(f"An array holds more than the limit of {MAX_ARRAY_CHARACTERS:,} characters.")
-        return cls(np.array(kept, object).reshape(-1, width), height)
+        matrix = cls(np.array(kept, object).reshape(-1, width), height)
+        matrix.characters = characters
+        return matrix
 
     @property
     def width(self) -> int:

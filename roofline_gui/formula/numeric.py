@@ -73,6 +73,20 @@ def _quick_add(a: float, b: float) -> float:
     return total if abs(total := a + b) >= abs(a) * _CANCELLED else math.nan
 
 
+def _quick_power(x: float, y: float) -> float:
+    return math.pow(x, y) if 1e-15 < x < 1e15 and abs(y) <= 20 else math.nan
+
+
+def _if_whole(x: float, digits: float = 0.0) -> float:
+    """No rounding changes a whole number."""
+    return x if digits == 0 and x.is_integer() else math.nan
+
+
+def _quick_mod(x: float, divisor: float) -> float:
+    is_exact = x.is_integer() and divisor.is_integer() and max(abs(x), abs(divisor)) < _EXACT_INTEGERS
+    return x % divisor if is_exact and divisor else math.nan
+
+
 def _power(x: Numbers, y: Numbers) -> Numbers:
     # Unlike np.power, this is the C library's, whichever processor it runs on.
     result = np.float_power(x, y)
@@ -142,7 +156,7 @@ OPERATORS = {
     "-": Operation(lambda a, b: _add(a, -b), None, _TWO, lambda a, b: _quick_add(a, -b)),
     "*": Operation(operator.mul, None, _TWO, operator.mul),
     "/": Operation(operator.truediv, _second_is_zero, _TWO, lambda a, b: a / b if b else math.nan),
-    "^": Operation(_power, lambda x, y: (x == 0) & (y < 0), _TWO),
+    "^": Operation(_power, lambda x, y: (x == 0) & (y < 0), _TWO, _quick_power),
 }
 SIGNS = {
     "-": Operation(operator.neg, shortcut=operator.neg),
@@ -154,17 +168,17 @@ FUNCTIONS = {
     "CEILING": Operation(_ceiling_to, None, _TWO),
     "EXP": Operation(np.exp),
     "FLOOR": Operation(_floor_to, _second_is_zero, _TWO),
-    "INT": Operation(_floor),
+    "INT": Operation(_floor, shortcut=_if_whole),
     "LN": Operation(np.log),
     "LOG": Operation(_log, lambda x, base: (x > 0) & (base == 1), (None, 10.0)),
     "LOG10": Operation(np.log10),
-    "MOD": Operation(_mod, _second_is_zero, _TWO),
+    "MOD": Operation(_mod, _second_is_zero, _TWO, _quick_mod),
     "MROUND": Operation(lambda x, step: np.where(x * step < 0, math.nan, _multiple(_nearest, x, step)), None, _TWO),
     "POWER": OPERATORS["^"],
     "QUOTIENT": Operation(lambda x, divisor: np.trunc(snapped(x / divisor)), _second_is_zero, _TWO),
-    "ROUND": Operation(_to_digits(_nearest), None, _TWO),
-    "ROUNDDOWN": Operation(_to_digits(_floor), None, _TWO),
-    "ROUNDUP": Operation(_to_digits(_ceiling), None, _TWO),
+    "ROUND": Operation(_to_digits(_nearest), None, _TWO, _if_whole),
+    "ROUNDDOWN": Operation(_to_digits(_floor), None, _TWO, _if_whole),
+    "ROUNDUP": Operation(_to_digits(_ceiling), None, _TWO, _if_whole),
     "SIGN": Operation(np.sign),
     "SQRT": Operation(np.sqrt),
     "TRUNC": Operation(_to_digits(_floor), None, (None, 0.0)),

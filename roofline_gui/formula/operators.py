@@ -13,11 +13,13 @@ from roofline_gui.formula.values import FormulaError, Value
 
 
 def binary(operator: str, left: Operand, right: Operand) -> Operand:
-    if operation := numeric.OPERATORS.get(operator):
-        if type(left) is float and type(right) is float:
+    operation = numeric.OPERATORS.get(operator)
+    if type(left) is float and type(right) is float:
+        if operation:
             return operation(left, right)
-        return calculate(operation, (left, right))
-    return each_cell(_OTHERS[operator], (left, right))
+        if holds := numeric.COMPARISONS.get(operator):
+            return bool(holds(numeric.order(left, right), 0))
+    return calculate(operation, (left, right)) if operation else each_cell(_OTHERS[operator], (left, right))
 
 
 def calculate(operation: numeric.Operation, operands: Sequence[Operand]) -> Operand:

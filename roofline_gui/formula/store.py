@@ -17,6 +17,7 @@ Place = tuple[str, int, int]
 _STALE = object()
 _STALE_CODE = -math.inf
 _RANGES_KEPT = 64
+_LONG = 64
 
 
 class StaleError(Exception):
@@ -154,6 +155,11 @@ class Range(NamedTuple):
     @property
     def shape(self) -> tuple[int, int]:
         return self.area.bottom - self.area.top + 1, self.area.right - self.area.left + 1
+
+    @property
+    def is_long(self) -> bool:
+        """Whether a call on it is worth remembering for the other formulas of a column."""
+        return self.area.bottom - self.area.top >= _LONG
 
     def part(self, row: int, column: int, height: int, width: int) -> "Range":
         top, left = self.area.top + row, self.area.left + column

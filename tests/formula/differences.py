@@ -42,7 +42,7 @@ DIFFERENCES = [
     Difference(
         "Of text, only TRUE and FALSE can stand for a test",
         _each("IF IFS NOT", '"2"…', "#VALUE!")
-        | _each("NORM.DIST NORMDIST NORM.S.DIST VLOOKUP HLOOKUP FIXED DAYS360", '…,"2"', "#VALUE!")
+        | _each("T.DIST NORM.DIST NORMDIST NORM.S.DIST VLOOKUP HLOOKUP FIXED DAYS360", '…,"2"', "#VALUE!")
         | dict.fromkeys(['IFS(0,1,"2",2)', 'TEXTJOIN("-","2",…)', 'ADDRESS(2,3,2,"2",…)'], "#VALUE!"),
     ),
     Difference(
@@ -78,8 +78,13 @@ DIFFERENCES = [
     Difference("MROUND needs a number and a step of one sign", _each("MROUND", "…-2.5…", "#NUM!")),
     Difference("Bits are those of whole numbers", _each("BITAND BITOR BITXOR BITLSHIFT BITRSHIFT", "…2.5…", "#NUM!")),
     Difference("GCD and LCM refuse text", _each("GCD LCM", "A1:A4", "#VALUE!")),
+    Difference("GCD and LCM cut fractions off", {"LCM({4.5;6})": "12"}),
+    Difference("Of equally common numbers, MODE gives the first", {"MODE({6;1;1;6})": "6"}),
+    Difference("A format's decimal point is always shown", {'TEXT(31,"#.##")': '"31."'}),
     Difference("GEOMEAN needs numbers above 0", {"GEOMEAN(B1:B4,0)": "#NUM!"}),
-    Difference("PERCENTRANK cuts digits off: its documented example gives 0.666", _each("PERCENTRANK", "…")),
+    Difference(
+        "PERCENTRANK cuts digits off: its documented example gives 0.666", _each("PERCENTRANK PERCENTRANK.INC", "…")
+    ),
     Difference(
         "A number that is not in the list has no rank",
         _each("RANK RANK.EQ RANK.AVG", "2.5,…", "#N/A")

@@ -95,6 +95,7 @@ def test_a_criterion_tests_one_value():
         ("SUM(MMULT(ROW(G1:G9999),COLUMN(G1:ZZ1)))", "limit"),
         ("SUM(WRAPROWS({1,2},1E12))", "limit"),
         ("COUNTA(TRANSPOSE(G:ZZ))", "limit"),
+        ("SUM(MAP(SEQUENCE(99999),LAMBDA(i,ROWS(TRANSPOSE(G1:G99999)))))", "cells in all"),
         ("LET(f,LAMBDA(g,g(g)),f(f))", "nested deeper"),
     ],
 )

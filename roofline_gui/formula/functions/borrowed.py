@@ -1,4 +1,4 @@
-"""Dates, money and Roman numerals, which formualizer works out once their arguments are converted and checked here."""
+"""Dates, money, Student's t and Roman numerals. formualizer works them out from arguments that are checked here."""
 
 import datetime
 from functools import partial
@@ -93,6 +93,11 @@ _BORROWED: dict[str, tuple[Kind, ...]] = {
     "NPER(rate, payment, present, [future], [in_advance])": (*[NUMBER] * 4, _DUE),
     "RATE(periods, payment, present, [future], [in_advance], [guess])": (*[NUMBER] * 4, _DUE, NUMBER),
     "IRR(payments, [guess])": (ARRAY, NUMBER),
+    "T.DIST(number, freedom, cumulative)": (NUMBER, _SIZE, LOGICAL),
+    "T.INV(share, freedom)": (NUMBER, _SIZE),
+    "T.INV.2T(share, freedom)": (NUMBER, _SIZE),
+    "CONFIDENCE.T(alpha, deviation, size)": (NUMBER, NUMBER, _SIZE),
+    "CONFIDENCE.NORM(alpha, deviation, size)": (NUMBER, NUMBER, _SIZE),
     "SLN(cost, salvage, life)": (NUMBER,),
     "ROMAN(number, [form])": (_SIZE,),
 }

@@ -1,9 +1,9 @@
 """How a function is declared: by its signature and the kinds of its arguments, from which all else follows."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from roofline_gui.formula.coercion import as_integer, as_logical, as_number, as_text, as_value, as_whole
@@ -16,12 +16,12 @@ from roofline_gui.formula.values import BAD_VALUE, CellError, FormulaError, Valu
 MAX_ARGUMENTS = 255
 
 
-@dataclass(frozen=True, eq=False)
-class Lambda:
+class Lambda(NamedTuple):
     call: Callable[..., "Result"]
 
 
 Result = Operand | Range | Lambda
+_NOT_NUMBERS = {bool, str, Matrix, Range, CellError, Lambda, type(None)}
 
 
 class Scope(Protocol):
@@ -114,9 +114,9 @@ class Declaration:
             return range(needed, len(listed) + 1)
         return range(needed, MAX_ARGUMENTS + 1, self.repeat if needed == len(listed) - 1 else 1)
 
-    def kind(self, position: int) -> Kind:
-        beyond = position - len(self.kinds)
-        return self.kinds[position if beyond < 0 else beyond % self.repeat - self.repeat]
+    @cache  # noqa: B019 (declarations last as long as the program)
+    def kinds_for(self, count: int) -> Sequence[Kind]:
+        return (*self.kinds, *self.kinds[-self.repeat :] * count)[:count]
 
     def default(self, position: int) -> Any:
         """What `compute` takes where an argument is not given; None where it has no default."""
@@ -141,11 +141,11 @@ def offer(signature: str, *kinds: Kind, also: str = "", **traits: Any) -> Callab
     return declare
 
 
-def attempt(compute: Callable[[], Any]) -> Result:
+def attempt(compute: Callable[..., Any], arguments: Iterable[Any]) -> Result:
     """What a function gives, which may be any of Python's and numpy's numbers, or the error that it fails with."""
     try:
-        returned = compute()
-        if type(returned) in (bool, str, Matrix, Range, CellError, Lambda, type(None)):
+        returned = compute(*arguments)
+        if type(returned) in _NOT_NUMBERS:
             return returned  # type: ignore[no-any-return]
         return number + 0.0 if math.isfinite(number := float(returned)) else BAD_NUMBER
     except FormulaError as failure:

@@ -9,7 +9,7 @@ from roofline_gui.formula.numeric import number_text
 from roofline_gui.formula.values import BAD_VALUE, UnsupportedError
 
 _TOKEN = re.compile(r'"[^"]*"|\\.|_.|General|AM/PM|E[-+]0+|y+|m+|d+|h+|s+|.', re.IGNORECASE | re.DOTALL)
-_PLAIN = set("$€£¥-+/():!^&'~{}<>= %×µ")
+_PLAIN = set("$€£¥-+/():!^&'~{}<>= %×µxX")
 _PLACES = {"0": "0", "#": "", "?": " "}
 """The places for digits, and what each shows where it has none."""
 _EXACT = Context(prec=1_000, rounding=ROUND_HALF_UP)

@@ -173,6 +173,10 @@ def padded(cells: Cells, rows: int, columns: int, filler: Value = NOT_FOUND) -> 
 
 def _stacked(axis: int, *arguments: Result) -> Matrix:
     matrices = [Matrix.of([[each]]) if isinstance(each, CellError) else matrix_of(each) for each in arguments]
+    if axis and len({each.height for each in matrices}) == 1:
+        parts = [each.cells for each in aligned(matrices)]
+        require_size(count := sum(each.size for each in parts), count)
+        return Matrix(np.hstack(parts), matrices[0].height)
     breadth = max(each.shape[1 - axis] for each in matrices)
     require_size(breadth * sum(each.shape[axis] for each in matrices), sum(each.size for each in matrices))
     shapes = [(breadth, each.width) if axis else (each.height, breadth) for each in matrices]

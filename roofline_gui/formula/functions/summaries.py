@@ -49,7 +49,9 @@ def numbers_in(arguments: Sequence[Result]) -> Floats:
             require_size(count := sum(map(np.size, found)), count)
         elif type(each) is not Range or isinstance(operand, CellError):
             found.append(as_number(operand))
-    return np.hstack(found) if np.ndarray in map(type, found) else np.array(found)
+    if np.ndarray not in map(type, found):
+        return np.array(found)
+    return np.hstack(found) if len(found) > 1 else np.asarray(found[0])
 
 
 def total(numbers: Floats) -> float:
@@ -64,11 +66,11 @@ def mean(numbers: Floats) -> float:
 
 
 def least(numbers: Floats) -> float:
-    return float(numbers.min()) if len(numbers) else 0.0
+    return float(numbers[numbers.argmin()]) if len(numbers) else 0.0
 
 
 def greatest(numbers: Floats) -> float:
-    return float(numbers.max()) if len(numbers) else 0.0
+    return float(numbers[numbers.argmax()]) if len(numbers) else 0.0
 
 
 def _some(numbers: Floats) -> Floats:
@@ -188,10 +190,12 @@ def weighed(matrix: Matrix, stored: Any) -> float:
 
 def _count_numbers(argument: Result) -> float:
     operand = argument if isinstance(argument, Matrix) else operand_of(argument)
+    if type(operand) is float:
+        return 1
     if isinstance(operand, Matrix):
         return weighed(operand, np.isfinite(operand.numbers))
     if isinstance(argument, Range):
-        return isinstance(operand, float)
+        return 0
     return number_in(operand) is not None if isinstance(operand, str) else not isinstance(operand, CellError)
 
 
@@ -199,7 +203,7 @@ def _count_filled(argument: Result) -> float:
     if not isinstance(argument, Range | Matrix):
         return 1
     matrix = matrix_of(argument)
-    return weighed(matrix, matrix.mapped(lambda value: value is not None, bool))
+    return weighed(matrix, matrix.cells != np.array(None))
 
 
 offer("COUNT(values, …)", ANY)(lambda *arguments: sum(map(_count_numbers, arguments)))
@@ -284,7 +288,7 @@ offer("RANK(number, numbers, [ascending])", NUMBER, ARRAY, NUMBER, also="RANK.EQ
 offer("RANK.AVG(number, numbers, [ascending])", NUMBER, ARRAY, NUMBER)(lambda *given: sum(_ranks(*given)) / 2)
 
 
-@offer("PERCENTRANK(numbers, number, [digits])", ARRAY, NUMBER, WHOLE)
+@offer("PERCENTRANK(numbers, number, [digits])", ARRAY, NUMBER, WHOLE, also="PERCENTRANK.INC")
 def _percent_rank(matrix: Matrix, number: float, digits: int = 3) -> float:
     ordered = _some(matrix.derived(_sorted))
     require(digits >= 1)
@@ -344,4 +348,4 @@ def _aggregate(function: int, options: int, *arguments: Result) -> Result:
         return _numbered((*_NUMBERED, *_NUMBERED_FURTHER)[function - 1], list(map(part, arguments)))
     require(len(arguments) == 2, BAD_VALUE)
     pick = partial(list(_OF_ORDER.values())[function - 14], _sorted(part(arguments[0])))
-    return each_cell(lambda k: first_value(attempt(lambda: pick(as_number(k)))), [operand_of(arguments[1])])
+    return each_cell(lambda k: first_value(attempt(pick, map(as_number, [k]))), [operand_of(arguments[1])])
