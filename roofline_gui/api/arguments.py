@@ -32,6 +32,8 @@ MachineName = FileName | Machine
 T = TypeVar("T")
 
 _MOST_ITEMS = 1_000_000
+_LEAST_BARE_ROOF = 1e6
+"""In FLOP/s or B/s. A smaller number was meant in the unit of a data sheet."""
 
 
 def wrong(name: str, expected: str, value: object) -> RooflineError:
@@ -140,11 +142,23 @@ def amount(name: str, value: object, unit: Unit, zero_allowed: bool = True) -> f
     return result
 
 
+def _roof(name: str, value: object, unit: Unit) -> float | None:
+    """`--peak 990` is in TFLOP/s, so `peak=990` is a likely slip."""
+    if value is None:
+        return None
+    result = amount(name, value, unit, zero_allowed=False)
+    bare, written = read_quantity(value, unit) if isinstance(value, str) else (number(name, value), None)
+    if written is None and bare < _LEAST_BARE_ROOF:
+        raise RooflineError(
+            f"{name}={exact(bare)} would be {exact(bare)} {unit.kind.base}. "
+            f"Give it a unit, as in {name}='{exact(bare)} {unit.symbol}'."
+        )
+    return result
+
+
 def overrides(precision: object, peak: object, bandwidth: object) -> Overrides:
     return Overrides(
-        optional(text, "precision", precision),
-        None if peak is None else amount("peak", peak, TFLOP_S, zero_allowed=False),
-        None if bandwidth is None else amount("bandwidth", bandwidth, TB_S, zero_allowed=False),
+        optional(text, "precision", precision), _roof("peak", peak, TFLOP_S), _roof("bandwidth", bandwidth, TB_S)
     )
 
 

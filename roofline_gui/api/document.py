@@ -1,7 +1,7 @@
 """The document that `open`, `build` and `new` return."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Self
+from typing import NoReturn, Self
 
 from roofline_gui.api import arguments
 from roofline_gui.api.arguments import Amount, FileName, MachineName, Number
@@ -41,6 +41,18 @@ class RooflineDocument(Shown):
         snapshot = self.loaded.snapshot
         values = {name: snapshot.named(name) for name in snapshot.book.parameters.defined}
         return {name: None if isinstance(value, CellError) else value for name, value in values.items()}
+
+    def __iter__(self) -> NoReturn:
+        """Without this, a loop would ask for `doc[0]`."""
+        raise RooflineError("A document is not a list. Look in its parameters, its results() or its to_pandas().")
+
+    def __contains__(self, name: str) -> bool:
+        """Whether `name` is a parameter, a built-in name or a cell."""
+        try:
+            address_of(self.loaded.snapshot.book, arguments.text("A cell's name", name))
+        except RooflineError:
+            return False
+        return True
 
     @refusing
     def __getitem__(self, name: str) -> float | str | bool | None:

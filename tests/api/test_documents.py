@@ -99,6 +99,16 @@ def test_numbers_are_in_base_units_and_text_has_its_own():
     assert (doc["B2"], doc["B3"], doc.results()["total"]["time"]) == approx((100, 2, 8e-3))
 
 
+def test_a_very_low_roof_is_taken_with_its_unit():
+    machine = roofline.new(peak="990 FLOP/s", bandwidth=1e6).results()["machine"]
+    assert (machine["peaks"]["bf16"], machine["tiers"]["memory"]["bandwidth"]) == approx((990, 1e6))
+
+
+def test_a_document_says_which_names_it_has():
+    doc = roofline.new().set(n=1)
+    assert [name in doc for name in ("n", "N", "workload_time", "Kernels!B2", "m", 0)] == [True] * 4 + [False] * 2
+
+
 def test_cells_are_read_and_typed_into_in_the_units_of_their_sheet():
     doc = roofline.new()
     doc["B4"], doc["F2"], doc["F3"] = np.float64(33), "=B4/B5", "=1/0"
