@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QMenu, QToolButton, QVBo
 from roofline_gui.chart import baseline
 from roofline_gui.chart.roofs import Weight, is_shown, on_request, toggled
 from roofline_gui.core.errors import RooflineError
-from roofline_gui.document.machine_edits import pick_machine
 from roofline_gui.document.progress import Cancelled
 from roofline_gui.ui.actions import Action, Menu, fill_menu, literal
 from roofline_gui.ui.messages import show_error
@@ -112,14 +111,12 @@ class ChartPanel(QWidget):
         from roofline_gui.formats import native
         from roofline_gui.formats.imported import ReadOptions
         from roofline_gui.formats.reading import read_file, reader_for
-        from roofline_gui.services.machines import machine_of_profile
+        from roofline_gui.services.loading import as_document
         from roofline_gui.ui.tasks import run_task
 
         try:
             imported = run_task(self, f"Reading {path.name}…", lambda p: read_file(path, ReadOptions(progress=p)))
-            machine = machine_of_profile(imported)
-            state = pick_machine(imported.state, machine) if machine else imported.state
-            is_document = reader_for(path) is native
+            state, is_document = as_document(imported), reader_for(path) is native
             self.chart.set_baselines(baseline.from_file(state, path.name, self.session.settled(), is_document))
         except Cancelled:
             return
