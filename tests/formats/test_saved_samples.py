@@ -106,6 +106,12 @@ GROWTH = {
         "\n    @property\n    def scenario(",
         "    runs: tuple[Run, ...] = ()\n    sheets: tuple[OwnSheet, ...] = ()\n    view: View = View()\n",
     ),
+    "input_columns.py": (
+        "\ndef inputs_in_use(",
+        'ALWAYS, _before = (*ALWAYS, "more"), possible_inputs\n_SPECS["more"] = _input("More input", None, "")\n'
+        'possible_inputs = lambda roles: ["name", "more", *_before(roles)[1:]]\n',
+    ),
+    "../core/kernels.py": ("\n    intensity: Mapping", "    more: Texts = field(default_factory=lambda: np.array([]))"),
     "machine_rows.py": ("\n_HEAD =", '_OTHER = {"more": _figure("More", GB, ""), **_OTHER}\n'),
     "sheets/calculator.py": ("\n_ROW =", '_ROWS = (*_ROWS[:7], "more", *_ROWS[7:])\n'),
 }
@@ -152,6 +158,7 @@ assert {key: getattr(read_file(path).state, key) for key in records} == records
 
 book = Book(State())
 assert "result.more" in book.kernels.index and "more" in book.machines.index and "more" in book.names
+assert book.kernels.index["more"] == 1
 assert book.calculator.cell(8, 0) == "Results"
 for name in sys.argv[2:]:
     imported = read_file(native.Path(name))
@@ -163,7 +170,7 @@ sys.exit(pytest.main([sys.argv[1], "-q", "-k", "gives_its_values", "-p", "no:cac
 """
 
 
-def test_they_give_the_same_with_more_results_totals_rows_and_records(tmp_path):
+def test_they_give_the_same_with_more_inputs_results_totals_rows_and_records(tmp_path):
     from roofline_gui.formats.writing import write_file
 
     for name in ("roofline_gui", "presets", "tests"):
