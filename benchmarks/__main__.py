@@ -14,7 +14,7 @@ from pathlib import Path
 from benchmarks.measuring import ROOT, Row
 from roofline_gui.formats.plain_text import aligned
 
-GROUPS = ("launch", "editing", "stalls", "files", "printing", "memory", "scaling", "limits", "libreoffice")
+GROUPS = ("launch", "editing", "stalls", "formulas", "files", "printing", "memory", "scaling", "limits", "libreoffice")
 
 
 @contextmanager

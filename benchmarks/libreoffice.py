@@ -28,7 +28,17 @@ Book.close(True)
 _IMPORT = """import sys, pathlib
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.formats.reading import read_file
-evaluate(read_file(pathlib.Path(sys.argv[1])).state).totals"""
+evaluate(state := read_file(pathlib.Path(sys.argv[1])).state).totals"""
+_IS_LIVE = """
+assert len(state.kernels["flops"].formulas) == len(state.kernels["bytes.memory"].formulas) == 100_000"""
+_LOAD = """
+Book = StarDesktop.loadComponentFromURL("{book}", "_blank", 0, Array(Setting("Hidden", True)))
+Book.calculateAll()
+Open "{total}" For Output As #1
+Print #1, Format(At("Kernels", "C2:D100001").computeFunction(com.sun.star.sheet.GeneralFunction.SUM), "0")
+Close #1
+Book.close(True)
+"""
 
 
 def recalculation_seconds(soffice, folder, state):
@@ -48,6 +58,15 @@ def measure(folder):
         repeats=3,
     )
     yield Row("import 100,000 rows of .xlsx, start-up included", ours, "LibreOffice converting it to CSV", theirs, 1)
+    book = tables.formula_xlsx(folder, 100_000)
+    ours, theirs = median_seconds(
+        lambda: run(sys.executable, "-c", _IMPORT + _IS_LIVE, book),
+        lambda: libreoffice.run_basic(soffice, _LOAD.format(book=book.as_uri(), total=(folder / "total").as_uri())),
+        repeats=3,
+    )
+    assert float((folder / "total").read_text()) > 0
+    work = "import 100,000 rows of two formulas, start-up included"
+    yield Row(work, ours, "LibreOffice loading and recalculating it", theirs, 1)
     state = tables.state(100_000)
     theirs = recalculation_seconds(soffice, folder, state)
     (ours,) = medians(bandwidth_edit(open_window(state, KERNELS)), repeats=7)

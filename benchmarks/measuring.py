@@ -35,7 +35,14 @@ class Row(NamedTuple):
         kind = Kind.TIME if self.unit == "s" else Kind.BYTES
         figures = (format_quantity(value, kind) for value in (self.measured, self.baseline_measured))
         verdict = "holds" if self.holds else "MISSED"
-        return self.work, *figures, self.baseline, f"{self.ratio:.2f}×", f"{self.target:g}×", verdict
+        return (
+            self.work,
+            *figures,
+            self.baseline,
+            f"{self.ratio:.{2 if self.target >= 0.1 else 3}f}×",
+            f"{self.target:g}×",
+            verdict,
+        )
 
 
 def seconds(work):
@@ -59,3 +66,7 @@ def median_seconds(*works, **options):
 
 def run(*command):
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=ROOT)
+
+
+def output(*command):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, cwd=ROOT).stdout

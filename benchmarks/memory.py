@@ -2,11 +2,19 @@
 
 import resource
 import sys
+from pathlib import Path
 
 from benchmarks import tables
 from benchmarks.measuring import Row, run
 from benchmarks.windows import bandwidth_edit, open_window, rest
 from roofline_gui.document.state import CALCULATOR
+
+
+def peak_bytes():
+    """Linux's getrusage would count the process that started this one too."""
+    if (status := Path("/proc/self/status")).exists():
+        return 1024 * int(status.read_text().partition("VmHWM:")[2].split()[0])
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def measure(folder):
@@ -22,5 +30,4 @@ def measure(folder):
     window.workspace.page("Kernels").sort("name")
     window.workspace.grid.selectAll()
     rest(window)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    yield Row("peak memory, 1,000,000 kernels open", peak, "the budget", 1e9, 1, "B")
+    yield Row("peak memory, 1,000,000 kernels open", peak_bytes(), "the budget", 1e9, 1, "B")

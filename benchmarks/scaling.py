@@ -76,4 +76,4 @@ def measure(folder):
         small, large = median_seconds(*(lambda path=path: read_file(path) for path in paths), repeats=3)
         yield Row(f"read {name}, {10 * count:,}", large, f"{count:,}", small, 15)
     small, large = median_seconds(*(lambda n=n: evaluate(formula_rows(n)).totals for n in (5_000, 50_000)), repeats=3)
-    yield Row("50,000 rows of two formulas", large, "5,000", small, 15)
+    yield Row("50,000 rows of formulas that are no copies of each other", large, "5,000", small, 15)

@@ -64,9 +64,10 @@ def rest(window):
         QTest.qWait(10)
 
 
-def timed_in_front(window, work):
+def timed_in_front(window, work, table_only=False):
     """A measurement of `work` until the table, the chart and the verdict are repainted."""
-    paints = Paints(*(part.viewport() for part in (window.workspace.grid, window.chart.view, window.verdict)))
+    parts = [window.workspace.grid] if table_only else [window.workspace.grid, window.chart.view, window.verdict]
+    paints = Paints(*(part.viewport() for part in parts))
 
     def measure():
         window.raise_()

@@ -1,7 +1,7 @@
 """The smallest or the largest value of an input that meets a goal."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import NamedTuple
@@ -127,11 +127,16 @@ def seeking(snapshot: Snapshot, goal: Goal, column: int | None = None, rivals: S
             tried[value] = point, test.holds(point, results)
         return tried[value]
 
+    def attempting(values: Sequence[float]) -> Iterator[float]:
+        """Yields each value once it has been tried."""
+        for point, results in probe.over(values, column, test.measure):
+            tried.setdefault(point.value, (point, test.holds(point, results)))
+            yield point.value
+
     order = -1 if goal.largest else 1
     grid = _grid(low, high, goal.whole)[::order]
-    for done, value in enumerate(grid):
+    for done, _ in enumerate(attempting(grid)):
         yield 0.5 * done / len(grid)
-        attempt(value)
     fewest = probe.always_left_out
     of_one_row = goal.condition == COMPUTE_BOUND and goal.row != MOST_OF_THE_TIME
 
@@ -143,10 +148,11 @@ def seeking(snapshot: Snapshot, goal: Goal, column: int | None = None, rivals: S
     if found is not None and found != grid[0]:
         found = yield from _narrowed(grid[grid.index(found) - 1], found, goal.whole, meets)
     distance = int(abs((grid[-1] if found is None else found) - grid[0]))
-    for step in range(distance if goal.whole and distance <= _ONE_BY_ONE else 0):
+    before = [grid[0] + order * step for step in range(distance if goal.whole and distance <= _ONE_BY_ONE else 0)]
+    for step, value in enumerate(attempting(before)):
         yield 0.5 + 0.5 * step / distance
-        if meets(grid[0] + order * step):
-            found = grid[0] + order * step
+        if meets(value):
+            found = value
             break
     verdicts = {value: meets(value) for value in sorted(tried, reverse=goal.largest)}
     points = [point for point, _ in tried.values() if point.totals.left_out <= fewest]

@@ -1,8 +1,9 @@
 """The workload over a range of one input, on one or several machines."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -31,6 +32,7 @@ from roofline_gui.core.kernels import Floats, Mask, Rows
 from roofline_gui.core.machine import MEMORY, Machine
 from roofline_gui.core.roofline import Results, Status
 from roofline_gui.core.workload import Totals
+from roofline_gui.document.batch import Batch, Configuration
 from roofline_gui.document.edits import set_cells
 from roofline_gui.document.machine_edits import activate
 from roofline_gui.document.progress import Progress, no_progress
@@ -41,6 +43,8 @@ from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.values import CellError
 
 SWEEP = "sweep"
+_FEW_VALUES = 12
+"""Fewer are quicker one by one."""
 _PATHS = 6
 """How many dots are followed, over all the machines."""
 
@@ -169,6 +173,19 @@ class Probe:
     def at(self, value: float, column: int, measure: Measure) -> tuple[Point, Results]:
         snapshot = self._evaluate(value, column)
         results = self.results(snapshot)
+        return self._point(value, snapshot, results, snapshot.totals_of(results), measure), results
+
+    def over(self, values: Sequence[float], column: int, measure: Measure) -> Iterator[tuple[Point, Results]]:
+        """`at`, for each of `values`. Many are worked out together, which is far quicker."""
+        shown = [measure.address] if measure.address else []
+        batch = Batch(self._trials.on(column), [self.variable.address], shown, self._trials.evaluate)
+        if self.on_calculator or len(values) < _FEW_VALUES or not batch.is_on_arrays:
+            yield from (self.at(value, column, measure) for value in values)
+            return
+        for value, tried in zip(values, chain.from_iterable(batch.over(values)), strict=True):
+            yield self._point(value, tried, tried.results, tried.totals, measure), tried.results
+
+    def _point(self, value: float, tried: Configuration, results: Results, totals: Totals, measure: Measure) -> Point:
         self._never_timed &= np.isnan(results.time) & (results.status != Status.EMPTY)
         shares = time_shares(results)
         if shares:
@@ -176,11 +193,11 @@ class Probe:
             verdict = results.machine.verdict(bound) + (f" ({shares[bound]:.0%})" if shares[bound] < 0.995 else "")
         else:
             verdict = str(results.verdict[0]) if len(results) == 1 else ""
-        cell = snapshot.value(measure.address) if measure.address else None
+        cell = tried.value(measure.address) if measure.address else None
         reading = cell * measure.unit.scale if isinstance(cell, float) else cell
         shown = str(reading) if isinstance(reading, CellError) else reading
-        fits = fit_in_memory(snapshot.state.workloads, facts := snapshot.facts())
-        return Point(value, snapshot.totals_of(results), facts, verdict, shown, fits=fits), results
+        fits = fit_in_memory(self._trials.state.workloads, facts := tried.facts())
+        return Point(value, totals, facts, verdict, shown, fits=fits)
 
     @property
     def always_left_out(self) -> int:
@@ -222,9 +239,10 @@ def sweeping(snapshot: Snapshot, setup: SweepSetup, selected: Rows | None = None
     series = []
     for turn, column in enumerate(columns):
         points, dots = [], []
-        for done, value in enumerate(values):
+        trials = probe.over(values, column, measure)
+        for done in range(len(values)):
             yield (turn + done / len(values)) / len(columns)
-            point, results = probe.at(value, column, measure)
+            point, results = next(trials)
             points.append(point)
             dots.append((results.intensity[followed], results.attainable[followed]))
         places = np.array(dots)

@@ -99,8 +99,8 @@ class Kernels:
     def __len__(self) -> int:
         return len(self.flops)
 
-    def take(self, rows: Rows | Sequence[int]) -> "Kernels":
-        index = np.asarray(rows, np.intp)
+    def take(self, rows: Rows | Sequence[int] | slice) -> "Kernels":
+        index = rows if isinstance(rows, slice) else np.asarray(rows, np.intp)
         columns: dict[str, Any] = {column.name: getattr(self, column.name) for column in fields(self)}
         for key, value in columns.items():
             columns[key] = {r: v[index] for r, v in value.items()} if isinstance(value, Mapping) else value[index]

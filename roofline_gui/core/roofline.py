@@ -1,7 +1,7 @@
 """The roofline model: what binds each kernel on a machine, and how fast it could run at best."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property, reduce
 from typing import TypeVar
@@ -18,6 +18,9 @@ TIE = 1e-12
 
 INVALID = "Invalid Roofline Input"
 UNCERTAIN = "Uncertain: FLOPs undercounted"
+
+ACROSS_ROWS = ("share_of_time",)
+"""The results in which a row's value depends on other rows."""
 
 T = TypeVar("T")
 
@@ -67,6 +70,16 @@ class Results:
 
     def __len__(self) -> int:
         return len(self.kernels)
+
+    def part(self, rows: slice) -> "Results":
+        """Some rows as a table of their own, with the columns that are worked out already."""
+        part = replace(self, kernels=self.kernels.take(rows))
+        for key, column in vars(self).items():
+            if isinstance(column, np.ndarray) and key not in ACROSS_ROWS:
+                vars(part)[key] = column[rows]
+            elif isinstance(column, dict):
+                vars(part)[key] = {role: each[rows] for role, each in column.items()}
+        return part
 
     def _blank(self) -> Floats:
         return np.broadcast_to(np.float64("nan"), len(self))

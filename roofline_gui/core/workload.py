@@ -105,3 +105,24 @@ def totals(
         energy=charged(machine.power),
         cost=charged(machine.price) / 3600,
     )
+
+
+@np.errstate(all="ignore")
+def times_of_each(results: Results, count: int, overlap: Floats) -> dict[str, Floats]:
+    """The times of `Totals`, and `left_out`, for each of `count` tables of one length that `results` has in a row."""
+    status = results.status.reshape(count, -1)
+    counted = status == Status.COUNTS
+    timed = np.count_nonzero(counted | (status == Status.IDLE), axis=1)
+
+    def total(column: Floats) -> Floats:
+        return np.where(timed, np.nansum(np.where(counted, column.reshape(count, -1), 0.0), axis=1), math.nan)
+
+    serial = overlapped = total(results.total_time)
+    if any(map(is_link, results.roles)):
+        overlapped = np.maximum(total(results.local_time), total(results.link_time))
+    return {
+        "time": np.where((overlap >= 0) & (overlap <= 1), serial - overlap * (serial - overlapped), math.nan),
+        "time_serial": serial,
+        "time_overlapped": overlapped,
+        "left_out": np.count_nonzero(status != Status.EMPTY, axis=1) - timed.astype(np.float64),
+    }

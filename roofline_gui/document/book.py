@@ -11,7 +11,7 @@ from roofline_gui.document.sheets.machines import MachineSheet
 from roofline_gui.document.sheets.parameters import ParameterSheet
 from roofline_gui.document.sheets.summary import SummarySheet
 from roofline_gui.document.state import SHEETS, State
-from roofline_gui.formula.address import Address, Area
+from roofline_gui.formula.address import LAST_ROW, Address, Area
 
 
 class Book:
@@ -44,3 +44,11 @@ class Book:
     def names(self) -> dict[str, Area]:
         """Every name that a formula can use, in lower case."""
         return {name.lower(): area for name, area in (self.parameters.names() | self.built_in_names).items()}
+
+    @cached_property
+    def names_in_use(self) -> dict[str, Area]:
+        """The same, with each named column of Kernels ending at the table's last row."""
+        last = max(1, self.kernels.rows - 1)
+        return {
+            name: area._replace(bottom=last) if area.bottom == LAST_ROW else area for name, area in self.names.items()
+        }

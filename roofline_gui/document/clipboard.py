@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +17,15 @@ from roofline_gui.document.clipboard_text import decimal_mark
 from roofline_gui.document.edits import set_cells
 from roofline_gui.document.progress import Progress, no_progress
 from roofline_gui.document.references import rewrite_all
+from roofline_gui.document.runs import Runs
 from roofline_gui.document.sheets.summary import VALUE
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS, SUMMARY, State
 from roofline_gui.document.structure import add_column
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.parse import Formula
-from roofline_gui.formula.rewrite import following_cells, rehomed, shifted
+from roofline_gui.formula.pattern import copied, pattern_of
+from roofline_gui.formula.rewrite import following_cells, rehomed
 from roofline_gui.formula.values import Value
 
 
@@ -134,6 +137,11 @@ def paste_clip(
     if clip.cut and not values_only and state is clip.snapshot.state:
         return _move(state, clip.block, target._replace(height=1, width=1).block(*size))
     values = [clip.snapshot.column(source.name, column, clip.block.rows).tolist() for column in clip.block.columns]
+    kernels, pattern = clip.snapshot.book.kernels, cache(pattern_of)
+    runs_in = [
+        kernels.table[kernels.keys[column]].runs if source is kernels and column < kernels.columns else Runs.none(0)
+        for column in clip.block.columns
+    ]
 
     def cell(index: int, position: int, to: Address, spec: Spec) -> Cell:
         row, column = rows[index], clip.block.columns[position]
@@ -144,7 +152,9 @@ def paste_clip(
             return adapted(content, spec)
         if values_only:
             return adapted(value_cell(values[position][index]), spec)
-        return shifted(content, to.row - row, to.column - column)
+        runs = runs_in[position]
+        origin = runs.origin(row - 1) if runs.holds(row - 1) else pattern(content)
+        return copied(*origin, to.row - row, to.column - column)
 
     return _paste(state, target.block(*size), size, cell, progress)
 

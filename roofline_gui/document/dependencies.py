@@ -1,15 +1,22 @@
 """Which cells formulas read. The engine cannot see through numpy, so loops through a result are found here."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
 
 import numpy as np
 
 from roofline_gui.core.kernels import Mask, Rows
+from roofline_gui.document.array_runs import ArrayRun, overlaps
 from roofline_gui.document.book import Book
+from roofline_gui.document.progress import Progress, no_progress
+from roofline_gui.document.runs import WithRuns
 from roofline_gui.document.sheets.base import FormulaColumn
-from roofline_gui.document.state import SHEETS
+from roofline_gui.document.state import KERNELS, SHEETS
 from roofline_gui.formula.address import Address, Area
 from roofline_gui.formula.compile import Compiled, compile_formula
+from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.values import CIRCULAR, CellError
 
 Key = tuple[str, int]
@@ -24,51 +31,144 @@ _READS_MACHINE = CellError(
 )
 
 
-class Program:
-    """The formulas of one column, compiled."""
+class _Span(NamedTuple):
+    """What some formulas read in one stretch of columns."""
 
-    def __init__(self, key: Key, source: FormulaColumn, names: Mapping[str, Area], earlier: "Program | None") -> None:
-        self.key, self.source = key, source
-        cells, offset = source
-        known = earlier.source.cells if earlier and earlier.source.offset == offset else {}
-        self.compiled: dict[int, Compiled] = {
-            row + offset: (
-                earlier.compiled[row + offset]
-                if earlier and known.get(row) is cells[row]
-                else compile_formula(cells[row], key[0], names, SHEETS)
-            )
-            for row in sorted(cells)
-        }
-        self.rows = np.fromiter(self.compiled, np.intp)
-        self.volatile = any(compiled.volatile for compiled in self.compiled.values())
-        spans: dict[tuple[str, int, int], list[tuple[int, int, int]]] = {}
-        for index, compiled in enumerate(self.compiled.values()):
-            for sheet, top, left, bottom, right in compiled.reads:
-                spans.setdefault((sheet, left, right), []).append((index, top, bottom))
-        self.spans = {span: np.array(reads, np.intp).T for span, reads in spans.items()}
-        """By sheet and stretch of columns: the index of the formula that reads it, and the top and bottom rows."""
+    sheet: str
+    left: int
+    right: int
+    readers: Rows
+    """Each is an index into the rows of their `Reads`."""
+    top: Rows
+    """For each reader, or one for them all; likewise `bottom`."""
+    bottom: Rows
 
-    def reads(self, key: Key) -> Iterator[Rows]:
-        return (
-            reads for (sheet, left, right), reads in self.spans.items() if sheet == key[0] and left <= key[1] <= right
-        )
+    def covers(self, key: Key) -> bool:
+        return self.sheet == key[0] and self.left <= key[1] <= self.right
+
+
+class Reads:
+    """What the formulas in some ascending `rows` of a column read."""
+
+    def __init__(self, key: Key, rows: Rows, spans: Sequence[_Span]) -> None:
+        self.key, self.rows, self.spans = key, rows, spans
+
+    def reads(self, key: Key) -> Iterator[tuple[Rows, Rows, Rows]]:
+        """The readers of a column, with the top and bottom rows that they read."""
+        return ((span.readers, span.top, span.bottom) for span in self.spans if span.covers(key))
 
     def reads_any(self, keys: Iterable[Key]) -> bool:
-        return any(True for key in keys for _ in self.reads(key))
+        return any(span.covers(key) for key in keys for span in self.spans)
+
+    def _marked(self, hits: Iterable[tuple[Rows, Mask]]) -> Mask:
+        found = np.zeros(len(self.rows), bool)
+        for readers, hit in hits:
+            if hit.any():
+                found[readers if hit.all() else readers[hit]] = True
+        return found
 
     def reading_areas(self, areas: Iterable[Area]) -> Mask:
-        found = np.zeros(len(self.rows), bool)
-        for area in areas:
-            for (sheet, left, right), (index, top, bottom) in self.spans.items():
-                if sheet == area.sheet and left <= area.right and area.left <= right:
-                    found[index[(top <= area.bottom) & (area.top <= bottom)]] = True
-        return found
+        return self._marked(
+            (span.readers, (span.top <= area.bottom) & (area.top <= span.bottom))
+            for area in areas
+            for span in self.spans
+            if span.sheet == area.sheet and span.left <= area.right and area.left <= span.right
+        )
 
     def reading_rows(self, key: Key, rows: Rows) -> Mask:
-        found = np.zeros(len(self.rows), bool)
-        for index, top, bottom in self.reads(key):
-            found[index[np.searchsorted(rows, top) < np.searchsorted(rows, bottom, "right")]] = True
-        return found
+        return self._marked(
+            (readers, rows.searchsorted(top) < rows.searchsorted(bottom, "right"))
+            for readers, top, bottom in self.reads(key)
+        )
+
+
+class Program(Reads):
+    """The formulas of one column: compiled for the general engine, but for those of its `runs`."""
+
+    def __init__(
+        self,
+        key: Key,
+        source: FormulaColumn,
+        names: Mapping[str, Area],
+        earlier: "Program | None",
+        arrays: bool = True,
+        progress: Progress = no_progress,
+    ) -> None:
+        self.source, self.names = source, names
+        cells, offset = source
+        self.runs: list[ArrayRun] = []
+        formulas = dict(cells.singles if isinstance(cells, WithRuns) else cells)
+        self._names_used: set[str] = set()
+        for run in cells.runs if isinstance(cells, WithRuns) else ():
+            if (
+                arrays
+                and key[0] == KERNELS
+                and (made := ArrayRun.of(run._replace(rows=run.rows + offset), key, names, SHEETS))
+            ):
+                self.runs.append(made)
+                self._names_used.update(run.first.names())
+            else:
+                formulas.update(run.formulas())
+        known = earlier._still_compiled(names) if earlier else {}
+        self._by_text: dict[str, tuple[Formula, Compiled]] = {}
+        self.compiled: dict[int, Compiled] = {}
+        spans: dict[tuple[str, int, int], list[tuple[int, int, int]]] = {}
+        for index, row in enumerate(sorted(formulas)):
+            if not index % 256:
+                progress(index / len(formulas))
+            formula = formulas[row]
+            entry = known.get(formula.text) or (formula, compile_formula(formula, key[0], names, SHEETS))
+            _, self.compiled[row + offset] = self._by_text[formula.text] = entry
+            self._names_used.update(entry[0].names())
+            for sheet, top, left, bottom, right in entry[1].reads:
+                spans.setdefault((sheet, left, right), []).append((index, top, bottom))
+        self.volatile = any(compiled.volatile for compiled in self.compiled.values())
+        rows = np.fromiter(self.compiled, np.intp)
+        super().__init__(key, rows, [_Span(*span, *np.array(reads, np.intp).T) for span, reads in spans.items()])
+
+    def _moved(self, names: Mapping[str, Area]) -> set[str]:
+        return {name for name in self._names_used if names.get(name) != self.names.get(name)}
+
+    def _still_compiled(self, names: Mapping[str, Area]) -> Mapping[str, tuple[Formula, Compiled]]:
+        if moved := self._moved(names):
+            return {text: entry for text, entry in self._by_text.items() if moved.isdisjoint(entry[0].names())}
+        return self._by_text
+
+    def is_for(self, source: FormulaColumn, names: Mapping[str, Area]) -> bool:
+        """Whether compiling these would give the same again."""
+        new, old = source.cells, self.source.cells
+        if isinstance(new, WithRuns) and isinstance(old, WithRuns):
+            same = new.runs is old.runs and new.singles == old.singles
+        else:
+            same = new is old or (len(new) == len(old) and new == old)
+        return same and source.offset == self.source.offset and (names is self.names or not self._moved(names))
+
+    @cached_property
+    def without_arrays(self) -> "Program":
+        return Program(self.key, self.source, self.names, self, arrays=False)
+
+    @cached_property
+    def in_runs(self) -> Mask:
+        """By the table's row."""
+        held = np.zeros(len(self.source.cells.runs.which) if isinstance(self.source.cells, WithRuns) else 0, bool)
+        for run in self.runs:
+            held[run.rows - 1] = True
+        return held
+
+    def everything(self) -> Reads:
+        """What all its formulas read, those of the runs included."""
+        if not self.runs:
+            return self
+        marks = np.append(False, self.in_runs)
+        marks[self.rows] = True
+        places = np.cumsum(marks) - 1
+        spans = [span._replace(readers=places[self.rows[span.readers]]) for span in self.spans]
+        for run in self.runs:
+            readers = places[run.rows]
+            for (sheet, top, left, bottom, right), moves in run.reads:
+                ends = [top + run.distances] * 2 if moves else np.array([[top], [bottom]])
+                spans.append(_Span(sheet, left, right, readers, *ends))
+        return Reads(self.key, np.flatnonzero(marks), spans)
 
 
 def within(key: Key, rows: Rows, areas: Iterable[Area]) -> Mask:
@@ -90,10 +190,10 @@ def closure(start: Iterable[Key], keys: Iterable[Key], linked: Callable[[Key, se
 
 
 def watched_rows(programs: Mapping[Key, Program], book: Book) -> dict[Key, Rows]:
-    """The cells in use that formulas read and that hold no formula themselves."""
+    """The cells in use that the general engine's formulas read, and that hold none of those themselves."""
     marks: dict[Key, Rows] = {}
     for program in programs.values():
-        for (name, left, right), (_, top, bottom) in program.spans.items():
+        for name, left, right, _, top, bottom in program.spans:
             sheet = book[name]
             for column in range(left, min(right + 1, sheet.columns)):
                 edges = marks.setdefault((name, column), np.zeros(sheet.rows + 1, np.intp))
@@ -114,18 +214,19 @@ def forbidden(programs: Mapping[Key, Program], book: Book) -> dict[Key, dict[int
     machine = [area for sheet in book for area in sheet.machine_areas()]
     inputs = [area for sheet in book for area in sheet.input_areas()]
     found: dict[Key, dict[int, CellError]] = {}
+    reads = {key: program.everything() for key, program in programs.items()}
     for guarded, sources, error in ((inputs, machine, _READS_MACHINE), (inputs + machine, results, _READS_RESULT)):
-        guards = {key: mask for key, program in programs.items() if (mask := within(key, program.rows, guarded)).any()}
-        feeding = closure(guards, programs, lambda key, readers: any(programs[r].reads_any([key]) for r in readers))
-        reached = _reached([programs[key] for key in feeding], sources)
+        guards = {key: mask for key, each in reads.items() if (mask := within(key, each.rows, guarded)).any()}
+        feeding = closure(guards, reads, lambda key, readers: any(reads[r].reads_any([key]) for r in readers))
+        reached = reached_from([reads[key] for key in feeding], partial(Reads.reading_areas, areas=sources))
         for key, mask in guards.items():
-            found.setdefault(key, {}).update(dict.fromkeys(programs[key].rows[mask & reached[key]].tolist(), error))
+            found.setdefault(key, {}).update(dict.fromkeys(reads[key].rows[mask & reached[key]].tolist(), error))
     return found
 
 
-def _reached(programs: Sequence[Program], sources: Sequence[Area]) -> dict[Key, Mask]:
-    """For each column, which formulas read one of `sources`, directly or through other formulas."""
-    reached = {program.key: program.reading_areas(sources) for program in programs}
+def reached_from(programs: Sequence[Reads], first: Callable[[Reads], Mask]) -> dict[Key, Mask]:
+    """For each column, the formulas that `first` picks, and those that read them, directly or through others."""
+    reached = {program.key: first(program) for program in programs}
     newest, steps = {key: mask.copy() for key, mask in reached.items()}, 0
     while fresh := [(p.key, p.rows[newest[p.key]]) for p in programs if newest[p.key].any()]:
         steps += 1
@@ -136,12 +237,37 @@ def _reached(programs: Sequence[Program], sources: Sequence[Area]) -> dict[Key, 
     return reached
 
 
+def in_array_order(programs: Mapping[Key, Program]) -> tuple[dict[Key, Program], list[Key]]:
+    """The programs, and their columns with runs, each after those that it depends on.
+
+    A column's runs are worked out as one, so where they depend on themselves they go to the general engine.
+    """
+    kept = dict(programs)
+    while True:
+        before: dict[Key, set[Key]] = {key: set() for key, program in kept.items() if program.runs}
+        for key in before:
+            rows = np.flatnonzero(kept[key].in_runs) + 1
+            reached = reached_from(list(kept.values()), partial(Reads.reading_rows, key=key, rows=rows))
+            depending = [(key, rows), *((other, kept[other].rows[mask]) for other, mask in reached.items())]
+            for later, earlier in before.items():
+                areas = {area for run in kept[later].runs for area in run.areas}
+                if any(overlaps(area, at, rows) for area in areas for at, rows in depending):
+                    earlier.add(key)
+        try:
+            return kept, list(TopologicalSorter(before).static_order())
+        except CycleError as error:
+            kept |= {key: kept[key].without_arrays for key in error.args[1]}
+
+
 def cycle_from(start: Address, programs: Mapping[Key, Program], circular: Callable[[Address], bool]) -> list[Address]:
     """The cells of the loop that `start` is on or depends on, in order; empty where there is none."""
+    everything = {key: program.everything() for key, program in programs.items()}
 
     def precedents(address: Address) -> Iterator[Address]:
-        for area in programs[address.sheet, address.column].compiled[address.row].reads:
-            for (sheet, column), program in programs.items():
+        own = programs[address.sheet, address.column]
+        formula = own.source.cells[address.row - own.source.offset]
+        for area in (own.compiled.get(address.row) or compile_formula(formula, address.sheet, own.names, SHEETS)).reads:
+            for (sheet, column), program in everything.items():
                 if sheet == area.sheet and area.left <= column <= area.right:
                     first, last = np.searchsorted(program.rows, [area.top, area.bottom + 1])
                     yield from (Address(sheet, row, column) for row in program.rows[first:last].tolist())

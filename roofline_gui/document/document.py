@@ -1,9 +1,10 @@
 """The document: the one entry point through which a state changes, with undo and change notices."""
 
 from collections.abc import Callable, Hashable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 from roofline_gui.document.machine_edits import with_measurements_assigned
+from roofline_gui.document.progress import Cancelled, Progress, no_progress
 from roofline_gui.document.recalculation import Recalculator
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import State
@@ -16,6 +17,17 @@ _HISTORY_BYTES = 400 * 2**20
 """The oldest steps are forgotten once the columns that only they hold come to more than this."""
 
 
+T = TypeVar("T")
+
+
+class Runner(Protocol):
+    def __call__(self, work: Callable[[Progress], T], /) -> T: ...
+
+
+def _at_once(work: Callable[[Progress], T]) -> T:
+    return work(no_progress)
+
+
 class Step(NamedTuple):
     name: str
     before: State
@@ -26,16 +38,18 @@ class Step(NamedTuple):
 
 
 class Document:
-    def __init__(self, state: State | None = None) -> None:
-        self._recalculator = Recalculator()
-        self.snapshot: Snapshot = self._recalculator.evaluate(_tidy(state or State()))
+    def __init__(self, state: State | None = None, run_slow: Runner = _at_once) -> None:
+        """`run_slow` does the work where formulas are so many that a window would stall. It can raise `Cancelled`."""
+        self._recalculator, self._run_slow = Recalculator(), run_slow
+        self.defer_above: int | None = None
+        """Where formulas read more results than this, they wait for `settle`, so that a window can repaint first."""
+        self.unsettled = False
+        first = _tidy(state or State())
+        self.snapshot: Snapshot = self._runner(first)(lambda progress: self._snapshot_of(first, progress))
         self._saved: State | None = self.state
         self._done: list[Step] = []
         self._undone: list[Step] = []
         self._listeners: list[Callable[[], None]] = []
-        self.defer_above: int | None = None
-        """Where formulas read more results than this, they wait for `settle`, so that a window can repaint first."""
-        self.unsettled = False
 
     @property
     def state(self) -> State:
@@ -57,10 +71,13 @@ class Document:
 
         Changes in a row with the same `gesture`, such as the moves of one drag, make one step.
         """
-        before, after = self.state, change(self.state)
-        if after is before:
+        before = self.state
+        try:
+            after = self._runner(before)(lambda _: change(before))
+        except Cancelled:
             return False
-        self._evaluate(_tidy(after))
+        if after is before or not self._evaluate(_tidy(after)):
+            return False
         if gesture is not None and self._done and self._done[-1].gesture == gesture:
             before = self._done.pop().before
         self._done.append(Step(name, before, self.state, place, gesture))
@@ -93,34 +110,54 @@ class Document:
         return self.snapshot
 
     def _replay(self, source: list[Step], target: list[Step], state: Callable[[Step], State]) -> Step | None:
-        if not source:
+        if not source or not self._evaluate(state(source[-1])):
             return None
-        self._evaluate(state(source[-1]))
         target.append(source.pop()._replace(gesture=None))
         self._notify()
         return target[-1]
 
-    def _evaluate(self, state: State) -> None:
+    def _runner(self, state: State) -> Runner:
+        return self._run_slow if self._recalculator.is_slow(state) else _at_once
+
+    def _snapshot_of(self, state: State, progress: Progress) -> Snapshot:
+        snapshot = self._recalculator.start(state, progress)
+        if self._recalculator.is_slow(state) or not self._defers:
+            self._recalculator.finish()
+        return snapshot
+
+    @property
+    def _defers(self) -> bool:
+        return self.defer_above is not None and self._recalculator.results_read > self.defer_above
+
+    def _evaluate(self, state: State) -> bool:
+        """False where it was cancelled."""
+        # A window's timer may call `settle` while the work runs.
+        was_unsettled, self.unsettled = self.unsettled, False
         try:
-            snapshot = self._recalculator.start(state)
-            self.unsettled = self.defer_above is not None and self._recalculator.results_read > self.defer_above
-            if not self.unsettled:
-                self._recalculator.finish()
-        except BaseException:
-            # The engine may hold half of the new state, so it starts again from the old one.
-            self._recalculator, self.unsettled = Recalculator(), False
-            self.snapshot = self._recalculator.evaluate(self.state)
+            self.snapshot = self._runner(state)(lambda progress: self._snapshot_of(state, progress))
+        except BaseException as error:
+            # The engine may hold half of the new state, so it starts again.
+            self._recalculator = Recalculator()
+            if was_unsettled:
+                self.snapshot = self._recalculator.evaluate(self.state)
+            if isinstance(error, Cancelled):
+                return False
             raise
-        self.snapshot = snapshot
+        self.unsettled = self._defers and not self._recalculator.is_slow(state)
+        return True
 
     def _forget_old_steps(self) -> None:
-        seen = {id(column.base) for column in self.state.kernels.columns.values()}
-        held = 0
+        def arrays(state: State) -> dict[int, int]:
+            """The size of each, by its identity."""
+            columns = state.kernels.columns.values()
+            runs = (each for c in columns if c.runs.count for each in (c.runs.which, c.runs.steps))
+            return {id(each): each.nbytes for each in (*(column.base for column in columns), *runs)}
+
+        seen, held = arrays(self.state), 0
         for index in reversed(range(len(self._done) - 1)):
-            for column in self._done[index].before.kernels.columns.values():
-                if id(column.base) not in seen:
-                    seen.add(id(column.base))
-                    held += column.base.nbytes
+            sizes = arrays(self._done[index].before)
+            held += sum(sizes[key] for key in sizes.keys() - seen.keys())
+            seen |= sizes
             if held > _HISTORY_BYTES:
                 del self._done[: index + 1]
                 return

@@ -5,17 +5,19 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from roofline_gui.core.errors import RooflineError, check_size
+from roofline_gui.core.kernels import Rows
 from roofline_gui.document.book import Book
 from roofline_gui.document.built.groups import follow_groups
 from roofline_gui.document.cells import Cell, Quantity, as_text, read_entry
 from roofline_gui.document.references import relaid, rewrite_all
+from roofline_gui.document.runs import SHORTEST_RUN, filled_down
 from roofline_gui.document.sheets import parameters
 from roofline_gui.document.sheets.base import Edits
 from roofline_gui.document.state import KERNELS, MACHINES, PARAMETERS, State
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.names import name_fault, usable_name_fault
 from roofline_gui.formula.parse import Formula
-from roofline_gui.formula.rewrite import renamed, shifted
+from roofline_gui.formula.rewrite import Following, renamed, shifted
 
 if TYPE_CHECKING:
     from roofline_gui.document.blocks import Block
@@ -49,12 +51,33 @@ def type_into_all(state: State, active: Address, blocks: Sequence["Block"], text
     """Type `text` into every cell of `blocks`. A formula is written for the `active` cell, and shifts."""
     sheet = Book(state)[active.sheet]
     edits: dict[tuple[int, int], Cell] = {}
-    for row, column in ((r, c) for block in blocks for r in block.rows.tolist() for c in block.columns):
-        cell = read_entry(text, sheet.spec(row, column))
-        edits[row, column] = (
-            shifted(cell, row - active.row, column - active.column) if isinstance(cell, Formula) else cell
-        )
+    for rows, column in ((block.rows, column) for block in blocks for column in block.columns):
+        entry = read_entry(text, sheet.spec(int(rows.max(initial=0)), column))
+        filled = None
+        if isinstance(entry, Formula):
+            filled = fill_down(state, active._replace(column=column), shifted(entry, 0, column - active.column), rows)
+        state = filled or state
+        for row in () if filled else rows.tolist():
+            cell = read_entry(text, sheet.spec(row, column))
+            edits[row, column] = (
+                shifted(cell, row - active.row, column - active.column) if isinstance(cell, Formula) else cell
+            )
     return set_cells(state, active.sheet, edits)
+
+
+def fill_down(state: State, origin: Address, formula: Formula, rows: Rows) -> State | None:
+    """With the formula of one cell copied to many rows of its column on Kernels, as one run.
+
+    None where they have to be set one by one.
+    """
+    sheet, rows = Book(state).kernels, rows[rows > 0]
+    if origin.sheet != KERNELS or len(rows) < SHORTEST_RUN or not sheet.spec(1, origin.column).editable:
+        return None
+    # A workload's record has to follow its group, which `set_cells` sees to.
+    if sheet.keys[origin.column] == "group":
+        return None
+    run = filled_down(formula, origin.row - 1, rows - 1)
+    return run and sheet.with_table(sheet.table.with_runs(sheet.keys[origin.column], [run]))
 
 
 def set_parameter(state: State, name: str, value: Cell) -> State:
@@ -109,4 +132,4 @@ def rename_in_formulas(state: State, names: Mapping[str, str]) -> State:
     if not names:
         return state
     state = replace(state, workloads=tuple(each.with_names(names) for each in state.workloads))
-    return rewrite_all(state, lambda formula, _: renamed(formula, names))
+    return rewrite_all(state, Following(lambda formula, _: renamed(formula, names)))

@@ -9,8 +9,9 @@ from roofline_gui.document.blocks import Block
 from roofline_gui.document.book import Book
 from roofline_gui.document.cells import Cell, Quantity, Spec, read_entry
 from roofline_gui.document.clipboard import adapted
-from roofline_gui.document.edits import set_cells
+from roofline_gui.document.edits import fill_down, set_cells
 from roofline_gui.document.state import State
+from roofline_gui.formula.address import Address
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.rewrite import shifted
 
@@ -28,10 +29,15 @@ def fill(state: State, source: Block, target: Block, series: bool = True, backwa
     edits: dict[tuple[int, int], Cell] = {}
     for line in source.columns if down else seed_rows:
         seeds = [(row, line) for row in seed_rows] if down else [(line, column) for column in source.columns]
-        places = [(row, line) for row in rows] if down else [(line, column) for column in target.columns]
         if not all(sheet.spec(*seed).editable for seed in seeds):
             continue
         cells = [sheet.cell(*seed) for seed in seeds]
+        if down and len(cells) == 1 and isinstance(cells[0], Formula):
+            filled = fill_down(state, Address(source.sheet, *seeds[0]), cells[0], target.rows)
+            if filled:
+                state = filled
+                continue
+        places = [(row, line) for row in rows] if down else [(line, column) for column in target.columns]
         continued = _series(cells, sheet.spec(*seeds[0])) if series else None
         for index, place in enumerate(places, -len(places) if backwards else len(seeds)):
             cell, seed = continued(index) if continued else cells[index % len(cells)], seeds[index % len(seeds)]

@@ -7,13 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roofline_gui.core.collectives import OPERATIONS, find_operation
+from roofline_gui.core.fields import FieldKey, field_key
 from roofline_gui.core.kernels import UNSET, Kernels, encode
 from roofline_gui.core.precision import PRECISIONS, find_precision
 from roofline_gui.document.dependencies import Key
 from roofline_gui.document.input_columns import COLLECTIVE, input_spec
+from roofline_gui.document.runs import RunValues, by_table_row
 from roofline_gui.document.sheets.kernels import KernelSheet
 from roofline_gui.document.table import Column
 from roofline_gui.formula.values import Value
+from roofline_gui.formula.vector import Vector
 
 _CODED = {"precision": (PRECISIONS, find_precision), "operation": (OPERATIONS, find_operation)}
 
@@ -51,19 +54,35 @@ def _array(key: str, column: Column | int, by_sheet_row: Mapping[int, Value] | N
     if isinstance(column, int):
         blank = np.nan if unit else np.int8(UNSET) if key in _CODED else False if key == "undercounted" else None
         return np.broadcast_to(np.array("", object) if blank is None else blank, column)
-    results = {row - 1: value for row, value in (by_sheet_row or {}).items()}
+    results = by_table_row(by_sheet_row or {})
     if unit:
         return column.numbers(results) if unit.scale == 1 else column.numbers(results) * unit.scale
     texts = column.texts(results)
     return encode(texts, *_CODED[key]) if key in _CODED else texts != "" if key == "undercounted" else texts
 
 
+def _field(key: str) -> FieldKey:
+    """Where `Kernels` has a column: its field, and for a tier's column the role."""
+    return FieldKey("measured_time") if key == "time" else field_key(key)
+
+
 def _kernels(arrays: Mapping[str, NDArray[Any]]) -> Kernels:
     fields: dict[str, Any] = {"bytes": {}, "intensity": {}}
     for key, array in arrays.items():
-        family, _, role = key.partition(".")
+        family, role = _field(key)
         if role:
             fields[family][role] = array
         else:
-            fields["measured_time" if key == "time" else key] = array
+            fields[family] = array
     return Kernels(**fields)
+
+
+def repeated(kernels: Kernels, count: int, cells: Mapping[tuple[str, int], Vector]) -> Kernels:
+    """The table `count` times over, one after another. `cells` has, by key and row, a value for each time."""
+    tables, everywhere = kernels.take(np.tile(np.arange(len(kernels)), count)), np.ones(count, bool)
+    for (key, row), values in cells.items():
+        if key != "note":
+            family, role = _field(key)
+            column = getattr(tables, family)[role] if role else getattr(tables, family)
+            column[row :: len(kernels)] = _array(key, Column.blank(count), RunValues({}, values, everywhere, 1))
+    return tables

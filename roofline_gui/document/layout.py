@@ -11,6 +11,7 @@ from roofline_gui.document.state import CALCULATOR, State
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.remap import Moves, line_after, remapped
+from roofline_gui.formula.rewrite import Following
 
 Labels = Mapping[str, str]
 """The label of each row or column that the program lays out, by its key and in order."""
@@ -75,7 +76,8 @@ class Relayout:
         if hidden := sorted(state.free.keys() & self._book.calculator.form.keys()):
             raise RooflineError(f"it is damaged in 'free': {Address(CALCULATOR, *hidden[0])} is no free cell.")
         if any(map(any, self.moves.values())):
-            state = rewrite_all(state, self.formula)
+            rows_moved = {name: moved.rows.lines for name, moved in self.moves.items() if moved.rows}
+            state = rewrite_all(state, Following(self.formula, rows_moved))
         defined = self._book.parameters.defined.items()
         names = {row - 1: self.renamed[name.lower()] for name, row in defined if name.lower() in self.renamed}
         return rename_in_formulas(replace(state, parameters=state.parameters.with_cells({"name": names})), self.renamed)

@@ -1,22 +1,30 @@
 """From a state to its values: formulas that feed the model, then the core, then formulas that read its results."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from roofline_gui.core.kernels import Rows
+from roofline_gui.document.array_runs import ArrayRun
 from roofline_gui.document.book import Book
-from roofline_gui.document.dependencies import Key, Program, closure, forbidden, watched_rows, within
+from roofline_gui.document.cell_values import CellValues
+from roofline_gui.document.dependencies import Key, Program, closure, forbidden, in_array_order, watched_rows, within
 from roofline_gui.document.kernel_inputs import KernelInputs
+from roofline_gui.document.progress import Progress, no_progress
+from roofline_gui.document.runs import RunValues
 from roofline_gui.document.sheets.base import Objects
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import SHEETS, State
-from roofline_gui.formula.address import LAST_ROW, Area
+from roofline_gui.formula.address import Area
 from roofline_gui.formula.engine import Engine
 from roofline_gui.formula.values import CellError, Value
+from roofline_gui.formula.vector import Vector
 
 _NO_ROWS: Rows = np.empty(0, np.intp)
+_FEW_FORMULAS = 2_000
+_types = np.frompyfunc(type, 1, 1)
 
 
 @dataclass
@@ -33,6 +41,8 @@ class _Stage:
     """The copies that are brought up to date together."""
 
     copies: dict[Key, _Copy] = field(default_factory=dict)
+    logical: bool = False
+    """Whether a value can be TRUE or FALSE, which Python takes for 1 and 0."""
 
     def watch(self, rows: dict[Key, Rows]) -> Iterator[tuple[Key, Rows]]:
         """Follow these rows from now on, and yield those that are followed no longer."""
@@ -54,6 +64,8 @@ class _Stage:
             if now is None or now is not copy.stamp:
                 values = read(key, copy.rows)
                 differs = np.ones(len(values), bool) if copy.values is None else values != copy.values
+                if self.logical and copy.values is not None:
+                    differs |= _types(values) != _types(copy.values)
                 copy.values, copy.stamp = values, now
                 if differs.any():
                     engine.set_values(*key, copy.rows[differs].tolist(), values[differs].tolist())
@@ -61,17 +73,37 @@ class _Stage:
         return changed
 
 
+class _Outcome(NamedTuple):
+    stamps: list[object]
+    """Of the cells that the run read."""
+    result: Vector
+
+
+def _same(new: object, old: object) -> bool:
+    return new is old or (type(new) is type(old) and isinstance(new, float | str | CellError) and new == old)
+
+
 class Recalculator:
-    """Evaluates one state after another, redoing only what differs. It must stay on one thread."""
+    """Evaluates one state after another, redoing only what differs. Only one thread may use it at a time."""
 
     def __init__(self) -> None:
         self._engine = Engine(SHEETS)
         self._programs: dict[Key, Program] = {}
+        self._compiled: dict[Key, Program] = {}
+        """The same, before any runs were handed to the general engine for depending on themselves."""
+        self._array_order: list[Key] = []
+        self._blocked: dict[Key, dict[int, CellError]] = {}
+        self._outcomes: dict[ArrayRun, _Outcome] = {}
+        self._late: set[ArrayRun] = set()
+        """The runs that read the core's results."""
         self._names: dict[str, Area] = {}
         self._shape: object = None
         self._loaded: dict[Key, dict[int, str | CellError]] = {}
-        self._constants, self._results = _Stage(), _Stage()
-        self._values: dict[Key, dict[int, Value]] = {}
+        self._constants, self._arrays, self._results = _Stage(), _Stage(logical=True), _Stage()
+        self._singles: dict[Key, dict[int, Value]] = {}
+        self._vectors: dict[Key, Vector] = {}
+        self._values: dict[Key, Mapping[int, Value]] = {}
+        """For each column, its `_singles` from the general engine with its `_vectors` from the array evaluator."""
         self._inputs = KernelInputs()
         self._last: Snapshot | None = None
 
@@ -80,14 +112,22 @@ class Recalculator:
         self.finish()
         return snapshot
 
-    def start(self, state: State) -> Snapshot:
+    def is_slow(self, state: State) -> bool:
+        """Whether the general engine may have so many formulas to work on that a window should not wait for it."""
+        quick = {run.pattern for program in self._programs.values() for run in program.runs}
+        columns = state.kernels.columns.values()
+        return sum(len(c.formulas) - c.runs.count * quick.issuperset(c.runs.patterns) for c in columns) > _FEW_FORMULAS
+
+    def start(self, state: State, progress: Progress = no_progress) -> Snapshot:
         """Everything but the formulas that read the core's results, which keep their old values until `finish`."""
         book = Book(state)
-        changed = self._load_formulas(book)
+        changed = self._load_formulas(book, progress)
+        progress(1.0)
         changed |= self._constants.push(
             self._engine, lambda key, rows: book[key[0]].constants(key[1], rows), lambda key: book[key[0]].stamp(key[1])
         )
         self._run(changed)
+        self._run_arrays(book, None)
         kernels = self._inputs.read(book.kernels, self._values)
         self._last = Snapshot(book, dict(self._values), self._programs, kernels, self._last)
         return self._last
@@ -107,50 +147,58 @@ class Recalculator:
             lambda key: None,
         )
         self._run(changed)
+        self._run_arrays(snapshot.book, snapshot)
         snapshot.values = dict(self._values)
 
-    def _load_formulas(self, book: Book) -> set[Key]:
-        # The engine would walk a named column to the sheet's last row. A round length seldom has to change.
-        last = 2 ** max(book.kernels.rows, 128).bit_length() - 1
-        names = {
-            name: area._replace(bottom=last) if area.bottom == LAST_ROW else area for name, area in book.names.items()
-        }
-        renamed, self._names = names != self._names, names
-        programs = {}
+    def _load_formulas(self, book: Book, progress: Progress) -> set[Key]:
+        names = book.names_in_use
+        names = self._names = self._names if names == self._names else names
+        compiled = {}
         for sheet in book:
             for column, source in sheet.formulas().items():
-                earlier = None if renamed else self._programs.get((sheet.name, column))
-                same = earlier and (earlier.source.cells is source.cells or earlier.source.cells == source.cells)
-                fresh = not (earlier and same and earlier.source.offset == source.offset)
-                key = sheet.name, column
-                programs[key] = Program(key, source, names, earlier) if fresh or not earlier else earlier
+                earlier = self._compiled.get(key := (sheet.name, column))
+                same = earlier if earlier and earlier.is_for(source, names) else None
+                compiled[key] = same or Program(key, source, names, earlier, progress=progress)
         shape = [(sheet.rows, sheet.columns, sheet.result_areas(), sheet.input_areas()) for sheet in book]
-        if programs == self._programs and shape == self._shape:
+        if compiled == self._compiled and shape == self._shape:
             return set()
-        self._programs, self._shape = programs, shape
-        return self._watch(book) | self._send_formulas(book)
+        before, blocked = self._programs, self._blocked
+        self._compiled, self._shape = compiled, shape
+        self._programs, self._array_order = in_array_order(compiled)
+        self._blocked = forbidden(self._programs, book)
+        for key in list(self._vectors):
+            if self._programs.get(key) is not before[key] or self._blocked.get(key) != blocked.get(key):
+                del self._vectors[key]
+                self._publish(key)
+        return self._watch(book) | self._send_formulas()
 
     def _watch(self, book: Book) -> set[Key]:
         watched = watched_rows(self._programs, book)
         results = [area for sheet in book for area in sheet.result_areas()]
+        runs = [run for program in self._programs.values() for run in program.runs]
+        self._outcomes = {run: self._outcomes[run] for run in runs if run in self._outcomes}
+        self._late = {run for run in runs if any(read.meets(area) for read in run.areas for area in results)}
         late = {key: within(key, rows, results) for key, rows in watched.items()}
+        in_runs = {key: np.zeros(len(rows), bool) for key, rows in watched.items()}
+        for key in watched.keys() & set(self._array_order):
+            in_runs[key] = np.append(False, self._programs[key].in_runs)[watched[key]]
         dropped = [
-            *self._constants.watch({key: rows[~late[key]] for key, rows in watched.items()}),
+            *self._constants.watch({key: rows[~late[key] & ~in_runs[key]] for key, rows in watched.items()}),
+            *self._arrays.watch({key: rows[in_runs[key]] for key, rows in watched.items()}),
             *self._results.watch({key: rows[late[key]] for key, rows in watched.items()}),
         ]
         for key, rows in dropped:
             self._engine.set_values(*key, rows.tolist(), [None] * len(rows))
         return {key for key, _ in dropped}
 
-    def _send_formulas(self, book: Book) -> set[Key]:
-        blocked = forbidden(self._programs, book)
+    def _send_formulas(self) -> set[Key]:
         changed = set()
         for key in self._loaded.keys() | self._programs.keys():
             old = self._loaded.pop(key, {})
             new = (
                 {row: each.code for row, each in self._programs[key].compiled.items()} if key in self._programs else {}
             )
-            new |= blocked.get(key, {})
+            new |= {row: error for row, error in self._blocked.get(key, {}).items() if row in new}
             if new:
                 self._loaded[key] = new
             if new != old:
@@ -159,7 +207,7 @@ class Recalculator:
                 plain = [row for row in differing if not isinstance(new.get(row), str)]
                 live = [row for row in differing if isinstance(new.get(row), str)]
                 self._engine.set_values(*key, plain, [new.get(row) for row in plain])
-                self._engine.set_formulas(*key, live, [str(new[row]) for row in live])
+                self._engine.set_formulas(*key, live, [code for row in live if isinstance(code := new[row], str)])
         return changed
 
     def _run(self, changed: set[Key]) -> None:
@@ -170,14 +218,55 @@ class Recalculator:
         self._engine.evaluate((*key, row) for key, program in programs.items() for row in program.compiled)
         volatile = {key for key, program in programs.items() if program.volatile}
         for key in closure(changed | volatile, programs, lambda key, read: programs[key].reads_any(read)):
-            if key not in programs:
-                self._values.pop(key, None)
-                continue
-            values = self._engine.values(*key, self._loaded[key])
-            values |= {row: code for row, code in self._loaded[key].items() if type(code) is CellError}
-            old = self._values.get(key, {})
-            if values != old or any(type(old[row]) is not type(value) for row, value in values.items()):
-                self._values[key] = values
+            loaded, old = self._loaded.get(key, {}), self._singles.pop(key, {})
+            values = self._engine.values(*key, loaded) if loaded else {}
+            values |= {row: code for row, code in loaded.items() if type(code) is CellError}
+            differs = values != old or any(type(old[row]) is not type(value) for row, value in values.items())
+            if values:
+                self._singles[key] = values if differs else old
+            if differs:
+                self._publish(key)
+
+    def _run_arrays(self, book: Book, snapshot: Snapshot | None) -> None:
+        """Bring the runs up to date, and after each column whatever reads it. With no snapshot, the late ones wait."""
+        values = CellValues(book, self._values, snapshot)
+        for key in self._array_order:
+            runs = self._programs[key].runs
+            updated = [self._update(run, values) for run in runs if snapshot or run not in self._late]
+            if any(updated) or key not in self._vectors:
+                parts = [(run.rows - 1, self._outcomes[run].result) for run in runs if run in self._outcomes]
+                self._vectors[key] = _column_of(parts, self._blocked.get(key, {}), len(book.kernels.table))
+                self._publish(key)
+            self._run(self._arrays.push(self._engine, self._array_values, self._vectors.get))
+
+    def _update(self, run: ArrayRun, values: CellValues) -> bool:
+        """Work it out again if anything that it reads has changed, and say whether anything has."""
+        stamps = [stamp for area in run.areas for stamp in (*values.stamps(area), ())]
+        last = self._outcomes.get(run)
+        if last and len(stamps) == len(last.stamps) and all(map(_same, stamps, last.stamps)):
+            return False
+        self._outcomes[run] = _Outcome(stamps, run.evaluate(values))
+        return True
+
+    def _array_values(self, key: Key, rows: Rows) -> Objects:
+        return self._vectors[key][rows - 1].objects() if key in self._vectors else np.full(len(rows), None, object)
+
+    def _publish(self, key: Key) -> None:
+        if key in self._vectors:
+            self._values[key] = RunValues(
+                self._singles.get(key, {}), self._vectors[key], self._programs[key].in_runs, 1
+            )
+        elif key in self._singles:
+            self._values[key] = self._singles[key]
+        else:
+            self._values.pop(key, None)
+
+
+def _column_of(parts: list[tuple[Rows, Vector]], blocked: Mapping[int, CellError], length: int) -> Vector:
+    if parts and len(parts[0][0]) == length and not blocked:
+        return parts[0][1].spread((length,))
+    errors = np.fromiter(blocked, np.intp) - 1, Vector.of(list(blocked.values()))
+    return Vector.assembled((length,), [*parts, errors])
 
 
 def evaluate(state: State) -> Snapshot:

@@ -1,27 +1,27 @@
 """Rewriting every formula of a state when rows, columns or names move."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from roofline_gui.document.book import Book
 from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, SHEETS, State
 from roofline_gui.formula.parse import Formula
-from roofline_gui.formula.rewrite import LineMap, Rewrite, following_lines
+from roofline_gui.formula.rewrite import Following, LineMap, Rewrite, following_lines
 
 REFERENCES = "references"
 """The setting that holds, by any label, formulas such as `=Kernels!B2` that must follow their cells."""
 
 
 def rewrite_all(state: State, rewrite: Rewrite) -> State:
-    def on(home: str, formula: Formula) -> Formula:
-        return rewrite(formula, home)
+    def on(home: str) -> Callable[[Formula], Formula]:
+        return replace(rewrite, home=home) if isinstance(rewrite, Following) else lambda formula: rewrite(formula, home)
 
     for name in SHEETS:
-        state = Book(state)[name].with_formulas(partial(on, name))
+        state = Book(state)[name].with_formulas(on(name))
     if isinstance(kept := state.settings.get(REFERENCES), Mapping):
-        texts = {label: on(CALCULATOR, Formula(text)).text for label, text in kept.items() if isinstance(text, str)}
+        texts = {label: on(CALCULATOR)(Formula(text)).text for label, text in kept.items() if isinstance(text, str)}
         state = state.with_setting(REFERENCES, texts)
     return state
 

@@ -12,10 +12,12 @@ from roofline_gui.core.workload import Totals, totals
 from roofline_gui.document import row_remarks
 from roofline_gui.document.book import Book
 from roofline_gui.document.built.pools import separate_pools
-from roofline_gui.document.cells import Quantity, Spec, Use, constant, input_fault, show
+from roofline_gui.document.cell_values import CellValues
+from roofline_gui.document.cells import Quantity, Spec, Use, input_fault, show
 from roofline_gui.document.dependencies import Key, Program, cycle_from
 from roofline_gui.document.machine_rows import Setup, set_up
-from roofline_gui.document.sheets.base import Objects
+from roofline_gui.document.runs import by_table_row
+from roofline_gui.document.sheets.base import Objects, ValueAt
 from roofline_gui.document.sheets.calculator import CALCULATOR_KERNEL
 from roofline_gui.document.state import KERNELS
 from roofline_gui.formula.address import Address
@@ -24,6 +26,16 @@ from roofline_gui.formula.values import CIRCULAR, CellError, Value
 __all__ = ["CALCULATOR_KERNEL", "Snapshot"]
 
 _CYCLE_SHOWN = 12
+
+
+def totals_in(book: Book, value_at: ValueAt, results: Results, rows: Rows | None = None) -> Totals:
+    """`Snapshot.totals_of`, for any values of a book's cells."""
+    overlap, devices = book.summary.overlap_and_devices(value_at)
+
+    def named(name: str) -> Value:
+        return value_at(Address(*book.names[name.lower()][:3]))
+
+    return totals(results, overlap, devices, rows, separate_pools(book.state, named, devices, results.kernels.group))
 
 
 class Snapshot:
@@ -38,8 +50,8 @@ class Snapshot:
         self.book, self.state = book, book.state
         self.values = values
         """The results of the formulas that the engine evaluates, by column and row."""
-        self._programs = programs
-        self._by_table_row: dict[int, tuple[Mapping[int, Value], dict[int, Value]]] = {}
+        self.programs = programs
+        self._by_table_row: dict[int, tuple[Mapping[int, Value], Mapping[int, Value]]] = {}
         self.kernels = kernels
         self.setups = [self._set_up(index) for index in range(len(self.state.machines))]
         """Each column of the Machines sheet."""
@@ -60,15 +72,7 @@ class Snapshot:
     # Cells.
 
     def value(self, address: Address) -> Value:
-        name, row, column = address
-        results = self.values.get((name, column))
-        if results and row in results:
-            return results[row]
-        sheet = self.book[name]
-        if sheet.spec(row, column).use is not Use.RESULT:
-            return constant(sheet.cell(row, column))
-        value: Value = sheet.computed(self, column, np.array([row]))[0] if row < sheet.rows else None
-        return value
+        return CellValues(self.book, self.values, self).value(address)
 
     def column(self, name: str, column: int, rows: Rows) -> Objects:
         """The values of many cells of one column, in the order of `rows`."""
@@ -83,11 +87,11 @@ class Snapshot:
             values[body] = sheet.table[sheet.keys[column]].values(self.formula_results(column), rows[body] - 1)
         return values
 
-    def formula_results(self, column: int) -> dict[int, Value]:
+    def formula_results(self, column: int) -> Mapping[int, Value]:
         """What the formulas in a column of the Kernels sheet give, by the table's row."""
         results = self.values.get((KERNELS, column), {})
         if column not in self._by_table_row or self._by_table_row[column][0] is not results:
-            self._by_table_row[column] = results, {row - 1: value for row, value in results.items()}
+            self._by_table_row[column] = results, by_table_row(results)
         return self._by_table_row[column][1]
 
     def text(self, address: Address, value: Value = None) -> str:
@@ -115,7 +119,7 @@ class Snapshot:
         def is_circular(other: Address) -> bool:
             return isinstance(value := self.value(other), CellError) and value.code == CIRCULAR
 
-        loop = cycle_from(address, self._programs, is_circular) if error.code == CIRCULAR else []
+        loop = cycle_from(address, self.programs, is_circular) if error.code == CIRCULAR else []
         if not loop:
             return f"{error.code} {error.reason}"
         cells = [each.local if each.sheet == address.sheet else str(each) for each in loop]
@@ -164,10 +168,7 @@ class Snapshot:
 
     def totals_of(self, results: Results, rows: Rows | None = None) -> Totals:
         """At this document's overlap, and with each workload on its own devices."""
-        overlap, devices = self.book.summary.overlap_and_devices(self.value)
-        return totals(
-            results, overlap, devices, rows, separate_pools(self.state, self.named, devices, results.kernels.group)
-        )
+        return totals_in(self.book, self.value, results, rows)
 
     @cached_property
     def totals(self) -> Totals:

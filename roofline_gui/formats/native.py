@@ -3,23 +3,28 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.document.progress import Progress, no_progress
 from roofline_gui.document.state import State
 from roofline_gui.document.table import Table
 from roofline_gui.formats.files import replacing
 from roofline_gui.formats.imported import Imported, ReadOptions, Report
 from roofline_gui.formats.state_checks import repeated
-from roofline_gui.formats.state_json import TABLES, cell_json, head_json, state_from_json
+from roofline_gui.formats.state_json import TABLES, cell_json, filled_json, head_json, state_from_json
 
 SUFFIX = ".roofline"
 FORMAT = 2
 
 _CHUNK_ROWS = 500
 """Encoding holds the interpreter's lock, so a background save goes in pieces that a window does not notice."""
+_PIECE_BYTES = 2**18
+_ROWS_START, _ROWS_END = b'\n  "rows": [', b"\n  ]\n }"
 _LEVELS = {"layout": 2, "workloads": 3}
 """Nobody reads these parts line by line."""
 
@@ -29,8 +34,9 @@ def recognises(path: Path, head: bytes) -> bool:
 
 
 def read(path: Path, options: ReadOptions | None = None) -> Imported:
+    progress = options.progress if options else no_progress
     try:
-        data = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+        data = _parsed(path.read_bytes(), lambda share: progress(share / 2))
     except json.JSONDecodeError as error:
         raise RooflineError(f"line {error.lineno}: it is damaged, or not a Roofline document ({error.msg}).") from None
     except (ValueError, RecursionError):
@@ -40,7 +46,25 @@ def read(path: Path, options: ReadOptions | None = None) -> Imported:
         raise RooflineError("it is not a Roofline document: it has no format number.")
     if version > FORMAT:
         raise RooflineError(f"it is in format {version}, from a newer Roofline. This one reads format {FORMAT}.")
-    return Imported(state_from_json(data, report := Report()), report)
+    return Imported(state_from_json(data, report := Report(), lambda share: progress((1 + share) / 2)), report)
+
+
+def _parsed(text: bytes, progress: Progress) -> Any:
+    """The kernels' rows are parsed in pieces where they are laid out as they are written, so that work can stop."""
+    loads = partial(json.loads, object_pairs_hook=_without_repeats)
+    start, end = text.rfind(_ROWS_START) + len(_ROWS_START), text.rfind(_ROWS_END)
+    if len(_ROWS_START) <= start < end - _PIECE_BYTES:
+        with suppress(ValueError, LookupError, TypeError):
+            data = loads(text[:start] + b"0" + text[end:])
+            if (rows := data["kernels"]["rows"]) == [0]:
+                rows.clear()
+                while start < end:
+                    progress(start / end)
+                    cut = text.find(b"],\n", start + _PIECE_BYTES, end) + 1 or end
+                    rows += loads(b"[" + text[start:cut] + b"]")
+                    start = cut + 1
+                return data
+    return loads(text)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -81,10 +105,14 @@ def _laid_out(value: Any, levels: int | None, indent: str = " ") -> str:
 
 def _table_pieces(table: Table) -> Iterator[str]:
     encode = json.JSONEncoder(ensure_ascii=False, default=cell_json).encode
-    yield f'{{\n  "columns": {encode(list(table.columns))},\n  "rows": ['
+    split = {key: filled_json(column) for key, column in table.columns.items()}
+    yield f'{{\n  "columns": {encode(list(table.columns))},'
+    if filled := {key: entries for key, (entries, _) in split.items() if entries}:
+        yield f'\n  "filled": {_laid_out(filled, 2, "  ")},'
+    yield '\n  "rows": ['
     for start in range(0, len(table), _CHUNK_ROWS):
         stop = min(start + _CHUNK_ROWS, len(table))
-        columns = [column.stretch(start, stop) for column in table.columns.values()]
+        columns = [column.stretch(start, stop) for _, column in split.values()]
         rows: Any = zip(*columns, strict=True) if columns else [()] * (stop - start)
         yield ("," if start else "") + "\n   " + ",\n   ".join(map(encode, rows))
     yield "\n  ]\n }"

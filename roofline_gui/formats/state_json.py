@@ -11,11 +11,16 @@ from dataclasses import fields
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints
 
+import numpy as np
+
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.kernels import Mask
 from roofline_gui.core.machine import Machine
 from roofline_gui.document.book import Book
 from roofline_gui.document.cells import Cell, Quantity
 from roofline_gui.document.layout import Relayout, SavedLayout
+from roofline_gui.document.progress import Progress, no_progress
+from roofline_gui.document.runs import SHORTEST_RUN, Run, filled_down
 from roofline_gui.document.state import CALCULATOR, MachineTag, State
 from roofline_gui.document.table import Column, Table
 from roofline_gui.formats import state_checks
@@ -71,10 +76,10 @@ def machine_from_json(data: Any) -> Machine:
     return machine
 
 
-def state_from_json(data: Mapping[str, Any], report: Report | None = None) -> State:
+def state_from_json(data: Mapping[str, Any], report: Report | None = None, progress: Progress = no_progress) -> State:
     """The state in this version's layout. `report` is told of whatever had to be decided on the way."""
     report = report or Report()
-    relayout = relayout_from_json(data)
+    relayout = relayout_from_json(data, progress)
     state = state_checks.with_typed_text_counting(relayout.state(), report)
     report.assumed += relayout.notes()
     return with_missing_records(state) if "workloads" not in data else state
@@ -89,14 +94,22 @@ def with_missing_records(state: State) -> State:
     return with_workloads(state)
 
 
-def relayout_from_json(data: Mapping[str, Any]) -> Relayout:
+def relayout_from_json(data: Mapping[str, Any], progress: Progress = no_progress) -> Relayout:
     """The state as it was saved, with the way to this version's layout."""
     hints, is_first = _hints(), data.get("format", 1) == 1 and "layout" not in data
     if missing := [key for key in (*_REQUIRED, *["layout"] * (not is_first)) if key not in data]:
         raise RooflineError(f"it is damaged: '{missing[0]}' is missing from the document.")
     if not is_first:
         state_checks.require_known("the document", data, [*hints, *_ABOUT_THE_FILE])
-    state = state_checks.checked(State(**{key: _part(key, data[key], hints[key]) for key in hints if key in data}))
+    state = state_checks.checked(
+        State(
+            **{
+                key: _part(key, data[key], hints[key], progress if key == "kernels" else no_progress)
+                for key in hints
+                if key in data
+            }
+        )
+    )
     if is_first:
         from roofline_gui.formats.migration.layout_1 import first_layout
 
@@ -133,9 +146,9 @@ def _converter() -> "Converter":
     return converter
 
 
-def _part(key: str, value: Any, hint: Any) -> Any:
+def _part(key: str, value: Any, hint: Any, progress: Progress = no_progress) -> Any:
     with _reading(key):
-        return _table(value) if hint is Table else _converter().structure(value, hint)
+        return _table(value, progress) if hint is Table else _converter().structure(value, hint)
 
 
 @contextmanager
@@ -166,21 +179,52 @@ def _number(value: Any) -> float:
     return float(value) if type(value) is int or isinstance(value, float) else _of_type(value, float)
 
 
-def _table(data: Any) -> Table:
+def _table(data: Any, progress: Progress) -> Table:
     keys, rows = [_of_type(key, str) for key in data["columns"]], _of_type(data["rows"], list)
     if twice := state_checks.repeated(keys):
         raise ValueError(f"the column '{twice}' is there twice")
     for number, row in enumerate(rows, 1):
         if type(row) is not list or len(row) != len(keys):
             raise ValueError(f"row {number} does not have {len(keys)} cells")
-    if not keys:
-        return Table.of({}).grown(len(rows))
     columns = {}
     for index, key in enumerate(keys):
+        progress(index / len(keys))
         cells = [row[index] for row in rows]
         plain = set(map(type, cells)) <= {float, str, type(None)}
         columns[key] = Column.of(cells if plain else map(cell_from_json, cells))
-    return Table.of(columns)
+    for key, entries in _of_type(data.get("filled", {}), dict).items():
+        if key not in columns:
+            raise ValueError(f"formulas are filled down '{key}', which is none of its columns")
+        columns[key] = columns[key].with_runs(_filled_runs(key, entries, columns[key].filled()))
+    return Table.of(columns) if keys else Table.of({}).grown(len(rows))
+
+
+def filled_json(column: Column) -> tuple[list[dict[str, Any]], Column]:
+    """The formulas that are filled down a column, each as its first row has it, and the column without them."""
+    runs = [part for run in column.runs for part in run.stretches() if len(part.rows) >= SHORTEST_RUN]
+    runs.sort(key=lambda run: int(run.rows[0]))
+    entries = [{"from": int(run.rows[0]) + 1, "to": int(run.rows[-1]) + 1, "formula": run.first.text} for run in runs]
+    return entries, column.cleared(np.concatenate([run.rows for run in runs])) if runs else column
+
+
+def _filled_runs(key: str, entries: Any, taken: Mask) -> list[Run]:
+    runs = []
+    for entry in _of_type(entries, list):
+        first, last = _of_type(entry["from"], int), _of_type(entry["to"], int)
+        formula, words = (
+            cell_from_json({"formula": entry["formula"]}),
+            f"the formula of rows {first} to {last} of '{key}'",
+        )
+        if not 0 < first <= last <= len(taken):
+            raise ValueError(f"{words} does not lie within the table's {len(taken)} rows")
+        if taken[first - 1 : last].any():
+            raise ValueError(f"{words} covers a cell that holds something else")
+        run = isinstance(formula, Formula) and filled_down(formula, first - 1, np.arange(first - 1, last))
+        if not run:
+            raise ValueError(f"{words} would read past the end of the sheet")
+        taken[first - 1 : last] = True
+        runs.append(run)
+    return runs
 
 
 def _placed_cells_json(cells: PlacedCells) -> dict[str, Any]:

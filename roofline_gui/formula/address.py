@@ -53,6 +53,10 @@ class Area(NamedTuple):
         top, left = min(self.top, other.top), min(self.left, other.left)
         return Area(self.sheet, top, left, max(self.bottom, other.bottom), max(self.right, other.right))
 
+    def meets(self, other: "Area") -> bool:
+        rows = self.top <= other.bottom and other.top <= self.bottom
+        return self.sheet == other.sheet and rows and self.left <= other.right and other.left <= self.right
+
     @classmethod
     def of(cls, address: Address) -> "Area":
         return cls(address.sheet, address.row, address.column, address.row, address.column)

@@ -1,7 +1,8 @@
 """Keeping references true when formulas or the cells that they read move."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,36 @@ from roofline_gui.formula.parse import Formula, Name, Part
 
 Rewrite = Callable[[Formula, str], Formula]
 """Takes a formula and the name of the sheet that it is on."""
+
+
+@dataclass(frozen=True, eq=False)
+class Following:
+    """A `Rewrite` that also tells what it does to rows, so that a filled-down formula is rewritten once."""
+
+    rewrite: Rewrite
+    rows: Mapping[str, Callable[[NDArray[np.intp]], NDArray[np.intp]]] = field(default_factory=dict)
+    """For each sheet on which it treats rows differently, where they go; -1 where it cannot say."""
+    home: str = ""
+    """The sheet of a formula that is given without one."""
+
+    def __call__(self, formula: Formula, home: str | None = None) -> Formula:
+        return self.rewrite(formula, self.home if home is None else home)
+
+    def destinations(self, formula: Formula, distances: NDArray[np.intp]) -> list[NDArray[np.intp]] | None:
+        """For the copies of `formula` that far down, where each relative reference's row goes.
+
+        None where the copies have to be rewritten one by one, as those with a range that may grow do.
+        """
+        found = []
+        for reference in formula.references():
+            top_fixed, _, bottom_fixed, _ = reference.fixed
+            if not (top_fixed and bottom_fixed):
+                moved = self.rows.get(reference.sheet or self.home)
+                if moved and (top_fixed or bottom_fixed or reference.top != reference.bottom):
+                    return None
+                rows = (reference.bottom if top_fixed else reference.top) + distances
+                found.append(moved(rows) if moved else rows)
+        return found
 
 
 def map_references(formula: Formula, change: Callable[[Reference], Reference | None]) -> Formula:
@@ -70,6 +101,11 @@ class LineMap:
     moved: range = range(0)
     """Lines that were moved past others."""
 
+    def lines(self, old: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Where single rows go; -1 for one that is deleted, or is at or past the sheet's end."""
+        new = np.where(old < len(self.new), np.append(self.new, 0).take(old, mode="clip"), old + self.growth)
+        return np.where(np.maximum(old, new) < LAST_ROW, new, -1)
+
     def span(self, first: int, last: int, end: int) -> tuple[int, int] | None:
         """Where a range's lines go. It grows, shrinks, and lets go of lines that are moved out of it."""
         inside = self.new[first : last + 1]
@@ -99,7 +135,7 @@ def following_lines(sheet: str, rows: LineMap | None = None, columns: LineMap | 
 
         return map_references(formula, follow)
 
-    return rewrite
+    return Following(rewrite, {sheet: rows.lines} if rows else {})
 
 
 def following_cells(moves: Mapping[Address, Address]) -> Rewrite:
@@ -118,4 +154,9 @@ def following_cells(moves: Mapping[Address, Address]) -> Rewrite:
 
         return map_references(formula, follow)
 
-    return rewrite
+    def untouched(sheet: str, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        return np.where(np.isin(rows, [at.row for at in (*moves, *overwritten) if at.sheet == sheet]), -1, rows)
+
+    return Following(
+        rewrite, {sheet: partial(untouched, sheet) for sheet in {at.sheet for at in (*moves, *overwritten)}}
+    )

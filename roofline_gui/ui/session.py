@@ -1,7 +1,8 @@
 """What the parts of one window share: the document, the selection and the filter. They never call each other."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -11,11 +12,15 @@ from roofline_gui.chart.overlay import Overlay
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.kernels import Mask, Rows
 from roofline_gui.document.document import Change, Document
+from roofline_gui.document.progress import Cancelled, Progress, no_progress
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import CALCULATOR, State
 from roofline_gui.formula.address import Address
 from roofline_gui.services.input_files import InputFile, check_not_input
 from roofline_gui.ui.messages import show_error
+from roofline_gui.ui.tasks import run_task
+
+T = TypeVar("T")
 
 COMPARE = "Compare"
 
@@ -50,7 +55,7 @@ class Session(QObject):
         """Whether a cell's editor is open."""
         self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settling.timeout.connect(lambda: self.document.settle())
-        self._adopt(Document(state), None, None)
+        self._adopt(Document(state, self._run_slow), None, None)
 
     def _adopt(self, document: Document, path: Path | None, source: Path | None) -> None:
         self.document = document
@@ -68,12 +73,22 @@ class Session(QObject):
         document.defer_above = _DEFER_ABOVE
         document.subscribe(self._document_changed)
 
-    def open(self, state: State, path: Path | None = None, source: Path | None = None) -> None:
-        """Start on another document, without asking about this one."""
-        self._adopt(Document(state), path, source)
+    def open(self, state: State, path: Path | None = None, source: Path | None = None) -> bool:
+        """Start on another document, without asking about this one. False where that was cancelled."""
+        try:
+            self._adopt(Document(state, self._run_slow), path, source)
+        except Cancelled:
+            return False
         self.overlay = Overlay()
         self.replaced.emit()
         self.changed.emit()
+        return True
+
+    def _run_slow(self, work: Callable[[Progress], T]) -> T:
+        """Until the window shows, there is nothing to keep alive and nobody to cancel."""
+        if self.window is None or not self.window.isVisible():
+            return work(no_progress)
+        return run_task(self.window, "Calculating…", work)
 
     @property
     def snapshot(self) -> Snapshot:

@@ -49,9 +49,9 @@ class Precedents:
             return state
         columns = {}
         for key, column in state.kernels.columns.items():
-            kept = {row: column.cells[row] for row in column.cells.keys() - column.formulas.keys()}
+            kept = {row: cell for row, cell in column.singles.items() if not isinstance(cell, Formula)}
             needed = (at.row - 1 for at in self.cells if (at.sheet, at.column) == (KERNELS, sheet.index.get(key)))
-            columns[key] = Column(column.base, kept | {row: column.cells[row] for row in needed})
+            columns[key] = Column(column.base, {**kept, **{row: column.cells[row] for row in needed}})
         return replace(state, kernels=replace(state.kernels, columns=columns))
 
 

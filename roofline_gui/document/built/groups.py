@@ -13,6 +13,7 @@ from roofline_gui.document.references import rewrite_all
 from roofline_gui.document.state import KERNELS, State
 from roofline_gui.document.workloads import STATUS
 from roofline_gui.formula.parse import Formula
+from roofline_gui.formula.rewrite import Following
 
 
 def reads_groups(book: Book, formula: Formula, home: str) -> bool:
@@ -39,9 +40,11 @@ def rename_groups(state: State, labels: Mapping[str, str]) -> State:
         for each in state.workloads
     )
     state = replace(state, kernels=state.kernels.with_cells({"group": cells}), workloads=workloads)
-    return rewrite_all(
-        state, lambda formula, home: with_criteria(formula, labels) if reads_groups(book, formula, home) else formula
-    )
+
+    def rewrite(formula: Formula, home: str) -> Formula:
+        return with_criteria(formula, labels) if reads_groups(book, formula, home) else formula
+
+    return rewrite_all(state, Following(rewrite))
 
 
 def rename_workload(state: State, index: int, name: str) -> State:

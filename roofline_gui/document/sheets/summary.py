@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from roofline_gui.document.sheets.table_sheet import TableSheet
 from roofline_gui.document.state import SUMMARY, State
 from roofline_gui.formula.address import Address, Area, column_letters
 from roofline_gui.formula.parse import Formula
-from roofline_gui.formula.values import CellError
+from roofline_gui.formula.values import CellError, Value
 
 VALUE = 1
 
@@ -53,6 +53,10 @@ class Total(NamedTuple):
     spec: Spec
     compute: Callable[[Totals], float]
     formula: Callable[[KernelSheet], str]
+
+    @property
+    def scale(self) -> float:
+        return (self.spec.unit or NUMBER).scale
 
 
 def _result(title: str, unit: Unit, help: str, strong: bool = False) -> Spec:
@@ -160,6 +164,10 @@ _NAMED = {f"workload_{key}": spec for key, spec in INPUTS.items()} | {total.name
 _FIXED = list(_NAMED.values())
 
 
+def total_in(row: int) -> Total:
+    return TOTALS[row - _FIRST_TOTAL]
+
+
 class SummarySheet(TableSheet):
     name = SUMMARY
     field = "summary"
@@ -215,8 +223,7 @@ class SummarySheet(TableSheet):
         return {name: self.area(row, VALUE) for row, name in enumerate(_NAMED, 1)}
 
     def computed(self, snapshot: Evaluated, column: int, rows: Rows) -> Objects:
-        totals = [TOTALS[row - _FIRST_TOTAL] for row in rows.tolist()]
-        values = [total.compute(snapshot.totals) / (total.spec.unit or NUMBER).scale for total in totals]
+        values = [total.compute(snapshot.totals) / total.scale for total in map(total_in, rows.tolist())]
         return np.array([value if math.isfinite(value) else "" for value in values], object)
 
     def overlap_and_devices(self, value_at: ValueAt) -> tuple[float, float]:
@@ -228,16 +235,24 @@ class SummarySheet(TableSheet):
 
         return number("overlap", 0.0), number("devices", 1.0)
 
+    @cached_property
+    def fact_cells(self) -> dict[str, tuple[Address, float]]:
+        """For each keyed row, its value's cell and what turns that into base units."""
+        table = self.table
+        return {
+            key: (Address(SUMMARY, self.offset + row, VALUE), _scale(show(constant(table["unit"][row]))))
+            for row in range(len(table))
+            if isinstance(key := table["key"][row], str)
+        }
+
     def facts(self, value_at: ValueAt) -> dict[str, float | str | bool | None]:
         """The keyed rows, in base units."""
-        table, facts = self.table, dict[str, float | str | bool | None]()
-        for row in range(len(table)):
-            if isinstance(key := table["key"][row], str):
-                value = value_at(Address(SUMMARY, self.offset + row, VALUE))
-                if isinstance(value, float):
-                    value *= _scale(show(constant(table["unit"][row])))
-                facts[key] = None if isinstance(value, CellError) or value == "" else value
-        return facts
+        cells = ((key, value_at(address), scale) for key, (address, scale) in self.fact_cells.items())
+        return {key: value * scale if isinstance(value, float) else as_fact(value) for key, value, scale in cells}
+
+
+def as_fact(value: Value) -> float | str | bool | None:
+    return None if isinstance(value, CellError) or value == "" else value
 
 
 def _scale(symbol: str) -> float:

@@ -44,7 +44,7 @@ class TableSheet(Sheet):
         return [self.column_spec(key) for key in self.keys]
 
     def typed_places(self) -> Iterable[tuple[int, int]]:
-        stored = [(column, self.table[key].cells) for key, column in self.index.items()]
+        stored = [(column, self.table[key].singles) for key, column in self.index.items()]
         below = ((row + self.offset, at) for at, cells in stored for row, c in cells.items() if type(c) is Quantity)
         return chain(product(range(1, self.offset), range(self.columns)), below)
 

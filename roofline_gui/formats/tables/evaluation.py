@@ -1,21 +1,27 @@
 """Evaluating the formulas of a file that has stored no values for them."""
 
-from collections.abc import Iterable, Mapping
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from roofline_gui.core.display import counted
+from roofline_gui.core.kernels import Rows
+from roofline_gui.document.array_runs import ArrayRun, overlaps
 from roofline_gui.document.cells import show
 from roofline_gui.document.progress import Progress
+from roofline_gui.document.runs import Run, runs_in
 from roofline_gui.formats.tables.grid import Grid, Place, Raw
 from roofline_gui.formats.tables.sources import Sheets
-from roofline_gui.formula.address import Area, Reference, parse_reference
+from roofline_gui.formula.address import Address, Area, Reference, parse_reference
 from roofline_gui.formula.compile import compile_formula
 from roofline_gui.formula.engine import Engine
 from roofline_gui.formula.parse import Formula
+from roofline_gui.formula.pattern import pattern_of
 from roofline_gui.formula.rewrite import map_references
 from roofline_gui.formula.values import CellError, Value
+from roofline_gui.formula.vector import Vector
 
 
 def sheet_called(sheets: Sheets, name: str | None, home: str) -> str | None:
@@ -31,7 +37,9 @@ def named_references(sheets: Sheets) -> dict[str, Reference]:
 
 def _pending(grid: Grid) -> list[Place]:
     """XlsxWriter stores a zero with every formula, so a stored zero proves nothing."""
-    return [place for place, formula in grid.formulas.items() if grid.cell(*place) in (formula.text, 0.0)]
+    return [
+        at for at, cell in grid.formula_cells() if cell == 0 or (type(cell) is str and cell == grid.formulas[at].text)
+    ]
 
 
 def fill_in(sheets: Sheets, grid: Grid, progress: Progress) -> None:
@@ -48,13 +56,15 @@ def fill_in(sheets: Sheets, grid: Grid, progress: Progress) -> None:
 
     targets = {name: aliased(grid.name, reference) for name, reference in named_references(sheets).items()}
     names = {name: reference.area("") for name, reference in targets.items() if reference}
-    engine, waiting, loaded = Engine(aliases.values()), {grid.name}, set[str]()
+    before = dict(grid.formula_cells())
+    rest = _after_runs(sheets, grid, pending, aliases, names, partial(aliased, grid.name))
+    engine, waiting, loaded = Engine(aliases.values()), {grid.name} if rest else set(), set[str]()
     formulas: list[tuple[str, int, int]] = []
     while waiting:
         loaded.add(name := waiting.pop())
         sheet = sheets.grid(name, progress)
         _load_values(engine, aliases[name], sheet)
-        places = _pending(sheet)
+        places = rest if sheet is grid else _pending(sheet)
         for done, (row, column) in enumerate(places):
             progress(done / len(places))
             formula = map_references(sheet.formulas[row, column], partial(aliased, name))
@@ -62,15 +72,68 @@ def fill_in(sheets: Sheets, grid: Grid, progress: Progress) -> None:
             formulas += [(aliases[name], column, row)]
             waiting |= {each for each, alias in aliases.items() if alias in read} - loaded
     engine.evaluate(formulas)
-    changed = 0
-    for row, column in pending:
-        value = _raw(engine.values(aliases[grid.name], column, [row])[row])
-        changed += value not in ("", grid.cell(row, column))
-        grid.set(row, column, value)
-    if changed:
+    for row, column in rest:
+        grid.set(row, column, _raw(engine.values(aliases[grid.name], column, [row])[row]))
+    if changed := sum(grid.cell(*place) not in ("", before[place]) for place in pending):
         grid.notes.append(
             f"{counted(changed, 'formula')} had no stored value, and {'were' if changed > 1 else 'was'} evaluated."
         )
+
+
+class _FileCells(NamedTuple):
+    grids: Callable[[str], Grid]
+    """Takes a sheet's alias."""
+
+    def value(self, address: Address) -> Value:
+        return self.vector(address.sheet, address.column, np.array([address.row])).item(0)
+
+    def vector(self, name: str, column: int, rows: Rows) -> Vector:
+        grid, (distinct, places) = self.grids(name), np.unique(rows, return_inverse=True)
+        is_text = grid.separator is not None
+        return Vector.of([None if cell == "" else _value(cell, is_text) for cell in grid.cells(distinct, column)])[
+            places
+        ]
+
+    def used_rows(self, area: Area) -> Rows:
+        return np.arange(area.top, min(area.bottom + 1, self.grids(area.sheet).height))
+
+
+def _after_runs(
+    sheets: Sheets,
+    grid: Grid,
+    pending: list[Place],
+    aliases: Mapping[str, str],
+    names: Mapping[str, Area],
+    aliased: Callable[[Reference], Reference | None],
+) -> list[Place]:
+    """Fill in the formulas that are filled down, give numbers and wait for no other. Returns the rest."""
+    home, by_alias = aliases[grid.name], {alias: name for name, alias in aliases.items()}
+    cells = _FileCells(lambda alias: sheets.grid(by_alias[alias]))
+
+    @cache
+    def waiting(alias: str) -> dict[int, Rows]:
+        rows: dict[int, list[int]] = {}
+        for row, column in pending if alias == home else _pending(cells.grids(alias)):
+            rows.setdefault(column, []).append(row)
+        return {column: np.array(found) for column, found in rows.items()}
+
+    def is_ready(run: ArrayRun) -> bool:
+        return not any(overlaps(a, (a.sheet, c), rows) for a in run.areas for c, rows in waiting(a.sheet).items())
+
+    runs: dict[ArrayRun, int] = {}
+    for column, rows in waiting(home).items():
+        for run in runs_in({row: grid.formulas[row, column] for row in rows.tolist()}):
+            pattern, step = pattern_of(map_references(run.first, aliased))
+            run = Run(pattern, run.rows, run.steps - run.steps[0] + step)
+            if made := ArrayRun.of(run, (home, column), names, by_alias):
+                runs[made] = column
+    while ready := next(filter(is_ready, runs), None):
+        column, result = runs.pop(ready), ready.evaluate(cells).spread(ready.rows.shape)
+        rows = ready.rows[result.codes == 0]
+        for row, number in zip(rows.tolist(), result.numbers[result.codes == 0].tolist(), strict=True):
+            grid.set(row, column, number)
+        waiting(home)[column] = np.setdiff1d(waiting(home)[column], rows, assume_unique=True)
+    return [(row, column) for column, rows in waiting(home).items() for row in rows.tolist()]
 
 
 def _load_values(engine: Engine, alias: str, grid: Grid) -> None:

@@ -1,10 +1,10 @@
 """The cells of one sheet or text file, before anything is known of their meaning."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, zip_longest
+from itertools import chain, repeat, zip_longest
 from typing import cast
 
 import numpy as np
@@ -100,6 +100,18 @@ class Grid:
             return self.changes[column][row]
         block = bisect_right(self._starts, row) - 1
         return self._piece(block, column)[row - self._starts[block]] if block < len(self._blocks) else ""
+
+    def formula_rows(self) -> dict[int, list[int]]:
+        """For each column that has formulas, their rows in order."""
+        rows: dict[int, list[int]] = {}
+        for row, column in self.formulas:
+            rows.setdefault(column, []).append(row)
+        return {column: sorted(found) for column, found in rows.items()}
+
+    def formula_cells(self) -> Iterator[tuple[Place, Raw]]:
+        """What stands in each cell that has a formula."""
+        for column, rows in self.formula_rows().items():
+            yield from zip(zip(rows, repeat(column)), self.cells(np.array(rows), column), strict=True)
 
     def holds(self, column: int, text: str) -> bool:
         """Whether `text` may be in a column, told without unpacking it."""

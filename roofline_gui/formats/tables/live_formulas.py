@@ -1,11 +1,12 @@
 """Keeping a table's formulas alive, and making formulas of the figures that are derived from them."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from roofline_gui.core.display import counted
 from roofline_gui.document.book import Book
 from roofline_gui.document.progress import Progress
+from roofline_gui.document.runs import SHORTEST_RUN, Run, runs_in
 from roofline_gui.document.state import KERNELS, State
 from roofline_gui.formats.imported import Report
 from roofline_gui.formats.tables.choices import Choices
@@ -106,7 +107,8 @@ class LiveFormulas:
         rows = sorted({row - 1 for row, _ in self._translator.live})
         for key, figure in list(self._figures.items()) * 2:
             is_direct = bool(figure.columns) and self._keys[figure.columns[0]] == key
-            for row in rows if key in self._state.kernels.columns else ():
+            is_derived = not is_direct or any(step[0].any() for step in figure.steps)
+            for row in rows if is_derived and key in self._state.kernels.columns else ():
                 text, live = "", False
                 if step := next((step[1:] for step in figure.steps if step[0][row]), None):
                     (a, a_live), (b, b_live) = self._operand(step[0], row), self._operand(step[2], row)
@@ -116,10 +118,22 @@ class LiveFormulas:
                 if live:
                     self._translator.live[row + 1, self._index[key]] = Formula("=" + text)
 
+    def _runs(self, progress: Progress) -> Iterator[tuple[Run, int]]:
+        """The formulas that are filled down over kernels with no other row between them, each with its column."""
+        grid = self._grid
+        for column, rows in {} if self._table.grid.turned else grid.formula_rows().items():
+            progress(0)
+            if column in self._keys:
+                for run in runs_in({row: grid.formulas[row, column] for row in rows if row in self._rows}):
+                    yield from ((part, column) for part in run.stretches() if len(part.rows) >= SHORTEST_RUN)
+
     def applied(self, report: Report, progress: Progress) -> State:
         translator, formulas = self._translator, self._grid.formulas
-        for done, place in enumerate(formulas):
-            progress(done / len(formulas))
+        for run, column in self._runs(progress):
+            translator.carry_run(run, column)
+        carried = set(translator.origins.values())
+        for done, place in enumerate(single := [place for place in formulas if place not in carried]):
+            progress(done / len(single))
             if target := self._locate(place):
                 translator.carry(place, target)
         self._add_derived()

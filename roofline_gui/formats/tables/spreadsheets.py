@@ -3,6 +3,7 @@
 import datetime
 import io
 import warnings
+import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -16,6 +17,7 @@ from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.progress import Cancelled, Progress, no_progress
 from roofline_gui.formats.file_prefixes import as_typed, intersected
 from roofline_gui.formats.tables.grid import BLOCK_ROWS, JOINT, Grid, Raw, listed
+from roofline_gui.formats.tables.sheet_formulas import SheetFormulas, scanned
 from roofline_gui.formats.tables.sources import Sheets
 from roofline_gui.formats.tables.survey import Survey, survey
 from roofline_gui.formats.zip_guard import ENCRYPTED
@@ -62,13 +64,25 @@ class Spreadsheet(Sheets):
         return openpyxl.load_workbook(io.BytesIO(self._bytes), read_only=True, data_only=values, keep_links=False)
 
     @cached_property
+    def _outline(self) -> Any:
+        """The workbook's sheets and names. Its strings and styles, which can take seconds, are not read."""
+        from openpyxl.reader.excel import ExcelReader
+
+        reader: Any = ExcelReader(io.BytesIO(self._bytes), read_only=True, keep_links=False)
+        reader.read_manifest()
+        reader.read_workbook()
+        reader.read_worksheets()
+        reader.parser.assign_names()
+        return reader.wb
+
+    @cached_property
     def _formula_book(self) -> Any:
         return self._open(values=False)
 
     def defined_names(self) -> Mapping[str, str]:
         if not self._survey.with_formulas:
             return {}
-        scopes = [self._formula_book, *self._formula_book.worksheets]
+        scopes = [self._outline, *self._outline.worksheets]
         found = [(name, each.attr_text) for scope in scopes for name, each in scope.defined_names.items()]
         names = dict(found)
         # A name that means different cells on different sheets is left out, rather than taken for the wrong one.
@@ -135,22 +149,35 @@ class Spreadsheet(Sheets):
 
     def _add_formulas(self, grid: Grid, progress: Progress) -> None:
         """A formula with no stored value is put in its cell as text, until it is evaluated."""
-        sheet = self._formula_book[grid.name]
-        if sheet._worksheet_path not in self._survey.with_formulas:
+        member = self._outline[grid.name]._worksheet_path
+        if member not in self._survey.with_formulas:
             return
+        with zipfile.ZipFile(io.BytesIO(self._bytes)) as archive:
+            formulas, errors = scanned(archive, member, progress) or self._parsed_formulas(grid, progress)
+        bottom, right = grid.height + _STRAY_ROWS + len(formulas), grid.width + _STRAY_COLUMNS
+        for (row, column), code in errors.items():
+            if row <= bottom and column < right:
+                grid.set(row, column, code)
+        for place, formula in formulas.items():
+            if place[0] <= bottom and place[1] < right:
+                has_at = "SINGLE" in formula.text
+                grid.formulas[place] = intersected(formula, Address(grid.name, *place), {}) if has_at else formula
+        for place in [place for place, cell in grid.formula_cells() if cell == ""]:
+            grid.set(*place, grid.formulas[place].text)
+
+    def _parsed_formulas(self, grid: Grid, progress: Progress) -> SheetFormulas:
+        sheet, found = self._formula_book[grid.name], SheetFormulas({}, {})
         sheet.reset_dimensions()
         for number, row in enumerate(sheet.iter_rows()):
-            if number > grid.height + _STRAY_ROWS + len(grid.formulas):
+            if number > grid.height + _STRAY_ROWS + len(found.formulas):
                 break
             progress(min(1.0, number / (grid.height + 1)))
             for column, cell in enumerate(row[: grid.width + _STRAY_COLUMNS]):
                 if cell.data_type == "e":
-                    grid.set(number, column, str(cell.value))
+                    found.errors[number, column] = str(cell.value)
                 elif cell.data_type == "f" and isinstance(text := getattr(cell.value, "text", cell.value), str):
-                    grid.formulas[number, column] = intersected(as_typed(text), Address(grid.name, number, column), {})
-        for place, formula in grid.formulas.items():
-            if grid.cell(*place) == "":
-                grid.set(*place, formula.text)
+                    found.formulas[number, column] = as_typed(text)
+        return found
 
 
 def _raw(value: object) -> Raw:

@@ -3,13 +3,17 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import repeat
 from typing import NamedTuple
+
+import numpy as np
 
 from roofline_gui.core.display import counted
 from roofline_gui.document.book import Book
-from roofline_gui.document.cells import Cell, constant
+from roofline_gui.document.cells import Cell
 from roofline_gui.document.edits import set_cells
 from roofline_gui.document.recalculation import evaluate
+from roofline_gui.document.runs import Run
 from roofline_gui.document.state import PARAMETERS, Parameter, State, table_of
 from roofline_gui.formats.stored_values import differences
 from roofline_gui.formats.tables.evaluation import named_references, sheet_called
@@ -20,6 +24,7 @@ from roofline_gui.formats.tables.sources import Sheets
 from roofline_gui.formula.address import Address, Reference
 from roofline_gui.formula.names import safe_name
 from roofline_gui.formula.parse import Formula, Name, Part
+from roofline_gui.formula.pattern import Pattern, pattern_of
 from roofline_gui.formula.values import CellError, Value
 
 _MOST_PARAMETERS = 200
@@ -58,8 +63,9 @@ class Translator:
         self._depth = 0
         self._reserved = {name.lower() for name in Book(State()).built_in_names}
         self.parameters: list[Parameter] = []
-        self.live: dict[Place, Formula] = {}
-        """The formulas that come along, by the document's row and column."""
+        self.live: dict[Place, Formula | Pattern] = {}
+        """The formulas that come along, by the document's row and column. A pattern stands for its copy in a run."""
+        self._runs: dict[int, list[Run]] = {}
         self.origins: dict[Place, Place] = {}
         """Likewise, where the file has each formula, whether or not it comes along."""
         self._causes: dict[Place, str] = {}
@@ -77,15 +83,41 @@ class Translator:
             kept = {parameter.name for parameter in self.parameters}
             self._names = {cell: name for cell, name in self._names.items() if name in kept}
 
+    def carry_run(self, run: Run, column: int) -> None:
+        """`carry`, for one formula filled down over consecutive rows of the file, that are consecutive here too."""
+        ends = [(int(run.rows[index]), column) for index in (0, -1)]
+        first, last = map(self._locate, ends)
+        assert first and last
+        self.carry(ends[0], first)
+        self.carry(ends[1], last)
+        (_, top, here), count = first.address, len(run.rows)
+        upper, lower = (self.live.get(target.address[1:]) for target in (first, last))
+        if isinstance(upper, Formula):
+            pattern, step = pattern_of(upper)
+            if lower == pattern.at(step + count - 1):
+                places = [(row, here) for row in range(top, top + count)]
+                self.origins.update(zip(places, zip(run.rows.tolist(), repeat(column)), strict=True))
+                self.live.update(dict.fromkeys(places, pattern))
+                self._runs.setdefault(here, []).append(Run(pattern, top + np.arange(count), step + np.arange(count)))
+                return
+        # Somewhere between the ends a reference leaves the table, or passes a row that is left out.
+        for half in (run.part(slice(1, count // 2)), run.part(slice(max(1, count // 2), count - 1))):
+            if len(half.rows):
+                self.carry_run(half, column)
+
     def applied(self, state: State, sheet: str) -> State:
         """`state`, which has the file's values, with the formulas that give those here. One such as ROW() does not."""
-        grid = Book(state)[sheet]
+        plain = evaluate(state)
         for rounds_left in reversed(range(_ROUNDS)):
             if not self.live:
                 return state
-            stored: dict[tuple[str, int], dict[int, Value]] = {}
+            rows: dict[int, list[int]] = {}
             for row, column in self.live:
-                stored.setdefault((sheet, column), {})[row] = constant(grid.cell(row, column))
+                rows.setdefault(column, []).append(row)
+            stored = {
+                (sheet, column): dict(zip(each, plain.column(sheet, column, np.array(each)).tolist(), strict=True))
+                for column, each in rows.items()
+            }
             wrong = differences(evaluate(tried := self._with_formulas(state, sheet)), stored)
             if not wrong:
                 return tried
@@ -96,14 +128,23 @@ class Translator:
         return self._with_formulas(state, sheet) if self.live else state
 
     def _with_formulas(self, state: State, sheet: str) -> State:
-        return set_cells(replace(state, parameters=table_of(self.parameters)), sheet, self.live)
+        kernels = Book(state).kernels
+        table = kernels.table
+        for column, runs in self._runs.items():
+            kept = [
+                run.part(np.array([self.live.get((row, column)) is run.pattern for row in run.rows.tolist()]))
+                for run in runs
+            ]
+            if kept := [run._replace(rows=run.rows - 1) for run in kept if len(run.rows)]:
+                table = table.with_runs(kernels.keys[column], kept)
+        singles = {place: formula for place, formula in self.live.items() if isinstance(formula, Formula)}
+        return set_cells(replace(state, kernels=table, parameters=table_of(self.parameters)), sheet, singles)
 
     def frozen_notes(self) -> Iterator[str]:
         """A sentence or two for each cause for which formulas have left only their values."""
         cells: dict[str, list[str]] = {}
-        for at, place in self.origins.items():
-            if at not in self.live:
-                cells.setdefault(self._causes[at], []).append(Address("", *place).local)
+        for place, at in sorted((self.origins[at], at) for at in self.origins.keys() - self.live.keys()):
+            cells.setdefault(self._causes[at], []).append(Address("", *place).local)
         for cause, frozen in cells.items():
             formulas, subject = counted(len(frozen), "formula"), "Each" if len(frozen) > 1 else "It"
             yield f"Values were taken in place of {formulas} ({listed(frozen)}). {subject} {cause}."

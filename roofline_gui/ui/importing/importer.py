@@ -51,9 +51,8 @@ T = TypeVar("T")
 def open_file(session: Session, path: Path) -> bool:
     """As a new document, without asking about the present one. A table is previewed only if it needs an answer."""
     incoming, _ = _Import(session, path).read(preview=False)
-    if incoming is None:
+    if incoming is None or not session.open(as_document(incoming.imported), source=path):
         return False
-    session.open(as_document(incoming.imported), source=path)
     _Import(session, path, lambda again: as_document(again.imported)).announce(incoming, "Opened", 0)
     return True
 

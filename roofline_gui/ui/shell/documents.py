@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog
 from roofline_gui.document.progress import Progress
 from roofline_gui.document.state import CALCULATOR, KERNELS, State
 from roofline_gui.formats import native
+from roofline_gui.formats.imported import ReadOptions
 from roofline_gui.formats.reading import read_file, reader_for
 from roofline_gui.ui.messages import ask
 from roofline_gui.ui.preferences import Preferences
@@ -51,12 +52,15 @@ class Documents(QObject):
         answer = ask(self._session.window, f"Save the changes to {self.title}?", ["&Save", "&Don't Save"])
         return self.save() if answer == 0 else answer == 1
 
-    def start(self, state: State, file: Path | None = None, is_document: bool = False) -> None:
-        """Show a state that came from `file`, without asking."""
+    def start(self, state: State, file: Path | None = None, is_document: bool = False) -> bool:
+        """Show a state that came from `file`, without asking. False where that was cancelled."""
         file = file and file.absolute()
-        self._on_disk = _changed_at(file)
-        self._session.open(state, file if is_document else None, None if is_document else file)
+        changed_at = _changed_at(file)
+        if not self._session.open(state, file if is_document else None, None if is_document else file):
+            return False
+        self._on_disk = changed_at
         self._session.revealing.emit(CALCULATOR if self._session.snapshot.on_calculator else KERNELS)
+        return True
 
     def new(self) -> None:
         if self.may_leave():
@@ -73,7 +77,10 @@ class Documents(QObject):
         return Path(name) if name else None
 
     def _read(self, path: Path) -> State | None:
-        return attempt(self._session.window, f"Opening {path.name}…", lambda _: read_file(path).state)
+        def work(progress: Progress) -> State:
+            return read_file(path, ReadOptions(progress=progress)).state
+
+        return attempt(self._session.window, f"Opening {path.name}…", work)
 
     def open(self, path: Path | None = None) -> None:
         path = path.absolute() if path else self._choose("Open")
@@ -81,9 +88,7 @@ class Documents(QObject):
         if path is None or reader is None or not self.may_leave():
             return
         if reader is native:
-            opened = (state := self._read(path)) is not None
-            if state is not None:
-                self.start(state, path, is_document=True)
+            opened = (state := self._read(path)) is not None and self.start(state, path, is_document=True)
         else:
             from roofline_gui.ui.importing.importer import open_file
 
@@ -159,7 +164,9 @@ class Documents(QObject):
             )
             answer = ask(self._session.window, question, ["&Recover", "&Discard"], dismiss="&Later")
             if answer == 0 and self.may_leave() and (state := self._read(recovery.file)) is not None:
-                self.start(state, origin, is_document=origin is not None and origin.suffix.lower() == native.SUFFIX)
+                if not self.start(state, origin, origin is not None and origin.suffix.lower() == native.SUFFIX):
+                    recovery.release()
+                    return
                 self._session.document.mark_saved(None)
                 if (self._on_disk or 0) > (_changed_at(recovery.file) or 0):
                     self._on_disk = None

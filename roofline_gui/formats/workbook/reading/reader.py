@@ -13,6 +13,7 @@ from roofline_gui.document.edits import check_parameter_name
 from roofline_gui.document.progress import Progress
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.references import line_map
+from roofline_gui.document.runs import SHORTEST_RUN, runs_in
 from roofline_gui.document.sheets import parameters
 from roofline_gui.document.sheets.base import Sheet
 from roofline_gui.document.sheets.kernels import REMARKS
@@ -195,9 +196,17 @@ class _Reader:
         stored, spec = self._stored[sheet.name], sheet.column_spec(key)
         written = stored.columns.get(column, [])[start:]
         special = (Formula, str) if spec.unit else (Formula,)
-        changes = {}
+        changes: dict[int, Cell] = {}
+        runs = runs_in({row: cell for row, cell in enumerate(written) if isinstance(cell, Formula)})
+        for run in (part for each in runs for part in each.stretches() if len(part.rows) >= SHORTEST_RUN):
+            self._progress(0.9)
+            top = int(run.rows[0])
+            address = Address(sheet.name, top + 1, sheet.index[key])
+            changes.update(
+                enumerate(self._restorer.filled_down(stored, (start + top, column), address, len(run.rows)), top)
+            )
         for row, cell in enumerate(written):
-            if type(cell) in special:
+            if type(cell) in special and row not in changes:
                 address = Address(sheet.name, row + 1, sheet.index[key])
                 changes[row] = self._restorer.cell(stored, (start + row, column), address, spec)
                 if len(changes) % 1000 == 0:

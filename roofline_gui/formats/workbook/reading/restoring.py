@@ -15,6 +15,7 @@ from roofline_gui.formats.workbook.stand_ins import is_stand_in
 from roofline_gui.formula.address import LAST_COLUMN, LAST_ROW, Address, Reference, parse_reference
 from roofline_gui.formula.names import safe_names
 from roofline_gui.formula.parse import Formula, Name, Part
+from roofline_gui.formula.pattern import pattern_of
 from roofline_gui.formula.remap import Moves, remapped
 from roofline_gui.formula.rewrite import following_lines, map_references
 from roofline_gui.formula.values import Value
@@ -87,6 +88,25 @@ class Restorer:
             pass
         self.frozen.append(str(Address(stored.name, *place)))
         return Formula("=#REF!") if result is None else as_cell(result)
+
+    def filled_down(self, stored: Stored, place: Place, address: Address, count: int) -> list[Formula]:
+        """`cell`, for `count` copies of one formula from `place` down. Empty where each has to be looked at."""
+        written = stored.columns[place[1]][place[0] : place[0] + count]
+        first = written[0]
+        assert isinstance(first, Formula)
+        # Only on Kernels do all rows move alike.
+        moving = (each for each in first.references() if not (each.fixed[0] and each.fixed[2]))
+        if any((each.sheet or address.sheet) != KERNELS or each.top < place[0] - address.row for each in moving):
+            return []
+        if "SINGLE" in first.text or first.parsed.fault or not self._formulas.keys().isdisjoint(written):
+            return []
+        try:
+            pattern, step = pattern_of(self._formula(first, address))
+        except _ForeignError:
+            return []
+        for index in range(count):
+            self.expect(address._replace(row=address.row + index), stored.results.get((place[0] + index, place[1])))
+        return list(map(pattern.at, range(step, step + count)))
 
     def expect(self, address: Address, stored: Value) -> None:
         if stored is not None:

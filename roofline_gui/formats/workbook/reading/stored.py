@@ -22,10 +22,12 @@ from roofline_gui.formats.file_prefixes import as_typed
 from roofline_gui.formats.workbook.labels import WORKBOOK_PART
 from roofline_gui.formula.address import LAST_COLUMN, LAST_ROW, column_index, column_letters
 from roofline_gui.formula.parse import Formula
-from roofline_gui.formula.rewrite import shifted
+from roofline_gui.formula.pattern import Pattern, copied, pattern_of
 from roofline_gui.formula.values import CellError, Value
 
 Place = tuple[int, int]
+_Masters = dict[str, tuple[Pattern, int, Place]]
+"""By its index, each shared formula's pattern, with the step and the place of its first cell."""
 
 _PIECE = 2**20
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
@@ -129,7 +131,7 @@ class Package:
         progress: Progress = no_progress,
     ) -> Stored:
         """The first `rows` rows, or all. `dropped` comes from `unwanted`."""
-        stored, masters = Stored(name), dict[str, tuple[Formula, Place]]()
+        stored, masters = Stored(name), _Masters()
         row, held = -1, 0
         for line in self._elements(self.sheets[name], "row", dropped, progress):
             row, column = int(line.get("r", row + 2)) - 1, -1
@@ -148,7 +150,7 @@ class Package:
                     cells.append(found)
         return stored
 
-    def _cell(self, element: Element, place: Place, stored: Stored, masters: dict[str, tuple[Formula, Place]]) -> Cell:
+    def _cell(self, element: Element, place: Place, stored: Stored, masters: _Masters) -> Cell:
         kind, formula, text = element.get("t", "n"), None, ""
         for child in element:
             if child.tag.endswith("}v"):
@@ -166,12 +168,13 @@ class Package:
             stored.results[place] = result
         if formula.text:
             typed = as_typed(_unescaped(formula.text))
-            masters[formula.get("si", "")] = typed, place
+            if "si" in formula.attrib:
+                masters[formula.attrib["si"]] = *pattern_of(typed), place
             return typed
         if formula.get("t") != "shared":
             return value
-        master, (top, left) = masters[formula.attrib["si"]]
-        return shifted(master, place[0] - top, place[1] - left)
+        pattern, step, (top, left) = masters[formula.attrib["si"]]
+        return copied(pattern, step, place[0] - top, place[1] - left)
 
     def _value(self, kind: str, text: str) -> Value:
         if kind == "n":

@@ -13,7 +13,9 @@ from roofline_gui.core.errors import MAX_INPUT_BYTES
 from roofline_gui.document.cells import HEADING, Cell, Spec, constant
 from roofline_gui.document.clipboard_text import GUARDED
 from roofline_gui.document.progress import Progress
+from roofline_gui.document.runs import Run
 from roofline_gui.document.snapshot import Snapshot
+from roofline_gui.document.state import KERNELS
 from roofline_gui.formats.file_prefixes import as_typed
 from roofline_gui.formats.workbook.formulas import Spelled, spelled
 from roofline_gui.formats.workbook.manifest import Original
@@ -25,6 +27,7 @@ from roofline_gui.formats.workbook.writing.styles import Styles
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.names import safe_names
 from roofline_gui.formula.parse import Formula
+from roofline_gui.formula.pattern import pattern_of
 from roofline_gui.formula.rewrite import renamed
 from roofline_gui.formula.values import CellError, Value
 
@@ -101,6 +104,26 @@ class Export:
         if isinstance(value, float | str) and not is_dropped and (value != cell or as_read(value, spec) != cell):
             self.originals.append(Original(address, value, cell))
         return WrittenCell(value, self.styles.of(spec, **looks))
+
+    def filled_down(self, column: int, run: Run, style: int) -> dict[int, WrittenCell]:
+        """By the table's row, the cells of a run on Kernels that need none of the care that `cell` takes."""
+        first = run.first
+        found = (
+            spelled(first, self.book.names) if self.live and self._renaming.keys().isdisjoint(first.names()) else None
+        )
+        # A range that grows can be one cell in the first row, and need an array formula in the next.
+        grows = any(each.fixed[0] != each.fixed[2] for each in first.references())
+        if not found or grows or as_typed(found.text) != first:
+            return {}
+        pattern, step = pattern_of(Formula("=" + found.text))
+        values = self.snapshot.column(KERNELS, column, run.rows + 1).tolist()
+        return {
+            row: WrittenCell(value, style, pattern.text(copy)[1:], found.array)
+            for row, copy, value in zip(
+                run.rows.tolist(), (run.steps - run.steps[0] + step).tolist(), values, strict=True
+            )
+            if isinstance(value, str) or (isinstance(value, float) and value != 0)
+        }
 
     def _formula(self, address: Address, formula: Formula, home: Address) -> Spelled | None:
         """What is written for a typed formula, which is evaluated at `home`. None where its value must do."""

@@ -10,6 +10,7 @@ from roofline_gui.core.fields import field_key
 from roofline_gui.document.cells import NOTE, Spec, Style, Use, show
 from roofline_gui.document.clipboard_text import GUARDED
 from roofline_gui.document.recalculation import evaluate
+from roofline_gui.document.runs import samples
 from roofline_gui.document.sheets.kernels import REMARKS
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS
@@ -62,7 +63,7 @@ def _spoiled_by(snapshot: Snapshot, spare: int) -> Address | None:
     readers: dict[tuple[str, int], dict[int, Value]] = {}
     for sheet in book:
         for column, (cells, offset) in sheet.formulas().items():
-            for row, formula in cells.items():
+            for row, formula in samples(cells):
                 areas = [reference.area(sheet.name) for reference in formula.references()]
                 below = [area for area in areas if area.sheet == KERNELS and area.bottom >= book.kernels.rows]
                 if any(area.left <= index <= area.right for area in below for index in results):
@@ -107,7 +108,10 @@ def _typed_strip(export: Export, key: str) -> Strip:
         plain = {text for text in set(texts) if _is_plain(text, spec)}
         special.update(row for row, text in enumerate(texts) if text not in plain)
     overrides: dict[int, WrittenCell] = {}
-    for row in sorted(special):
+    for run in column.runs:
+        export.pause()
+        overrides |= export.filled_down(index, run, export.styles.of(spec, **looks))
+    for row in sorted(special - overrides.keys()):
         if len(overrides) % 1000 == 0:
             export.pause()
         overrides[row] = export.cell(Address(KERNELS, row + 1, index), column[row], spec, **looks)

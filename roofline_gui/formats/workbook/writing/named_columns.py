@@ -1,6 +1,7 @@
 """Names such as kernel_flops end at the last row of the table, and grow with rows that are typed below it."""
 
 from roofline_gui.document.cells import LABEL, NOTE
+from roofline_gui.document.runs import samples
 from roofline_gui.document.state import KERNELS
 from roofline_gui.formats.workbook.labels import ROWS_SHEET
 from roofline_gui.formats.workbook.writing.export import Export
@@ -33,7 +34,7 @@ def write_named_columns(export: Export) -> dict[str, str]:
     watched = [
         sheet.index[key]
         for key in sheet.inputs
-        if all(names.isdisjoint(formula.names()) for formula in sheet.table[key].formulas.values())
+        if all(names.isdisjoint(formula.names()) for _, formula in samples(sheet.table[key].formulas))
     ]
     lines = [
         ("First row", 2, f"ROW({KERNELS}!$A$1)+1"),

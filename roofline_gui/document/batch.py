@@ -1,0 +1,269 @@
+"""A document at many values of some inputs. Each set of values is a configuration.
+
+The formulas that follow from those inputs are worked out as arrays, and the core gets one long table: the rows of
+each configuration after those of the last. Where the array evaluator cannot do that, they are evaluated one by one.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from roofline_gui.core.kernels import Floats, Rows
+from roofline_gui.core.roofline import ACROSS_ROWS, Results
+from roofline_gui.core.workload import Totals, times_of_each
+from roofline_gui.document.batch_plan import CORE, BatchPlan, plan_batch
+from roofline_gui.document.cell_values import CellValues, result_vector, stacked
+from roofline_gui.document.cells import as_number
+from roofline_gui.document.edits import set_cells
+from roofline_gui.document.kernel_inputs import repeated
+from roofline_gui.document.recalculation import Recalculator
+from roofline_gui.document.sheets import summary
+from roofline_gui.document.snapshot import Snapshot, totals_in
+from roofline_gui.document.state import SUMMARY, State
+from roofline_gui.formula.address import Address, Area
+from roofline_gui.formula.arrays import Leaf, Operand, Range, evaluate, vector_of
+from roofline_gui.formula.values import Value
+from roofline_gui.formula.vector import Vector
+
+_CHUNK_CELLS = 2**19
+"""A chunk's kernel rows and varying formulas, over all its configurations. It bounds the memory."""
+_CHUNK_SNAPSHOTS = 8
+
+
+class Configuration(Protocol):
+    """One of them. A `Snapshot` is one too."""
+
+    @property
+    def results(self) -> Results: ...
+
+    @property
+    def totals(self) -> Totals: ...
+
+    def value(self, address: Address) -> Value: ...
+
+    def facts(self) -> dict[str, float | str | bool | None]: ...
+
+
+class Chunk(ABC):
+    """Some consecutive configurations. Each vector has a value for each of them."""
+
+    def __init__(self, base: Snapshot, count: int) -> None:
+        self.base, self.count = base, count
+
+    @abstractmethod
+    def value(self, address: Address) -> Vector: ...
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Configuration]: ...
+
+    def named(self, name: str) -> Vector:
+        """A parameter, or a total such as `workload_time`, in its cell's unit."""
+        return self.value(Address(*self.base.book.names[name.lower()][:3]))
+
+    @np.errstate(over="ignore")
+    def facts(self) -> dict[str, Vector]:
+        """As `Snapshot.facts` has them."""
+        facts = {}
+        for key, (address, scale) in self.base.book.summary.fact_cells.items():
+            cell = self.value(address).converted(summary.as_fact)
+            facts[key] = Vector(cell.numbers * scale, cell.codes, cell.others)
+        return facts
+
+
+class Batch:
+    """It must stay on one thread. For another machine, make one of the state with that machine active."""
+
+    def __init__(
+        self,
+        state: State,
+        varied: Sequence[Address],
+        shown: Sequence[Address] = (),
+        evaluate: Callable[[State], Snapshot] | None = None,
+    ) -> None:
+        """`shown` are any cells of Kernels that will be asked for. `evaluate` does one configuration."""
+        self._state, self._varied, self._shown = state, varied, shown
+        self._evaluate = evaluate or Recalculator().evaluate
+
+    def one(self, values: Sequence[float]) -> Snapshot:
+        state = self._state
+        for address, value in zip(self._varied, values, strict=True):
+            state = set_cells(state, address.sheet, {address[1:]: value})
+        return self._evaluate(state)
+
+    @cached_property
+    def _plan(self) -> BatchPlan | None:
+        return plan_batch(self.one([1.0] * len(self._varied)), self._varied, self._shown)
+
+    @property
+    def is_on_arrays(self) -> bool:
+        return self._plan is not None
+
+    def over(self, *values: ArrayLike) -> Iterator[Chunk]:
+        """Takes finite values for each varied cell, in its unit. They are broadcast together, and then flattened."""
+        arrays = np.broadcast_arrays(*(np.atleast_1d(np.asarray(each, np.float64)) for each in values))
+        plan = self._plan
+        size = _CHUNK_CELLS // (len(plan.base.kernels) + len(plan.trees) + 1) if plan else 0
+        if not size:
+            plan, size = None, _CHUNK_SNAPSHOTS if len(self._state.kernels) < 1_000 else 1
+        for start in range(0, arrays[0].size, size):
+            part = [each.flat[start : start + size] for each in arrays]
+            if plan:
+                yield _OnArrays(plan, dict(zip(self._varied, part, strict=True)))
+            else:
+                yield _OneByOne([self.one(each) for each in np.transpose(part).tolist()])
+
+
+class _OneByOne(Chunk):
+    def __init__(self, snapshots: list[Snapshot]) -> None:
+        super().__init__(snapshots[0], len(snapshots))
+        self._snapshots = snapshots
+
+    def value(self, address: Address) -> Vector:
+        return Vector.of([snapshot.value(address) for snapshot in self._snapshots])
+
+    def __iter__(self) -> Iterator[Configuration]:
+        return iter(self._snapshots)
+
+
+class _OnArrays(Chunk):
+    """A formula is worked out when it is first asked for."""
+
+    def __init__(self, plan: BatchPlan, inputs: Mapping[Address, Floats]) -> None:
+        super().__init__(base := plan.base, len(next(iter(inputs.values()))))
+        self.plan, self._steady = plan, CellValues(base.book, base.values, base)
+        self._known: dict[Address, Operand] = {at: Vector.of_numbers(values) for at, values in inputs.items()}
+        self._ranges: dict[Area, Range] = {}
+
+    def value(self, address: Address) -> Vector:
+        return vector_of(self.operand(address)).spread((self.count,))
+
+    def __iter__(self) -> Iterator[Configuration]:
+        return iter(self._lanes)
+
+    @cached_property
+    def _lanes(self) -> list["_Lane"]:
+        return [_Lane(self, index) for index in range(self.count)]
+
+    def operand(self, address: Address) -> Operand:
+        if address not in self._known:
+            if address in self.plan.trees:
+                self._work_out(address)
+            elif not self.plan.varies(Area.of(address)):
+                self._known[address] = self.base.value(address)
+            else:
+                self._known[address] = self._results(address.sheet, address.column, np.array([address.row]))[0]
+        return self._known[address]
+
+    def _work_out(self, wanted: Address) -> None:
+        """Precedents first, without recursion, because a chain of formulas can be long."""
+        pending = [wanted]
+        while pending:
+            address = pending[-1]
+            if waiting := [each for each in self.plan.precedents[address] if each not in self._known]:
+                pending += waiting
+            elif pending.pop() not in self._known:
+                reader = _Reader(self, address.sheet)
+                self._known[address] = None if address == CORE else evaluate(self.plan.trees[address], reader)
+
+    def range(self, area: Area) -> Range:
+        if area not in self._ranges:
+            rows = self._steady.used_rows(area)
+            columns = (area._replace(left=column, right=column) for column in range(area.left, area.right + 1))
+            self._ranges[area] = stacked(area, [self._column(column, rows) for column in columns])
+        return self._ranges[area]
+
+    def _column(self, area: Area, rows: Rows) -> Vector:
+        """By row and configuration."""
+        varying = list(self.plan.varying_in(area))
+        if area.top == area.bottom and len(rows):
+            cell = vector_of(self.operand(Address(*area[:3])))
+            return cell.spread((1, cell.numbers.size))
+        steady = self._steady.vector(area.sheet, area.left, rows)[:, np.newaxis]
+        if not varying:
+            return steady
+        parts: list[tuple[int | Rows, Vector]] = [
+            (at.row - area.top, vector_of(self.operand(at))) for at in varying if at != CORE
+        ]
+        computed = [each for each in self.plan.results if each.meets(area)]
+        for inside in (np.flatnonzero((each.top <= rows) & (rows <= each.bottom)) for each in computed):
+            results = self._results(area.sheet, area.left, rows[inside])
+            if len(inside) == len(rows):
+                return results
+            parts.append((inside, results))
+        return Vector.assembled((len(rows), self.count), [(slice(None), steady), *parts])
+
+    @cached_property
+    def results(self) -> Results:
+        """Of all its configurations, one after another."""
+        sheet, one = self.base.book.kernels, self.base.results
+        cells = {(sheet.keys[at.column], at.row - 1): self.value(at) for at in self.plan.precedents[CORE]}
+        kernels = repeated(one.kernels, self.count, cells)
+        return Results(kernels, one.machine, one.precision, one.bytes_factor, one.measured_here)
+
+    def _results(self, name: str, column: int, rows: Rows) -> Vector:
+        """Some of the core's results, by row and configuration."""
+        sheet = self.base.book.kernels
+        if name == SUMMARY:
+            totals = ((index, self._total(row)) for index, row in enumerate(rows.tolist()))
+            return Vector.assembled((len(rows), self.count), totals)
+        if (rows >= sheet.rows).any():
+            return Vector.uniform(None).spread((len(rows), 1))
+        result = sheet.results[sheet.keys[column]]
+        if result.key not in ACROSS_ROWS:
+            return result_vector(result, self.results)[
+                (rows - 1)[:, np.newaxis] + np.arange(self.count) * len(sheet.table)
+            ]
+        lanes = (((slice(None), lane.index), result_vector(result, lane.results)[rows - 1]) for lane in self._lanes)
+        return Vector.assembled((len(rows), self.count), lanes)
+
+    def _total(self, row: int) -> Vector:
+        total = summary.total_in(row)
+        numbers = self._times.get(total.name)
+        if numbers is None:
+            numbers = np.array([total.compute(lane.totals) for lane in self._lanes], np.float64)
+        return Vector.of_numbers(numbers / total.scale, "", "")
+
+    @cached_property
+    def _times(self) -> dict[str, Floats]:
+        """The totals that a search ranks by. The others are added up one configuration at a time."""
+        typed = self.value(Address(SUMMARY, summary.INPUT_ROWS["overlap"], summary.VALUE)).floats(as_number)
+        times = times_of_each(self.results, self.count, np.where(np.isnan(typed), 0.0, typed))
+        return {f"workload_{name}": numbers for name, numbers in times.items()}
+
+
+class _Reader(NamedTuple):
+    """What the formulas of one sheet read."""
+
+    chunk: _OnArrays
+    home: str
+
+    def value(self, leaf: Leaf) -> Operand:
+        return self.chunk.operand(Address(*self.chunk.plan.area(leaf, self.home)[:3]))
+
+    def range(self, leaf: Leaf) -> Range:
+        return self.chunk.range(self.chunk.plan.area(leaf, self.home))
+
+
+class _Lane:
+    def __init__(self, chunk: _OnArrays, index: int) -> None:
+        self._chunk, self.index = chunk, index
+
+    @cached_property
+    def results(self) -> Results:
+        rows = len(self._chunk.base.kernels)
+        return self._chunk.results.part(slice(self.index * rows, (self.index + 1) * rows))
+
+    @cached_property
+    def totals(self) -> Totals:
+        return totals_in(self._chunk.base.book, self.value, self.results)
+
+    def value(self, address: Address) -> Value:
+        found = self._chunk.operand(address)
+        return found.item(self.index if found.numbers.size > 1 else 0) if isinstance(found, Vector) else found
+
+    def facts(self) -> dict[str, float | str | bool | None]:
+        return self._chunk.base.book.summary.facts(self.value)
