@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -313,6 +314,25 @@ def test_a_released_document_that_was_imported_into_its_like_is_told_apart():
     facts = evaluate(state := with_workloads(both)).facts()
     assert (facts["time"], facts["gemm_2_time"]) == (ours.facts()["time"], theirs.facts()["time"])
     assert [each.name for each in state.workloads] == ["GEMM", "GEMM 2"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "fact", "values"),
+    [
+        ("llm", "step_time", [{"tp": 8}, {"tp": 1}]),
+        ("llm", "step_time", [{}, {}]),
+        ("llm", "step_time", [{"phase": "request", "tp": tp} for tp in (1, 2, 4)]),
+        ("cnn", "time", [{}, {"batch": 7}]),
+    ],
+)
+def test_released_workloads_of_one_name_and_many_rows_are_told_apart(kind, fact, values):
+    """Each must give what it gave alone, and take only its own rows with it."""
+    alone = [built(kind, **each) for each in values]
+    state = with_workloads(reduce(merge, (replace(each.state, workloads=()) for each in alone)))
+    facts = evaluate(state).facts()
+    assert [facts[each.key_of(fact)] for each in state.workloads] == approx([each.facts()[fact] for each in alone])
+    assert len(remove_workload(state, 1).state.kernels) == len(state.kernels) - len(alone[1].state.kernels)
+    assert_true(state)
 
 
 def test_a_released_workload_of_no_preset_is_advised_and_asks_for_its_model():

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
-from itertools import product
+from itertools import accumulate, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,15 +59,52 @@ def with_workloads(state: State) -> State:
     """`state`, with all its rows and in today's layout, and a record for each workload that a builder added to it."""
     if state.workloads:
         return state
-    for lines in _keyed_lines(state):
-        if workload := _Recogniser(state, lines).workload():
-            state = _with_record(state, workload, lines)
+    every = _keyed_lines(state)
+    for lines, foreign in [(lines, _rows_of_others(state, lines, every)) for lines in every]:
+        alone = (
+            replace(state, kernels=state.kernels.with_cells({"group": dict.fromkeys(foreign)})) if foreign else state
+        )
+        if workload := _Recogniser(alone, lines).workload():
+            state = _with_record(state, workload, lines, foreign)
     if len(state.workloads) > 1 and "devices" in state.workload and follows_pools(state):
         state = with_largest_pool(state)
     return follow_groups(state, refusing=False)
 
 
-def _with_record(state: State, workload: Workload, lines: _Lines) -> State:
+def _summed_groups(state: State, lines: _Lines) -> list[str]:
+    cells = (state.summary["value"][row] for row in lines.rows.values())
+    return [label for cell in cells if isinstance(cell, Formula) for label in _GROUP.findall(cell.text)]
+
+
+def _check_of(state: State, lines: _Lines) -> str | None:
+    """The name of the parameter that its status shows, and that its kernels' counts read."""
+    status = state.summary["value"][lines.rows[STATUS]] if STATUS in lines.rows else None
+    return next(status.names(), None) if isinstance(status, Formula) else None
+
+
+def _rows_of_others(state: State, lines: _Lines, every: list[_Lines]) -> set[int]:
+    """The rows in its groups that an import brought with another workload of the same name.
+
+    A row that reads no workload's check goes with the one above it.
+    """
+    own, checks = _check_of(state, lines), {_check_of(state, each) for each in every}
+    groups, table = _summed_groups(state, lines), state.kernels
+    if all({*groups}.isdisjoint(_summed_groups(state, each)) for each in every if each is not lines):
+        return set()
+    rows = np.flatnonzero(in_groups(table["group"].texts({}), groups)).tolist()
+
+    def owner(row: int) -> str | None:
+        formulas = (cell for key in _COUNTS if isinstance(cell := table[key][row], Formula))
+        return next((name for formula in formulas for name in formula.names() if name in checks), None)
+
+    stated = [*map(owner, rows)]
+    if own is None:
+        return {row for row, each in zip(rows, stated, strict=True) if each}
+    owners = accumulate(stated, lambda above, each: each or above, initial=next(filter(None, stated), own))
+    return {row for row, each in zip(rows, [*owners][1:], strict=True) if each != own}
+
+
+def _with_record(state: State, workload: Workload, lines: _Lines, foreign: set[int]) -> State:
     """An import could bring in a workload with another's keys, of which JSON had one, and with its groups, so that
     both summed the rows of both. It gets keys and groups of its own."""
     if any(each.prefix == workload.prefix for each in state.workloads):
@@ -75,12 +112,18 @@ def _with_record(state: State, workload: Workload, lines: _Lines) -> State:
         keys = {row: workload.prefix + kind for kind, row in lines.rows.items()}
         state = replace(state, summary=state.summary.with_cells({"key": keys}))
     if any(each.name.lower() == workload.name.lower() for each in state.workloads):
-        name, places = free_name(state, workload.name, workload.groups), Places(Book(state), workload)
+        name = free_name(state, workload.name, workload.groups)
         groups = {part: label_of(name, part) for part in workload.groups}
         labels = {workload.groups[part]: label for part, label in groups.items()}
         sums = state.summary["value"].formulas
         values = {row: with_criteria(sums[row], labels) for row in lines.rows.values() if row in sums}
-        rows = {row: groups[workload.rows[index].part] for index, row in places.kernels.items()}
+        texts = state.kernels["group"].texts({})
+        rows = {
+            row: new
+            for old, new in labels.items()
+            for row in np.flatnonzero(in_groups(texts, [old])).tolist()
+            if row not in foreign
+        }
         state = replace(
             state,
             kernels=state.kernels.with_cells({"group": rows}),
@@ -144,8 +187,7 @@ class _Recogniser:
 
     def _signs_of(self, kind: str) -> float:
         """The share of a builder's usual inputs that this workload's check, or failing that the document, has."""
-        status = self._fact(STATUS)
-        check = self._value(next(status.names(), "")) if isinstance(status, Formula) else None
+        check = self._value(_check_of(self._state, self._lines))
         names = [*check.names()] if isinstance(check, Formula) else self._defined
         keys = {re.sub(r"_\d+$", "", name) for name in names}
         usual = [each.key for each in BUILDERS[kind].options if each.is_parameter and not each.when]
@@ -189,9 +231,7 @@ class _Recogniser:
 
     def _name(self, workload: Workload) -> str:
         """From the groups that its lines sum, since its heading may have been reworded."""
-        sums = (cell.text for kind in self._lines.rows if isinstance(cell := self._fact(kind), Formula))
-        heading = self._fact(STATUS, "label")
-        summed = [label for text in sums for label in _GROUP.findall(text)]
+        heading, summed = self._fact(STATUS, "label"), _summed_groups(self._state, self._lines)
         if isinstance(heading, str) and (not summed or label_of(heading, next(iter(workload.groups))) in summed):
             return heading
         return summed[0].removesuffix(" " + next(iter(workload.groups))) if summed else workload.name
