@@ -7,7 +7,7 @@ from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.book import Book
 from roofline_gui.document.edits import rename_in_formulas
 from roofline_gui.document.references import line_map, rewrite_all
-from roofline_gui.document.state import CALCULATOR, State
+from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, SUMMARY, State
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.remap import Moves, line_after, remapped
@@ -26,6 +26,12 @@ class SavedLayout:
     columns: Mapping[str, Labels]
     names: tuple[str, ...]
     """Those that the program defines, in lower case."""
+
+    def __post_init__(self) -> None:
+        """Without one of these, its lines would all count as new, and every address there would be moved."""
+        parts = {name: self.rows for name in (CALCULATOR, MACHINES, SUMMARY)} | {KERNELS: self.columns}
+        if missing := [name for name, part in parts.items() if not part.get(name)]:
+            raise ValueError(f"it has nothing on the sheet {missing[0]}")
 
     @classmethod
     def of(cls, book: Book) -> "SavedLayout":

@@ -56,6 +56,8 @@ def checked(state: State) -> State:
         raise RooflineError(f"it is damaged in 'parameters': two are called '{twice}'. Names ignore case.")
     if twice := repeated(each.base.id for each in state.machines):
         raise RooflineError(f"it is damaged in 'machines': two have the id '{twice}'.")
+    if twice := repeated(fact.key for each in state.workloads for fact in each.facts):
+        raise RooflineError(f"it is damaged in 'workloads': two have the result '{twice}'.")
     return book.state
 
 

@@ -104,6 +104,19 @@ def first_flops(data, cell):
     data["kernels"]["rows"][0][data["kernels"]["columns"].index("flops")] = cell
 
 
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda data: data["layout"]["rows"].pop("Summary"), "damaged in 'layout'.*nothing on the sheet Summary"),
+        (lambda data: data["layout"]["columns"].clear(), "damaged in 'layout'.*nothing on the sheet Kernels"),
+        (lambda data: data["workloads"].append(data["workloads"][0]), "damaged in 'workloads': two have the result"),
+    ],
+)
+def test_half_a_layout_or_a_repeated_workload_is_refused(tmp_path, change, words):
+    with pytest.raises(RooflineError, match=words):
+        read_file(changed(tmp_path, change, FORMAT_1.parents[1] / "format-2" / "llm-decode.roofline"))
+
+
 def test_a_key_or_a_machine_that_is_there_twice_is_refused(tmp_path):
     (path := tmp_path / "twice.roofline").write_text(
         FORMAT_1.read_text("utf-8").replace('"calculator": {', '"calculator": {"flops": 1,'), "utf-8"
