@@ -29,7 +29,7 @@ class SavedLayout:
 
     def __post_init__(self) -> None:
         """Without one of these, its lines would all count as new, and every address there would be moved."""
-        parts = {name: self.rows for name in (CALCULATOR, MACHINES, SUMMARY)} | {KERNELS: self.columns}
+        parts = dict.fromkeys((CALCULATOR, MACHINES, SUMMARY), self.rows) | {KERNELS: self.columns}
         if missing := [name for name, part in parts.items() if not part.get(name)]:
             raise ValueError(f"it has nothing on the sheet {missing[0]}")
 

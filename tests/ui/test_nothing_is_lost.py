@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 from roofline_gui.formats import native
 from roofline_gui.ui.shell.app import ErrorReporter
 from roofline_gui.ui.shell.window import MainWindow
+from tests.support import typed
 from tests.ui.hands import LEFT, PLAIN
 
 ROOT = Path(__file__).parents[2]
@@ -164,6 +165,29 @@ def test_the_layout_is_remembered(hands, qtbot):
     qtbot.addWidget(again := MainWindow())
     again.show()
     assert (again.size(), again.workspace.width()) == (hands.window.size(), width)
+
+
+@pytest.mark.parametrize("way", ["open", "example", "recover"])
+def test_what_was_decided_in_reading_a_document_is_shown(hands, own_home, tmp_path, way):
+    path = (own_home / "recovery" if way == "recover" else tmp_path) / "merged.roofline"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    native.write(typed({"B4": "1 TFLOP"}).state, path)
+    path.write_text(path.read_text("utf-8").replace("1 TFLOP", "9 TFLOP"), "utf-8")
+    if way == "open":
+        with hands.answering(path):
+            hands.press("Ctrl+O")
+    elif way == "example":
+        hands.window.documents.open_example(path)
+    else:
+        with hands.answering("Recover"):
+            hands.window.documents.offer_recovery()
+    notice = hands.window.notice
+    assert (hands.value("B4"), notice.isVisible(), [each.text() for each in notice.buttons]) == (
+        9000,
+        True,
+        ["Details"],
+    )
+    assert "Calculator!B4 is typed as '9 TFLOP', but the file gives its value as 1,000" in notice.label.text()
 
 
 def test_work_comes_back_after_a_kill_and_a_running_copy_is_left_alone(hands, own_home, qtbot):

@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QFileDialog
 from roofline_gui.document.progress import Progress
 from roofline_gui.document.state import CALCULATOR, KERNELS, State
 from roofline_gui.formats import native
-from roofline_gui.formats.imported import ReadOptions
+from roofline_gui.formats.imported import Imported, ReadOptions
 from roofline_gui.formats.reading import read_file, reader_for
+from roofline_gui.ui.actions import Action
 from roofline_gui.ui.messages import ask
 from roofline_gui.ui.preferences import Preferences
 from roofline_gui.ui.session import Session
@@ -76,11 +77,18 @@ class Documents(QObject):
         name, _ = QFileDialog.getOpenFileName(self._session.window, title, str(self._folder()), FILE_FILTER)
         return Path(name) if name else None
 
-    def _read(self, path: Path) -> State | None:
-        def work(progress: Progress) -> State:
-            return read_file(path, ReadOptions(progress=progress)).state
+    def _load(self, path: Path, origin: Path | None = None, is_document: bool = False) -> Imported | None:
+        """Show the document in `path` as that of `origin`, and say whatever had to be decided in reading it."""
+        window = self._session.window
+        imported = attempt(window, f"Opening {path.name}…", lambda p: read_file(path, ReadOptions(progress=p)))
+        if imported is None or not self.start(imported.state, origin, is_document):
+            return None
+        if (report := imported.report).warnings:
+            from roofline_gui.ui.importing.report import headline, show_report
 
-        return attempt(self._session.window, f"Opening {path.name}…", work)
+            details = Action("Details", lambda: show_report(window, self.title, report))
+            self._session.notice.emit(headline(f"Opened {self.title}.", report), [details])
+        return imported
 
     def open(self, path: Path | None = None) -> None:
         path = path.absolute() if path else self._choose("Open")
@@ -88,7 +96,7 @@ class Documents(QObject):
         if path is None or reader is None or not self.may_leave():
             return
         if reader is native:
-            opened = (state := self._read(path)) is not None and self.start(state, path, is_document=True)
+            opened = self._load(path, path, is_document=True) is not None
         else:
             from roofline_gui.ui.importing.importer import open_file
 
@@ -97,10 +105,9 @@ class Documents(QObject):
             self._preferences.remember(path)
 
     def open_example(self, path: Path) -> None:
-        if self.may_leave() and (state := self._read(path)) is not None:
-            self.start(state)
-            if isinstance(about := state.settings.get("about"), str):
-                self._session.notice.emit(about, [])
+        imported = self._load(path) if self.may_leave() else None
+        if imported and not imported.report.warnings and isinstance(about := imported.state.settings.get("about"), str):
+            self._session.notice.emit(about, [])
 
     def import_file(self, path: Path | None = None) -> None:
         from roofline_gui.ui.importing.importer import import_file
@@ -163,10 +170,8 @@ class Documents(QObject):
                 f"They were kept at {when:%H:%M on %Y-%m-%d}."
             )
             answer = ask(self._session.window, question, ["&Recover", "&Discard"], dismiss="&Later")
-            if answer == 0 and self.may_leave() and (state := self._read(recovery.file)) is not None:
-                if not self.start(state, origin, origin is not None and origin.suffix.lower() == native.SUFFIX):
-                    recovery.release()
-                    return
+            is_document = origin is not None and origin.suffix.lower() == native.SUFFIX
+            if answer == 0 and self.may_leave() and self._load(recovery.file, origin, is_document):
                 self._session.document.mark_saved(None)
                 if (self._on_disk or 0) > (_changed_at(recovery.file) or 0):
                     self._on_disk = None
