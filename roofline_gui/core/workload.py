@@ -73,7 +73,7 @@ def totals(
         return math.nan if not timed else float(np.nansum(values)) if math.isnan(plain) else plain
 
     serial = overlapped = total(results.total_time)
-    if any(map(is_link, results.roles)):
+    if has_links := any(map(is_link, results.roles)):
         overlapped = max(total(results.local_time), total(results.link_time))
     time = serial - overlap * (serial - overlapped) if 0 <= overlap <= 1 else math.nan
     measured = k.measured_time[chosen] * launches
@@ -81,13 +81,15 @@ def totals(
         measured = measured[~np.isnan(measured) & (status != Status.INVALID)]
     used = int(np.count_nonzero(status != Status.EMPTY))
 
+    def time_of(some: Mask) -> float:
+        columns = [results.total_time, *((results.local_time, results.link_time) if has_links else ())]
+        apart, *overlapping = (float(np.nansum(column[chosen][some])) for column in columns)
+        return apart - overlap * (apart - max(overlapping, default=apart))
+
     device_time = time * devices
     if pools and math.isfinite(time):
-        wanted = np.zeros(len(results), bool)
-        wanted[chosen] = True
         rest = Pool(~np.logical_or.reduce([pool.rows for pool in pools]), devices)
-        times = [(totals(results, overlap, rows=wanted & mask).time, size) for mask, size in (*pools, rest)]
-        device_time = math.fsum(each * size for each, size in times if not math.isnan(each))
+        device_time = math.fsum(time_of(pool.rows[chosen] & counted) * pool.devices for pool in (*pools, rest))
 
     def charged(rate: float | None) -> float:
         return device_time * rate if rate is not None and 0 <= rate < math.inf and devices > 0 else math.nan

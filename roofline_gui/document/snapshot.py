@@ -8,7 +8,7 @@ import numpy as np
 from roofline_gui.core import explain
 from roofline_gui.core.kernels import Kernels, Mask, Rows, Texts
 from roofline_gui.core.roofline import Results, Status
-from roofline_gui.core.workload import Totals, totals
+from roofline_gui.core.workload import Pool, Totals, totals
 from roofline_gui.document import row_remarks
 from roofline_gui.document.book import Book
 from roofline_gui.document.built.pools import separate_pools
@@ -30,12 +30,16 @@ _CYCLE_SHOWN = 12
 
 def totals_in(book: Book, value_at: ValueAt, results: Results, rows: Rows | None = None) -> Totals:
     """`Snapshot.totals_of`, for any values of a book's cells."""
-    overlap, devices = book.summary.overlap_and_devices(value_at)
+    return totals(
+        results, *book.summary.overlap_and_devices(value_at), rows, _pools_in(book, value_at, results.kernels)
+    )
 
+
+def _pools_in(book: Book, value_at: ValueAt, kernels: Kernels) -> list[Pool]:
     def named(name: str) -> Value:
         return value_at(Address(*book.names[name.lower()][:3]))
 
-    return totals(results, overlap, devices, rows, separate_pools(book.state, named, devices, results.kernels.group))
+    return separate_pools(book.state, named, book.summary.overlap_and_devices(value_at)[1], kernels.group)
 
 
 class Snapshot:
@@ -168,7 +172,14 @@ class Snapshot:
 
     def totals_of(self, results: Results, rows: Rows | None = None) -> Totals:
         """At this document's overlap, and with each workload on its own devices."""
-        return totals_in(self.book, self.value, results, rows)
+        if results.kernels.group is not self.kernels.group:
+            return totals_in(self.book, self.value, results, rows)
+        return totals(results, *self.book.summary.overlap_and_devices(self.value), rows, self._pools)
+
+    @cached_property
+    def _pools(self) -> list[Pool]:
+        """Advice asks for many totals, and finding the pools' rows takes longer than any of them."""
+        return _pools_in(self.book, self.value, self.kernels)
 
     @cached_property
     def totals(self) -> Totals:

@@ -43,7 +43,13 @@ INPUTS = {
         "How far link traffic runs alongside the rest: 0% unless set.",
         maximum=1.0,
     ),
-    "devices": Spec(Use.INPUT, "Devices", NUMBER, help="For energy and cost: 1 unless set.", positive=True),
+    "devices": Spec(
+        Use.INPUT,
+        "Devices",
+        NUMBER,
+        help="For energy and cost: 1 unless set. Workloads on fewer count their own.",
+        positive=True,
+    ),
 }
 INPUT_ROWS = {key: row for row, key in enumerate(INPUTS, 1)}
 
