@@ -78,9 +78,12 @@ class Engine:
         self._store.subtotals.discard(place)
         self._errors.pop(place, None)
 
-    def evaluate(self, formulas: Iterable[Place] = ()) -> None:
-        """Recalculate. The engine knows its `formulas`, and does not read them."""
-        stale = self._reached(self._changed | self._volatile)
+    def evaluate(self, formulas: Iterable[Place] = (), *, redraw: bool = True) -> None:
+        """Recalculate. The engine knows its `formulas`, and does not read them.
+
+        Without `redraw`, RAND and NOW keep their values unless a change reaches their formula.
+        """
+        stale = self._reached(self._changed | self._volatile if redraw else self._changed)
         self._changed = set()
         for place in stale:
             self._store.mark_stale(place)

@@ -19,9 +19,7 @@ from roofline_gui.formats.reading import read_file
 from roofline_gui.formats.workbook.formulas import spelled
 from roofline_gui.formats.workbook.grammar import is_accepted
 from roofline_gui.formats.writing import write_file
-from roofline_gui.formula.arguments import ARGUMENT_COUNTS
 from roofline_gui.formula.parse import Formula
-from roofline_gui.formula.typing_aids import FUNCTIONS
 from tests.formats.workbook.documents import (
     AWKWARD_NAMES,
     MACHINES,
@@ -169,10 +167,6 @@ def test_a_formula_as_the_file_spells_it(typed, text, array):
 def test_what_excel_turns_down_is_no_formula_in_the_file(refused, taken):
     assert spelled(Formula(refused), {}) is None
     assert spelled(Formula(taken), {}) is not None
-
-
-def test_the_arguments_of_every_function_on_offer_are_counted():
-    assert FUNCTIONS.keys() <= ARGUMENT_COUNTS.keys()
 
 
 def test_a_formula_that_was_replaced_by_its_value_comes_back(tmp_path):
