@@ -126,7 +126,7 @@ class Recalculator:
         changed |= self._constants.push(
             self._engine, lambda key, rows: book[key[0]].constants(key[1], rows), lambda key: book[key[0]].stamp(key[1])
         )
-        self._run(changed)
+        self._run(changed, redraw=True)
         self._run_arrays(book, None)
         kernels = self._inputs.read(book.kernels, self._values)
         self._last = Snapshot(book, dict(self._values), self._programs, kernels, self._last)
@@ -210,13 +210,13 @@ class Recalculator:
                 self._engine.set_formulas(*key, live, [code for row in live if isinstance(code := new[row], str)])
         return changed
 
-    def _run(self, changed: set[Key]) -> None:
-        """Recalculate, and read back the columns that can have changed."""
+    def _run(self, changed: set[Key], redraw: bool = False) -> None:
+        """Recalculate, and read back the columns that can have changed. Random numbers are drawn once for a state."""
         if not changed:
             return
         programs = self._programs
-        self._engine.evaluate((*key, row) for key, program in programs.items() for row in program.compiled)
-        volatile = {key for key, program in programs.items() if program.volatile}
+        self._engine.evaluate(redraw=redraw)
+        volatile = {key for key, program in programs.items() if redraw and program.volatile}
         for key in closure(changed | volatile, programs, lambda key, read: programs[key].reads_any(read)):
             loaded, old = self._loaded.get(key, {}), self._singles.pop(key, {})
             values = self._engine.values(*key, loaded) if loaded else {}

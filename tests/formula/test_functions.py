@@ -8,7 +8,6 @@ import pytest
 
 from roofline_gui.formula.engine import Engine
 from roofline_gui.formula.functions import DECLARED
-from roofline_gui.formula.functions.searching import criterion
 from roofline_gui.formula.values import CellError
 from tests.formula import corpus, judges
 from tests.support import at, typed, value
@@ -32,6 +31,8 @@ def result(formula):
         ("SUM(IF(ISNUMBER(Kernels!B:B),Kernels!B:B,0))", 135),
         ('SUM(SUMIF(kernel_name,{"norm","gemm pv"},kernel_flops))', 35),
         ("SUMPRODUCT(ABS(kernel_flops))", 135),
+        ('COUNTIF(kernel_name,"<>a")', 3),
+        ("ROWS(kernel_flops)", 3),
         ('COUNTIF(Kernels!A:A,"<>norm")', 1_048_575),
         ('MAX((Kernels!A:A<>"")*ROW(Kernels!A:A))', 4),
         ("SUM(Kernels!B:B+0*ISTEXT(Kernels!A:A))", CellError("#VALUE!")),
@@ -74,9 +75,16 @@ def test_the_clock_counts_days_as_excel_does():
     assert before - 1e-9 <= now <= after + 1e-9 and today in (int(before), int(after))
 
 
-def test_a_criterion_tests_one_value():
-    assert [criterion(">=5")(each) for each in (5.0, 4.0, "6", None)] == [True, False, False, False]
-    assert [criterion("<>g*")(each) for each in ("Gemm", "norm", 1.0, None)] == [False, True, True, True]
+def test_the_model_uses_the_random_number_that_is_shown():
+    document = typed({"Kernels!B2": "=RAND()+1", "Kernels!C2": "1", "F1": "=Kernels!J2"})
+    before = value(document, "Kernels!B2")
+    assert document.snapshot.kernels.flops[0] == pytest.approx(before * 1e9)
+    assert value(typed({"B3": "2"}, document), "Kernels!B2") != before
+
+
+def test_one_is_not_true():
+    document = typed({"F1": "1", "F2": "=ISNUMBER(F1)"})
+    assert value(typed({"F1": "TRUE"}, document), "F2") is False
 
 
 @pytest.mark.parametrize(

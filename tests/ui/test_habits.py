@@ -151,7 +151,8 @@ def test_names_functions_and_choices_complete(table):
     table.sheet("Kernels")
     table.click("B2")
     table.type("=sq\tba")
-    assert [offer.label for offer in table.workspace.editing.completions.offers] == ["batch", "BASE(number, base, [length])"]
+    offers = table.workspace.editing.completions.offers
+    assert [offer.label for offer in offers] == ["batch", "BASE(number, base, [length])"]
     table.type("\t\n")
     assert table.value("B2") == 3
     table.click("F2")

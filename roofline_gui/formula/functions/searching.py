@@ -5,7 +5,6 @@ Positions count through a matrix's `cells`, row by row.
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -126,8 +125,3 @@ def meeting(matrix: Matrix, criterion: Value) -> Positions:
         spelled = equal_to(matrix, number_text(wanted) if isinstance(wanted, float) else "")
         return np.append(found, spelled) if len(spelled) else found
     return found
-
-
-def criterion(value: Value) -> Callable[[Value], bool]:
-    """The test that COUNTIF makes of one cell."""
-    return lambda cell: len(meeting(Matrix.of([[cell]]), value)) > 0
