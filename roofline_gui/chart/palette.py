@@ -17,6 +17,7 @@ _BOUNDS = {
     "scaleup": ("#00805d", "#2fcf9f"),
     "scaleout": ("#a8437e", "#e895c3"),
     "latency": ("#555555", "#bbbbbb"),
+    "launch": ("#8250c4", "#c39bff"),
 }
 _OWN_ROLES = (("#4d6b00", "#b2d65b"), ("#882255", "#f27bb0"), ("#332288", "#93a6ff"), ("#6b5b4b", "#d8c3ad"))
 

@@ -23,7 +23,7 @@ from roofline_gui.formats import native
 from roofline_gui.formats.files import user_folder
 from roofline_gui.formats.reading import reader_for
 from roofline_gui.services.input_files import InputFile
-from roofline_gui.ui.appearance import Style, set_appearance
+from roofline_gui.ui.appearance import start_appearance
 from roofline_gui.ui.messages import for_window, show_error
 from roofline_gui.ui.preferences import Preferences
 from roofline_gui.ui.shell.window import MainWindow
@@ -87,9 +87,7 @@ def make_application() -> QApplication:
     gc.freeze()
     application.setDesktopFileName("roofline")
     application.setWindowIcon(QIcon(str(Path(__file__).with_name("icon.svg"))))
-    application.setStyle(Style())
-    if appearance := os.environ.get("ROOFLINE_THEME") or Preferences().text("appearance"):
-        set_appearance(appearance)
+    start_appearance(os.environ.get("ROOFLINE_THEME") or Preferences().text("appearance"))
     return application
 
 
