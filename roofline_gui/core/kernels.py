@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from roofline_gui.core.collectives import OPERATIONS, find_operation
+from roofline_gui.core.kinds import KINDS, LAUNCHES, find_kind, find_launch
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.precision import PRECISIONS, find_precision
 
@@ -20,6 +21,7 @@ Rows = NDArray[np.intp]
 
 UNSET = -1
 UNKNOWN = -2
+_NOT_GIVEN: Codes = np.empty(0, np.int8)
 
 
 def encode(texts: Texts, names: Sequence[str], find: Callable[[str], str | None]) -> Codes:
@@ -56,6 +58,15 @@ class Kernels:
     """Rows whose FLOPs are known to be too few."""
     intensity: Mapping[str, Floats] = field(default_factory=dict)
     """Stated FLOP per byte, by role. It is used only where FLOPs or bytes are missing."""
+    kind: Codes = field(default_factory=lambda: _NOT_GIVEN)
+    """Indexes `KINDS`, for the expected time."""
+    launch: Codes = field(default_factory=lambda: _NOT_GIVEN)
+    """Indexes `LAUNCHES`; `UNSET` where the row has a launch of its own and is waited for."""
+
+    def __post_init__(self) -> None:
+        for key in ("kind", "launch"):
+            if getattr(self, key) is _NOT_GIVEN:
+                object.__setattr__(self, key, np.broadcast_to(np.int8(UNSET), len(self)))
 
     @classmethod
     def of(
@@ -69,7 +80,7 @@ class Kernels:
         """Kernels from numbers or sequences, which are broadcast together. None is blank.
 
         `bytes` and `intensity` are the memory tier's, or a mapping by role. The other keywords are this class's
-        fields, with `precision` and `operation` as text.
+        fields, with `precision`, `operation`, `kind` and `launch` as text.
         """
         tiers = {"bytes": _by_role(bytes), "intensity": _by_role(intensity)}
         given = [flops, *others.values(), *tiers["bytes"].values(), *tiers["intensity"].values()]
@@ -82,6 +93,9 @@ class Kernels:
             value = np.asarray(others.pop(key, ""), object)
             return np.broadcast_to(np.where(np.equal(value, np.array(None)), "", value).astype(object), shape)
 
+        for key, names, find in (("kind", KINDS, find_kind), ("launch", LAUNCHES, find_launch)):
+            if key in others:
+                others[key] = encode(texts(key), names, find)
         optional = ("count", "measured_time", "performance", "payload", "devices", "stride")
         return cls(
             name=texts("name"),

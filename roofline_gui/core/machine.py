@@ -94,6 +94,10 @@ class Machine:
     sources: Mapping[str, Source] = field(default_factory=dict)
     """By figure key; that of a sustained rate is `achieved.` and its key."""
     note: str = ""
+    expected: Mapping[str, float] = field(default_factory=dict)
+    """The figures behind the expected time, by profile and name: `gemm_8.launch`. See `core.kinds`."""
+    borrowed_from: Mapping[str, str] = field(default_factory=dict)
+    """By profile, the name of the machine that it was measured on, where that is another."""
 
     @property
     def usual_precision(self) -> str:
@@ -124,13 +128,14 @@ class Machine:
 
     def figures(self) -> dict[str, float]:
         """Every figure by its key: `peak.bf16`, `bandwidth.memory`, `ceiling.NAME`, `bandwidth_ceiling.NAME`,
-        and those in `SCALARS`."""
+        `expected.gemm.launch`, and those in `SCALARS`."""
         return {
             **{f"peak.{precision}": peak for precision, peak in self.peaks.items()},
             **{f"bandwidth.{role}": tier.bandwidth for role, tier in self.tiers.items()},
             **{key: getattr(self, key) for key in SCALARS if getattr(self, key) is not None},
             **{f"ceiling.{name}": rate for name, rate in self.ceilings.items()},
             **{f"bandwidth_ceiling.{name}": rate for name, rate in self.bandwidth_ceilings.items()},
+            **{f"expected.{name}": value for name, value in self.expected.items()},
         }
 
     def with_figures(self, changes: Mapping[str, float | None]) -> "Machine":
@@ -147,6 +152,7 @@ class Machine:
             tiers={role: Tier(self.label(role), bandwidth) for role, bandwidth in family("bandwidth.").items()},
             ceilings=family("ceiling."),
             bandwidth_ceilings=family("bandwidth_ceiling."),
+            expected=family("expected."),
             sources={key: source for key, source in self.sources.items() if key not in changes},
             **scalars,
         )

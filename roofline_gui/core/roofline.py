@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from roofline_gui.core import collectives
+from roofline_gui.core import collectives, expected
 from roofline_gui.core.kernels import UNSET, Codes, Floats, Kernels, Mask, Texts
 from roofline_gui.core.machine import CACHES, MEMORY, Machine, in_role_order, is_link
 from roofline_gui.core.precision import PRECISIONS, fall_back, known_precision
@@ -75,7 +75,7 @@ class Results:
         """Some rows as a table of their own, with the columns that are worked out already."""
         part = replace(self, kernels=self.kernels.take(rows))
         for key, column in vars(self).items():
-            if isinstance(column, np.ndarray) and key not in ACROSS_ROWS:
+            if isinstance(column, np.ndarray) and key not in (*ACROSS_ROWS, "expected_figures"):
                 vars(part)[key] = column[rows]
             elif isinstance(column, dict):
                 vars(part)[key] = {role: each[rows] for role, each in column.items()}
@@ -317,6 +317,45 @@ class Results:
     @_result
     def share_of_peak(self) -> Floats:
         return self.attainable / self.peak
+
+    @cached_property
+    def expected_figures(self) -> Floats:
+        return expected.figure_table(self)
+
+    def _expected(self, part: str) -> Floats:
+        return expected.column(self, part) if self.machine.expected else self._blank()
+
+    @cached_property
+    def expected_time(self) -> Floats:
+        """How long a launch is likely to take. Never less than `time`; blank where the machine has no figures."""
+        return self._expected("time")
+
+    @cached_property
+    def expected_split(self) -> dict[str, Floats]:
+        """That time by `compute`, `memory`, `links` and `launch`."""
+        return {part: self._expected(part) for part in expected.PARTS}
+
+    @cached_property
+    def expected_error(self) -> Floats:
+        """Four in five such kernels were measured within a factor of 1 + this."""
+        return self._expected("error")
+
+    @_result
+    def expected_total_time(self) -> Floats:
+        """Expected time of all launches."""
+        return self.expected_time * self.kernels.launches if self.machine.expected else self._blank()
+
+    @_result
+    def expected_rate(self) -> Floats:
+        """Expected FLOP/s."""
+        return self.work / self.expected_time if self.machine.expected else self._blank()
+
+    @_result
+    def measured_over_expected(self) -> Floats:
+        """Above 1 where a kernel is slower than is usual for its kind and size."""
+        if not (self.measured_here and self.machine.expected and self.kernels.any_measured):
+            return self._blank()
+        return self.measured_time / self.expected_time
 
     @_result
     def measured_time(self) -> Floats:

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from roofline_gui.core import expected
 from roofline_gui.core.kernels import Floats, Mask, Rows
 from roofline_gui.core.machine import is_link
 from roofline_gui.core.roofline import Results, Status
@@ -33,6 +34,12 @@ class Totals:
     energy: float
     """Joules for all devices at rated power: a rough estimate."""
     cost: float
+    expected_time: float = math.nan
+    """Never less than `time`. NaN unless every row that has a best-case time has an expected one."""
+    expected_range: tuple[float, float] = (math.nan, math.nan)
+    """Where the real time is likely to lie."""
+    expected_split: dict[str, float] = field(default_factory=lambda: dict.fromkeys(expected.PARTS, math.nan))
+    """The expected time by `compute`, `memory`, `links` and `launch`. Links count as far as they are waited for."""
 
     @property
     def attainable(self) -> float:
@@ -106,7 +113,24 @@ def totals(
         measured_time=float(measured.sum()) if len(measured) else math.nan,
         energy=charged(machine.power),
         cost=charged(machine.price) / 3600,
+        **(_expected(results, rows, overlap, time) if machine.expected and math.isfinite(time) else {}),
     )
+
+
+def _expected(results: Results, rows: Rows | Mask | None, overlap: float, best: float) -> dict[str, Any]:
+    """The fields of `Totals` that are about the expected time."""
+    chosen = None if rows is None else np.arange(len(results))[rows]
+    added = np.zeros(len(expected.Sums._fields))
+    for block in expected.blocks(len(results), chosen):
+        added += [column.sum() for column in expected.over_launches(results, block)]
+    sums = expected.Sums(*added.tolist())
+    time = float(expected.workload_time(sums, overlap, best))
+    if not math.isfinite(time):
+        return {}
+    low, high = expected.likely_range(time, sums.error / sums.time if sums.time else 0.0, best)
+    waited = max(0.0, time - (sums.time - sums.links)) if sums.links else 0.0
+    split = {"compute": sums.compute, "memory": sums.memory, "links": waited, "launch": sums.launch}
+    return {"expected_time": time, "expected_range": (float(low), float(high)), "expected_split": split}
 
 
 @np.errstate(all="ignore")
@@ -122,8 +146,14 @@ def times_of_each(results: Results, count: int, overlap: Floats) -> dict[str, Fl
     serial = overlapped = total(results.total_time)
     if any(map(is_link, results.roles)):
         overlapped = np.maximum(total(results.local_time), total(results.link_time))
+    time = np.where((overlap >= 0) & (overlap <= 1), serial - overlap * (serial - overlapped), math.nan)
+    likely = np.full(count, math.nan)
+    if results.machine.expected:
+        sums = expected.Sums(*(column.reshape(count, -1).sum(axis=1) for column in expected.over_launches(results)))
+        likely = expected.workload_time(sums, overlap, time)
     return {
-        "time": np.where((overlap >= 0) & (overlap <= 1), serial - overlap * (serial - overlapped), math.nan),
+        "time": time,
+        "expected_time": likely,
         "time_serial": serial,
         "time_overlapped": overlapped,
         "left_out": np.count_nonzero(status != Status.EMPTY, axis=1) - timed.astype(np.float64),

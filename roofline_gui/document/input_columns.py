@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from roofline_gui.core.collectives import OPERATIONS, find_operation
 from roofline_gui.core.fields import field_key
+from roofline_gui.core.kinds import KINDS, LAUNCHES, find_kind, find_launch
 from roofline_gui.core.machine import CACHES, MEMORY, role_title
 from roofline_gui.core.precision import PRECISIONS, find_precision, precision_label
 from roofline_gui.core.units import FLOP_B, GB, GFLOP, MS, NUMBER, TFLOP_S, Unit
@@ -46,6 +47,20 @@ _SPECS = {
     "count": _input("Count", NUMBER, "How many times it is launched; 1 unless set."),
     "precision": precision_input("Whose peak it is judged against; the document's unless set."),
     "group": _input("Group", None, "Any label, for subtotals, filters and colours."),
+    "kind": Spec(
+        Use.INPUT,
+        "Kind",
+        help="What sort of kernel it is, for the expected time. Blank is general, which has the widest range.",
+        choices=KINDS,
+        spelling=find_kind,
+    ),
+    "launch": Spec(
+        Use.INPUT,
+        "Launch",
+        help="For the expected time. Shared: it is fused with another row. Hidden: its links work behind the rest.",
+        choices=LAUNCHES,
+        spelling=find_launch,
+    ),
     "undercounted": _input(
         "Undercounted", None, "Any text here says that FLOPs are missing, and withholds the verdict."
     ),
@@ -69,7 +84,7 @@ def possible_inputs(roles: Sequence[str]) -> list[str]:
     """Every input column, in the sheet's order."""
     tiers = [f"bytes.{role}" for role in roles]
     stated = [f"intensity.{role}" for role in (MEMORY, *CACHES)]
-    rest = ["count", "precision", "group", "undercounted"]
+    rest = ["count", "precision", "group", "kind", "launch", "undercounted"]
     return ["name", "flops", *tiers, "time", *stated, "performance", *COLLECTIVE, *rest, "note"]
 
 

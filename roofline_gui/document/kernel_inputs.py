@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from roofline_gui.core.collectives import OPERATIONS, find_operation
 from roofline_gui.core.fields import FieldKey, field_key
 from roofline_gui.core.kernels import UNSET, Kernels, encode
+from roofline_gui.core.kinds import KINDS, LAUNCHES, find_kind, find_launch
 from roofline_gui.core.precision import PRECISIONS, find_precision
 from roofline_gui.document.dependencies import Key
 from roofline_gui.document.input_columns import COLLECTIVE, input_spec
@@ -18,7 +19,12 @@ from roofline_gui.document.table import Column
 from roofline_gui.formula.values import Value
 from roofline_gui.formula.vector import Vector
 
-_CODED = {"precision": (PRECISIONS, find_precision), "operation": (OPERATIONS, find_operation)}
+_CODED = {
+    "precision": (PRECISIONS, find_precision),
+    "operation": (OPERATIONS, find_operation),
+    "kind": (KINDS, find_kind),
+    "launch": (LAUNCHES, find_launch),
+}
 
 
 class KernelInputs:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from roofline_gui.core.collectives import domain_size
 from roofline_gui.core.fields import field_key
+from roofline_gui.core.kinds import PROFILES
 from roofline_gui.core.machine import MEMORY, Machine, Tier, is_link, positive, role_title
 from roofline_gui.core.precision import FALLBACKS, PRECISIONS, fall_back, precision_label
 from roofline_gui.core.units import GB, GB_S, MS, NUMBER, PERCENT, TB_S, TFLOP_S, US, WATT, Unit
@@ -54,6 +55,14 @@ _OTHER = {
     "sustained_compute": _figure("Sustained compute", PERCENT, "Scales every peak."),
     "sustained_bandwidth": _figure("Sustained bandwidth", PERCENT, "Scales every tier's bandwidth."),
 }
+_EXPECTED = {
+    "launch": ("launch", US, "What every launch costs, however small."),
+    "compute": ("share of peak", PERCENT, "What a large kernel reaches. If blank, the share of bandwidth."),
+    "bandwidth": ("share of bandwidth", PERCENT, "What a large kernel reaches, of memory's or a link's."),
+    "per_device": ("per device", US, "What each device in the group adds."),
+    "ramp": ("ramp", US, "A transfer of this length at best loses as much again in getting up to speed."),
+    "error": ("error", PERCENT, "Four in five measurements were this close. It sets the likely range."),
+}
 _HEAD = {
     "name": Spec(Use.INPUT, "Machine", help="The machine's name.", strong=True),
     "precision": precision_input("For rows with none of their own; the document's unless set."),
@@ -70,6 +79,11 @@ def figure_spec(key: str) -> Spec:
         return _figure(role_title(name), TB_S if name == MEMORY else GB_S, "For one device; a link's in one direction.")
     if family in ("ceiling", "bandwidth_ceiling"):
         return _figure(name, TFLOP_S if family == "ceiling" else GB_S, "Drawn on the chart. It limits no result.")
+    if family == "expected":
+        profile, figure = field_key(name)
+        title, unit, help = _EXPECTED[figure]
+        spec = _figure(f"{PROFILES[profile]}: {title}", unit, help, zero_allowed=unit is US or figure == "error")
+        return replace(spec, maximum=1.0) if spec.positive else spec
     if family == "label":
         return Spec(Use.INPUT, role_title(name), help="What this machine calls the tier.")
     return _HEAD.get(key) or _OTHER[key]

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, get_args, get_type_hints
 from roofline_gui.core.display import exact
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.fields import field_key
+from roofline_gui.core.kinds import PROFILES, faults, figures_of
 from roofline_gui.core.machine import MEMORY, SCALARS, Machine, Source, Tier, in_role_order, role_title
 from roofline_gui.core.precision import PRECISIONS, find_precision
 from roofline_gui.core.units import (
@@ -62,6 +63,8 @@ class MachineFile(NamedTuple):
 
 def unit_of(key: str) -> Unit:
     """A unit of the kind that a figure has."""
+    if field_key(key).family == "expected":
+        return US if key.endswith((".launch", ".per_device", ".ramp")) else PERCENT
     return _UNITS.get(field_key(key).family, NUMBER)
 
 
@@ -75,7 +78,7 @@ def parse(text: str, id: str) -> MachineFile:
         raise RooflineError(f"it is in format {version}, from a newer Roofline. This one reads format {FORMAT}.")
     if version != FORMAT:
         raise RooflineError(f"a machine file starts with the line: format = {FORMAT}")
-    _check_keys(data, ("format", *_TEXTS, "known_as", *_TABLES, *SCALARS), "")
+    _check_keys(data, ("format", *_TEXTS, "known_as", *_TABLES, *SCALARS, "expected"), "")
     texts = {key: _text(data, key, "") for key in _TEXTS}
     if not texts["name"].strip():
         raise RooflineError('it has no name. Add a line such as: name = "My machine"')
@@ -103,7 +106,54 @@ def parse(text: str, id: str) -> MachineFile:
         raise RooflineError("it has no [peaks] and no [tiers].")
     machine = replace(machine, id=id, name=texts["name"], vendor=texts["vendor"], note=texts["note"])
     machine = replace(machine, kind=texts["kind"].lower() or "gpu", sources=sources, achieved=achieved)
-    return MachineFile(machine, tuple(known_as))
+    return MachineFile(with_profiles(machine, data.get("expected", {})), tuple(known_as))
+
+
+def with_profiles(machine: Machine, tables: Any) -> Machine:
+    """With the figures of a file's `[expected.…]` tables added."""
+    if not isinstance(tables, dict) or not all(isinstance(table, dict) for table in tables.values()):
+        raise RooflineError("expected must hold a table for each kind, which starts with a line like [expected.gemm].")
+    _check_keys(tables, tuple(PROFILES), "expected")
+    expected, sources, borrowed = dict(machine.expected), dict(machine.sources), dict(machine.borrowed_from)
+    for profile, table in tables.items():
+        place = f"expected.{profile}"
+        _check_keys(table, (*figures_of(profile), *_SOURCED[1:], "borrowed_from"), place)
+        for name in figures_of(profile):
+            if name in table:
+                key = f"{place}.{name}"
+                expected[f"{profile}.{name}"] = _quantity(str(table[name]), unit_of(key), key)
+                sources |= _source(table, key, place)
+        _check_profile(expected, profile, "")
+        if lender := _text(table, "borrowed_from", place):
+            borrowed[profile] = lender
+    return replace(machine, expected=expected, sources=sources, borrowed_from=borrowed)
+
+
+def _check_profile(expected: Mapping[str, float], profile: str, lead: str) -> None:
+    for name, fault in faults(expected, profile).items():
+        raise RooflineError(f"{lead}expected.{profile}.{name} {fault.replace('blank', 'missing')}.")
+
+
+def profile_tables(machine: Machine) -> dict[str, dict[str, Any]]:
+    """The `[expected.…]` tables. One has a source only while all of its figures have that source."""
+    tables: dict[str, dict[str, Any]] = {}
+    for profile in PROFILES:
+        keys = {name: key for name in figures_of(profile) if (key := f"{profile}.{name}") in machine.expected}
+        if keys:
+            _check_profile(machine.expected, profile, f"{machine.name} cannot be saved: its ")
+            table = {name: written(f"expected.{key}", machine.expected[key]) for name, key in keys.items()}
+            sources = {machine.sources.get(f"expected.{key}") for key in keys.values()}
+            about = _about(sources.pop() if len(sources) == 1 else None)
+            lender = machine.borrowed_from.get(profile)
+            tables[profile] = table | about | ({"borrowed_from": lender} if lender else {})
+    return tables
+
+
+def _about(source: Source | None) -> dict[str, Any]:
+    if source is None:
+        return {}
+    found = {"basis": source.basis, "note": source.note, "source": source.reference, "estimate": source.estimate}
+    return {name: item for name, item in found.items() if item}
 
 
 def _entries(data: Mapping[str, Any]) -> Iterable[tuple[str, str, Mapping[str, Any]]]:
@@ -159,15 +209,19 @@ def _figure(entry: Mapping[str, Any], key: str, place: str, extra: tuple[str, ..
     if "value" not in entry:
         raise RooflineError(f'{place}: it has no value. Add a line such as: value = "{unit.kind.example}"')
     text = str(entry["value"])
-    try:
-        if read_quantity(text, unit)[1] is None and unit is not NUMBER:
-            raise UnitError(f'{text} has no unit: write it in quotes with its unit, such as "{unit.kind.example}"')
-        value = parse_quantity(text, unit)
-    except UnitError as error:
-        raise RooflineError(f"{place}: {error}.") from None
+    value = _quantity(text, unit, place)
     if not _is_usable(key, value):
         raise RooflineError(f"{place}: it must be a number above zero, and is {text}.")
     return value
+
+
+def _quantity(text: str, unit: Unit, place: str) -> float:
+    try:
+        if read_quantity(text, unit)[1] is None and unit is not NUMBER:
+            raise UnitError(f'{text} has no unit: write it in quotes with its unit, such as "{unit.kind.example}"')
+        return parse_quantity(text, unit)
+    except UnitError as error:
+        raise RooflineError(f"{place}: {error}.") from None
 
 
 def _is_usable(key: str, value: float) -> bool:
@@ -202,7 +256,8 @@ def written(key: str, value: float) -> str:
 
 
 def stated_figures(machine: Machine) -> dict[str, float]:
-    """A machine's figures in the usual order, without the defaults that nobody set."""
+    """A machine's figures in the usual order, without the defaults that nobody set or the expected time's."""
+    machine = replace(machine, expected={})
     figures = {key: value for key, value in machine.figures().items() if value != getattr(Machine, key, None)}
     order = [f"peak.{p}" for p in PRECISIONS] + [f"bandwidth.{role}" for role in in_role_order(machine.tiers)]
     return {key: figures[key] for key in order if key in figures} | figures
@@ -215,11 +270,7 @@ def dumps(machine: Machine, known_as: Iterable[str] = ()) -> str:
         if not _is_usable(key, value):
             raise RooflineError(f"{machine.name} cannot be saved: its {key} is not a number above zero.")
         number = int(value) if value == int(value) and value < 2**53 else value
-        found: dict[str, Any] = {"value": number if unit_of(key) is NUMBER else written(key, value)}
-        if source:
-            found |= {"basis": source.basis, "note": source.note, "source": source.reference}
-            found["estimate"] = source.estimate
-        return {name: item for name, item in found.items() if item or name == "value"}
+        return {"value": number if unit_of(key) is NUMBER else written(key, value)} | _about(source)
 
     data: dict[str, Any] = {"format": FORMAT} | {key: text for key in _TEXTS if (text := getattr(machine, key))}
     if names := list(known_as):
@@ -236,7 +287,7 @@ def dumps(machine: Machine, known_as: Iterable[str] = ()) -> str:
         holder[name or key] = figure if len(figure) > 1 else figure["value"]
     if not machine.peaks and MEMORY not in machine.tiers:
         raise RooflineError(f"{machine.name} cannot be saved: it has no peak and no memory bandwidth.")
-    return tomli_w.dumps(data)
+    return tomli_w.dumps(data | ({"expected": profiles} if (profiles := profile_tables(machine)) else {}))
 
 
 def write(machine: Machine, path: Path) -> None:
