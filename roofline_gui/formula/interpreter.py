@@ -1,6 +1,6 @@
 """Working out the value of one formula from its tree. It treats arrays as Excel does in an array formula."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from roofline_gui.formula.address import Area, Reference
@@ -147,15 +147,19 @@ class _Scope:
         types = tuple(map(type, arguments))
         if Matrix in types:
             return _apply_to_each(function, kinds, arguments)
-        if Range not in types or not any(type(each) is Range and each.is_long for each in arguments):
+        if Range not in types or Lambda in types or not any(type(each) is Range and each.is_long for each in arguments):
             return _apply(function, kinds, arguments)
-        # The types are in the key because Python holds TRUE equal to 1.
-        if (key := (function, types, *arguments)) in self.store.results:
+        if (key := (node.name, *map(_remembered, arguments))) in self.store.results:
             return self.store.results[key]
         result = _apply(function, kinds, arguments)
-        if not isinstance(result, Matrix | Range | Lambda) and Lambda not in types:
+        if not isinstance(result, Matrix | Range | Lambda):
             self.store.results[key] = result
         return result
+
+
+def _remembered(argument: Result) -> Hashable:
+    """In plain tuples, which the garbage collector skips. TRUE is set apart, since Python holds it equal to 1."""
+    return tuple(argument.area) if type(argument) is Range else (argument,) if type(argument) is bool else argument
 
 
 def _apply(function: Declaration, kinds: Sequence[Kind], arguments: Sequence[Any]) -> Result:

@@ -36,24 +36,31 @@ def wildcards(text: str, to_the_end: bool) -> re.Pattern[str]:
     return re.compile(stretches[0] + "".join(f"(?>.*?{each})" for each in stretches[1:]), re.DOTALL | re.IGNORECASE)
 
 
-def _index(matrix: Matrix) -> dict[Key, list[int]]:
-    index: dict[Key, list[int]] = {}
-    for position, key in enumerate(map(key_of, matrix.cells.flat)):
-        index.setdefault(key, []).append(position)
-    return index
+class _Index:
+    """The positions of each value, ascending."""
+
+    def __init__(self, matrix: Matrix) -> None:
+        self.groups: dict[Key, int] = {}
+        groups = [self.groups.setdefault(key, len(self.groups)) for key in map(key_of, matrix.cells.flat)]
+        self._positions = np.argsort(groups, kind="stable")
+        self._starts = [0, *np.bincount(groups).cumsum().tolist()]
+
+    def __getitem__(self, key: Key) -> Positions:
+        group = self.groups.get(key)
+        return _NOWHERE if group is None else self._positions[self._starts[group] : self._starts[group + 1]]
 
 
 def _holding(matrix: Matrix, key: Key) -> Positions:
     # `COUNTIF(A$2:A2,A2)` has another range in every row, and all of them can use the index of the column.
     if key is not None and matrix.origin and len(matrix.cells) > _SHORT and (column := matrix.origin[0]()):
-        found, top = column.derived(_holding, key), matrix.origin[1]
+        found, top = column.derived(_Index)[key], matrix.origin[1]
         return found[found.searchsorted(top) : found.searchsorted(top + len(matrix.cells))] - top
-    return np.array(matrix.derived(_index).get(key, ()), np.intp)
+    return matrix.derived(_Index)[key]
 
 
 def _matching(matrix: Matrix, pattern: str) -> Positions:
-    matches = wildcards(pattern, True).match
-    found = [places for key, places in matrix.derived(_index).items() if type(key) is str and matches(key)]
+    matches, index = wildcards(pattern, True).match, matrix.derived(_Index)
+    found = [index[key] for key in index.groups if type(key) is str and matches(key)]
     return np.sort(np.concatenate(found)) if found else _NOWHERE
 
 
@@ -61,7 +68,7 @@ def equal_to(matrix: Matrix, value: Value, with_wildcards: bool = True) -> Posit
     """In ascending order."""
     if with_wildcards and isinstance(value, str) and re.search(r"[*?~]", value):
         return _matching(matrix, value)
-    return matrix.derived(_holding, key_of(value))
+    return _holding(matrix, key_of(value))
 
 
 class Ordered(NamedTuple):
