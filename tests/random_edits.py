@@ -43,7 +43,7 @@ _FORMULAS = """
     IF(N({c})>2,{c},{n}) | IF({c}="","none",{c}) | IFERROR({c}*2,{c}) | CHOOSE(2,{c},{c}) | IF(ISNUMBER({c}),1,2)
     SUM({w}) | MAX({w}) | COUNT({w}) | AVERAGE({w}) | COUNTA({r}) | COUNTIF({w},">2") | SUMIF({r},">1",{s})
     INDEX({r},1,1) | INDEX({r},2,1) | SUM(INDEX({r},0,1)*INDEX({s},0,1)) | SUMPRODUCT({r},{s}) | SUM({r}*2)
-    SUM(IF(ISNUMBER({r}),{r},0)) | SUMPRODUCT(--(LEFT({r},4)="gemm")) | SUMPRODUCT(ABS({r})) | RANK({n},{r})
+    SUM(IF(ISNUMBER({r}),{r},0)) | SUMPRODUCT(--(LEFT({r},4)="gemm")) | SUMPRODUCT(ABS({r})) | LARGE({r},1)
     ROWS({k}) | COUNTIF({k},"<>gemm") | SUM({k}) | SUMPRODUCT({k},{k}) | SUMIF(kernel_name,"gemm*",{k}) | INDEX({k},1)
     NOSUCH({c}) | 1+ | {r}
 """

@@ -1,9 +1,10 @@
 """The references by which one sheet of a workbook shows what is typed on another."""
 
 from roofline_gui.core.machine import is_link
+from roofline_gui.document.book import Book
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.sheets.calculator import tier_rows
-from roofline_gui.document.state import State
+from roofline_gui.document.state import CALCULATOR, State
 from roofline_gui.formula.address import Address, Area
 from roofline_gui.formula.parse import Formula
 
@@ -19,6 +20,12 @@ def link_to(address: Address) -> str:
 
 def is_link_to(cell: Cell, address: Address) -> bool:
     return isinstance(cell, Formula) and cell.text.replace(" ", "") == "=" + link_to(address)
+
+
+def linked_figures(book: Book) -> dict[tuple[int, int], Address]:
+    """The cells of the Machines sheet whose input is on the Calculator."""
+    form = book.calculator.form
+    return {spec.home[1:]: Address(CALCULATOR, *place) for place, (spec, _) in form.items() if spec.home}
 
 
 def linked_labels(state: State) -> dict[int, str]:

@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.document.book import Book
 from roofline_gui.document.edits import type_into
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.state import Parameter, State, table_of
@@ -30,6 +31,7 @@ def typed_into(state, cells):
     return state
 
 
+LATENCY = Book(THREE).machines.address("latency")
 OLD_NAMES = replace(
     THREE,
     parameters=table_of([Parameter("c1_flops", 7.0), Parameter("m01", Formula("=c1_flops*2")), Parameter("m01_", 1.0)]),
@@ -65,6 +67,7 @@ DOCUMENTS = {
         },
     ),
     "blank figure": typed_into(THREE, {"Machines!C3": "=Calculator!F1", "B20": "=F1"}),
+    "blank link": typed_into(THREE, {"Machines!C3": f"={LATENCY.local}+2", "G1": f"={LATENCY}", "G2": "=$B$22+2"}),
     "below the table": typed_into(THREE, {"G1": "=Kernels!K9*2", "G2": "=INDEX(Kernels!K2:K9,6)"}),
     "arrays": typed_into(
         THREE,

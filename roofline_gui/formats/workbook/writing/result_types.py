@@ -1,12 +1,16 @@
-"""Results that LibreOffice would take for another type than Excel and the document do.
+"""Results that would have another type in a workbook than in the document.
 
-It shows a formula that passes on an empty cell as 0 but takes it for a blank, and it takes TRUE for the number 1.
+LibreOffice shows a formula that passes on an empty cell as 0 but takes it for a blank, and takes TRUE for the number 1.
+In any spreadsheet, the Machines sheet's link to an empty cell of the Calculator gives text.
 """
 
 from roofline_gui.document.cells import input_fault
 from roofline_gui.document.snapshot import Snapshot
-from roofline_gui.formula.address import Address, Reference
+from roofline_gui.document.state import MACHINES
+from roofline_gui.formats.workbook.links import linked_figures
+from roofline_gui.formula.address import Address, Area, Reference
 from roofline_gui.formula.parse import Formula, Name
+from roofline_gui.formula.rewrite import map_references
 from roofline_gui.formula.tree import Binary, Constant, Function, Invocation, Node, Unary, tree_of
 
 _PASSES_ON = {
@@ -22,7 +26,7 @@ _PASSES_ON = {
 
 
 def unambiguous(formula: Formula, address: Address, snapshot: Snapshot) -> Formula:
-    """`formula`, wrapped if need be so that the result which it gives now means the same in every spreadsheet."""
+    """`formula`, changed if need be so that every spreadsheet gives the result that it gives now."""
 
     def may_be_blank(node: Node) -> bool:
         if isinstance(node, Function):
@@ -38,7 +42,14 @@ def unambiguous(formula: Formula, address: Address, snapshot: Snapshot) -> Formu
             return node.operator in ": "
         return node.value is None if isinstance(node, Constant) else isinstance(node, Name | Invocation)
 
-    value = snapshot.value(address)
+    def past_link(reference: Reference) -> Reference:
+        sheet, row, column, *_ = reference.area(address.sheet)
+        if sheet != MACHINES or reference.is_range or snapshot.book.machines.cell(row, column) is not None:
+            return reference
+        typed_in = linked_figures(snapshot.book).get((row, column))
+        return Area.of(typed_in).absolute() if typed_in else reference
+
+    formula, value = map_references(formula, past_link), snapshot.value(address)
     if isinstance(value, bool) and (spec := snapshot.book.spec(address)).unit and input_fault(value, spec):
         return Formula('=IF(ISLOGICAL({0}),IF({0},"TRUE","FALSE"),{0})'.format(formula.text[1:]))
     if type(value) is not float or value != 0 or not may_be_blank(tree_of(formula)):

@@ -10,8 +10,7 @@ from roofline_gui.document.machine_rows import IN_USE
 from roofline_gui.document.sheets import parameters
 from roofline_gui.document.sheets.base import Sheet
 from roofline_gui.document.sheets.machines import FIRST_MACHINE
-from roofline_gui.document.state import CALCULATOR
-from roofline_gui.formats.workbook.links import absolute, link_to, linked_labels
+from roofline_gui.formats.workbook.links import absolute, link_to, linked_figures, linked_labels
 from roofline_gui.formats.workbook.writing.export import Export, ExportedSheet, fitted
 from roofline_gui.formats.workbook.writing.rules import check_input, colour_verdicts
 from roofline_gui.formats.workbook.writing.styles import FAULT, figure_looks
@@ -19,12 +18,6 @@ from roofline_gui.formula.address import Address
 from roofline_gui.formula.values import Value
 
 Place = tuple[int, int]
-
-
-def homes(export: Export) -> dict[Place, Address]:
-    """The cells of the Machines sheet whose input is on the Calculator."""
-    form = export.book.calculator.form
-    return {spec.home[1:]: Address(CALCULATOR, *place) for place, (spec, _) in form.items() if spec.home}
 
 
 def _everywhere(sheet: Sheet) -> Iterator[Place]:
@@ -90,7 +83,7 @@ def write_parameters(export: Export) -> None:
 
 
 def write_machines(export: Export) -> None:
-    sheet, linked = export.book.machines, homes(export)
+    sheet, linked = export.book.machines, linked_figures(export.book)
     places = [place for place in _everywhere(sheet) if place not in linked]
     page = _fill(export, sheet, places, right=range(FIRST_MACHINE, sheet.columns))
     for place, home in linked.items():
