@@ -1,6 +1,6 @@
 """A run that the array evaluator works out. The general engine never sees its formulas."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -68,6 +68,14 @@ class ArrayRun:
             return None
         made = cls(run, tree, {leaf: area(leaf) for leaf in leaves})
         return None if any(overlaps(each, key, run.rows) for each in made.areas) else made
+
+    def reads_in_every_row(self, areas: Sequence[Area]) -> bool:
+        """Whether one of its references stays inside one of `areas` all the way down."""
+        return any(
+            area.holds(whole) if moves else area.meets(whole)
+            for (_, moves), whole in zip(self.reads, self.areas, strict=True)
+            for area in areas
+        )
 
     def evaluate(self, source: Source) -> Vector:
         """A value for each row, or one for all."""

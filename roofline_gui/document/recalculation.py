@@ -95,7 +95,7 @@ class Recalculator:
         self._blocked: dict[Key, dict[int, CellError]] = {}
         self._outcomes: dict[ArrayRun, _Outcome] = {}
         self._late: set[ArrayRun] = set()
-        """The runs that read the core's results."""
+        """The runs that read the core's results in every row. Any other may have rows that feed the core."""
         self._names: dict[str, Area] = {}
         self._shape: object = None
         self._loaded: dict[Key, dict[int, str | CellError]] = {}
@@ -177,7 +177,7 @@ class Recalculator:
         results = [area for sheet in book for area in sheet.result_areas()]
         runs = [run for program in self._programs.values() for run in program.runs]
         self._outcomes = {run: self._outcomes[run] for run in runs if run in self._outcomes}
-        self._late = {run for run in runs if any(read.meets(area) for read in run.areas for area in results)}
+        self._late = {run for run in runs if run.reads_in_every_row(results)}
         late = {key: within(key, rows, results) for key, rows in watched.items()}
         in_runs = {key: np.zeros(len(rows), bool) for key, rows in watched.items()}
         for key in watched.keys() & set(self._array_order):

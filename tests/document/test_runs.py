@@ -209,3 +209,10 @@ def test_slow_work_can_be_cancelled_and_changes_nothing():
     stop = False
     assert live.apply("Size", lambda state: set_parameter(state, "size", 3.0))
     assert live.snapshot.value(Address(KERNELS, 2_100, 1)) == 6_300
+
+
+def test_rows_that_read_no_result_feed_the_model_although_other_rows_of_their_run_do():
+    """Calculator!B4 is 66, and the results start five rows below it."""
+    snapshot = evaluate(filled(document(), "flops", "=Calculator!B4", range(1, 101)))
+    assert snapshot.kernels.flops[:2].tolist() == [66e9, 11e9]
+    assert snapshot.kernels.invalid[5]
