@@ -175,6 +175,12 @@ def test_blank_rows_at_the_end_come_back(tmp_path):
     assert len(read_file(exported(state, tmp_path / "a.xlsx")).state.kernels) == 5
 
 
+def test_blank_rows_at_the_end_of_the_summary_do_no_harm(tmp_path):
+    state = typed_into(THREE, {"Summary!B13": "=batch"})
+    state = replace(state, summary=state.summary.grown(3))
+    assert cell(read_file(exported(state, tmp_path / "a.xlsx")).state, "Summary!B13") == Formula("=batch")
+
+
 def test_a_name_that_excel_refuses_cannot_be_typed_and_is_exported_under_another(runs, tmp_path):
     with pytest.raises(RooflineError, match="'r2_bytes' cannot be a parameter's name: Excel reads its start"):
         typed_into(OLD_NAMES, {"Parameters!A5": "r2_bytes"})

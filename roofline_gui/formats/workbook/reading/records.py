@@ -15,7 +15,7 @@ from roofline_gui.formula.address import parse_reference
 def with_keys(exported: Table, summary: Table) -> Table:
     """A row's key in the JSON is on no sheet, so it is found again by the row's label, wherever that has moved."""
     old, new = (dict(enumerate(table["label"].stretch(0, len(table)))) for table in (exported, summary))
-    aligned = layout.align(old, new)
+    aligned = {row: was for row, was in layout.align(old, new).items() if row in new}
     pairs = {row: was for row, was in aligned.items() if new[row] == old[was]}
     for row in sorted(new.keys() - pairs.keys()):
         moved = (was for was in old if new[row] is not None and old[was] == new[row] and was not in pairs.values())

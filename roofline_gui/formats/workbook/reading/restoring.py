@@ -63,10 +63,12 @@ class Restorer:
         self.doubtful: list[tuple[str, str]] = []
         """The sheet and text of each formula whose value may change with this version's rows and columns."""
         self._relaid = following_lines(KERNELS, columns=line_map(old.kernels.keys, book.kernels.keys))
-        self._formulas = {each.written: each for each in originals if isinstance(each.written, Formula)}
+        self._formulas: dict[str, dict[Cell, Original]] = {sheet: {} for sheet in SHEETS}
         self._originals: dict[tuple[str, int], list[Original]] = {}
         for each in originals:
-            if not isinstance(each.written, Formula):
+            if isinstance(each.written, Formula):
+                self._formulas.setdefault(each.address.sheet, {})[each.written] = each
+            else:
                 self._originals.setdefault((each.address.sheet, each.address.column), []).append(each)
         self.frozen: list[str] = []
         """The formulas for which their stored value stands."""
@@ -98,7 +100,7 @@ class Restorer:
         moving = (each for each in first.references() if not (each.fixed[0] and each.fixed[2]))
         if any((each.sheet or address.sheet) != KERNELS or each.top < place[0] - address.row for each in moving):
             return []
-        if "SINGLE" in first.text or first.parsed.fault or not self._formulas.keys().isdisjoint(written):
+        if "SINGLE" in first.text or first.parsed.fault or not self._formulas[address.sheet].keys().isdisjoint(written):
             return []
         try:
             pattern, step = pattern_of(self._formula(first, address))
@@ -113,7 +115,7 @@ class Restorer:
             self.stored_values.setdefault((address.sheet, address.column), {})[address.row] = stored
 
     def _formula(self, written: Formula, address: Address) -> Formula:
-        original = self._formulas.get(written)
+        original = self._formulas[address.sheet].get(written)
         formula = original.cell if original and isinstance(original.cell, Formula) else written
         if original and is_stand_in(written):
             return self._moved(formula, original.address, address)

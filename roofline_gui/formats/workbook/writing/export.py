@@ -15,7 +15,7 @@ from roofline_gui.document.clipboard_text import GUARDED
 from roofline_gui.document.progress import Progress
 from roofline_gui.document.runs import Run
 from roofline_gui.document.snapshot import Snapshot
-from roofline_gui.document.state import KERNELS
+from roofline_gui.document.state import KERNELS, MACHINES
 from roofline_gui.formats.file_prefixes import as_typed
 from roofline_gui.formats.workbook.formulas import Spelled, spelled
 from roofline_gui.formats.workbook.manifest import Original
@@ -113,7 +113,8 @@ class Export:
         )
         # A range that grows can be one cell in the first row, and need an array formula in the next.
         grows = any(each.fixed[0] != each.fixed[2] for each in first.references())
-        if not found or grows or as_typed(found.text) != first:
+        reads_links = any(each.sheet == MACHINES for each in first.references())
+        if not found or grows or reads_links or as_typed(found.text) != first:
             return {}
         pattern, step = pattern_of(Formula("=" + found.text))
         values = self.snapshot.column(KERNELS, column, run.rows + 1).tolist()
