@@ -13,6 +13,7 @@ from roofline_gui.document.clipboard import Clip, Target, paste_clip
 from roofline_gui.document.document import Document
 from roofline_gui.document.edits import type_into
 from roofline_gui.document.fill import fill
+from roofline_gui.document.runs import SHORTEST_RUN
 from roofline_gui.document.state import CALCULATOR, KERNELS, PARAMETERS, SUMMARY
 from roofline_gui.formats.machine_files import find_machine
 from roofline_gui.formula.address import Address, Reference
@@ -32,6 +33,7 @@ _START = {
     "G1": "7",
 }
 _CONSTANTS = ["0", "1", "2", "3", "5", "66", "0.5", "-1", "", "", "gemm", "norm", "FP8", "12 µs", "3 GB", "50%", "'=x"]
+_LONG = 2 * SHORTEST_RUN + 8
 _NAMES = ["batch", "width", "depth", "machine_peak", "workload_time", "workload_devices"]
 _COLUMNS = ["kernel_flops", "kernel_bytes", "kernel_name", "kernel_count", "kernel_total_time"]
 _OPTIONAL_COLUMNS = ["bytes.l2", "bytes.scaleup", "operation", "intensity.memory", "own.Mine", "own.Other"]
@@ -80,6 +82,7 @@ def _on_machine(operation):
 _OPERATIONS = {
     "type": type_into,
     "fill_down": _fill_down,
+    "type_down": lambda state, at, height, text: _fill_down(type_into(state, at, text), at, height),
     "clear": lambda state, address, height: clear(state, [_block(address, height)]),
     "insert_rows": structure.insert_rows,
     "delete_rows": structure.delete_rows,
@@ -96,8 +99,12 @@ _OPERATIONS = {
 }
 
 
-def started():
-    return Document(typed(_START).state)
+def started(is_long):
+    """A long table has columns that are filled down far enough to be held, and evaluated, as one formula."""
+    state = typed(_START).state
+    for column in range(3 * is_long):
+        state = _fill_down(state, Address(KERNELS, 3, column), _LONG)
+    return Document(state)
 
 
 def take(document, step):
@@ -115,6 +122,12 @@ def take(document, step):
 class _Chooser(Random):
     """Picks among few cells, so that formulas meet each other."""
 
+    is_long = False
+
+    def table_row(self):
+        far = self.is_long and self.random() < 0.25
+        return self.randint(1, 4) + (self.choice([_LONG // 2, _LONG]) if far else 0)
+
     def cell(self, book, results=False):
         kernels, machines = book.kernels, book.machines
         keys = [key for key in kernels.keys if key.startswith("own.")] * 3 + ["flops", "bytes.memory", *kernels.inputs]
@@ -126,7 +139,7 @@ class _Chooser(Random):
             form += [(10, 1), (13, 1)]
             totals += [3]
         free = Address(CALCULATOR, self.randrange(3), self.randrange(5, 7))
-        kernel = Address(KERNELS, self.randint(1, 4), kernels.index[self.choice(keys)])
+        kernel = Address(KERNELS, self.table_row(), kernels.index[self.choice(keys)])
         others = [
             Address(CALCULATOR, *self.choice(form)),
             Address(PARAMETERS, self.randint(1, 3), 1),
@@ -158,12 +171,14 @@ class _Chooser(Random):
     def step(self, book):
         cell, size, preset = self.cell(book), self.randint(1, 3), self.choice(["h100-sxm", "v100-sxm2"])
         table = self.choice([KERNELS, KERNELS, KERNELS, PARAMETERS, SUMMARY])
-        row, column = book[table].offset + self.randrange(4), self.choice(_OPTIONAL_COLUMNS)
+        row = self.table_row() if table == KERNELS else book[table].offset + self.randrange(4)
+        column = self.choice(_OPTIONAL_COLUMNS)
         weights = {
             ("type", (cell, self.formula(book, cell.sheet))): 30,
             ("type", (cell, self.choice(_CONSTANTS))): 14,
             ("type", (Address(PARAMETERS, size, 0), self.choice(["batch", "width", "depth", ""]))): 3,
             ("fill_down", (cell, size)): 6,
+            ("type_down", (cell, _LONG, self.formula(book, KERNELS))): 25 * (self.is_long and cell.sheet == KERNELS),
             ("clear", (cell, size)): 2,
             ("paste", (cell, size, self.randint(1, 2), self.cell(book), self.random() < 0.5)): 6,
             ("insert_rows", (table, row, self.randint(1, 2))): 3,
@@ -182,7 +197,9 @@ class _Chooser(Random):
 
 def editing(seed, length):
     """The document, and the steps so far, after each of `length` steps."""
-    chooser, document, steps = _Chooser(seed), started(), []
+    chooser, steps = _Chooser(seed), []
+    chooser.is_long = seed % 3 == 2
+    document = started(chooser.is_long)
     for _ in range(length):
         steps.append(chooser.step(document.snapshot.book))
         take(document, steps[-1])
