@@ -2,18 +2,23 @@
 
 import math
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 
 from roofline_gui.core.collectives import OPERATIONS
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import UNKNOWN, Mask, Rows, out_of_range
-from roofline_gui.core.machine import positive, role_title
+from roofline_gui.core.machine import REDUCING_SWITCH, TOPOLOGIES, positive, role_title
 from roofline_gui.core.precision import PRECISIONS, precision_label
 from roofline_gui.core.roofline import Results, Status
 
 ABOVE_ROOF = (
     "Measured above its roof. The usual causes are a wrong precision, data served from cache, or a roof set too low."
+)
+ABOVE_RING = (
+    "Measured above its roof, which counts the bytes of a ring. This machine's switch can add up an all-reduce itself, "
+    "so each device sends less."
 )
 
 
@@ -52,7 +57,7 @@ def alike(results: Results, rows: Rows) -> tuple[Rows, Rows]:
     if not len(rows):
         return rows, rows
     k = results.kernels
-    signs = [k.collective, k.undercounted, np.isnan(results.members)]
+    signs = [k.collective, k.undercounted, np.isnan(results.members), np.isnan(results.link_share)]
     signs += [*map(np.isnan, k.bytes.values()), *map(np.isinf, results.times.values())]
     kinds = np.zeros(len(rows), np.int64)
     for sign in signs:
@@ -93,12 +98,29 @@ def _machine_fault(results: Results, row: int) -> str:
         if math.isinf(results.times[role][row]):
             if role not in machine.tiers:
                 return f"It moves bytes on a tier that {machine.name} has no bandwidth for: {role_title(role)}."
+            if role == "scaleup" and math.isnan(results.link_share[row]):
+                return f"The scale-up topology of {machine.name} is none of {', '.join(TOPOLOGIES)}."
             return f"The {machine.label(role)} bandwidth or the sustained share of it is not a positive number."
     if results.kernels.collective[row] and math.isnan(results.members[row]):
         return f"It cannot be split until the devices per scale-up domain of {machine.name} are given."
     if not 0 <= machine.latency < math.inf:
         return f"The launch latency of {machine.name} is not a time from zero up."
     return "Its time is too large to work out."
+
+
+@np.errstate(all="ignore")
+def reduced_in_switch(results: Results) -> Mask:
+    """The rows above their roof by no more than a reducing switch explains.
+
+    There a device sends S(g+1)/g of an all-reduce, where a ring has it send 2S(g-1)/g.
+    """
+    rows = results.above_roof & (results.kernels.operation == OPERATIONS.index("all-reduce"))
+    if results.machine.topology != REDUCING_SWITCH or not rows.any():
+        return np.zeros(len(results), bool)
+    g, times = results.members, results.times
+    others = [time for key, time in times.items() if key != "scaleup"]
+    least = reduce(np.fmax, others, np.fmax(times["scaleup"] * (g + 1) / (2 * (g - 1)), results.machine.latency))
+    return rows & (results.measured_time >= least)
 
 
 def remarks(results: Results, rows: Rows | slice = slice(None)) -> list[tuple[str, Mask]]:
@@ -117,5 +139,6 @@ def remarks(results: Results, rows: Rows | slice = slice(None)) -> list[tuple[st
             found.append((f"{role_title(role)} traffic is ignored: {machine.name} has no figure for it.", holds))
     zero = results.classified[rows] & (k.measured_time[rows] == 0)
     found.append(("Its measured time is zero, so it counts as not measured.", zero))
-    found.append((ABOVE_ROOF, results.above_roof[rows]))
+    above, reduced = results.above_roof[rows], reduced_in_switch(results)[rows]
+    found += [(ABOVE_ROOF, above & ~reduced), (ABOVE_RING, reduced)]
     return [(text, holds) for text, holds in found if holds.any()]

@@ -18,6 +18,15 @@ _ROLE_TITLES = {MEMORY: "Memory", "host": "Host link", "scaleup": "Scale-up link
 SCALARS = ("capacity", "domain", "units", "power", "price", "latency", "sustained_compute", "sustained_bandwidth")
 """Figures that are fields of `Machine`."""
 
+SWITCH, REDUCING_SWITCH, FULL_MESH = "switch", "reducing switch", "full mesh"
+TORUS_LINKS = {"2D torus": 4, "3D torus": 6}
+TOPOLOGIES = (SWITCH, REDUCING_SWITCH, FULL_MESH, *TORUS_LINKS)
+"""How the scale-up links of a domain are wired."""
+
+
+def find_topology(text: str) -> str | None:
+    return next((name for name in TOPOLOGIES if name.lower() == " ".join(text.lower().split())), None)
+
 
 def is_link(role: str) -> bool:
     return role != MEMORY and role not in CACHES
@@ -98,6 +107,8 @@ class Machine:
     """The figures behind the expected time, by profile and name: `gemm_8.launch`. See `core.kinds`."""
     borrowed_from: Mapping[str, str] = field(default_factory=dict)
     """By profile, the name of the machine that it was measured on, where that is another."""
+    topology: str = ""
+    """One of `TOPOLOGIES`. Blank counts as a switch."""
 
     @property
     def usual_precision(self) -> str:

@@ -97,6 +97,11 @@ class Results:
         return np.where(k.collective & ~k.invalid, inside, np.nan)
 
     @_result
+    def link_share(self) -> Floats:
+        """The part of the scale-up bandwidth that a row can use."""
+        return collectives.link_share(self.kernels.operation, self.members, self.machine)
+
+    @_result
     def moved(self) -> dict[str, Floats]:
         """Bytes by role, with collectives split over this machine's links."""
         k = self.kernels
@@ -193,6 +198,8 @@ class Results:
             return np.where(lacking, np.where(amount > 0, np.inf, amount), time) if np.any(lacking) else time
 
         tiers = {role: needed(amount, self.machine.bandwidth(role)) for role, amount in self.traffic.items()}
+        if self.kernels.collective.any():
+            tiers["scaleup"] = needed(tiers["scaleup"], self.link_share)
         return {"compute": needed(self.work, self.peak), **tiers}
 
     @_result

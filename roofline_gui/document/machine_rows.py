@@ -9,17 +9,24 @@ from typing import NamedTuple
 from roofline_gui.core.collectives import domain_size
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.kinds import PROFILES
-from roofline_gui.core.machine import MEMORY, Machine, Tier, is_link, positive, role_title
+from roofline_gui.core.machine import (
+    MEMORY,
+    SWITCH,
+    TOPOLOGIES,
+    Machine,
+    Tier,
+    find_topology,
+    is_link,
+    positive,
+    role_title,
+)
 from roofline_gui.core.precision import FALLBACKS, PRECISIONS, fall_back, precision_label
 from roofline_gui.core.units import GB, GB_S, MS, NUMBER, PERCENT, TB_S, TFLOP_S, US, WATT, Unit
 from roofline_gui.document.cells import HEADING, Cell, Spec, Style, Use, as_number, as_text
 from roofline_gui.document.input_columns import precision_input
-from roofline_gui.document.row_formulas import choose
+from roofline_gui.document.row_formulas import FAULTY, any_of, choose
 from roofline_gui.document.state import Scenario
 from roofline_gui.formula.values import Value
-
-FAULTY = "faulty"
-"""Stands for a figure that is there but is no usable number. One that is absent is blank."""
 
 IN_USE = "use."
 
@@ -48,6 +55,13 @@ def _figure(title: str, unit: Unit, help: str, zero_allowed: bool = False) -> Sp
 _OTHER = {
     "capacity": _figure("Memory capacity", GB, "Of one device."),
     "domain": _figure("Devices per scale-up domain", NUMBER, "How many devices the scale-up link joins."),
+    "topology": Spec(
+        Use.INPUT,
+        "Scale-up topology",
+        help="On a mesh or a torus, a small group uses only some of a device's links. Blank counts as a switch.",
+        choices=TOPOLOGIES,
+        spelling=find_topology,
+    ),
     "units": _figure("SMs or cores", NUMBER, "In one device."),
     "power": _figure("Power", WATT, "Rated, for one device.", zero_allowed=True),
     "price": _figure("Price per hour", NUMBER, "For one device, in any currency.", zero_allowed=True),
@@ -98,7 +112,7 @@ def preset_cells(machine: Machine) -> dict[str, Cell]:
     """What a machine's column holds until it is typed over."""
     figures = {key: in_cell_unit(key, value) for key, value in machine.figures().items()}
     labels = {f"label.{role}": tier.label for role, tier in machine.tiers.items()}
-    return {"name": machine.name, "bytes_factor": 1.0, **figures, **labels}
+    return {"name": machine.name, "bytes_factor": 1.0, "topology": machine.topology or None, **figures, **labels}
 
 
 def set_up(scenario: Scenario, precision: str, value: Callable[[str], Value]) -> Setup:
@@ -114,6 +128,9 @@ def set_up(scenario: Scenario, precision: str, value: Callable[[str], Value]) ->
         labels = {role: as_text(value(key)) for role in machine.tiers if (key := f"label.{role}") in scenario.cells}
         tiers = {r: Tier(labels.get(r, t.label) or role_title(r), t.bandwidth) for r, t in machine.tiers.items()}
         machine = replace(machine, name=scenario.name, tiers=tiers)
+    if "topology" in scenario.cells:
+        sources = {key: source for key, source in machine.sources.items() if key != "topology"}
+        machine = replace(machine, topology=as_text(value("topology")), sources=sources)
     return Setup(machine, precision, 1.0 if math.isnan(factor) else factor)
 
 
@@ -214,6 +231,17 @@ def _lines_in_use(roles: tuple[str, ...]) -> Iterator[Line]:
             _or_faulty(domain_size(s.machine)) if s.machine.domain is not None or domain_size(s.machine) == 1 else ""
         ),
         lambda c: f"""IF({c(IN_USE + "roof.scaleup")}="",1,{_checked(c("domain"), ">=1", c("domain"), '""')})""",
+    )
+    yield _in_use(
+        "topology",
+        _OTHER["topology"].title,
+        None,
+        lambda s: find_topology(s.machine.topology or SWITCH) or FAULTY,
+        lambda c: choose(
+            (f'{c("topology")}=""', f'"{SWITCH}"'),
+            (any_of([f'{c("topology")}="{name}"' for name in TOPOLOGIES]), c("topology")),
+            otherwise=f'"{FAULTY}"',
+        ),
     )
     yield _in_use(
         "latency",

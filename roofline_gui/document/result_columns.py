@@ -181,7 +181,7 @@ def _tier_steps(role: str) -> Iterator[ResultColumn]:
         MS,
         "Those bytes over the tier's bandwidth.",
         lambda results: _of_role(results.times, role, results),
-        lambda r: excel.needed(r[f"traffic.{role}"], r.roof(role)),
+        lambda r: excel.tier_time(r, role),
     )
     if role != MEMORY:
         yield _step(
@@ -237,6 +237,14 @@ def _working(inputs: Sequence[str]) -> Iterator[ResultColumn]:
             "How many of a collective's devices share a scale-up domain.",
             lambda results: np.where(results.given == Status.COUNTS, results.members, np.nan),
             excel.members,
+        )
+        yield _step(
+            "link_share",
+            "Share of the links",
+            NUMBER,
+            "The part of the scale-up bandwidth that reaches a collective's group: less than 1 on a mesh or a torus.",
+            lambda results: np.where(np.isnan(results.work), np.nan, results.link_share),
+            excel.link_share,
         )
     for role in roles:
         yield from _tier_steps(role)

@@ -9,12 +9,15 @@ from functools import cached_property
 
 from roofline_gui.core.collectives import OPERATIONS
 from roofline_gui.core.fields import field_key
-from roofline_gui.core.machine import CACHES, LINKS, MEMORY, Machine, in_role_order, is_link
+from roofline_gui.core.machine import CACHES, FULL_MESH, LINKS, MEMORY, TORUS_LINKS, Machine, in_role_order, is_link
 from roofline_gui.core.roofline import INVALID, STATUS_WORDS, TIE, UNCERTAIN, Status
 from roofline_gui.document.input_columns import input_spec
 
 NO_ROOF = "no roof"
 """Stands for a time that needs a roof that the machine lacks."""
+
+FAULTY = "faulty"
+"""Stands for a figure that is there but is not usable. One that is absent is blank."""
 
 GIVEN_WORDS = {Status.COUNTS: "counts", Status.RATIO: "intensity", **STATUS_WORDS}
 
@@ -138,19 +141,40 @@ def members(r: Row) -> str:
     return choose((r.is_counts, split))
 
 
+def link_share(r: Row) -> str:
+    topology, domain = r.machine("topology"), r.machine("domain")
+    group = f'IF({r.cell("operation")}="send",2,{r["members"]})'
+    doublings = f"SUMPRODUCT(--({group}>{{1,2,4,8,16,32}}))"
+    return choose(
+        (f'{r["work"]}=""', '""'),
+        (f"N({r['members']})<2", "1"),
+        (f"{group}>={domain}", "1"),
+        (f'{topology}="{FULL_MESH}"', f"({group}-1)/({domain}-1)"),
+        *((f'{topology}="{name}"', f"MIN({links},{doublings})/{links}") for name, links in TORUS_LINKS.items()),
+        (f'{topology}<>"{FAULTY}"', "1"),
+    )
+
+
+def tier_time(r: Row, role: str) -> str:
+    amount, roof = r[f"traffic.{role}"], r.roof(role)
+    if role == "scaleup" and r.collectives:
+        roof = f'IF(COUNT({roof},{r["link_share"]})=2,{roof}*{r["link_share"]},"")'
+    return needed(amount, roof)
+
+
 def _collective_share(r: Row, role: str) -> tuple[str, str]:
     """The test that a row sends part of a collective on this link, and that part in GB."""
     operation, n, g = r.cell("operation"), r.cell("devices"), r["members"]
     m, passes = f"ROUNDUP({n}/{g},0)", f'IF({operation}="all-reduce",2,1)'
-    direct, all_to_all = f'OR({operation}="broadcast",{operation}="send")', f'{operation}="all-to-all"'
+    all_to_all, broadcast, send = (f'{operation}="{name}"' for name in ("all-to-all", "broadcast", "send"))
     alone = f'AND({r.roof("scaleup")}="",{r.roof("scaleout")}="")'
     if role == "scaleup":
         test = f"ISNUMBER({g})"
-        cases = (all_to_all, f"({g}-1)/{n}"), (direct, f"IF(AND({g}={n},{n}>1),1,0)")
+        cases = (all_to_all, f"({g}-1)/{n}"), (broadcast, f"IF({g}>1,1,0)"), (send, f"IF(AND({g}={n},{n}>1),1,0)")
         share = choose(*cases, otherwise=f"{passes}*({g}-1)/{g}")
     else:
         test = f"AND(ISNUMBER({g}),{alone if role == 'host' else f'NOT({alone})'})"
-        cases = (all_to_all, f"({n}-{g})/{n}"), (direct, f"IF({g}<{n},1,0)")
+        cases = (all_to_all, f"({n}-{g})/{n}"), (broadcast, f"IF({g}<{n},1/{g},0)"), (send, f"IF({g}<{n},1,0)")
         share = choose(*cases, otherwise=f"{passes}/{g}*({m}-1)/{m}")
     return test, f"{r.cell('payload')}*{share}"
 

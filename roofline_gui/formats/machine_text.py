@@ -37,6 +37,8 @@ def figure_rows(machine: Machine) -> Iterator[tuple[str, str, str]]:
         yield figure_title(machine, key), figure_text(key, value), str(machine.sources.get(key, ""))
         if key in machine.achieved:
             yield "  sustained", figure_text(key, machine.achieved[key]), str(machine.sources.get(ACHIEVED + key, ""))
+    if machine.topology:
+        yield figure_title(machine, "topology"), machine.topology, str(machine.sources.get("topology", ""))
 
 
 def headline(machine: Machine) -> str:

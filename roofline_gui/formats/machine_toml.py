@@ -14,7 +14,17 @@ from roofline_gui.core.display import exact
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.kinds import PROFILES, faults, figures_of
-from roofline_gui.core.machine import MEMORY, SCALARS, Machine, Source, Tier, in_role_order, role_title
+from roofline_gui.core.machine import (
+    MEMORY,
+    SCALARS,
+    TOPOLOGIES,
+    Machine,
+    Source,
+    Tier,
+    find_topology,
+    in_role_order,
+    role_title,
+)
 from roofline_gui.core.precision import PRECISIONS, find_precision
 from roofline_gui.core.units import (
     GB,
@@ -78,7 +88,7 @@ def parse(text: str, id: str) -> MachineFile:
         raise RooflineError(f"it is in format {version}, from a newer Roofline. This one reads format {FORMAT}.")
     if version != FORMAT:
         raise RooflineError(f"a machine file starts with the line: format = {FORMAT}")
-    _check_keys(data, ("format", *_TEXTS, "known_as", *_TABLES, *SCALARS, "expected"), "")
+    _check_keys(data, ("format", *_TEXTS, "known_as", *_TABLES, *SCALARS, "topology", "expected"), "")
     texts = {key: _text(data, key, "") for key in _TEXTS}
     if not texts["name"].strip():
         raise RooflineError('it has no name. Add a line such as: name = "My machine"')
@@ -106,6 +116,8 @@ def parse(text: str, id: str) -> MachineFile:
         raise RooflineError("it has no [peaks] and no [tiers].")
     machine = replace(machine, id=id, name=texts["name"], vendor=texts["vendor"], note=texts["note"])
     machine = replace(machine, kind=texts["kind"].lower() or "gpu", sources=sources, achieved=achieved)
+    if "topology" in data:
+        machine = _with_topology(machine, _as_table(data["topology"]))
     return MachineFile(with_profiles(machine, data.get("expected", {})), tuple(known_as))
 
 
@@ -156,6 +168,14 @@ def _about(source: Source | None) -> dict[str, Any]:
     return {name: item for name, item in found.items() if item}
 
 
+def _with_topology(machine: Machine, entry: Mapping[str, Any]) -> Machine:
+    _check_keys(entry, _SOURCED, "topology")
+    text = _text(entry, "value", "topology")
+    if not (topology := find_topology(text)):
+        raise RooflineError(f"topology: '{text}' is not one of {', '.join(TOPOLOGIES)}.")
+    return replace(machine, topology=topology, sources={**machine.sources, **_source(entry, "topology", "topology")})
+
+
 def _entries(data: Mapping[str, Any]) -> Iterable[tuple[str, str, Mapping[str, Any]]]:
     """Each figure's key, its place in the file, and its table."""
     for table, family in _TABLES.items():
@@ -172,7 +192,7 @@ def _as_table(entry: Any) -> Mapping[str, Any]:
 
 def _checked_name(table: str, name: str) -> str:
     # In TOML, a line that follows a table's heading belongs to that table.
-    if name in (*SCALARS, *_TEXTS) and table in ("peaks", "tiers"):
+    if name in (*SCALARS, *_TEXTS, "topology") and table in ("peaks", "tiers"):
         raise RooflineError(f"{table}.{name}: move the line '{name} = …' above the first [table].")
     if table == "peaks":
         if precision := find_precision(name):
@@ -285,6 +305,9 @@ def dumps(machine: Machine, known_as: Iterable[str] = ()) -> str:
             figure["sustained"] = entry(key, machine.achieved[key], machine.sources.get(ACHIEVED + key))
         holder = data.setdefault(tables[family], {}) if name else data
         holder[name or key] = figure if len(figure) > 1 else figure["value"]
+    if machine.topology:
+        about = _about(machine.sources.get("topology"))
+        data["topology"] = {"value": machine.topology} | about if about else machine.topology
     if not machine.peaks and MEMORY not in machine.tiers:
         raise RooflineError(f"{machine.name} cannot be saved: it has no peak and no memory bandwidth.")
     return tomli_w.dumps(data | ({"expected": profiles} if (profiles := profile_tables(machine)) else {}))

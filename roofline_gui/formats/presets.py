@@ -116,7 +116,7 @@ def _with_named_capacity(machine: Machine, name: str) -> Machine:
     if not stated or not machine.capacity or int(stated[1]) * 1e9 > 0.75 * machine.capacity:
         return machine
     sources = {**machine.sources, "capacity": Source("derived", note=f"from the device's name, {name}")}
-    return replace(machine, capacity=int(stated[1]) * 1e9, sources=sources)
+    return replace(machine, capacity=int(stated[1]) * 2.0**30, sources=sources)
 
 
 def sustained_words(machine: Machine) -> str:

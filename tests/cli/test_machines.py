@@ -14,7 +14,7 @@ def test_the_list_has_every_preset_and_names_a_broken_one(cli):
     line = next(line for line in run.out.splitlines() if line.startswith("h100-sxm"))
     assert run.status == 0 and line.split()[-6:] == ["BF16", "989", "TFLOP/s", "3.35", "TB/s", "295"]
     assert "broken.toml" in run.err
-    assert len(cli("machines", "--json").json["machines"]) == 42
+    assert len(cli("machines", "--json").json["machines"]) == 68
 
 
 def test_one_machine_with_its_sources(cli):

@@ -19,7 +19,7 @@ def own_file(name, text):
 
 def test_every_preset_loads_with_a_source_for_each_figure():
     loaded = load_presets()
-    assert (len(loaded.machines), loaded.problems) == (41, ())
+    assert (len(loaded.machines), loaded.problems) == (67, ())
     for machine in loaded.machines:
         assert machine.ridge_point() > 0 and machine.note and machine.vendor, machine.id
         defaults = {"latency", "sustained_compute", "sustained_bandwidth"}
@@ -27,17 +27,28 @@ def test_every_preset_loads_with_a_source_for_each_figure():
             assert machine.sources[key].reference, (machine.id, key)
 
 
-def test_presets_hold_the_sourced_table_and_little_else(samples):
-    scales = {"TFLOP/s": 1e12, "TOP/s": 1e12, "GB/s": 1e9, "GB": 1e9, "GiB": 2**30}
-    keys = {"scaleup_size": "domain", "capacity.memory": "capacity", "tdp": "power"}
+def sourced_devices(folder):
+    """The figures of each device in the two tables. A driver's total stands in place of the advertised capacity."""
+    scales = {"TFLOP/s": 1e12, "TOP/s": 1e12, "GB/s": 1e9, "GB": 1e9, "GiB": 2**30, "MiB": 2**20}
+    keys = {"scaleup_size": "domain", "capacity.memory": "capacity", "capacity.driver": "capacity", "tdp": "power"}
+    rows = [row for name in ("hardware.csv", "additions.csv") for row in csv.DictReader(read_lines(folder / name))]
     devices = {}
-    with (samples.parent / "hardware" / "hardware.csv").open() as file:
-        for row in csv.DictReader(file):
-            if row["quantity"] != "capacity.l2":
-                key = keys.get(row["quantity"], row["quantity"].replace("bw.", "bandwidth."))
-                devices.setdefault(row["device"], {})[key] = float(row["value"]) * scales.get(row["unit"], 1)
-    added = {("alveo-u280", "peak.int8"), ("v100-sxm2", "domain"), ("h20", "domain")}
-    unmatched = dict(devices)
+    for row in sorted(rows, key=lambda row: row["quantity"] == "capacity.driver"):
+        if row["unit"] != "text" and row["quantity"] not in ("capacity.l2", "bw.scaleup_peer"):
+            key = keys.get(row["quantity"], row["quantity"].replace("bw.", "bandwidth."))
+            devices.setdefault(row["device"], {})[key] = float(row["value"]) * scales.get(row["unit"], 1)
+    return devices
+
+
+def read_lines(path):
+    return path.read_text(encoding="utf-8").splitlines()
+
+
+def test_presets_hold_the_sourced_table_and_little_else(samples):
+    unmatched = sourced_devices(samples.parent / "hardware")
+    del unmatched["H100 PCIe"]["domain"], unmatched["MI100"]["domain"]  # Both need an optional bridge.
+    unmatched["RTX PRO 6000 Blackwell Workstation"]["capacity"] = unmatched["RTX PRO 6000 Blackwell Server"]["capacity"]
+    added = {("alveo-u280", "peak.int8"), ("h20", "domain"), ("h800-sxm", "domain"), ("a800-80gb-sxm", "domain")}
     for machine in load_presets().machines:
         figures = {key: v for key, v in machine.figures().items() if key in machine.sources}
         figures = {key: v for key, v in figures.items() if (machine.id, key) not in added}
@@ -46,7 +57,7 @@ def test_presets_hold_the_sourced_table_and_little_else(samples):
         device = next(name for name in unmatched if figures == pytest.approx(unmatched[name], rel=1e-12))
         assert device.split()[0] in machine.name
         del unmatched[device]
-    assert not unmatched
+    assert set(unmatched) == {"H800 PCIe", "RTX PRO 6000 Blackwell Max-Q"}  # Neither has a memory bandwidth.
 
 
 @pytest.mark.parametrize(
@@ -95,6 +106,9 @@ def test_sustained_figures_replace_only_those_that_were_published():
         ("AMD Instinct MI300X", "mi300x"),
         ("NVIDIA H200", "h200"),
         ("NVIDIA H20", "h20"),
+        ("NVIDIA H800", "h800-sxm"),
+        ("NVIDIA H100 NVL", "h100-nvl"),
+        ("Tesla P100-PCIE-16GB", "p100-pcie"),
         ("Intel(R) Xeon(R) Platinum 8480+", "xeon-8480"),
         ("TPU v5 lite", "tpu-v5e"),
     ],
@@ -106,9 +120,9 @@ def test_names_that_profilers_print(name, id):
 @pytest.mark.parametrize(
     "name",
     [
-        "NVIDIA H800",
+        "NVIDIA H800 PCIe",
         "NVIDIA H100",
-        "NVIDIA H100 NVL",
+        "Intel(R) Data Center GPU Max 1550",
         "NVIDIA H200 NVL",
         "NVIDIA H20-3e",
         "NVIDIA A10G",
@@ -130,9 +144,9 @@ def test_a_near_miss_is_no_match(name):
 
 
 def test_a_smaller_board_keeps_its_own_capacity():
-    assert match_device("Tesla V100-SXM2-16GB").capacity == 16e9
+    assert match_device("Tesla V100-SXM2-16GB").capacity == 16384 * 2**20
     assert match_device("Tesla V100-SXM2-32GB") == find_machine("v100-sxm2")
-    assert match_device("NVIDIA GH200 480GB").capacity == 96e9
+    assert match_device("NVIDIA GH200 480GB").capacity == 97871 * 2**20
 
 
 def test_a_broken_preset_is_named_and_skipped():
@@ -140,7 +154,7 @@ def test_a_broken_preset_is_named_and_skipped():
     own_file("bad.toml", SMALL.replace("5 GB/s", "5 GFLOP"))
     (own_folder() / "folder.toml").mkdir()
     loaded = load_presets()
-    assert [machine.id for machine in loaded.own] == ["good"] and len(loaded.machines) == 42
+    assert [machine.id for machine in loaded.own] == ["good"] and len(loaded.machines) == 68
     assert "bad.toml: tiers.memory" in loaded.problems[0] and "folder.toml" in loaded.problems[1]
     assert match_device("NVIDIA H200").id == "h200"
 

@@ -122,7 +122,7 @@ class MachineSheet(Sheet):
             if spec.holds_text and cell is not None:
                 cell = cell.text if isinstance(cell, Formula) else as_text(constant(cell))
                 if spec.choices and cell not in spec.choices:
-                    raise RooflineError(f"'{cell}' is not a precision. Choose from {', '.join(spec.choices)}.")
+                    raise RooflineError(f"'{cell}' is not a {key}. Choose from {', '.join(spec.choices)}.")
             cells = {**machines[index].cells, key: cell}
             # Clearing a machine's own ceiling must not take its row away in the middle of an edit.
             keeps_row = field_key(key).is_ceiling and key not in self._presets[index]
@@ -149,7 +149,7 @@ class MachineSheet(Sheet):
         return [self.area(0, FIRST_MACHINE, self.index["In use"] - 1, self.columns - 1)]
 
     def names(self) -> dict[str, Area]:
-        keys = ["precision", "peak", "domain", "latency", "bytes_factor"]
+        keys = ["precision", "peak", "domain", "topology", "latency", "bytes_factor"]
         keys += [f"roof.{role}" for role in self.state.roles] + [f"label.{r}" for r in self.state.roles if is_link(r)]
         names = {name_in_use(key): Area.of(self.address(IN_USE + key)) for key in keys}
         names |= {name_in_use(key): Area.of(self.address(key)) for key in ("capacity", "units", "power", "price")}
