@@ -167,6 +167,8 @@ def test_a_tier_of_the_users_own():
         ("reduce-scatter", 8, 2, 0.5, 0.375),
         ("all-to-all", 8, 1, 0.375, 0.5),
         ("broadcast", 4, 1, 1, 0),
+        ("broadcast", 8, 1, 1, 0.25),
+        ("broadcast", 2, 4, 0, 1),
         ("send", 2, 4, 0, 1),
         ("all-reduce", 6, None, 1.5, 0.25),
     ],

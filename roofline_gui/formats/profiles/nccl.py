@@ -223,8 +223,6 @@ def _size_words(size: int) -> str:
 def _rows(run: _Run, group: str, test: _Test, devices: int, stride: float | None) -> Iterator[Row]:
     varied = len({(result.type, result.redop) for result in run.results}) > 1
     notes = [f"Its busiest link carries what that of {test.operation} does."] * (test.name != test.operation)
-    if test.operation == "broadcast" and 1 < len({host for _, host in run.ranks.values()}) < devices:
-        notes.append("Its roof is one device's network link. NCCL can beat that by using all the links of a host.")
     for result in run.results:
         kind = f" {result.type} {result.redop or ''}".removesuffix(" none").rstrip() if varied else ""
         yield {

@@ -81,7 +81,7 @@ EDGE_ROWS = [
     *(
         collective(f"{operation} {devices}/{stride}", operation, devices, stride, count=2)
         for operation in ("all-reduce", "all-gather", "reduce-scatter", "all-to-all", "broadcast", "send")
-        for devices, stride in ((8, None), (8, 8), (20, 2))
+        for devices, stride in ((8, None), (8, 8), (20, 2), (3, 1))
     ),
     collective("one device", "all-reduce", 1),
     collective("with its own bytes", "all-reduce", 16, flops=3, time=9, **{MEM: 2, UP: 1}),
@@ -131,6 +131,8 @@ MACHINES = {
     "host only": Scenario(_variant("card", ("scaleup", "scaleout", "l1"), peaks={"fp16": 1e14, "int8": 2e14})),
     "no scale-up": Scenario(_variant("node", ("scaleup", "l1", "l2"))),
     "no domain": Scenario(_variant("unknown reach", domain=None)),
+    "mesh": Scenario(_variant("mesh", topology="full mesh")),
+    "torus": Scenario(_variant("torus", domain=64, topology="full mesh"), {"topology": "3D torus"}),
     "derated": Scenario(
         _variant("derated", latency=5e-6, sustained_compute=0.7, sustained_bandwidth=0.85),
         {"bytes_factor": 0.5, "precision": "FP8"},

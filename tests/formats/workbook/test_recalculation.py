@@ -21,7 +21,7 @@ from tests.support import at
 _TWO = (MACHINES["full"], MACHINES["example"])
 DOCUMENTS = {
     **{name: edge_cases(name) for name in MACHINES},
-    "compared": edge_cases("derated", "no scale-up", "host only"),
+    "compared": edge_cases("derated", "no scale-up", "host only", "mesh", "torus"),
     "calculator": replace(edge_cases(*MACHINES), kernels=Table.of({})),
     "plain": State(kernels=table(PLAIN_ROWS), machines=_TWO).with_roles_listed(),
     "formulas": with_formulas(),
@@ -33,6 +33,7 @@ EDITS = {
     "work": ("new", {"B4": 4224.0}),
     "no data": ("new", {"B5": None}),
     "roofs": ("full", {"B2": 20.0, "B3": 0.5, "B21": 0.9, "B22": 10.0, "B25": None, "B29": None, "Summary!B2": 1.0}),
+    "topology": ("full", {f"Machines!{Book(DOCUMENTS['full']).machines.address('topology').local}": "2D torus"}),
     "batch": ("formulas", {"Parameters!B2": 64.0}),
     "spare row": ("plain", {**_SPARE, "B2": 500.0, "Machines!D16": 6.6}),
 }
