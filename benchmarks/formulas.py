@@ -30,12 +30,12 @@ _PLAIN = "the same with plain numbers"
 
 def actions(window, path):
     """By name. Plain numbers follow no parameter, so there a change of every row's result is an edit of B3."""
-    session, turns = window.session, itertools.count(2)
+    session, turns = window.session, itertools.count(20)
 
     def every_row(state):
         if state.kernels["flops"].runs.count:
             return set_parameter(state, "batch", float(next(turns)))
-        return type_into(state, Address("Calculator", 2, 1), str(3 + next(turns) / 10))
+        return type_into(state, Address("Calculator", 2, 1), str(4 + next(turns) / 10))
 
     def opening():
         session.document.mark_saved(session.state)
