@@ -98,12 +98,8 @@ class Runs:
 
     def __iter__(self) -> Iterator[Run]:
         rows = np.flatnonzero(self.held)
-        if len(self.patterns) > 1:
-            rows = rows[np.argsort(self.which[rows], kind="stable")]
-        ends = np.cumsum(np.bincount(self.which[rows], minlength=len(self.patterns)))
-        for pattern, own in zip(self.patterns, np.split(rows, ends[:-1]), strict=False):
-            if len(own):
-                yield Run(pattern, own, self.steps[own].astype(np.intp))
+        parts = _split_by(rows, self.which[rows]) if len(self.patterns) > 1 else [rows]
+        return (Run(self.origin(int(own[0]))[0], own, self.steps[own].astype(np.intp)) for own in parts if len(own))
 
     def with_runs(self, runs: list[Run]) -> "Runs":
         if not runs:
@@ -156,7 +152,7 @@ def _changed_together(run: Run, change: Callable[[Formula], Formula]) -> tuple[l
         groups = [part for group in groups for part in _split_by(group, end[group] - ends[0][group])]
     parts = []
     for group in groups:
-        part = run.part(group)
+        part = run if len(group) == len(run.rows) else run.part(group)
         pattern, step = pattern_of(change(part.first))
         steps = ends[0][group] if ends else part.steps
         parts.append(Run(pattern, part.rows, steps + (step - steps[0]) if pattern.distances else part.steps))
@@ -164,7 +160,7 @@ def _changed_together(run: Run, change: Callable[[Formula], Formula]) -> tuple[l
 
 
 def _split_by(items: Rows, labels: Rows) -> list[Rows]:
-    if (labels == labels[0]).all():
+    if (labels == labels[:1]).all():
         return [items]
     order = np.argsort(labels, kind="stable")
     return np.split(items[order], np.flatnonzero(np.diff(labels[order])) + 1)

@@ -35,7 +35,10 @@ _CONDITIONAL = {"COUNTIF", "COUNTIFS", "SUMIF", "SUMIFS"}
 FUNCTIONS = frozenset(
     {*numeric.FUNCTIONS, *_BY_KIND, *_BY_VALUE, *_AGGREGATES, *_CONDITIONAL, "COUNTBLANK", "IF", "IFERROR", "N", "NOT"}
 )
-"""The subset. Only the aggregates, COUNTBLANK, SUMIF and its kin take ranges, and MATCH a short list."""
+"""The subset. Only the aggregates, COUNTBLANK, SUMIF and its kin take ranges, and MATCH a short list.
+
+None of them may raise `UnsupportedError`, which IFERROR would catch here.
+"""
 _OPERATORS = {*numeric.OPERATORS, *numeric.COMPARISONS, "&", "%"}
 _WIDEST_RANGE = 64
 _BLANK = Reference(None, 0, 0, 0, 0)
@@ -150,11 +153,6 @@ def _is_error(value: Value) -> bool:
     return isinstance(value, CellError)
 
 
-def _is_refusal(value: Value) -> bool:
-    """What the general engine does not support ends the whole formula. No function can catch it."""
-    return isinstance(value, CellError) and bool(value.detail)
-
-
 def _converted(operand: Operand, convert: Callable[[Value], Value]) -> Operand:
     if isinstance(operand, Vector):
         return operand.converted(convert)
@@ -164,7 +162,7 @@ def _converted(operand: Operand, convert: Callable[[Value], Value]) -> Operand:
 def _bare(operand: Operand) -> Operand:
     """An error's detail is about its own cell, so a formula that reads it gets only the code."""
     values = operand.others if isinstance(operand, Vector) else [operand]
-    if not any(map(_is_refusal, values)):
+    if not any(isinstance(value, CellError) and value.detail for value in values):
         return operand
     return _converted(operand, lambda value: CellError(value.code) if isinstance(value, CellError) else value)
 
@@ -176,11 +174,11 @@ def _settled(vector: Vector) -> Operand:
     return vector.item(*first) if alike else vector
 
 
-def _with_errors(result: Vector, operands: Sequence[Vector], counts: Callable[[Value], bool] = _is_error) -> Vector:
+def _with_errors(result: Vector, operands: Sequence[Vector]) -> Vector:
     """`result`, but where operands hold errors, the first of those."""
     for operand in reversed(operands):
-        if any(map(counts, operand.others)):
-            result = chosen(operand.each(counts), operand, result)
+        if any(map(_is_error, operand.others)):
+            result = chosen(operand.each(_is_error), operand, result)
     return result
 
 
@@ -218,12 +216,9 @@ class _Evaluation:
                 node = Function(name, (node.arguments[0], listed, *node.arguments[2:]))
         operands = [self.operand(each) for each in children(node) if not isinstance(each, ArrayConstant)]
         plain = [each for each in operands if not isinstance(each, Vector)]
-        # These two evaluate only the argument that they take.
-        needed = operands[:1] if name in ("IFERROR", "CHOOSE") else operands
         if len(plain) == len(operands):
-            return next(filter(_is_refusal, plain[: len(needed)]), None) or _general(node, *plain)
-        result = self._apply(node, name, list(map(vector_of, operands)))
-        return _settled(_with_errors(result, list(map(vector_of, needed)), _is_refusal))
+            return _general(node, *plain)
+        return _settled(self._apply(node, name, list(map(vector_of, operands))))
 
     def _range(self, leaf: Leaf) -> Range:
         cells, beyond = self._cells.range(leaf)
@@ -314,8 +309,8 @@ class _Evaluation:
 
         count = _count(parts)
         if node.name == "COUNT":
-            result = Vector.of_numbers(np.asarray(count, np.float64))
-        elif logical:
+            return Vector.of_numbers(np.asarray(count, np.float64))
+        if logical:
             test, neutral = (np.logical_and, 1.0) if node.name == "AND" else (np.logical_or, 0.0)
             result = chosen(
                 np.equal(count, 0), Vector.uniform(CellError("#VALUE!")), Vector.of_truths(across(test, neutral))
@@ -324,8 +319,7 @@ class _Evaluation:
             result = _calculated(_total(parts, count) / np.where(node.name == "SUM", 1, count), np.equal(count, 0))
         else:
             result = _calculated(np.where(count, across(*_REDUCTIONS[node.name]), 0.0))
-        errors = [_first_error(part) for part in parts]
-        return _with_errors(result if node.name == "COUNT" else _with_errors(result, errors), errors, _is_refusal)
+        return _with_errors(result, [_first_error(part) for part in parts])
 
     def _conditional(self, node: Function) -> Vector:
         ranges, tests = (node.arguments, [Constant("")]) if node.name == "COUNTBLANK" else _ranges_and_tests(node)
@@ -334,8 +328,6 @@ class _Evaluation:
         for (cells, _), test in zip(read, tests, strict=False):
             wanted = self.operand(test)
             assert not isinstance(wanted, Vector)
-            if _is_refusal(wanted):
-                return Vector.uniform(wanted)
             passing, beyond = passing & _passing(cells, wanted), beyond * int(_meeting([None], wanted)[0])
         if node.name.startswith("COUNT"):
             return Vector.of_numbers(passing.sum(axis=0) + float(beyond))

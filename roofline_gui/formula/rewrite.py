@@ -28,20 +28,21 @@ class Following:
         return self.rewrite(formula, self.home if home is None else home)
 
     def destinations(self, formula: Formula, distances: NDArray[np.intp]) -> list[NDArray[np.intp]] | None:
-        """For the copies of `formula` that far down, where each relative reference's row goes.
+        """For the copies of `formula` that far down, where each row that it names without a `$` goes.
 
         None where the copies have to be rewritten one by one, as those with a range that may grow do.
         """
-        found = []
+        found: dict[object, NDArray[np.intp]] = {}
         for reference in formula.references():
             top_fixed, _, bottom_fixed, _ = reference.fixed
             if not (top_fixed and bottom_fixed):
                 moved = self.rows.get(reference.sheet or self.home)
                 if moved and (top_fixed or bottom_fixed or reference.top != reference.bottom):
                     return None
-                rows = (reference.bottom if top_fixed else reference.top) + distances
-                found.append(moved(rows) if moved else rows)
-        return found
+                row = reference.bottom if top_fixed else reference.top
+                if (moved, row) not in found:
+                    found[moved, row] = moved(row + distances) if moved else row + distances
+        return list(found.values())
 
 
 def map_references(formula: Formula, change: Callable[[Reference], Reference | None]) -> Formula:
@@ -103,6 +104,8 @@ class LineMap:
 
     def lines(self, old: NDArray[np.intp]) -> NDArray[np.intp]:
         """Where single rows go; -1 for one that is deleted, or is at or past the sheet's end."""
+        if old.max() < len(self.new):
+            return self.new[old]
         new = np.where(old < len(self.new), np.append(self.new, 0).take(old, mode="clip"), old + self.growth)
         return np.where(np.maximum(old, new) < LAST_ROW, new, -1)
 

@@ -1,6 +1,8 @@
 """The array evaluator against the general engine, on random formulas over cells of every kind."""
 
 import random
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.values import CellError
 from roofline_gui.formula.vector import Vector
 
+ROOT = Path(__file__).parents[2]
 ROWS = 40
 NUMBERS = [0.0, 1.0, 2.0, 3.0, -1.0, -2.5, 0.1, 0.2, 0.3, -0.3, 0.1 + 0.2, 12.0, 1e300, 1e-300]
 OTHERS = [None, None, True, False, "", "a", "A", " b ", "2", "TRUE", "50%", CellError("#N/A"), CellError("#DIV/0!")]
@@ -133,3 +136,9 @@ def test_it_gives_what_the_general_engine_gives(outermost):
 )
 def test_the_rest_goes_to_the_general_engine(text):
     assert array_run(text)[1] is None
+
+
+def test_the_manual_lists_the_subset():
+    section = (ROOT / "docs/formulas.md").read_text().partition("## Large tables and sweeps")[2].partition("\n## ")[0]
+    table = "".join(line for line in section.splitlines() if line.startswith("|"))
+    assert set(re.findall(r"\b[A-Z][A-Z0-9]*\b", table)) == arrays.FUNCTIONS
