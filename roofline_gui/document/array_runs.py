@@ -79,19 +79,22 @@ class ArrayRun:
 
     def evaluate(self, source: Source) -> Vector:
         """A value for each row, or one for all."""
-        return vector_of(evaluate(self._tree, _Reader(source, self._areas, self.distances)))
+        return vector_of(evaluate(self._tree, _Reader(source, self._areas, self.distances, {})))
 
 
 class _Reader(NamedTuple):
     source: Source
     areas: Mapping[Leaf, Area]
     distances: Rows
+    read: dict[Area, Vector]
 
     def value(self, leaf: Leaf) -> Operand:
-        sheet, top, left, _, _ = self.areas[leaf]
-        if _moves(leaf):
-            return self.source.vector(sheet, left, top + self.distances)
-        return self.source.value(Address(sheet, top, left))
+        sheet, top, left, _, _ = area = self.areas[leaf]
+        if not _moves(leaf):
+            return self.source.value(Address(sheet, top, left))
+        if area not in self.read:
+            self.read[area] = self.source.vector(sheet, left, top + self.distances)
+        return self.read[area]
 
     def range(self, leaf: Leaf) -> Range:
         sheet, top, left, _, right = area = self.areas[leaf]

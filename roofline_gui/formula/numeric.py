@@ -88,8 +88,10 @@ def _quick_mod(x: float, divisor: float) -> float:
 
 
 def _power(x: Numbers, y: Numbers) -> Numbers:
+    if y.ndim == 0 and y == 2:
+        return x * x
     # Unlike np.power, this is the C library's, whichever processor it runs on.
-    result = np.float_power(x, y)
+    result = np.where(y == 2, x * x, np.float_power(x, y))
     if (x <= 0).any():
         odd_root = (x < 0) & (abs(y) < 1) & (np.mod(snapped(1 / y), 2) == 1)
         result = np.where(odd_root, -np.float_power(-x, y), np.where((x == 0) & (y == 0), math.nan, result))

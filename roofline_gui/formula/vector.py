@@ -75,8 +75,9 @@ class Vector:
 
     def __getitem__(self, index: Any) -> "Vector":
         numbers = np.asarray(self.numbers[index])
-        codes = np.broadcast_to(0, numbers.shape) if self.only_numbers else np.asarray(self.codes[index])
-        return Vector(numbers, codes, self.others)
+        if self.only_numbers or not np.isnan(numbers).any():
+            return Vector(numbers, np.broadcast_to(0, numbers.shape))
+        return Vector(numbers, np.asarray(self.codes[index]), self.others)
 
     def item(self, *index: int) -> Value:
         return self.others[code] if (code := self.codes.item(*index)) else self.numbers.item(*index)
