@@ -68,6 +68,10 @@ DOCUMENTS = {
     ),
     "blank figure": typed_into(THREE, {"Machines!C3": "=Calculator!F1", "B20": "=F1"}),
     "blank link": typed_into(THREE, {"Machines!C3": f"={LATENCY.local}+2", "G1": f"={LATENCY}", "G2": "=$B$22+2"}),
+    "past the sheets": typed_into(
+        THREE,
+        {"G1": "=SUM(Machines!C60:C200)+Machines!H2", "G2": "=Kernels!DA2+Parameters!J2+SUM(Summary!B5:F5)"},
+    ),
     "below the table": typed_into(THREE, {"G1": "=Kernels!K9*2", "G2": "=INDEX(Kernels!K2:K9,6)"}),
     "arrays": typed_into(
         THREE,

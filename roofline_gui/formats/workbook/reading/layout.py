@@ -44,6 +44,13 @@ class Lines(NamedTuple):
             return None
         return start, end if last == end else min(end, start + last - first)
 
+    def open_ended(self, used: int) -> "Lines":
+        """With the empty lines past the file's first `used`, which formulas may read too."""
+        if self.tail is not None:
+            return self
+        last = max(self.known)
+        return self._replace(tail=max(used, last + 1), shift=max(self.known.values()) - last)
+
     def in_file(self) -> dict[int, int]:
         return {ours: theirs for theirs in self.known if (ours := self.get(theirs)) is not None}
 
@@ -51,6 +58,11 @@ class Lines(NamedTuple):
 class Layout(NamedTuple):
     rows: Lines
     columns: Lines
+
+    def open_ended(self, stored: Stored) -> "Layout":
+        """A column with nothing below its first row, such as the Summary's warning, counts as empty."""
+        width = 1 + max((column for column, cells in stored.columns.items() if len(cells) > 1), default=0)
+        return Layout(self.rows.open_ended(stored.height), self.columns.open_ended(width))
 
 
 def align(expected: Mapping[int, Cell], found: Mapping[int, Cell]) -> dict[int, int]:

@@ -95,8 +95,9 @@ class _Reader:
         shape = replace(shape, kernels=Table.of({key: [] for key in self._typed_keys()}), free={})
         self._book = Book(self._with_parameter_names(shape))
         self._layouts[KERNELS] = Layout(Lines({}, self._top, -self._top), self._kernel_columns())
+        readable = {name: each.open_ended(self._stored[name]) for name, each in self._layouts.items()}
         self._restorer = Restorer(
-            self._old, self._book, self._layouts, self._names, self._own_names, self._manifest.originals
+            self._old, self._book, readable, self._names, self._own_names, self._manifest.originals
         )
 
         state = replace(self._book.state, kernels=self._kernels(), parameters=self._parameters())
