@@ -1,6 +1,7 @@
 """The machines that come with the program, and the user's own. A preset's id is its file's name."""
 
 import re
+import tomllib
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -15,7 +16,7 @@ from roofline_gui.formats.files import bundled_folder, user_folder
 from roofline_gui.formats.machine_toml import ACHIEVED, MachineFile
 from roofline_gui.formats.small_text import read_text
 
-_FOLDER = "machines"
+_FOLDER, _FITTED = "machines", "expected"
 _BRANDS = re.compile(r"\(\d+\)$|\((?:r|tm)\)|\b(?:nvidia|tesla|geforce|amd|instinct|intel|google|apple|aws)\b")
 
 
@@ -65,8 +66,18 @@ def preset_files() -> dict[str, Path]:
 _parse = lru_cache(maxsize=256)(machine_toml.parse)
 
 
+@lru_cache(maxsize=256)
+def _parse_fitted(text: str, id: str, fitted: str) -> MachineFile:
+    file = _parse(text, id)
+    return file._replace(machine=machine_toml.with_profiles(file.machine, tomllib.loads(fitted)))
+
+
 def read_preset(id: str, path: Path) -> MachineFile:
+    """A built-in one comes with its figures for the expected time, which a script keeps in a file of their own."""
+    fitted = bundled_folder(_FITTED) / path.name
     try:
+        if path.parent == bundled_folder(_FOLDER) and fitted.is_file():
+            return _parse_fitted(read_text(path), id, read_text(fitted))
         return _parse(read_text(path), id)
     except RooflineError as error:
         raise RooflineError(f"{path}: {error}") from None

@@ -50,7 +50,7 @@ def test_presets_hold_the_sourced_table_and_little_else(samples):
     unmatched["RTX PRO 6000 Blackwell Workstation"]["capacity"] = unmatched["RTX PRO 6000 Blackwell Server"]["capacity"]
     added = {("alveo-u280", "peak.int8"), ("h20", "domain"), ("h800-sxm", "domain"), ("a800-80gb-sxm", "domain")}
     for machine in load_presets().machines:
-        figures = {key: v for key, v in machine.figures().items() if key in machine.sources}
+        figures = {key: v for key, v in replace(machine, expected={}).figures().items() if key in machine.sources}
         figures = {key: v for key, v in figures.items() if (machine.id, key) not in added}
         for key, rate in machine.achieved.items():
             figures["achieved.bw_memory" if key == "bandwidth.memory" else "achieved.bf16_matmul"] = rate

@@ -1,0 +1,1 @@
+"""Fitting the presets' figures for the expected time, and judging them against published measurements."""
