@@ -159,7 +159,7 @@ def _changed_together(run: Run, change: Callable[[Formula], Formula]) -> tuple[l
     return parts, run.part(lost)
 
 
-def _split_by(items: Rows, labels: Rows) -> list[Rows]:
+def _split_by(items: Rows, labels: Rows | NDArray[np.int32]) -> list[Rows]:
     if (labels == labels[:1]).all():
         return [items]
     order = np.argsort(labels, kind="stable")
