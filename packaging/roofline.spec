@@ -17,7 +17,7 @@ package = ROOT / "roofline_gui"
 modules = [
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__") for path in package.rglob("*.py")
 ]
-data = [(path, path.parent.relative_to(ROOT)) for kind in ("svg", "qss") for path in package.rglob(f"*.{kind}")]
+data = [(path, path.parent.relative_to(ROOT)) for kind in ("svg", "qss", "gz") for path in package.rglob(f"*.{kind}")]
 data += [(path, "roofline_gui" / path.parent.relative_to(ROOT)) for path in (ROOT / "presets").glob("*/*.*")]
 
 analysis = Analysis(

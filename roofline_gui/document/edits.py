@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from roofline_gui.core.errors import RooflineError, check_size
 from roofline_gui.core.kernels import Rows
@@ -19,8 +19,15 @@ from roofline_gui.formula.names import name_fault, usable_name_fault
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.rewrite import Following, renamed, shifted
 
-if TYPE_CHECKING:
-    from roofline_gui.document.blocks import Block
+
+class Cells(Protocol):
+    """Some rows of some columns of a sheet. A `Block` is one."""
+
+    @property
+    def rows(self) -> Rows: ...
+
+    @property
+    def columns(self) -> Sequence[int]: ...
 
 
 def set_cells(state: State, sheet: str, edits: Edits) -> State:
@@ -47,7 +54,7 @@ def type_into(state: State, address: Address, text: str) -> State:
     return set_cells(state, address.sheet, {address[1:]: read_entry(text, spec)})
 
 
-def type_into_all(state: State, active: Address, blocks: Sequence["Block"], text: str) -> State:
+def type_into_all(state: State, active: Address, blocks: Sequence[Cells], text: str) -> State:
     """Type `text` into every cell of `blocks`. A formula is written for the `active` cell, and shifts."""
     sheet = Book(state)[active.sheet]
     edits: dict[tuple[int, int], Cell] = {}

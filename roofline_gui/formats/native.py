@@ -16,7 +16,8 @@ from roofline_gui.document.table import Table
 from roofline_gui.formats.files import replacing
 from roofline_gui.formats.imported import Imported, ReadOptions, Report
 from roofline_gui.formats.state_checks import repeated
-from roofline_gui.formats.state_json import TABLES, cell_json, filled_json, head_json, state_from_json
+from roofline_gui.formats.state_json import state_from_json
+from roofline_gui.formats.state_parts import TABLES, cell_json, filled_json, head_json
 
 SUFFIX = ".roofline"
 FORMAT = 2

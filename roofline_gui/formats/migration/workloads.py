@@ -1,6 +1,6 @@
 """The records of the workloads in a document of format 1, which had only names and prefixes to tell them by.
 
-Each is built again, with every choice that it could have had, and the build that is most like the document's cells
+Each is held against what that release built for every choice, and the build that is most like the document's cells
 gives the record. A cell that differs from that build counts as typed over, so it is never replaced unannounced.
 """
 
@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
-from itertools import accumulate, product
-from typing import Any, NamedTuple
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,14 +24,14 @@ from roofline_gui.document.cells import Cell
 from roofline_gui.document.sheets.table_sheet import TableSheet
 from roofline_gui.document.state import State
 from roofline_gui.document.workloads import STATUS, BuiltParameter, BuiltRow, Fingerprints, Role, Workload
-from roofline_gui.formats.model_config import load_model, model_presets
+from roofline_gui.formats.migration.builds_1 import first_build, variants
 from roofline_gui.formula.parse import Formula, Name
-from roofline_gui.workloads.attention import KERNEL
-from roofline_gui.workloads.builder import Builder, build, group_name, read_request
 from roofline_gui.workloads.catalog import BUILDERS
 from roofline_gui.workloads.options import MODEL
 
 _KINDS = ("llm", "gemm", "conv", "attention", "elementwise", "collective", "cnn", "stream", "stencil", "spmv")
+_ATTENTION = "attention"
+_MODEL_SIZES = {"layers", "hidden", "heads", "kv_heads", "head_dim", "ffn", "vocab", "image"}
 _KEY = re.compile(rf"((?:({'|'.join(_KINDS)})_\d+_)?)(.*)", re.S)
 _GROUP = re.compile(r'kernel_group,"([^"]*)"')
 _STANDARD_ATTENTION = re.compile("QKᵀ|softmax|scores × V")
@@ -147,16 +147,6 @@ def _keyed_lines(state: State) -> list[_Lines]:
     return found
 
 
-@cache
-def _preset(kind: str, preset: str) -> Any:
-    return load_model(kind, preset)
-
-
-@cache
-def _built(kind: str, texts: tuple[tuple[str, str], ...]) -> State:
-    return build(read_request(BUILDERS[kind], dict(texts), State(), _preset))
-
-
 class _Recogniser:
     def __init__(self, state: State, lines: _Lines) -> None:
         self._state, self._lines = state, lines
@@ -167,19 +157,15 @@ class _Recogniser:
 
     def workload(self) -> Workload | None:
         kinds = [self._lines.kind] if self._lines.kind else _KINDS
-        builder = BUILDERS[max(kinds, key=self._signs_of)]
-        options = [
-            each for each in builder.options if each.is_choice and not (builder.kind == "llm" and each is KERNEL)
-        ]
-        choices = product(*([(each.key, choice) for choice in each.choices] for each in options))
-        likeness, workload = max((self._like(builder, dict(each)) for each in choices), key=lambda pair: pair[0])
+        kind = max(kinds, key=self._signs_of)
+        likeness, workload = max((self._like(kind, each) for each in _choices(kind)), key=lambda pair: pair[0])
         if likeness < _RECOGNISED:
             return None
         # A model's attention kernels have other names and formulas than those of the one that stands in for it here.
-        if builder.kind == "llm" and any(map(_STANDARD_ATTENTION.match, self._kernel_names(workload))):
-            _, workload = self._like(builder, {**workload.choices, KERNEL.key: "standard"})
+        if kind == "llm" and any(map(_STANDARD_ATTENTION.match, self._kernel_names(workload))):
+            _, workload = self._like(kind, {**workload.choices, _ATTENTION: "standard"})
         if workload.model:
-            workload = self._with_preset(builder, workload) or self._with_unknown_model(builder, workload)
+            workload = self._with_preset(kind, workload) or self._with_unknown_model(kind, workload)
         return workload
 
     def _kernel_names(self, workload: Workload) -> list[str]:
@@ -190,8 +176,7 @@ class _Recogniser:
         check = self._value(_check_of(self._state, self._lines))
         names = [*check.names()] if isinstance(check, Formula) else self._defined
         keys = {re.sub(r"_\d+$", "", name) for name in names}
-        usual = [each.key for each in BUILDERS[kind].options if each.is_parameter and not each.when]
-        return sum(1.0 if key in keys else -0.5 for key in usual)
+        return sum(1.0 if key in keys else -0.5 for key in _usual_inputs(kind))
 
     def _fact(self, kind: str, column: str = "value") -> Cell:
         return self._state.summary[column][self._lines.rows[kind]] if kind in self._lines.rows else None
@@ -202,9 +187,9 @@ class _Recogniser:
 
     # One build against the document.
 
-    def _like(self, builder: Builder, texts: Mapping[str, str]) -> tuple[float, Workload]:
+    def _like(self, kind: str, texts: Mapping[str, str]) -> tuple[float, Workload]:
         """The record that a build would have here, and the share of its cells that are as it has them."""
-        built = _built(builder.kind, tuple(texts.items()))
+        built = first_build(kind, texts)
         workload = built.workloads[0].with_prefix(self._lines.prefix)
         name = self._name(workload)
         workload = replace(workload, name=name, groups={part: label_of(name, part) for part in workload.groups})
@@ -238,8 +223,7 @@ class _Recogniser:
 
     def _parameter(self, parameter: BuiltParameter, name: str) -> BuiltParameter:
         shared = parameter.shared and not (self._lines.prefix and name.startswith(self._lines.prefix))
-        notes = {each.help for builder in BUILDERS.values() for each in builder.options if each.key == parameter.key}
-        borrowed = shared and self._value(name, "note") not in notes
+        borrowed = shared and self._value(name, "note") not in _notes(parameter.key)
         return replace(parameter, name=name, shared=shared, borrowed=borrowed)
 
     def _names(self, built: State, workload: Workload) -> dict[str, str]:
@@ -277,10 +261,10 @@ class _Recogniser:
 
     # The model.
 
-    def _with_preset(self, builder: Builder, workload: Workload) -> Workload | None:
+    def _with_preset(self, kind: str, workload: Workload) -> Workload | None:
         """A preset must explain nearly every cell if the workload has its name, and else all but the kernels'."""
-        for preset, is_named in self._presets(builder, workload):
-            _, candidate = self._like(builder, {**workload.choices, MODEL: preset})
+        for preset, is_named in self._presets(kind, workload):
+            _, candidate = self._like(kind, {**workload.choices, MODEL: preset})
             places = Places(self._book, candidate)
             pairs = [
                 (was[key], now.get(key))
@@ -292,18 +276,18 @@ class _Recogniser:
                 return candidate if is_named else _with_model_named(candidate)
         return None
 
-    def _presets(self, builder: Builder, workload: Workload) -> Iterator[tuple[str, bool]]:
+    def _presets(self, kind: str, workload: Workload) -> Iterator[tuple[str, bool]]:
         """The one that it is named after, and then those that have its sizes."""
-        requests = {
-            preset: read_request(builder, {**workload.choices, MODEL: preset}, State(), _preset)
-            for preset in _preset_ids(builder.kind)
-        }
-        for preset, request in requests.items():
-            if re.fullmatch(rf"{re.escape(group_name(request))}( \d+)?", workload.name):
+        presets = dict.fromkeys(texts[MODEL] for texts in variants(kind))
+        builds = {preset: first_build(kind, {**workload.choices, MODEL: preset}) for preset in presets}
+        for preset, built in builds.items():
+            if re.fullmatch(rf"{re.escape(built.workloads[0].name)}( \d+)?", workload.name):
                 yield preset, True
-        for preset, request in requests.items():
-            sizes = {each.key: request.values.get(each.key) for each in builder.options if each.of_model}
-            if all(self._value(workload.name_of(key)) == size for key, size in sizes.items() if type(size) is float):
+        for preset, built in builds.items():
+            table = built.parameters
+            sizes = {str(table["name"][row]): table["value"][row] for row in range(len(table))}
+            stated = (key for key in _MODEL_SIZES & sizes.keys() if type(sizes[key]) is float)
+            if all(self._value(workload.name_of(key)) == sizes[key] for key in stated):
                 yield preset, False
 
     def _has_only(self, places: Places) -> bool:
@@ -330,11 +314,11 @@ class _Recogniser:
             filter(is_built, np.flatnonzero(in_groups(table["group"].texts({}), workload.groups.values())).tolist())
         )
 
-    def _with_unknown_model(self, builder: Builder, workload: Workload) -> Workload:
+    def _with_unknown_model(self, kind: str, workload: Workload) -> Workload:
         """With no build to hold it against, its formulas count as the builder's, and its counts' numbers as typed."""
         known, prefix = {each.name.lower() for each in workload.parameters}, self._lines.prefix
         others = {p.name.lower() for each in self._state.workloads for p in each.parameters}
-        options = {each.key: each for each in builder.options if each.is_parameter}
+        options = {each.key: each for each in BUILDERS[kind].options if each.is_parameter}
         rows, table = self._builder_rows(workload), self._state.kernels
         cells = [*map(self._value, known), *map(self._fact, self._lines.rows)]
         cells += [table[key][row] for key in table.columns for row in rows]
@@ -389,9 +373,30 @@ def _with_model_named(workload: Workload) -> Workload:
     return replace(workload, model=replace(workload.model, fields={**workload.model.fields, "name": match[1]}))
 
 
+def _inputs(state: State) -> dict[str, BuiltParameter]:
+    """Of a build, by key."""
+    return {each.key: each for each in state.workloads[0].parameters if each.role is not Role.DERIVED}
+
+
+def _choices(kind: str) -> list[dict[str, str]]:
+    """Each way to choose a builder's rows, but for a language model's attention, which its kernels' names tell."""
+    later = (MODEL, _ATTENTION) if kind == "llm" else (MODEL,)
+    found = (tuple(pair for pair in texts.items() if pair[0] not in later) for texts in variants(kind))
+    return [dict(each) for each in dict.fromkeys(found)]
+
+
 @cache
-def _preset_ids(kind: str) -> list[str]:
-    return list(model_presets(kind))
+def _usual_inputs(kind: str) -> set[str]:
+    """Those that a builder has whatever is chosen."""
+    sizes = _MODEL_SIZES if MODEL in variants(kind)[0] else set()
+    return set.intersection(*(set(_inputs(first_build(kind, each))) for each in _choices(kind))) - sizes
+
+
+@cache
+def _notes(key: str) -> set[Cell]:
+    """What any builder wrote beside a parameter."""
+    tables = (first_build(kind, {}).parameters for kind in _KINDS)
+    return {table["note"][row] for table in tables for row in range(len(table)) if table["name"][row] == key}
 
 
 def _same_places(built: Cell, found: Cell) -> list[tuple[str, str]]:

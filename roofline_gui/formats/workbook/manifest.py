@@ -12,7 +12,7 @@ from roofline_gui.document.cells import Cell
 from roofline_gui.document.layout import Relayout
 from roofline_gui.document.state import State
 from roofline_gui.formats import native
-from roofline_gui.formats.state_json import cell_from_json, cell_json, relayout_from_json
+from roofline_gui.formats.state_parts import cell_from_json, cell_json, relayout_from_json
 from roofline_gui.formats.workbook.labels import MANIFEST_SHEET, TABLE_ALONE
 from roofline_gui.formats.workbook.stand_ins import is_stand_in
 from roofline_gui.formula.address import Address
