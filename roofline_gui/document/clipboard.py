@@ -99,7 +99,8 @@ def _paste(
                 edits[row, column] = content
             else:
                 passed_over += content is not None
-    remarks = [f"{counted(passed_over, 'value')} fell on cells that cannot be edited, and were left out."]
+    why = "was not pasted, because its cell" if passed_over == 1 else "were not pasted, because their cells"
+    remarks = [f"{counted(passed_over, 'value')} {why} cannot be edited."]
     return Pasted(set_cells(state, to.sheet, edits), len(to.rows), len(to.columns), remarks if passed_over else [])
 
 

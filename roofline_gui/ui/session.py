@@ -1,6 +1,6 @@
 """What the parts of one window share: the document, the selection and the filter. They never call each other."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,12 +17,15 @@ from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import CALCULATOR, State
 from roofline_gui.formula.address import Address
 from roofline_gui.services.input_files import InputFile, check_not_input
+from roofline_gui.ui.actions import Action
 from roofline_gui.ui.messages import show_error
 from roofline_gui.ui.tasks import run_task
 
 T = TypeVar("T")
 
 COMPARE = "Compare"
+
+Notice = tuple[str, Sequence[Action]]
 
 _DEFER_ABOVE = 5_000
 _SETTLE_MS = 30
@@ -44,7 +47,9 @@ class Session(QObject):
     message = Signal(str)
     """For the status bar."""
     notice = Signal(str, list)
-    """Text and a list of `Action`s, for a strip above the sheets that stays until it is used or closed."""
+    """Text and a list of `Action`s, for a strip under the sheet that stays until it is closed."""
+    live_notice = Signal(object)
+    """A function that gives a `Notice`, and is asked again after each edit. With None, its cause has gone."""
 
     def __init__(self, window: QWidget | None = None, state: State | None = None) -> None:
         super().__init__(window)
@@ -53,6 +58,8 @@ class Session(QObject):
         self.overlay = Overlay()
         self.typing = False
         """Whether a cell's editor is open."""
+        self.gesture: Hashable | None = None
+        """While `changed` is sent, the drag that the edit is a step of."""
         self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settling.timeout.connect(lambda: self.document.settle())
         self._adopt(Document(state, self._run_slow), None, None)
@@ -110,12 +117,20 @@ class Session(QObject):
 
     def apply(self, name: str, change: Change, place: Address | None = None, gesture: Hashable | None = None) -> bool:
         """Make one undo step. Where it is refused, say why and return False."""
+        self.gesture = gesture
         try:
             self.document.apply(name, change, place, gesture)
         except RooflineError as error:
             show_error(self.window, str(error))
             return False
+        finally:
+            self.gesture = None
         return True
+
+    def remark(self, text: str, actions: Sequence[Action] = ()) -> None:
+        """A notice about the last edit, which goes with the next one."""
+        state = self.state
+        self.live_notice.emit(lambda: (text, actions) if self.state is state else None)
 
     def commit_entry(self) -> bool:
         """Put whatever is being typed into the document. False where that was refused, and is still being typed."""

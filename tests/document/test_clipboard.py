@@ -74,7 +74,7 @@ def test_one_value_fills_the_selection_and_spares_results():
     document = typed({"Kernels!A4": "last"})
     remarks = paste(document, "Kernels!G2:H4", "attention")
     assert document.snapshot.kernels.group.tolist() == ["attention"] * 3
-    assert "3 values fell on cells that cannot be edited" in remarks[0]
+    assert "3 values were not pasted, because their cells cannot be edited" in remarks[0]
 
 
 def test_copying_shifts_formulas_unless_only_values_are_wanted():

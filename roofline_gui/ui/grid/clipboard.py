@@ -122,7 +122,7 @@ class Clipboard:
         else:
             grid.select(Selection.of(first, grid.clamped(first[0] + pasted.height - 1, first[1] + pasted.width - 1)))
         if pasted.remarks:
-            self._session.notice.emit(" ".join(pasted.remarks), [])
+            self._session.remark(" ".join(pasted.remarks))
 
 
 def _as_table(state: State, rows: list[list[str]]) -> Pasted | None:

@@ -42,7 +42,7 @@ class MainWindow(QMainWindow):
         self.documents = Documents(session, self.preferences)
         self.workspace = Workspace(session)
         self.workspace.edit_menu = menus.cell_menu(self.workspace)
-        self.chart, self.verdict, self.notice = ChartPanel(session), VerdictPanel(session), NoticeBar()
+        self.chart, self.verdict, self.notice = ChartPanel(session), VerdictPanel(session), NoticeBar(session)
         self.toolbar, self.status = Toolbar(session, self.documents), StatusBar(self.workspace)
         self.addToolBar(self.toolbar)
         self.setStatusBar(self.status)
@@ -58,8 +58,6 @@ class MainWindow(QMainWindow):
         self.menus = menus.menus(self)
         for title, actions in self.menus.items():
             fill_menu(self.menuBar().addMenu(title), actions)
-        session.notice.connect(self.notice.post)
-        session.replaced.connect(self.notice.hide)
         session.changed.connect(self._show_title)
         self.documents.saved.connect(self._show_title)
         self._show_title()
