@@ -20,6 +20,7 @@ from roofline_gui.core.machine import Machine
 from roofline_gui.core.precision import PRECISIONS, precision_label
 from roofline_gui.core.roofline import Results, Status
 from roofline_gui.core.workload import Totals
+from roofline_gui.document import expected_remarks
 from roofline_gui.document.machine_rows import Setup
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.workloads import fit_in_memory
@@ -46,6 +47,8 @@ class Outcome:
     """NaN unless both it and the baseline are complete."""
     fits: bool = True
     """False only where the Summary says that a workload is too large for the machine's memory."""
+    expected_speedup: float = math.nan
+    """As `speedup`, by the expected times. NaN unless both machines have one."""
 
     @property
     def machine(self) -> Machine:
@@ -146,6 +149,9 @@ def outcome_of(snapshot: Snapshot, results: Results, facts: Facts) -> Outcome:
     notes += bytes_notes(snapshot, setup, shares := time_shares(results))
     if estimates := estimated_roofs(setup):
         notes.append(f"Only an estimate, for {name}: the {' and the '.join(estimates)}.")
+    if results.machine.expected:
+        notes += [f"On {name}: {text}" for text, _ in expected_remarks.found(results)]
+        notes += filter(None, [expected_remarks.basis(results)])
     return Outcome(setup, snapshot.totals_of(results), shares, cannot_run, tuple(notes), facts, fits=fits)
 
 
@@ -186,7 +192,8 @@ def against_first(outcomes: Sequence[Outcome]) -> tuple[Outcome, ...]:
         totals = outcome.totals
         fair = outcome is outcomes[0] or totals.cannot_run == baseline.cannot_run == nowhere
         speedup = baseline.time / totals.time if fair and totals.time > 0 else math.nan
-        return replace(outcome, complete=totals.cannot_run == nowhere, speedup=speedup)
+        likely = baseline.expected_time / totals.expected_time if fair and totals.expected_time > 0 else math.nan
+        return replace(outcome, complete=totals.cannot_run == nowhere, speedup=speedup, expected_speedup=likely)
 
     return tuple(map(settled, outcomes))
 
@@ -208,6 +215,8 @@ def workload_notes(snapshot: Snapshot, outcomes: Sequence[Outcome]) -> list[str]
         notes.append("There is no workload time until the overlap on Summary is from 0% to 100%.")
     if len({_is_derated(outcome.machine) for outcome in outcomes}) > 1:
         notes.append("Some machines are derated and others are not, which flatters the latter.")
+    if 0 < len(lacking := [each.machine.name for each in outcomes if not each.machine.expected]) < len(outcomes):
+        notes.append(f"No expected time until calibrated: {', '.join(lacking)}.")
     if not outcomes[0].complete:
         notes.append("There are no speed-ups, because the baseline cannot run every row. Choose another baseline.")
     return notes

@@ -58,6 +58,7 @@ class Measure:
 
 
 TIME = Measure("time", "Time at best", MS)
+EXPECTED = Measure("expected_time", "Expected time", MS)
 THROUGHPUT = Measure("throughput", "Attainable", TFLOP_S)
 OVERLAPPED = Measure("time_overlapped", "With full overlap", MS)
 INTENSITY = Measure("intensity", "Intensity", FLOP_B)
@@ -101,14 +102,24 @@ def _unit(symbol: str) -> Unit:
     return Unit(symbol, Kind.NUMBER, 1.0)
 
 
+def _expected(snapshot: Snapshot) -> list[Measure]:
+    return [EXPECTED] * snapshot.book.machines.expects
+
+
 def measures(snapshot: Snapshot) -> tuple[Measure, ...]:
-    return (TIME, OVERLAPPED, THROUGHPUT, INTENSITY, *fact_measures(snapshot))
+    return (TIME, *_expected(snapshot), OVERLAPPED, THROUGHPUT, INTENSITY, *fact_measures(snapshot))
 
 
 def usual_measures(snapshot: Snapshot, first: Measure, links: bool) -> tuple[Measure, ...]:
     """Those worth a column each."""
-    tokens = [each for each in fact_measures(snapshot) if each.kind == TOKENS]
-    return tuple(dict.fromkeys([first, TIME, *[OVERLAPPED] * links, *tokens, THROUGHPUT, INTENSITY]))
+    tokens = [
+        each
+        for each in fact_measures(snapshot)
+        if each.kind == TOKENS or (snapshot.book.machines.expects and each.kind == f"expected_{TOKENS}")
+    ]
+    return tuple(
+        dict.fromkeys([first, TIME, *_expected(snapshot), *[OVERLAPPED] * links, *tokens, THROUGHPUT, INTENSITY])
+    )
 
 
 def find_measure(snapshot: Snapshot, text: str) -> Measure:

@@ -12,6 +12,7 @@ from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import EXAMPLE_MACHINE, MEMORY, SCALARS, Machine, is_link
 from roofline_gui.core.precision import PRECISIONS, fall_back
 from roofline_gui.document.cells import Cell
+from roofline_gui.document.expected_rows import EXPECTED
 from roofline_gui.document.machine_edits import (
     add_machine,
     duplicate_machine,
@@ -105,7 +106,9 @@ def add_what_if(snapshot: Snapshot, index: int, what_if: WhatIf, assume_fp8: boo
     def cell(key: str) -> str:
         return "$" + sheet.address(key, index).local
 
-    followed = [key for key in machine.figures() if field_key(key).is_roof or key in SCALARS]
+    followed = [
+        key for key in machine.figures() if field_key(key).is_roof or key in SCALARS or key.startswith(EXPECTED)
+    ]
     formulas = {key: cell(key) for key in (*followed, "bytes_factor") if sheet.figure(key, index) is not None}
     formulas["price"] = f'IF({cell("price")}="","",{cell("price")})'
     words, texts = what_if.words, dict[str, Cell]()

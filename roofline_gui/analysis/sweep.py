@@ -10,6 +10,7 @@ import numpy as np
 from roofline_gui.analysis.caches import cache_notes, unshared_caches
 from roofline_gui.analysis.caveats import unlike_roofs
 from roofline_gui.analysis.measures import (
+    EXPECTED,
     INTENSITY,
     OVERLAPPED,
     THROUGHPUT,
@@ -84,6 +85,7 @@ class Point:
         intensity = totals.flops / moved if moved > 0 else math.nan
         own = {
             TIME: totals.time,
+            EXPECTED: totals.expected_time,
             OVERLAPPED: totals.time_overlapped,
             THROUGHPUT: totals.attainable,
             INTENSITY: intensity,

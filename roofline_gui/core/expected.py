@@ -88,9 +88,12 @@ def split(results: "Results", rows: Rows | slice = slice(None)) -> Split:
     if linked:
         devices = np.where(k.collective[rows], k.devices[rows], 0.0)
         links = links * slower + np.sqrt(ramp * links) + per_device * devices
-    time = np.maximum(launch * (k.launch[rows] != SHARED) + local + links, best)
+    launch = launch * (k.launch[rows] != SHARED)
+    launch = np.maximum(launch, machine.latency - local - links) if machine.latency else launch
+    # Only rounding could take it below the best case.
+    time = np.maximum(launch + local + links, best)
     compute = np.where(compute > 0, compute * (compute / local), compute)
-    found = Split(compute, local - compute, links, np.maximum(time - local - links, 0.0), time, error + 0 * time)
+    found = Split(compute, local - compute, links, launch, time, error + 0 * time)
     if not (time > 0).all() or not (best > 0).all():
         blank = np.where((best == 0) & bool(machine.expected), 0.0, np.nan)
         found = Split(*(np.where((best > 0) & (time > 0), column, blank) for column in found))
@@ -142,6 +145,15 @@ def over_launches(results: "Results", rows: Rows | slice = slice(None)) -> Sums:
     columns = [part * k.launches[rows] for part in columns]
     untimed = np.isnan(results.time[rows])
     return Sums(*([np.where(untimed, 0.0, part) for part in columns] if untimed.any() else columns))
+
+
+def columns_over_launches(results: "Results") -> dict[str, Floats]:
+    """The fields of `Sums` for all rows, blank where a row has no expected time."""
+    found = {name: np.empty(len(results)) for name in Sums._fields}
+    for rows in blocks(len(results)):
+        for name, part in over_launches(results, rows)._asdict().items():
+            found[name][rows] = np.where(np.isnan(results.time[rows]), np.nan, part)
+    return found
 
 
 def workload_time(sums: Sums, overlap: Floats | float, best: Floats | float) -> Any:

@@ -347,6 +347,12 @@ class Results:
         """Four in five such kernels were measured within a factor of 1 + this."""
         return self._expected("error")
 
+    @cached_property
+    def expected_sums(self) -> dict[str, Floats]:
+        """Over all launches, by the fields of `expected.Sums`."""
+        blank = dict.fromkeys(expected.Sums._fields, self._blank())
+        return expected.columns_over_launches(self) if self.machine.expected else blank
+
     @_result
     def expected_total_time(self) -> Floats:
         """Expected time of all launches."""

@@ -23,6 +23,7 @@ from roofline_gui.core.machine import (
 from roofline_gui.core.precision import FALLBACKS, PRECISIONS, fall_back, precision_label
 from roofline_gui.core.units import GB, GB_S, MS, NUMBER, PERCENT, TB_S, TFLOP_S, US, WATT, Unit
 from roofline_gui.document.cells import HEADING, Cell, Spec, Style, Use, as_number, as_text
+from roofline_gui.document.expected_rows import KEYS, expected_spec, profile_in_use, profile_in_use_formula
 from roofline_gui.document.input_columns import precision_input
 from roofline_gui.document.row_formulas import FAULTY, any_of, choose
 from roofline_gui.document.state import Scenario
@@ -69,14 +70,6 @@ _OTHER = {
     "sustained_compute": _figure("Sustained compute", PERCENT, "Scales every peak."),
     "sustained_bandwidth": _figure("Sustained bandwidth", PERCENT, "Scales every tier's bandwidth."),
 }
-_EXPECTED = {
-    "launch": ("launch", US, "What every launch costs, however small."),
-    "compute": ("share of peak", PERCENT, "What a large kernel reaches. If blank, the share of bandwidth."),
-    "bandwidth": ("share of bandwidth", PERCENT, "What a large kernel reaches, of memory's or a link's."),
-    "per_device": ("per device", US, "What each device in the group adds."),
-    "ramp": ("ramp", US, "A transfer of this length at best loses as much again in getting up to speed."),
-    "error": ("error", PERCENT, "Four in five measurements were this close. It sets the likely range."),
-}
 _HEAD = {
     "name": Spec(Use.INPUT, "Machine", help="The machine's name.", strong=True),
     "precision": precision_input("For rows with none of their own; the document's unless set."),
@@ -94,10 +87,7 @@ def figure_spec(key: str) -> Spec:
     if family in ("ceiling", "bandwidth_ceiling"):
         return _figure(name, TFLOP_S if family == "ceiling" else GB_S, "Drawn on the chart. It limits no result.")
     if family == "expected":
-        profile, figure = field_key(name)
-        title, unit, help = _EXPECTED[figure]
-        spec = _figure(f"{PROFILES[profile]}: {title}", unit, help, zero_allowed=unit is US or figure == "error")
-        return replace(spec, maximum=1.0) if spec.positive else spec
+        return expected_spec(name)
     if family == "label":
         return Spec(Use.INPUT, role_title(name), help="What this machine calls the tier.")
     return _HEAD.get(key) or _OTHER[key]
@@ -255,18 +245,31 @@ def _lines_in_use(roles: tuple[str, ...]) -> Iterator[Line]:
     yield _share_line("sustained_bandwidth", PERCENT, lambda s: s.machine.sustained_bandwidth)
 
 
+def _profile_line(profile: str) -> Line:
+    return Line(
+        f"{IN_USE}profile.{profile}",
+        Spec(Use.RESULT, PROFILES[profile], help="Whose figures such a row takes for its expected time."),
+        lambda setup: profile_in_use(setup.machine, profile),
+        lambda cell: profile_in_use_formula(profile, cell, lambda other: cell(f"{IN_USE}profile.{other}")),
+    )
+
+
 @lru_cache(maxsize=64)
-def machine_lines(roles: tuple[str, ...], ceilings: tuple[str, ...]) -> tuple[Line, ...]:
-    """The sheet's rows, for these tiers and the keys of these ceilings."""
+def machine_lines(roles: tuple[str, ...], ceilings: tuple[str, ...], expects: bool = False) -> tuple[Line, ...]:
+    """The sheet's rows, for these tiers and the keys of these ceilings. `expects` adds those of the expected time."""
     sections = {
         "Peaks": [f"peak.{precision}" for precision in PRECISIONS],
         "Bandwidths": [f"bandwidth.{role}" for role in roles],
         "Other figures": list(_OTHER),
         "Ceilings": list(ceilings),
         "Names of the tiers": [f"label.{role}" for role in roles],
+        "Expected time": list(KEYS) * expects,
     }
     lines = [Line(key, spec) for key, spec in _HEAD.items()]
     for title, keys in sections.items():
         if keys:
             lines += [Line(title, replace(HEADING, title=title)), *(Line(key, figure_spec(key)) for key in keys)]
-    return (*lines, Line("In use", replace(HEADING, title="In use")), *_lines_in_use(roles))
+    lines += [Line("In use", replace(HEADING, title="In use")), *_lines_in_use(roles)]
+    if expects:
+        lines += [Line("Profiles", replace(HEADING, title="In use: expected time")), *map(_profile_line, PROFILES)]
+    return tuple(lines)

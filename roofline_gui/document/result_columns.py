@@ -9,11 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roofline_gui.core.display import INFINITY
+from roofline_gui.core.expected import PARTS, PROFILE_NAMES, profiles_asked
+from roofline_gui.core.kinds import PROFILES, profile_used
 from roofline_gui.core.machine import MEMORY, is_link, role_title
 from roofline_gui.core.roofline import INVALID, Results, Status
 from roofline_gui.core.units import FLOP_B, GB, GFLOP, MS, NUMBER, PERCENT, TFLOP_S, Unit
+from roofline_gui.document import expected_formulas as likely
 from roofline_gui.document import row_formulas as excel
 from roofline_gui.document.cells import Spec, Style, Use
+from roofline_gui.document.expected_rows import place_of
 from roofline_gui.document.row_formulas import Row, choose
 
 RESULT = "result."
@@ -56,6 +60,10 @@ def _where_number(cell: str, result: str) -> str:
     return choose((f"ISNUMBER({cell})", result))
 
 
+def _if_expects(formula: Callable[[Row], str]) -> Callable[[Row], str]:
+    return lambda row: formula(row) if row.expects else '""'
+
+
 MAIN = (
     ResultColumn(
         "verdict",
@@ -89,6 +97,14 @@ MAIN = (
         "The least time for one launch: the largest of FLOPs over peak, bytes over bandwidth, and the latency.",
         lambda results: results.time,
         lambda r: excel.timed(r, r["longest"]),
+    ),
+    ResultColumn(
+        "expected_time",
+        "Expected",
+        MS,
+        "The likely time for one launch, from the machine's figures for the row's kind. Blank until it has some.",
+        lambda results: results.expected_time,
+        _if_expects(likely.one_launch),
     ),
     ResultColumn(
         "total_time",
@@ -129,6 +145,14 @@ MAIN = (
         "The best-case time over the measured time. Blank where the measurement is another machine's.",
         lambda results: results.share_of_roof,
         excel.share_of_roof,
+    ),
+    ResultColumn(
+        "measured_over_expected",
+        "Measured / expected",
+        NUMBER,
+        "Near 1, the kernel is as fast as is usual for its kind and size. Well above 1, it is slow, not just small.",
+        lambda results: results.measured_over_expected,
+        _if_expects(likely.measured_over_expected),
     ),
     ResultColumn(
         "headroom",
@@ -205,6 +229,35 @@ def _total_step(
         lambda results: np.where(results.time > 0, np.fmax(compute(results), 0.0) * results.kernels.launches, np.nan),
         lambda r: choose((f"N({r['time']})>0", f"N({r[source]})*{r.launches}")),
     )
+
+
+def _profiles(results: Results) -> NDArray[np.object_]:
+    titles = np.array([*PROFILES.values(), "", ""], object)
+    return np.where(results.time > 0, titles[profiles_asked(results)], np.array("", object))
+
+
+def _places(results: Results) -> NDArray[np.float64]:
+    used = [profile_used(results.machine.expected, name) for name in PROFILE_NAMES]
+    places = np.array([*(place_of(name) if name else np.nan for name in used), np.nan, np.nan], float)
+    return np.where(results.expected_time > 0, places[profiles_asked(results)], np.nan)
+
+
+def _expected_step(key: str, title: str, help: str, part: str, formula: Callable[[Row], str]) -> ResultColumn:
+    return _step(key, title, MS, help, lambda results: results.expected_sums[part], _if_expects(formula))
+
+
+_EXPECTED_STEPS = (
+    _step("profile", "Profile", None, "The figures that its kind and precision ask for.", _profiles, likely.profile),
+    _step("place", "Figures from", NUMBER, "Where those in use start on Machines.", _places, _if_expects(likely.place)),
+    *(
+        _expected_step(f"expected_{part}", f"Expected: {part}", "Its part of all launches' time.", part, formula)
+        for part, formula in zip(PARTS, (likely.compute, likely.memory, likely.links, likely.launch), strict=True)
+    ),
+    _expected_step("total_expected", "All expected", "The sum of those four.", "time", likely.all_launches),
+    _expected_step("expected_hidden", "Expected: hidden", "Link time behind other rows.", "hidden", likely.hidden),
+    _expected_step("expected_error", "Expected: error", "All expected times its error.", "error", likely.error),
+)
+EXPECTED_STEPS = frozenset(step.key for step in _EXPECTED_STEPS)
 
 
 def _working(inputs: Sequence[str]) -> Iterator[ResultColumn]:
@@ -284,4 +337,4 @@ def _working(inputs: Sequence[str]) -> Iterator[ResultColumn]:
 @lru_cache(maxsize=64)
 def result_columns(inputs: tuple[str, ...]) -> dict[str, ResultColumn]:
     """The computed columns of a table with these input columns, by their keys on the sheet."""
-    return {RESULT + column.key: column for column in (*MAIN, *_working(inputs))}
+    return {RESULT + column.key: column for column in (*MAIN, *_working(inputs), *_EXPECTED_STEPS)}

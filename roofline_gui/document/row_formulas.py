@@ -44,6 +44,8 @@ class Row:
     time_sum: str
     """A name or address for the sum of all best-case times."""
     measured_here: bool = True
+    expects: bool = False
+    """Whether the Machines sheet has the figures of an expected time."""
 
     def __getitem__(self, key: str) -> str:
         return self.cell("result." + key)

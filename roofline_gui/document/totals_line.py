@@ -6,7 +6,23 @@ from roofline_gui.core.display import counted, format_quantity
 from roofline_gui.core.kernels import Rows
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.units import Kind
+from roofline_gui.core.workload import Totals
 from roofline_gui.document.snapshot import Snapshot
+
+
+def expected_words(total: Totals) -> str:
+    """The expected time with its range: `12 ms (likely 9.6 ms to 15 ms)`."""
+    time, low, high = (format_quantity(each, Kind.TIME) for each in (total.expected_time, *total.expected_range))
+    return f"{time} (likely {low} to {high})"
+
+
+def split_line(total: Totals) -> str:
+    """What the expected time goes on. Empty where there is none."""
+    if not total.expected_time > 0:
+        return ""
+    shares = {part: time / total.expected_time for part, time in total.expected_split.items()}
+    parts = [f"{part} {share:.0%}" for part, share in shares.items() if share >= 0.005]
+    return f"Of the expected time: {', '.join(parts)}."
 
 
 def totals_line(snapshot: Snapshot, rows: Rows | None = None) -> str:
@@ -20,6 +36,8 @@ def totals_line(snapshot: Snapshot, rows: Rows | None = None) -> str:
         if total.uses_links:
             parts[1] += " of memory traffic"
             parts[-1] += f" ({format_quantity(total.time_overlapped, Kind.TIME)} with full overlap)"
+    if not math.isnan(total.expected_time):
+        parts.append(f"expected {expected_words(total)}")
     if not math.isnan(total.measured_time):
         parts.append(f"measured {format_quantity(total.measured_time, Kind.TIME)}")
     which = counted(total.rows, "kernel")

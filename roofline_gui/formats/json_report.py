@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from roofline_gui.core.expected import kinds_used
 from roofline_gui.core.kernels import UNKNOWN, Floats
+from roofline_gui.core.kinds import KINDS, LAUNCHES
 from roofline_gui.core.machine import SCALARS, Machine
 from roofline_gui.core.precision import PRECISIONS
 from roofline_gui.core.roofline import Results, Status
@@ -42,15 +44,21 @@ def machine_json(machine: Machine) -> Json:
         "topology": machine.topology or None,
         "ceilings": {name: finite(rate) for name, rate in machine.ceilings.items()},
         "bandwidth_ceilings": {name: finite(rate) for name, rate in machine.bandwidth_ceilings.items()},
+        "expected": {name: finite(value) for name, value in machine.expected.items()},
+        "borrowed_from": dict(machine.borrowed_from),
     }
 
 
 def total_json(total: Totals) -> Json:
+    expected = math.isfinite(total.expected_range[1])
     return {
         "flops": finite(total.flops),
         "bytes": {role: finite(amount) for role, amount in total.bytes.items()},
         **{key: finite(getattr(total, key)) for key in ("time", "time_overlapped", "measured_time", "energy", "cost")},
         "left_out": total.left_out,
+        "expected_time": finite(total.expected_time),
+        "expected_range": list(total.expected_range) if expected else None,
+        "expected_split": dict(total.expected_split) if expected else None,
     }
 
 
@@ -68,6 +76,8 @@ def kernels_json(results: Results, problem: Callable[[int], str | None]) -> list
         "precision": np.where(
             k.precision == UNKNOWN, np.array(None), np.array(PRECISIONS, object)[results.asked_precision]
         ),
+        "kind": np.array([*KINDS, None, None], object)[np.where(k.collective, kinds_used(k), k.kind)],
+        "launch": np.array([*LAUNCHES, None, None], object)[k.launch],
         "flops": _finite_list(np.where(k.collective & np.isnan(k.flops), 0.0, k.flops)),
         "bytes": (
             {role: amount for role, amount in zip(moved, row, strict=True) if amount is not None}

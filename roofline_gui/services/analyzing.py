@@ -15,12 +15,13 @@ from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.core.names import LONGEST, short_name
 from roofline_gui.core.roofline import Results
 from roofline_gui.core.units import Kind
+from roofline_gui.document import expected_remarks, row_remarks
 from roofline_gui.document.cells import as_number, show
 from roofline_gui.document.result_columns import MAIN
 from roofline_gui.document.sheets.summary import SummarySheet
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import SUMMARY
-from roofline_gui.document.totals_line import totals_line
+from roofline_gui.document.totals_line import split_line, totals_line
 from roofline_gui.formats.json_report import workload_json
 from roofline_gui.formats.plain_text import TextTable, machine_line, one_line
 from roofline_gui.formula.address import Address
@@ -28,7 +29,7 @@ from roofline_gui.formula.values import Value
 from roofline_gui.services.findings import Findings, Section
 from roofline_gui.services.loading import Loaded
 
-_SHOWN = ("intensity", "attainable", "time", "achieved", "share_of_roof")
+_SHOWN = ("intensity", "attainable", "time", "expected_time", "achieved", "share_of_roof", "measured_over_expected")
 _LONGEST_FIGURE = 24
 """A Summary value that is longer is a sentence, and gets a line of its own."""
 _TO_SEE_ALL = use("To see them all", Argument("all"))
@@ -57,7 +58,7 @@ def _row_warnings(snapshot: Snapshot, most: int | None) -> Iterator[str]:
         return [f"Kernels row {number} ({name})" if name else f"Kernels row {number}" for number, name in named]
 
     if snapshot.on_calculator:
-        texts = [snapshot.calculator_problem, *(text for text, _ in explain.remarks(snapshot.calculator))]
+        texts = [snapshot.calculator_problem, *(text for text, _ in row_remarks.found(snapshot.calculator, None))]
         yield from (f"Calculator: {text}" for text in texts if text)
     else:
         troubled = np.flatnonzero(snapshot.has_problem)
@@ -66,7 +67,7 @@ def _row_warnings(snapshot: Snapshot, most: int | None) -> Iterator[str]:
         yield from map(": ".join, zip(places(troubled[:most]), problems.expanded(), strict=True))
         if most is not None and len(troubled) > most:
             yield Message(f"{len(troubled):,} rows have a problem, and those were the first {most}.", _TO_SEE_ALL)
-        for text, holds in explain.remarks(snapshot.results):
+        for text, holds in row_remarks.found(snapshot.results, None):
             more = f" and {counted(int(holds.sum()) - 1, 'other')}" if holds.sum() > 1 else ""
             yield f"{places(np.flatnonzero(holds)[:1])[0]}{more}: {text}"
     if snapshot.measured_elsewhere:
@@ -83,7 +84,8 @@ def _sections(snapshot: Snapshot, most: int | None) -> Iterator[Section]:
         yield _table(snapshot.results, rows)
     else:
         yield from _longest(snapshot.results, rows, most)
-    yield totals_line(snapshot)
+    lines_below = totals_line(snapshot), split_line(snapshot.totals), expected_remarks.basis(snapshot.results)
+    yield "\n".join(filter(None, lines_below))
     lines = range(SummarySheet.offset, snapshot.book.summary.rows)
     facts = [_fact(*(snapshot.value(Address(SUMMARY, line, column)) for column in range(3))) for line in lines]
     yield TextTable.of([fact for fact in facts if 0 < len(fact[1]) <= _LONGEST_FIGURE], (0, 2), has_header=False)

@@ -7,15 +7,18 @@ from functools import cached_property, lru_cache
 
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import Kernels
+from roofline_gui.core.kinds import PROFILES
 from roofline_gui.core.machine import CACHES, EXAMPLE_MACHINE, MEMORY, ROLES, is_link, role_title
 from roofline_gui.core.precision import precision_label
 from roofline_gui.core.roofline import INVALID, STATUS_WORDS, TIE, Status
 from roofline_gui.core.units import FLOP_B, GB, GFLOP, MS, NUMBER, PERCENT, TFLOP_S, Unit
 from roofline_gui.document.cells import FREE, HEADING, LABEL, NOTE, Cell, Spec, Style, Use, as_number, as_text, constant
+from roofline_gui.document.expected_formulas import slowed
+from roofline_gui.document.expected_rows import expects, place_of
 from roofline_gui.document.machine_rows import figure_spec
 from roofline_gui.document.row_formulas import choose
 from roofline_gui.document.sheets.base import Edits, FormulaColumn, Sheet, ValueAt, by_column
-from roofline_gui.document.sheets.machines import MachineSheet
+from roofline_gui.document.sheets.machines import MachineSheet, name_in_use
 from roofline_gui.document.state import CALCULATOR, MACHINES, MAX_OWN_ROLES, State
 from roofline_gui.formula.address import Address, Area
 from roofline_gui.formula.parse import Formula
@@ -53,6 +56,8 @@ PEAK, BANDWIDTH, FLOPS, BYTES, MEASURED = ((row, 1) for row in range(1, 6))
 """B2 to B6. People paste formulas written against the first four, so they never move."""
 
 RESULT_ROWS = {key: _ROW[key] for key in _RESULTS}
+_EXPECTED = _ROW["gap 2"]
+"""The expected time takes this row where the machine has figures, unless the user's own cells stand there."""
 _DERATING_ROWS = {key: _ROW[key] for key in _DERATING}
 _FIRST_TIER, _LAST_TIER = _ROW[_STANDARD_TIERS[0]], len(_ROWS) - 1
 
@@ -100,6 +105,23 @@ def _verdict(rows: dict[str, int]) -> str:
     return choose(*cases, otherwise=f'"{EXAMPLE_MACHINE.verdict("latency")}"')
 
 
+def _expected_time(rows: dict[str, int]) -> str:
+    """With the general figures, as `core.expected` has it."""
+
+    def figure(name: str) -> str:
+        return f"N(INDEX({name_in_use('expected')},{place_of('general', name)}))"
+
+    def longest(roles: list[str], *others: str) -> str:
+        times = [f"IF(N(E{rows[role] + 1})>0,B4/E{rows[role] + 1},0)" for role in roles]
+        return slowed(f"MAX({','.join([*others, *times])})", _SUSTAINED_BANDWIDTH, figure("bandwidth"))
+
+    share = f"IF({figure('compute')}=0,{figure('bandwidth')},{figure('compute')})"
+    compute = slowed(f"B4/({_COMPUTE_ROOF})", 'IF({0}="",1,{0})'.format(_B["sustained_compute"]), share)
+    memory, links = longest(list(CACHES), f"B4/({_MEMORY_ROOF})"), longest([role for role in rows if is_link(role)])
+    time = f"MAX({figure('launch')}/1000+SQRT(({compute})^2+({memory})^2)+{links},{_B['time']})"
+    return f'IF(AND({_CHECK}="OK",INDEX({name_in_use("profiles")},1)="{PROFILES["general"]}"),{time},"")'
+
+
 def _result(title: str, unit: Unit | None, help: str, formula: str, strong: bool = False) -> Entry:
     style = Style.VERDICT if unit is None else Style.PERCENT if unit is PERCENT else Style.FIXED
     return Spec(Use.RESULT, title, unit, style, help, strong=strong), _formula("=" + formula)
@@ -136,7 +158,7 @@ def _results(rows: dict[str, int], measured_here: bool) -> dict[str, Entry]:
 
 
 @lru_cache(maxsize=16)
-def _form(own_roles: tuple[str, ...], measured_here: bool) -> dict[Place, Entry]:
+def _form(own_roles: tuple[str, ...], measured_here: bool, with_expected: bool) -> dict[Place, Entry]:
     """The labels, the results and the kernel's inputs, which are the same on every machine."""
     form: dict[Place, Entry] = {
         (row, column): (LABEL, None) for row in range(_FIRST_TIER, _LAST_TIER + 1) for column in range(5)
@@ -145,6 +167,9 @@ def _form(own_roles: tuple[str, ...], measured_here: bool) -> dict[Place, Entry]
         form |= {(_ROW[titles[0]], column): (HEADING, [*titles, *[None] * 4][column]) for column in range(5)}
     rows = tier_rows(own_roles)
     lines: dict[int, Entry] = {RESULT_ROWS[key]: entry for key, entry in _results(rows, measured_here).items()}
+    if with_expected:
+        help = "What a kernel of no special kind is likely to take on this machine."
+        lines[_EXPECTED] = _result("Expected time", MS, help, _expected_time(rows))
     lines[PEAK[0]] = Spec(Use.INPUT, "Peak compute", TFLOP_S), None
     lines[BANDWIDTH[0]] = replace(figure_spec("bandwidth.memory"), title="Memory bandwidth"), None
     lines[FLOPS[0]] = (
@@ -181,6 +206,7 @@ class CalculatorSheet(Sheet):
         self._machines = machines
         self.rows = 1 + max([_LAST_TIER, *(row for row, _ in state.free)])
         self.columns = 1 + max([4, *(column for _, column in state.free)])
+        self._with_expected = expects(state.scenario) and not any((_EXPECTED, at) in state.free for at in range(3))
         self._tiers = tier_rows(state.own_roles)
         self.kernel_keys: dict[Place, str] = {FLOPS: "flops", BYTES: "bytes.memory", MEASURED: "time"}
         """The kernel's inputs, with their keys in `State.calculator`."""
@@ -194,7 +220,7 @@ class CalculatorSheet(Sheet):
     def form(self) -> dict[Place, Entry]:
         """Every cell that is not free."""
         state, machines = self.state, self._machines
-        form = dict(_form(state.own_roles, state.measured_here(state.active)))
+        form = dict(_form(state.own_roles, state.measured_here(state.active), self._with_expected))
         for place, key in self.kernel_keys.items():
             form[place] = form[place][0], state.calculator.get(key)
         for place, key in self.machine_keys.items():
@@ -252,7 +278,8 @@ class CalculatorSheet(Sheet):
         return replace(self.state, calculator=kernel, free={p: rewritten(cell) for p, cell in self.state.free.items()})
 
     def result_areas(self) -> list[Area]:
-        return [self.area(_ROW[_RESULTS[0]], 1, _ROW[_RESULTS[-1]]), self.area(_FIRST_TIER, 3, _LAST_TIER, 4)]
+        last = _EXPECTED if self._with_expected else _ROW[_RESULTS[-1]]
+        return [self.area(_ROW[_RESULTS[0]], 1, last), self.area(_FIRST_TIER, 3, _LAST_TIER, 4)]
 
     def machine_areas(self) -> list[Area]:
         derating = self.area(min(_DERATING_ROWS.values()), 1, max(_DERATING_ROWS.values()))

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from roofline_gui.core.expected import PARTS
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import Rows
 from roofline_gui.core.units import NUMBER
 from roofline_gui.document.cells import Cell, Spec, Use, unreadable
+from roofline_gui.document.expected_rows import expects
 from roofline_gui.document.input_columns import input_spec, inputs_in_use
 from roofline_gui.document.result_columns import RESULT, ResultColumn, result_columns
 from roofline_gui.document.row_formulas import Row
@@ -23,7 +25,7 @@ _REMARKS_SPEC = Spec(Use.RESULT, "Remarks", help="What is wrong with the row, or
 
 TIME_SUM = "workload_time_serial"
 
-_NAMED_COLUMNS = {
+NAMED_COLUMNS = {
     "kernel_name": "name",
     "kernel_group": "group",
     "kernel_count": "count",
@@ -36,6 +38,8 @@ _NAMED_COLUMNS = {
     "kernel_total_bytes": "result.total_bytes",
     "kernel_local_time": "result.local_time",
     "kernel_link_time": "result.link_time",
+    "kernel_expected_time": "result.total_expected",
+    **{f"kernel_expected_{part}": f"result.expected_{part}" for part in (*PARTS, "hidden", "error")},
 }
 
 
@@ -68,6 +72,7 @@ class KernelSheet(TableSheet):
             name_in_use,
             TIME_SUM,
             self.state.measured_here(self.state.active),
+            expects(*self.state.machines),
         )
         return {key: "=" + column.formula(row) for key, column in self.results.items()}
 
@@ -84,7 +89,7 @@ class KernelSheet(TableSheet):
 
     def names(self) -> dict[str, Area]:
         return {
-            name: self.area(1, self.index[key], LAST_ROW) for name, key in _NAMED_COLUMNS.items() if key in self.index
+            name: self.area(1, self.index[key], LAST_ROW) for name, key in NAMED_COLUMNS.items() if key in self.index
         }
 
     def computed(self, snapshot: Evaluated, column: int, rows: Rows) -> Objects:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,10 +12,12 @@ from roofline_gui.core.display import general
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import Rows
+from roofline_gui.core.kinds import PROFILES
 from roofline_gui.core.machine import Source, is_link
 from roofline_gui.core.precision import PRECISIONS, fall_back, find_precision, precision_label
 from roofline_gui.core.units import PERCENT
 from roofline_gui.document.cells import HEADING, LABEL, NOTE, Cell, Spec, Use, as_text, constant
+from roofline_gui.document.expected_rows import EXPECTED, KEYS, expects
 from roofline_gui.document.machine_rows import IN_USE, machine_lines, preset_cells
 from roofline_gui.document.sheets.base import Edits, Evaluated, FormulaColumn, Objects, Sheet, by_column
 from roofline_gui.document.state import MACHINES, State
@@ -38,7 +41,8 @@ class MachineSheet(Sheet):
         self._presets = [preset_cells(scenario.base) for scenario in state.machines]
         keys = dict.fromkeys(key for cells in self._presets for key in cells)
         keys |= dict.fromkeys(key for scenario in state.machines for key in scenario.cells)
-        self.lines = machine_lines(state.roles, tuple(key for key in keys if field_key(key).is_ceiling))
+        self.expects = expects(*state.machines)
+        self.lines = machine_lines(state.roles, tuple(key for key in keys if field_key(key).is_ceiling), self.expects)
         self.index = {line.key: row for row, line in enumerate(self.lines)}
         self.rows, self.columns = len(self.lines), FIRST_MACHINE + len(state.machines)
 
@@ -78,7 +82,8 @@ class MachineSheet(Sheet):
             return None, base.note
         if key not in cells:
             published = f"Published sustained figure: {general(sustained)}." if key in base.achieved else ""
-            return base.sources.get(key), published
+            lender = key.startswith(EXPECTED) and base.borrowed_from.get(key.split(".")[1])
+            return base.sources.get(key), f"Borrowed from {lender}." if lender else published
         if isinstance(typed := constant(cells[key]), float) and math.isclose(typed, sustained):
             return base.sources.get(f"achieved.{key}"), "This is the published sustained figure."
         preset = as_text(constant(self._presets[index].get(key)))
@@ -143,7 +148,8 @@ class MachineSheet(Sheet):
         return replace(self.state, machines=machines)
 
     def result_areas(self) -> list[Area]:
-        return [self.area(self.index["In use"] + 1, FIRST_MACHINE, self.rows - 1, self.columns - 1)]
+        heads = [self.index[key] for key in ("In use", "Profiles") if key in self.index]
+        return [self.area(a + 1, FIRST_MACHINE, b - 1, self.columns - 1) for a, b in pairwise([*heads, self.rows])]
 
     def machine_areas(self) -> list[Area]:
         return [self.area(0, FIRST_MACHINE, self.index["In use"] - 1, self.columns - 1)]
@@ -151,10 +157,17 @@ class MachineSheet(Sheet):
     def names(self) -> dict[str, Area]:
         keys = ["precision", "peak", "domain", "topology", "latency", "bytes_factor"]
         keys += [f"roof.{role}" for role in self.state.roles] + [f"label.{r}" for r in self.state.roles if is_link(r)]
+        keys += ["sustained_compute", "sustained_bandwidth"] * self.expects
         names = {name_in_use(key): Area.of(self.address(IN_USE + key)) for key in keys}
         names |= {name_in_use(key): Area.of(self.address(key)) for key in ("capacity", "units", "power", "price")}
         top, bottom = (self.index[f"{IN_USE}peak.{precision}"] for precision in (PRECISIONS[0], PRECISIONS[-1]))
         peaks = self.area(top, FIRST_MACHINE + self.state.active, bottom)
+        if self.expects:
+            profiles = [f"{IN_USE}profile.{profile}" for profile in PROFILES]
+            for values, titles, rows in ("expected", "expected_titles", KEYS), ("profiles", "profile_titles", profiles):
+                first, last = self.index[rows[0]], self.index[rows[-1]]
+                names[name_in_use(values)] = self.area(first, FIRST_MACHINE + self.state.active, last)
+                names[name_in_use(titles)] = self.area(first, 0, last)
         return names | {name_in_use("peaks"): peaks, name_in_use("precisions"): self.area(top, 0, bottom)}
 
     def computed(self, snapshot: Evaluated, column: int, rows: Rows) -> Objects:

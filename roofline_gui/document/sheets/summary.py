@@ -12,10 +12,11 @@ from roofline_gui.core.kernels import Rows
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.units import GB, GFLOP, JOULE, MS, NUMBER, PERCENT, Unit, UnitError, parse_unit
 from roofline_gui.core.workload import Totals
+from roofline_gui.document import expected_formulas
 from roofline_gui.document.built.pools import device_time_formula
 from roofline_gui.document.cells import LABEL, NOTE, Cell, Spec, Style, Use, as_number, constant, show
 from roofline_gui.document.sheets.base import Edits, Evaluated, FormulaColumn, Objects, ValueAt
-from roofline_gui.document.sheets.kernels import TIME_SUM, KernelSheet
+from roofline_gui.document.sheets.kernels import NAMED_COLUMNS, TIME_SUM, KernelSheet
 from roofline_gui.document.sheets.table_sheet import TableSheet
 from roofline_gui.document.state import SUMMARY, State
 from roofline_gui.formula.address import Address, Area, column_letters
@@ -23,6 +24,7 @@ from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.values import CellError, Value
 
 VALUE = 1
+EXPECTED_TIME = "workload_expected_time"
 
 _LONGEST_DEVICE_TIME = 6_000
 """In characters. It leaves the Compare sheet room to spell the formula its own way within Excel's 8,192."""
@@ -109,6 +111,53 @@ def _charged(rate: str, divisor: str) -> Callable[[KernelSheet], str]:
     return formula
 
 
+def _sum_of(kernels: KernelSheet) -> expected_formulas.SumOf:
+    return lambda name: f"SUM({_whole_column(kernels, NAMED_COLUMNS[name])})"
+
+
+def _expected_time(kernels: KernelSheet) -> str:
+    whole = f"COUNT({_column(kernels, 'total_expected')})=COUNT({_column(kernels, 'total_time')})"
+    return (
+        f'IF(AND(ISNUMBER(workload_time),{whole}),{expected_formulas.total_time(_sum_of(kernels), "workload_time")},"")'
+    )
+
+
+def _where_expected(formula: str) -> str:
+    return f'IF(ISNUMBER({EXPECTED_TIME}),{formula},"")'
+
+
+def _end_of_range(end: int, name: str, title: str, help: str) -> Total:
+    return Total(
+        name,
+        _result(title, MS, help),
+        lambda totals: totals.expected_range[end],
+        lambda k: _where_expected(expected_formulas.likely_range(_sum_of(k), EXPECTED_TIME, "workload_time")[end]),
+    )
+
+
+def _expected_part(part: str, help: str) -> Total:
+    def formula(kernels: KernelSheet) -> str:
+        own, whole = (_sum_of(kernels)(f"kernel_expected_{key}") for key in (part, "time"))
+        return _where_expected(f"IF({own}>0,MAX(0,{EXPECTED_TIME}-({whole}-{own})),0)" if part == "links" else own)
+
+    spec = _result(f"Expected: {part}", MS, help)
+    return Total(f"workload_expected_{part}", spec, lambda totals: totals.expected_split[part], formula)
+
+
+EXPECTED_TOTALS = (
+    Total(
+        EXPECTED_TIME,
+        _result("Workload time expected", MS, "If the machine has no figures for it, calibrate it.", strong=True),
+        lambda totals: totals.expected_time,
+        _expected_time,
+    ),
+    _end_of_range(0, "workload_expected_low", "Likely from", "The range comes from the errors on Machines."),
+    _end_of_range(1, "workload_expected_high", "Likely up to", "About four runs in five should lie in it."),
+    _expected_part("compute", "These four add up to the expected time."),
+    _expected_part("memory", "With the caches."),
+    _expected_part("links", "As far as they are waited for."),
+    _expected_part("launch", "The fixed cost of starting kernels."),
+)
 TOTALS = (
     Total(
         "workload_time",
@@ -164,6 +213,7 @@ TOTALS = (
         lambda totals: totals.cost,
         _charged("machine_price", "3600000"),
     ),
+    *EXPECTED_TOTALS,
 )
 _FIRST_TOTAL = 1 + len(INPUTS)
 _NAMED = {f"workload_{key}": spec for key, spec in INPUTS.items()} | {total.name: total.spec for total in TOTALS}

@@ -17,7 +17,7 @@ from roofline_gui.document.cells import LABEL, NOTE, Spec, Style, Use
 from roofline_gui.document.machine_rows import IN_USE
 from roofline_gui.document.row_formulas import roles_of
 from roofline_gui.document.sheets.machines import name_in_use
-from roofline_gui.document.sheets.summary import TOTALS
+from roofline_gui.document.sheets.summary import EXPECTED_TIME, EXPECTED_TOTALS, TOTALS
 from roofline_gui.document.snapshot import CALCULATOR_KERNEL
 from roofline_gui.formats.workbook.links import absolute
 from roofline_gui.formats.workbook.writing.compare_steps import BOUND, CompareSteps, bound_name
@@ -125,6 +125,10 @@ class _Figures:
         reason = f'"cannot run "&{ours}&IF({ours}=1," row"," rows")'
         return f'IF({ours}>0,{reason},IF(AND(ISNUMBER({first}),N({time})>0,{theirs}=0),{first}/{time},""))'
 
+    def _expected_speedup(self, turn: int) -> str:
+        first, time = (self._cell(EXPECTED_TIME, each) for each in (0, turn))
+        return f'IF(AND(ISNUMBER({self._cell("speedup", turn)}),ISNUMBER({first}),N({time})>0),{first}/{time},"")'
+
     def _lacking(self, turn: int) -> str:
         everyone = range(len(self._comparison.columns))
         nowhere = "COUNTIFS({})".format(",".join(f'{self._steps.column(t, BOUND)},"{_CANNOT_RUN}"' for t in everyone))
@@ -149,10 +153,14 @@ class _Figures:
                 partial(self._total, total.formula(self._steps.kernels)),
             )._replace(summed=total.name != "workload_left_out")
             for total in TOTALS
-            if total.name not in _LEFT_OFF
+            if total.name not in _LEFT_OFF and (self._export.book.machines.expects or total not in EXPECTED_TOTALS)
         ]
         yield totals[0]
         yield _Line("speedup", _spec("Speed-up over the first", NUMBER, True), self._speedup_or_reason, self._speedup)
+        if self._export.book.machines.expects:
+            yield totals.pop([line.key for line in totals].index(EXPECTED_TIME))
+            spec = _spec("Expected speed-up", NUMBER, True)
+            yield self._of("expected_speedup", spec, lambda outcome: outcome.expected_speedup, self._expected_speedup)
         attainable = partial(self._quotient, "workload_flops", "workload_time")
         rate = self._of("attainable", _spec("Attainable", TFLOP_S), lambda o: o.totals.attainable, attainable)
         yield rate._replace(summed=True)

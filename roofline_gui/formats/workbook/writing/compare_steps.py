@@ -17,7 +17,7 @@ from roofline_gui.core.roofline import INVALID, Results
 from roofline_gui.document import row_formulas
 from roofline_gui.document.cells import LABEL
 from roofline_gui.document.machine_rows import IN_USE
-from roofline_gui.document.result_columns import RESULT, ResultColumn
+from roofline_gui.document.result_columns import EXPECTED_STEPS, RESULT, ResultColumn
 from roofline_gui.document.row_formulas import Row
 from roofline_gui.document.sheets.calculator import RESULT_ROWS
 from roofline_gui.document.sheets.kernels import KernelSheet
@@ -70,6 +70,7 @@ class CompareSteps:
             key: column
             for key, column in self.kernels.results.items()
             if (column.working or column.key in _SHOWN) and not column.key.startswith(_UNUSED)
+            if book.machines.expects or column.key not in EXPECTED_STEPS
         }
         # The only machine is the active one, whose steps the table has already.
         self._steps = ({} if self.sheet == KERNELS and len(comparison.columns) == 1 else steps) | {BOUND: _BOUND_COLUMN}
@@ -89,9 +90,9 @@ class CompareSteps:
 
     def _figure(self, machine: int, key: str) -> str:
         machines = self._export.book.machines
-        if key == "precisions":
+        if key in ("precisions", "expected_titles", "profile_titles"):
             return name_in_use(key)
-        if key == "peaks":
+        if key in ("peaks", "expected", "profiles"):
             area = self._export.book.names[name_in_use(key)]
             column = machines.address("name", machine).column
             return str(area._replace(left=column, right=column).absolute())
@@ -103,11 +104,11 @@ class CompareSteps:
         return absolute(Address(sheet, row, column))
 
     def extras(self) -> list[Extra]:
-        extras = []
+        extras, expects = [], self._export.book.machines.expects
         for turn, machine in enumerate(self._comparison.columns):
             results = results_without(self._comparison.kernels, self._comparison.outcomes[turn].setup, ())
             cell: Callable[[str], str] = partial(lambda t, key: column_letters(self.index(t, key)) + "{row}", turn)
-            row = Row(self.kernels.inputs, cell, partial(self._figure, machine), "")
+            row = Row(self.kernels.inputs, cell, partial(self._figure, machine), "", expects=expects)
             for step in self._steps.values():
                 heading = f"Compare {turn + 1}: {step.spec.heading}"
                 extras.append(Extra(heading, step.spec, partial(_values, step, results), step.formula(row)))

@@ -14,6 +14,7 @@ from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.units import NUMBER
 from roofline_gui.document.cells import LABEL, NOTE, Spec, Style, Use
+from roofline_gui.document.expected_rows import EXPECTED
 from roofline_gui.document.sheets.machines import FIRST_MACHINE
 from roofline_gui.formats.workbook.kernel_columns import REMARKS_HEADING
 from roofline_gui.formats.workbook.writing.export import Export
@@ -146,6 +147,9 @@ def _sources(export: Export) -> Iterator[Line]:
     for index, scenario in enumerate(sheet.state.machines):
         for row, line in enumerate(sheet.lines):
             value = export.snapshot.value(sheet.address(line.key, index))
+            # The figures of a profile share one source, which is listed with its error.
+            if line.key.startswith(EXPECTED) and not line.key.endswith(".error") and line.key not in scenario.cells:
+                continue
             if line.spec.editable and value is not None and (source := sheet.source(row, FIRST_MACHINE + index)):
                 family = {"peak": " peak", "bandwidth": " bandwidth"}.get(field_key(line.key).family, "")
                 title = line.spec.heading.replace(line.spec.title, line.spec.title + family, 1)
