@@ -1,6 +1,7 @@
 """Printing numbers. Rounding happens here and nowhere else, and a small value never becomes 0.00."""
 
 import math
+from collections.abc import Iterable
 
 from roofline_gui.core.units import PREFIXES, Kind
 
@@ -61,3 +62,9 @@ def format_quantity(value: float, kind: Kind, digits: int = 3) -> str:
 def counted(number: int, noun: str) -> str:
     """`1 row`, `2,000 rows`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(words: Iterable[str], last: str = "and") -> str:
+    """`a, b and c`."""
+    *most, final = words
+    return f"{', '.join(most)} {last} {final}" if most else final

@@ -20,6 +20,7 @@ from roofline_gui.analysis.advice import (
     kernel_steps,
     workload_steps,
 )
+from roofline_gui.analysis.advice.trying import tried
 from roofline_gui.core import Kernels, Machine, Status, Tier, evaluate
 from roofline_gui.core.precision import precision_label
 from roofline_gui.document.document import Document
@@ -140,6 +141,12 @@ def check_every_gain(doc, advice, rows):
             make(trial, edit, rows)
         after = time_of(trial.snapshot, each.basis, rows)
         assert each.gain == pytest.approx(each.work * before / after if after else math.inf, rel=1e-9), each.text
+        if each.can_try:
+            assert time_of(Document(tried(doc.snapshot, advice, each)).snapshot, each.basis, rows) == pytest.approx(
+                after
+            )
+        else:
+            assert each.row in rows if advice.row is None and rows else each.row is None
     json.dumps(advice_json(advice), allow_nan=False)
 
 
@@ -155,7 +162,7 @@ def test_a_new_document_has_the_gains_of_the_reference_values():
 def test_a_gain_stops_at_the_next_roof():
     advice = advise_calculator(typed({"B4": "2750"}).snapshot)  # intensity 250 against a ridge of 300
     assert gains(advice)["bytes.memory"] == pytest.approx(1.2)
-    assert remedy(advice, "bytes.memory").description.endswith("then compute binds")
+    assert remedy(advice, "bytes.memory").description.endswith("Then compute binds.")
 
 
 def test_the_ridge_is_not_reached_past_a_cache_that_binds_first():
@@ -163,7 +170,7 @@ def test_the_ridge_is_not_reached_past_a_cache_that_binds_first():
     advice = advise_kernel(doc.snapshot, 0)
     assert (advice.next_bound, advice.margin) == ("l2", pytest.approx(2))
     assert gains(advice)["ridge"] == pytest.approx(2)
-    assert "then L2 binds" in remedy(advice, "ridge").description
+    assert "Then L2 binds." in remedy(advice, "ridge").description
 
 
 def test_at_a_tie_only_both_together_help():
@@ -194,7 +201,7 @@ def test_latency_is_met_by_fusing_launches_and_by_graphs():
     advice = advise_kernel(doc.snapshot, 0)
     assert advice.verdict == "Latency Bound"
     assert gains(advice) == pytest.approx({"fusion.5": 5, "fusion.2": 2, "latency": 2, "bandwidth.memory": 1})
-    assert "CUDA graphs" in remedy(advice, "latency").text
+    assert "CUDA graphs" in remedy(advice, "latency").consequence
 
 
 def test_a_collective_across_domains_gains_from_layout_and_overlap_but_not_from_buckets():
@@ -203,7 +210,7 @@ def test_a_collective_across_domains_gains_from_layout_and_overlap_but_not_from_
     found = gains(advise_kernel(doc.snapshot, 0))
     assert (found["layout"], found["overlap"]) == pytest.approx((450 / 50, 55 / 35))
     assert (found["bytes.scaleout"], found["fusion.2"]) == pytest.approx((2, 1))
-    assert "Hard floor, with full overlap: 35.0 ms" in advise_workload(doc.snapshot).detail
+    assert "fully overlapped, the best case is 35.0 ms" in advise_workload(doc.snapshot).detail
 
 
 KERNELS = [
@@ -281,7 +288,7 @@ def test_a_larger_batch_helps_the_weights_and_not_decode_attention():
     doc = decode()
     linear, attention = advise_kernel(doc.snapshot, 0), advise_kernel(doc.snapshot, 1)
     assert (gains(linear)["parameter.batch"], gains(linear)["parameter.weight_bits"]) == pytest.approx((2, 2))
-    assert remedy(linear, "parameter.batch.roof").text == "batch 1 → 512, in throughput"
+    assert remedy(linear, "parameter.batch.roof").text == "batch 1 → 512"
     assert gains(linear)["parameter.batch.roof"] == pytest.approx(300)  # from intensity 1 to the ridge
     assert "parameter.batch" in [each.key for each in attention.no_help]
     assert gains(attention)["parameter.kv_bits"] == pytest.approx(2)
@@ -291,7 +298,9 @@ def test_a_larger_batch_helps_the_weights_and_not_decode_attention():
 
 def test_fusion_is_not_offered_where_the_bytes_are_weights():
     assert "bytes.memory" not in gains(advise_kernel(decode().snapshot, 0))
-    assert "(fusion)" in text(advise_kernel(document({"flops": 1, "gb": "=act_bits"}, act_bits=16).snapshot, 0))
+    assert "data. Fusion can do that." in text(
+        advise_kernel(document({"flops": 1, "gb": "=act_bits"}, act_bits=16).snapshot, 0)
+    )
 
 
 def test_a_gemm_gains_from_more_rows_and_from_weights_that_follow_the_activations():
@@ -308,8 +317,8 @@ def test_a_workload_is_not_credited_with_the_batch_of_a_small_part():
     doc = document({"flops": "=tokens", "gb": 3.3}, {"flops": 99, "gb": 29.7}, batch=1, tokens="=batch")
     whole = advise_workload(doc.snapshot)
     assert gains(whole)["parameter.batch"] == pytest.approx(1.01)  # 101 GFLOP for 100, in the same 10 ms
-    assert "batch 1 → 2, in FLOP/s" in text(whole)
-    assert remedy(advise_kernel(doc.snapshot, 0), "parameter.batch").remarks == ("1.01× for the workload",)
+    assert "batch 1 → 2. The gain is in the FLOP/s of all kernels." in text(whole)
+    assert remedy(advise_kernel(doc.snapshot, 0), "parameter.batch").remarks[0] == "For the workload the gain is 1.01×."
 
 
 def test_a_batch_that_every_kernel_follows_gains_in_sequences():
@@ -355,22 +364,22 @@ def test_with_too_many_formulas_a_row_still_gets_its_gains_and_the_workload_says
     *_, one = kernel_steps(doc.snapshot, 7, Effort(max_formulas=10))
     *_, whole = workload_steps(doc.snapshot, None, Effort(max_formulas=10))
     assert gains(one) == gains(advise_kernel(doc.snapshot, 7))
-    assert "for the workload" not in text(one)
+    assert "For the workload" not in text(one)
     assert whole.untried_parameters and not one.untried_parameters
     assert "parameter.batch" not in gains(whole)
 
 
 def test_far_below_its_roof():
     advice = advise_kernel(document({"flops": 66, "gb": 3.3, "time": 10, "count": 4}).snapshot, 0)
-    assert "10.00% of it; headroom 36.0 ms in 4 launches" in advice.warnings[0]
+    assert "10% of its roof" in advice.warnings[0] and "up to 36.0 ms over its 4 launches" in advice.warnings[0]
     assert "roofline does not explain" in advice.warnings[0]
     assert gains(advice)["tuning"] == pytest.approx(10)
 
 
 def test_above_its_roof():
     advice = advise_calculator(typed({"B5": "3.3", "B6": "0.5"}).snapshot)
-    assert "200.00% of its roof" in text(advice) and "data served from cache" in text(advice)
-    assert "tuning" not in gains(advice) and "headroom" not in text(advice)
+    assert "200% of its roof" in text(advice) and "data served from cache" in text(advice)
+    assert "tuning" not in gains(advice) and "could save" not in text(advice)
 
 
 @pytest.mark.parametrize(
@@ -412,15 +421,15 @@ def test_a_workload_lists_headroom_and_what_was_left_out():
         {"name": "unknown", "gb": 1},
     )
     advice = advise_workload(doc.snapshot)
-    assert advice.summary == "for 80.00% of the time; at best 10.0 ms"
-    assert advice.detail == "At best 20.06% of peak. Compute binds next, for 20.00%."  # 1986 GFLOP in 10 ms
+    assert advice.summary == "for 80% of the time; at best 10.0 ms"
+    assert advice.detail == "At best these kernels use 20% of the peak. Compute binds for 20% of the time."
     assert (advice.next_bound, advice.margin) == ("compute", pytest.approx(4))
     assert [(each.row, each.name, round(each.time * 1e3, 9)) for each in advice.most_headroom] == [
         (1, "often", 5),
         (2, "Row 4", 2),
         (0, "near", 0.5),
     ]
-    assert advice.warnings[0] == "2 rows left out of the best-case time: 1 invalid, 1 without FLOPs."
+    assert advice.warnings[0] == "The best-case time leaves out 2 rows: 1 invalid, 1 without FLOPs."
     assert [each.row for each in advise_workload(doc.snapshot, np.array([0, 2])).most_headroom] == [2, 0]
 
 
@@ -429,9 +438,9 @@ def test_tuning_a_partly_measured_workload_gains_only_its_share_of_the_whole():
     doc = document(measured, {"flops": 1, "gb": 9.9, "count": 3}, {"flops": 1, "gb": 6.6})  # 9 ms and 2 ms
     tuned = remedy(advise_workload(doc.snapshot), "tuning")
     assert tuned.gain == pytest.approx(18 / 12)
-    assert tuned.text.endswith("18.0 ms → 12.0 ms, with 2 unmeasured kernels at best")
+    assert tuned.consequence.endswith("18.0 ms to 12.0 ms, counting 2 unmeasured kernels at best.")
     assert gains(advise_workload(doc.snapshot, np.array([0, 2])))["tuning"] == pytest.approx(9 / 3)
-    assert remedy(advise_workload(document(measured, measured).snapshot), "tuning").text.endswith("2.00 ms measured")
+    assert remedy(advise_workload(document(measured, measured).snapshot), "tuning").consequence.endswith("2.00 ms.")
 
 
 def headline(snapshot, rows=None):
@@ -444,9 +453,9 @@ def test_a_pipeline_s_bubble_is_idle_in_the_share_of_peak():
     bubble = BuiltFact("pipeline_bubble", "llm_2_pipeline_bubble")
     record = Workload("llm", "Piped", groups={"": "Piped"}, facts=(bubble,))
     snapshot = Document(replace(document(*rows, summary=facts).state, workloads=(record,))).snapshot
-    assert headline(snapshot) == "At best 62.50% of peak, with the pipeline bubble as idle."
-    assert headline(snapshot, np.array([0, 1])).startswith("At best 25.00% of peak")
-    assert headline(snapshot, np.array([2, 3])) == "At best 100.00% of peak."
+    assert headline(snapshot) == "At best these kernels use 62% of the peak, with the pipeline bubble as idle."
+    assert headline(snapshot, np.array([0, 1])).startswith("At best these kernels use 25% of the peak")
+    assert headline(snapshot, np.array([2, 3])) == "At best these kernels use 100% of the peak."
 
 
 @pytest.mark.parametrize(
@@ -458,13 +467,13 @@ def test_a_pipeline_s_bubble_is_idle_in_the_share_of_peak():
 )
 def test_a_pipeline_s_share_of_peak_is_its_mfu_but_for_the_elementwise_work(values):
     snapshot = built("llm", model="llama-3-70b", **values)
-    share = float(headline(snapshot).removeprefix("At best ").partition("%")[0]) / 100
+    share = float(headline(snapshot).removeprefix("At best these kernels use ").partition("%")[0]) / 100
     assert share == pytest.approx(snapshot.facts()["mfu"], rel=0.02)
 
 
 def test_a_pipelined_request_has_no_one_bubble_and_so_no_share_of_peak():
-    assert "of peak" not in headline(built("llm", model="llama-2-7b", phase="request", pp=2, batch=8, microbatch=1))
-    assert "of peak." in headline(built("llm", model="llama-2-7b", phase="request"))
+    assert "of the peak" not in headline(built("llm", model="llama-2-7b", phase="request", pp=2, batch=8, microbatch=1))
+    assert "of the peak." in headline(built("llm", model="llama-2-7b", phase="request"))
 
 
 def test_a_parameter_s_remedy_names_its_workload_unless_it_is_shared():
@@ -473,21 +482,21 @@ def test_a_parameter_s_remedy_names_its_workload_unless_it_is_shared():
     snapshot = Document(added(first, "gemm", m=2).state).snapshot
     one, other = snapshot.kernels.group
     advice = advise_workload(snapshot)
-    assert remedy(advice, "parameter.m").text.startswith(f"m 1 → 2 for {one}, ")
-    assert remedy(advice, "parameter.gemm_2_m").text.startswith(f"gemm_2_m 2 → 4 for {other}, ")
-    assert remedy(advice, "parameter.batch").text == "batch 1 → 2, in throughput"
+    assert remedy(advice, "parameter.m").change.endswith(f" 1 → 2 for {one}")
+    assert remedy(advice, "parameter.gemm_2_m").change.endswith(f" 2 → 4 for {other}")
+    assert remedy(advice, "parameter.batch").change == "Batch 1 → 2"
 
 
 def test_a_tiny_share_of_the_time_is_neither_nothing_nor_an_exponent():
     advice = advise_workload(document({"flops": 0, "gb": 1e3}, {"flops": 1e-6, "gb": 0}).snapshot)
-    assert "for over 99.99% of the time" in advice.summary and "for under 0.01%." in advice.detail
+    assert "for over 99.99% of the time" in advice.summary and "for under 0.01% of the time." in advice.detail
 
 
 def test_undercounted_kernels_are_not_listed_for_headroom():
     doc = document({"flops": 1, "gb": 3.3, "time": 99, "undercounted": "yes"}, {"flops": 1, "gb": 9.9, "time": 4})
     advice = advise_workload(doc.snapshot)
     assert [each.row for each in advice.most_headroom] == [1]
-    assert "undercounted in 1 kernel, with 25.00% of the time" in text(advice)
+    assert "undercounted in 1 kernel, with 25% of the time" in text(advice)
 
 
 def test_measurements_of_another_machine_give_no_headroom():
@@ -516,3 +525,108 @@ def test_lines_hold_no_control_characters():
 def test_advice_for_one_kernel_does_not_load_the_document():
     code = "import sys, roofline_gui.analysis.advice.kernel; sys.exit('roofline_gui.document' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_the_manual_s_sentences():
+    assert advise_calculator(Document().snapshot).detail == "Moving the data takes 50 times as long as the arithmetic."
+    measured = {"flops": 1, "gb": 3.3, "time": 10}
+    assert (
+        advise_workload(document(measured, measured).snapshot)
+        .warnings[0]
+        .startswith("These kernels take 20.0 ms, and so run at 10% of their roofs.")
+    )
+
+
+def test_trying_a_remedy_keeps_a_formula_and_the_addresses_that_others_read():
+    doc = document({"flops": 1, "gb": 1, "bytes.scaleout": "=1+1", "count": 3}, summary=[Fact("n", 0.0, key="n")])
+    count = "ABCDEFGH"[doc.snapshot.book.kernels.index["count"]]
+    doc.apply(
+        "Read", lambda state: replace(state, summary=table_of([Fact("n", Formula(f"=Kernels!{count}2"), key="n")]))
+    )
+    advice = advise_kernel(doc.snapshot, 0)
+    assert (
+        tried(doc.snapshot, advice, remedy(advice, "bytes.scaleout")).kernels["bytes.scaleout"][0].text == "=(1+1)*0.5"
+    )
+    assert Document(tried(doc.snapshot, advice, remedy(advice, "layout"))).snapshot.facts()["n"] == 3
+
+
+@pytest.mark.parametrize(
+    ("row", "means", "absent"),
+    [
+        ({"kind": "gemm", "precision": "FP32"}, "A narrower type can", ("KV", "usion")),
+        ({"kind": "attention_decode"}, "KV-cache compression can", ("Reuse", "usion")),
+        ({"kind": "elementwise"}, "Quantisation or fusion can", ("KV", "Reuse")),
+        ({}, "Quantisation or fusion can", ("KV",)),
+    ],
+)
+def test_remedies_suit_the_kind_of_kernel(row, means, absent):
+    doc = document(*[{"flops": 1, "gb": 1, **row}] * 2, machine=H100)
+    one, both = text(advise_kernel(doc.snapshot, 0)), text(advise_workload(doc.snapshot))
+    assert means in one and not any(word in one + both for word in absent)
+
+
+# 10 µs for a launch and half of each rate. A collective takes 2 µs more for each device.
+FITTED = replace(
+    H100,
+    expected={
+        "general.launch": 10e-6, "general.bandwidth": 0.5, "general.error": 0.2,
+        "collective.per_device": 2e-6, "collective.bandwidth": 0.5, "collective.error": 0.2,
+    },
+)
+
+
+def expected_gains(advice):
+    return {remedy.key: remedy.expected_gain for remedy in (*advice.remedies, *advice.no_help)}
+
+
+def test_a_small_kernel_gains_from_fusion_and_hardly_from_bandwidth():
+    advice = advise_kernel(document({"flops": 0, "gb": 0.00335}, machine=FITTED).snapshot, 0)  # 1 µs, and 12 expected
+    assert advice.launch_bound and advice.detail.startswith("The launch takes 83% of the expected time")
+    assert advice.summary.endswith("expected 12.0 µs") and "with the expected gain:" in text(advice)
+    assert expected_gains(advice) == pytest.approx(
+        {"fusion.2": 2 * 12 / 14, "bytes.memory": 12 / 11, "bandwidth.memory": 12 / (10 + 2 / 1.5)}
+    )
+    first, second, _ = advice_json(advice)["remedies"]
+    assert (first["key"], first["gain"], second["gain"]) == ("fusion.2", pytest.approx(1), pytest.approx(2))
+
+
+def test_a_workload_of_small_kernels_is_told_that_launches_take_its_time():
+    doc = document({"flops": 0, "gb": 0.0335}, {"flops": 0, "gb": 0.00335, "count": 10}, machine=FITTED)
+    advice = advise_workload(doc.snapshot)  # 30 µs and 10 × 12 µs, of which 110 µs are launches
+    assert advice.detail.startswith("Launches take 73% of the expected time")
+    best = advice.remedies[0]
+    assert (best.key, best.row, best.can_try, best.expected_gain) == ("launches", 1, False, pytest.approx(150 / 95))
+
+
+@pytest.mark.parametrize(("tp", "gain", "helps"), [(2, 1014 / 518, True), (32, 136.5 / 169.25, False)])
+def test_more_devices_are_advised_only_where_they_are_expected_to_be_faster(tp, gain, helps):
+    rows = [{"flops": 0, "gb": "=3.35/tp"}, {"operation": "all-reduce", "payload": 1e-12, "devices": "=tp"}]
+    advice = advise_workload(document(*rows, machine=FITTED, tp=tp).snapshot)  # 10 + 2000 / tp + 2 × tp µs
+    spread = remedy(advice, "parameter.tp")
+    assert (spread.gain, spread.expected_gain) == pytest.approx((2, gain), rel=1e-4)
+    assert (spread in advice.remedies) is helps
+    assert spread.consequence.startswith(f"It takes twice the devices: {gain / 2:.3f}× for each.")
+
+
+def test_the_expected_time_tells_a_slow_kernel_from_a_small_one():
+    small, slow = {"flops": 0, "gb": 0.00335, "time": 0.012, "count": 100}, {"flops": 0, "gb": 0.0335, "time": 0.09}
+    snapshot = document(small, slow, machine=FITTED).snapshot
+    assert "about as fast as expected" in text(advise_kernel(snapshot, 0))
+    assert "tuning" in [each.key for each in advise_kernel(snapshot, 0).no_help]
+    whole = advise_workload(snapshot)
+    assert [each.reason for each in whole.most_headroom] == [
+        "Each of its 100 launches is too small to fill the device.",
+        "Its one launch takes 3 times as long as expected.",
+    ]
+    assert (remedy(whole, "tuning").row, expected_gains(whole)["tuning"]) == (1, pytest.approx(1290 / 1230))
+
+
+def test_a_served_model_s_remedy_says_what_each_user_gets_and_whether_it_fits():
+    state = pick_machine(built("llm", model="llama-2-7b", batch=4).state, replace(H100, capacity=24e9))
+    doc = Document(state)
+    advice = advise_workload(doc.snapshot)
+    narrower = remedy(advice, "parameter.weight_bits")
+    rate = 1 / Document(tried(doc.snapshot, advice, narrower)).snapshot.totals.time
+    assert narrower.change == "Weight size 16 → 8 bits"
+    assert narrower.consequence == f"Each user gets {rate:.0f} tokens/s at best. It still fits. Check the accuracy."
+    assert "It does not fit in memory." in remedy(advice, "parameter.batch").consequence  # 13.5 GB + 8 × 1.07 GB

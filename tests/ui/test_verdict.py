@@ -83,7 +83,7 @@ def test_a_click_on_a_kernel_selects_it_and_another_goes_back(show, qtbot):
     session, panel = show(MEASURED)
     click(qtbot, panel, "<b>big</b> & co")
     assert session.selected.tolist() == [1]
-    assert "<b>big</b> & co" in panel.toPlainText() and "Far below its roof" in panel.toPlainText()
+    assert "<b>big</b> & co" in panel.toPlainText() and "does not explain the gap" in panel.toPlainText()
     click(qtbot, panel, "whole workload")
     assert panel.advice.subject == "Workload"
 
@@ -92,7 +92,7 @@ def test_remedies_come_before_the_kernels_and_namesakes_are_told_apart(show):
     _, panel = show(replace(MEASURED, kernels=MEASURED.kernels.with_cells({"name": {1: "decode"}})))
     text = panel.toPlainText().replace("\xa0", " ")
     # 4.5 + 50 + 1.5 ms, against 3.33 + 4.27 + 1 ms.
-    order = ["56.0 ms → 8.60 ms measured", "decode (row 3, 45.7 ms", "decode (row 2, 1.17 ms", "copy (500 µs"]
+    order = ["from 56.0 ms to 8.60 ms", "decode (row 3, 45.7 ms", "decode (row 2, 1.17 ms", "copy (500 µs"]
     assert sorted(order, key=text.index) == order
 
 

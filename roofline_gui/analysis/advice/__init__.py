@@ -1,4 +1,4 @@
-"""The verdict on a kernel or a workload: what binds, what binds next, and what each remedy would gain at best.
+"""The verdict on a kernel or a workload: what binds, what binds next, and what each remedy would gain.
 
 The names below are loaded on first use, so that `roofline calc` can take `kernel` without the document.
 """

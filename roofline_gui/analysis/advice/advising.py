@@ -1,4 +1,4 @@
-"""The verdict on a kernel or a workload: what binds, what binds next, and what each remedy would gain at best.
+"""The verdict on a kernel or a workload: what binds, what binds next, and what each remedy would gain.
 
 The `advise_*` functions do all the work at once. The `*_steps` functions do the same in short steps for a window:
 each yields the best `Advice` so far, the first at once and the last `complete`.
@@ -17,12 +17,12 @@ from roofline_gui.analysis.advice.kernel import advise_results, gain_between, ke
 from roofline_gui.analysis.advice.levers import levers_of, trades_of
 from roofline_gui.analysis.advice.parameters import Outcome, ParameterTrials, Trial
 from roofline_gui.analysis.advice.precedents import Precedents, calculator_precedents, row_precedents
-from roofline_gui.analysis.advice.remedies import full_overlap
 from roofline_gui.analysis.advice.workload import (
     busy_share,
+    overlapped,
     row_name,
     workload_findings,
-    workload_gain,
+    workload_gains,
     workload_headline,
     workload_remedies,
 )
@@ -99,7 +99,8 @@ def _one_kernel(
     one = kernel_in(snapshot)
 
     def named(advice: Advice) -> Advice:
-        return _with_owner(replace(advice, subject=known.subject, problem=known.problem), snapshot, one)
+        row = None if rows is None else int(rows[0])
+        return _with_owner(replace(advice, subject=known.subject, problem=known.problem, row=row), snapshot, one)
 
     of_workload = cache(lambda: row_precedents(snapshot.book, None, effort.max_formulas))
 
@@ -108,11 +109,14 @@ def _one_kernel(
         if trial.work == 1 and _same_inputs(one, new):
             return Outcome(math.nan)
         gain = gain_between(_all_launches(one), _all_launches(new), trial.work)
+        expected = gain_between(one.expected_total_time[0], new.expected_total_time[0], trial.work)
         remarks = next_roof(one, new, gain)
         if rows is not None and trial.whole and snapshot.totals.rows > 1:
-            overall = _together(snapshot, None, snapshot.totals, trial, of_workload).gain
-            remarks += (f"{significant(overall)}× for the workload",) if math.isfinite(overall) else ()
-        return Outcome(gain, trial.work, remarks, bool(new.verdict[0] == one.verdict[0] and one.bound[0] != 0))
+            whole = _together(snapshot, None, snapshot.totals, trial, of_workload)
+            overall = whole.gain if math.isnan(expected) else whole.expected_gain
+            remarks += (f"For the workload the gain is {significant(overall)}×.",) if math.isfinite(overall) else ()
+        still_bound = bool(new.verdict[0] == one.verdict[0] and one.bound[0] != 0)
+        return Outcome(gain, expected, trial.work, remarks, still_bound)
 
     waiting = named(replace(kernel_headline(one), complete=False)) if _has_levers(snapshot) else None
     if waiting and (rows is not None or any(isinstance(cell, Formula) for cell in snapshot.state.calculator.values())):
@@ -125,9 +129,8 @@ def _one_kernel(
         return
     remedies = [*advice.remedies, *advice.no_help]
     if rows is not None and advice.bound not in ("compute", "latency") and is_link(advice.bound):
-        totals = snapshot.totals
-        overlap = full_overlap(gain_between(totals.time, totals.time_overlapped))
-        remedies.append(replace(overlap, basis="workload", remarks=("the gain is the workload's",)))
+        overlap = overlapped(snapshot.results, snapshot.totals)
+        remedies.append(replace(overlap, basis="workload", remarks=("The gain is the whole workload's.",)))
     if waiting and trials:
         for remedy in trials.run(judge, effort.recalculator()):
             remedies += filter(None, [remedy])
@@ -166,7 +169,7 @@ def workload_steps(
     remedies: list[Remedy] = []
     yield advice
     for remedy in workload_remedies(results, totals, snapshot.totals_of, trials.means):
-        remedies.append(remedy)
+        remedies.append(remedy if rows is None or remedy.row is None else replace(remedy, row=int(rows[remedy.row])))
         yield advice
     for trial in trials.run(judge, effort.recalculator()) if trials else ():
         remedies += filter(None, [trial])
@@ -186,7 +189,7 @@ def _together(
         others[precedents().rows_reading(trial.parameter)] = False
         if (others if rows is None else others[rows]).any():
             work = after.flops / before.flops if before.flops > 0 else math.nan
-    return Outcome(workload_gain(before, after, work), work)
+    return Outcome(*workload_gains(before, after, work), work)
 
 
 def _taken(results: Results, rows: Rows) -> Results:

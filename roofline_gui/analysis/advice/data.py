@@ -31,8 +31,8 @@ class Edit(NamedTuple):
 @dataclass(frozen=True)
 class Remedy:
     key: str
-    text: str
-    """The condition under which the gain holds."""
+    change: str
+    """What to do, in a few words."""
     edits: tuple[Edit, ...]
     gain: float = math.nan
     """`work` × the time before the edits / the time after them."""
@@ -42,18 +42,49 @@ class Remedy:
     """Which time that is; `workload` where the advice is about one kernel and the time is that of all.
     In a workload's measured time, a kernel that has no measurement counts at its best case."""
     remarks: tuple[str, ...] = ()
+    """Sentences on how it can be done, and on what follows."""
+    expected_gain: float = math.nan
+    """Like `gain`, with the expected time in place of the best case. NaN where there is no expected time."""
+    devices: float = 1.0
+    """How many times the devices it takes."""
+    row: int | None = None
+    """The row of the kernel table to look at, counted from 0, where the change is not one to make in the document."""
+
+    @property
+    def text(self) -> str:
+        """The released name of `change`."""
+        return self.change
+
+    @property
+    def consequence(self) -> str:
+        each = (
+            f"It takes {_multiple(self.devices)} the devices: {significant(self.shown_gain / self.devices)}× for each."
+        )
+        return " ".join([each] * (self.devices != 1) + list(self.remarks))
 
     @property
     def description(self) -> str:
-        return "; ".join([self.text, *self.remarks])
+        return f"{self.change}. {self.consequence}".rstrip()
+
+    @property
+    def can_try(self) -> bool:
+        """Whether `trying.tried` can make the edits. Tuning and fusing take a new kernel, and not a new number."""
+        targets = {edit.target for edit in self.edits}
+        return self.row is None and "measurement" not in targets and not ("kernel" in targets and self.work != 1)
+
+    @property
+    def shown_gain(self) -> float:
+        """The gain that remedies are ranked by: the expected one where there is one."""
+        return self.gain if math.isnan(self.expected_gain) else self.expected_gain
 
     @property
     def gain_text(self) -> str:
-        if math.isinf(self.gain):
+        gain = self.shown_gain
+        if math.isinf(gain):
             return "all its time"
-        if abs(self.gain - 1) < WORTHWHILE - 1:
-            return "under 1%" if self.gain > 1 + _SAME else "no gain"
-        return f"{significant(self.gain)}×"
+        if abs(gain - 1) < WORTHWHILE - 1:
+            return "under 1%" if gain > 1 + _SAME else "no gain"
+        return f"{significant(gain)}×"
 
 
 class Leader(NamedTuple):
@@ -66,6 +97,8 @@ class Leader(NamedTuple):
     """Its headroom, or its best-case time, over all launches."""
     share: float
     """Of its roof, or of the best-case time of all."""
+    reason: str = ""
+    """A sentence on why it has that headroom."""
 
 
 @dataclass(frozen=True)
@@ -95,14 +128,25 @@ class Advice:
     """Whether there were too many formulas to look for gains from parameters."""
     complete: bool = True
     """False where only the first lines have been worked out so far."""
+    row: int | None = None
+    """Of the kernel table, where the advice is about one row."""
+    expected_time: float = math.nan
+    """Of one launch of a kernel, or of the workload."""
+    launch_bound: bool = False
+    """Whether the fixed cost of launches is most of the expected time."""
+
+    @property
+    def gain_basis(self) -> str:
+        """What `Remedy.gain_text` is, for a heading."""
+        return "gain at best" if math.isnan(self.expected_time) else "expected gain"
 
 
 def ranked(remedies: Iterable[Remedy]) -> dict[str, Any]:
     """`remedies` and `no_help` for an `Advice`. One whose edits leave no result is dropped."""
-    tried = sorted((remedy for remedy in remedies if remedy.gain > 0), key=lambda remedy: -round(remedy.gain, 9))
+    tried = sorted((remedy for remedy in remedies if remedy.gain > 0), key=lambda remedy: -round(remedy.shown_gain, 9))
     return {
-        "remedies": tuple(remedy for remedy in tried if remedy.gain >= WORTHWHILE),
-        "no_help": tuple(remedy for remedy in tried if remedy.gain < WORTHWHILE),
+        "remedies": tuple(remedy for remedy in tried if remedy.shown_gain >= WORTHWHILE),
+        "no_help": tuple(remedy for remedy in tried if remedy.shown_gain < WORTHWHILE),
     }
 
 
@@ -110,13 +154,39 @@ def duration(seconds: float) -> str:
     return format_quantity(seconds, Kind.TIME)
 
 
+def portion(share: float) -> str:
+    """A share for a sentence: `10%`, `2.5%`. One that is nearly the whole, or nearly none, never reads as that."""
+    if 0 < share < 1e-4 or 1e-14 < 1 - share < 1e-4:
+        return "under 0.01%" if share < 1e-4 else "over 99.99%"
+    if _SAME < abs(share - 1) < 0.01 or not share < 1e6:
+        return percent(share)
+    return f"{share:,.0%}" if share >= 0.095 else f"{share * 100:.2g}%"
+
+
+def as_long(ratio: float) -> str:
+    """Follows `takes`, for a ratio above 1: `50 times as long as`, `4% longer than`."""
+    return f"{portion(ratio - 1)} longer than" if ratio < 1.1 else f"{_multiple(ratio)} as long as"
+
+
+def _multiple(ratio: float) -> str:
+    number = significant(ratio, 2).removesuffix(".0")
+    return "twice" if number == "2" else f"{number} times"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def leader_lists(advice: Advice) -> list[tuple[str, list[tuple[Leader, str]]]]:
     """Each list of kernels that is not empty, with its title and each kernel's figures."""
-    lists = (("Most headroom", advice.most_headroom, "of its roof"), ("Most time", advice.most_time, "of the time"))
+    lists = (
+        ("Most headroom", advice.most_headroom, "of its roof"),
+        ("Most time", advice.most_time, "of the best case"),
+    )
 
     def figures(leader: Leader, among: tuple[Leader, ...], whole: str) -> str:
         namesake = sum(other.name == leader.name for other in among) > 1
-        return f"row {leader.row + 2}, " * namesake + f"{duration(leader.time)}, {percent(leader.share)} {whole}"
+        return f"row {leader.row + 2}, " * namesake + f"{duration(leader.time)}, {portion(leader.share)} {whole}"
 
     return [(title, [(each, figures(each, some, whole)) for each in some]) for title, some, whole in lists if some]
 
@@ -126,11 +196,15 @@ def advice_lines(advice: Advice) -> list[str]:
     lines = [f"{short_name(advice.subject)}: {', '.join(filter(None, [advice.verdict, advice.summary]))}"]
     lines += filter(None, [advice.problem, advice.detail, *advice.warnings, advice.measured_elsewhere])
     width = max((len(remedy.gain_text) for remedy in (*advice.remedies, *advice.no_help)), default=0)
-    for title, remedies in (("Remedies, with the gain at best:", advice.remedies), ("Will not help:", advice.no_help)):
+    helping = f"What would help, with the {advice.gain_basis}:"
+    for title, remedies in ((helping, advice.remedies), ("Will not help:", advice.no_help)):
         if remedies:
             lines += [title, *(f"  {remedy.gain_text:>{width}}  {remedy.description}" for remedy in remedies)]
     for title, leaders in leader_lists(advice):
-        lines += [f"{title}:", *(f"  {short_name(leader.name)}: {figures}" for leader, figures in leaders)]
+        lines.append(f"{title}:")
+        lines += (
+            f"  {short_name(each.name)}: {figures}. {each.reason}".removesuffix(". ") for each, figures in leaders
+        )
     lines += advice.notes
     return ["".join(sign if sign.isprintable() else " " for sign in line) for line in lines]
 
@@ -145,14 +219,19 @@ def advice_json(advice: Advice) -> dict[str, Any]:
         return {
             "key": remedy.key,
             "text": remedy.description,
+            "change": remedy.change,
+            "consequence": remedy.consequence,
             "gain": number(remedy.gain),
+            "expected_gain": number(remedy.expected_gain),
+            "gain_per_device": number(remedy.gain / remedy.devices),
+            "expected_gain_per_device": number(remedy.expected_gain / remedy.devices),
             "basis": remedy.basis,
             "work": remedy.work,
             "edits": [edit._asdict() for edit in remedy.edits],
         }
 
     def leaders_json(leaders: Iterable[Leader], time: str, share: str) -> list[dict[str, Any]]:
-        return [{"row": row, "name": name, time: number(t), share: number(s)} for row, name, t, s in leaders]
+        return [{"row": row, "name": name, time: number(t), share: number(s)} for row, name, t, s, _ in leaders]
 
     return {
         "subject": advice.subject,
@@ -162,6 +241,8 @@ def advice_json(advice: Advice) -> dict[str, Any]:
         "bound": advice.bound,
         "next_bound": advice.next_bound,
         "margin": number(advice.margin),
+        "expected_time": number(advice.expected_time),
+        "launch_bound": advice.launch_bound,
         "problem": advice.problem,
         "warnings": [*advice.warnings, *filter(None, [advice.measured_elsewhere])],
         "remedies": list(map(remedy_json, advice.remedies)),

@@ -4,23 +4,42 @@ import math
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from roofline_gui.analysis.advice.data import WORTHWHILE, Advice, Remedy, duration, ranked
-from roofline_gui.analysis.advice.remedies import edited, faster, kernel_remedies, resource, tuning
+import numpy as np
+
+from roofline_gui.analysis.advice.data import (
+    WORTHWHILE,
+    Advice,
+    Remedy,
+    as_long,
+    capitalised,
+    duration,
+    portion,
+    ranked,
+)
+from roofline_gui.analysis.advice.remedies import (
+    COMPUTE_TUNING,
+    by_means,
+    edited,
+    faster,
+    kernel_remedies,
+    resource,
+    tuning,
+)
 from roofline_gui.core import explain
 from roofline_gui.core.display import format_quantity, percent, significant
-from roofline_gui.core.machine import MEMORY, is_link
+from roofline_gui.core.machine import MEMORY, Machine, is_link
 from roofline_gui.core.roofline import TIE, Results, Status
 from roofline_gui.core.units import Kind
 
 FAR_BELOW = 0.5
 """Under this share of its roof, something other than the roof limits a kernel."""
 
-UNEXPLAINED = "The roofline does not explain it: check latency, occupancy, stalls."
+MOSTLY = 0.5
+"""Over this share of the expected time, launches are what takes the time."""
 
-_COMPUTE_TUNING = "vectorisation, unrolling, more threads"
 _UNMEASURED = "Vectorisation, unrolling and more threads bring a kernel up to this roof, never past it."
-_NO_TIMES = "It has an intensity but no counts, so it has no times."
-_IDLE = "It has no launches or nothing to do, so it takes no time."
+_NO_TIMES = "This kernel has an intensity but no counts, so it has no times."
+_IDLE = "This kernel has no launches or nothing to do, so it takes no time."
 
 
 def advise_results(results: Results, row: int = 0, tried: Collection[str] = ()) -> Advice:
@@ -29,13 +48,14 @@ def advise_results(results: Results, row: int = 0, tried: Collection[str] = ()) 
     advice = kernel_headline(one)
     if advice.bound is None or not (one.status[0] == Status.COUNTS or one.work[0] > 0):
         return advice
-    candidates = [*kernel_remedies(one, advice.bound, tried), *_faster_machines(one, advice)]
+    candidates = [*kernel_remedies(one, advice.bound, tried, advice.launch_bound), *_faster_machines(one, advice)]
     remedies = [_with_gain(one, remedy) for remedy in candidates]
     share = float(one.share_of_roof[0])
     if 0 < share < 1:
-        means = _COMPUTE_TUNING if advice.bound == "compute" else "larger, contiguous transfers"
-        words = "If tuning reaches the roof"
-        remedies.append(tuning(1 / share, words if advice.bound == "latency" else f"{words} ({means})"))
+        means = by_means(COMPUTE_TUNING if advice.bound == "compute" else ["larger, contiguous transfers"])
+        slower = float(np.maximum(one.measured_over_expected[0], 1.0))
+        change = f"Tune this kernel up to {'its roof' if math.isnan(slower) else 'the expected speed'}"
+        remedies.append(tuning(change, 1 / share, slower, *means * (advice.bound != "latency" and slower != 1)))
     elif advice.bound == "compute" and math.isnan(share):
         advice = replace(advice, notes=(*advice.notes, _UNMEASURED))
     return replace(advice, **ranked(remedies))
@@ -53,7 +73,7 @@ def kernel_headline(one: Results) -> Advice:
     if not one.classified[0]:
         return replace(advice, detail=_what_counts(one), warnings=tuple(remarks))
     if advice.problem:
-        least = f"What is counted needs at least {duration(one.time[0])}." if status == Status.COUNTS else ""
+        least = f"The work that is counted needs at least {duration(one.time[0])}." if status == Status.COUNTS else ""
         return replace(advice, detail=least, warnings=tuple(remarks))
 
     bound = one.bounds[one.bound[0]]
@@ -61,10 +81,15 @@ def kernel_headline(one: Results) -> Advice:
     longest = times.pop(bound)
     following = max(times, key=times.__getitem__, default=None)
     margin = longest / times[following] if following else math.inf
+    expected = float(one.expected_time[0])
+    launch = float(one.expected_split["launch"][0]) / expected
+    small = f"The launch takes {portion(launch)} of the expected time: this kernel is too small to fill the device. "
     return replace(
         advice,
-        summary=_summary(one, bound),
-        detail=_by_how_much(one, bound, following, margin),
+        summary=_summary(one, bound) + expectation(expected),
+        detail=small * (launch > MOSTLY) + _by_how_much(one, bound, following, margin),
+        expected_time=expected,
+        launch_bound=launch > MOSTLY,
         bound=bound,
         next_bound=following,
         margin=margin,
@@ -73,8 +98,19 @@ def kernel_headline(one: Results) -> Advice:
     )
 
 
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
+def expectation(time: float) -> str:
+    """Ends a summary."""
+    return "" if math.isnan(time) else f"; expected {duration(time)}"
+
+
+def against_expected(share_of_roof: float, ratio: float, error: float) -> str:
+    """A sentence on a measurement that is `ratio` times the expected time, which is good to a relative `error`."""
+    checks = "check latency, occupancy and stalls."
+    if math.isnan(ratio):
+        return f"The roofline does not explain the gap: {checks}" if share_of_roof < FAR_BELOW else ""
+    if ratio > 1 + error:
+        return f"That is {as_long(ratio)} expected: {checks}"
+    return f"That is {'faster than' if ratio < 1 / (1 + error) else 'about as fast as'} expected for the kind and size."
 
 
 def gain_between(before: float, after: float, work: float = 1.0) -> float:
@@ -104,15 +140,19 @@ def _summary(one: Results, bound: str) -> str:
     return f"at best {', '.join(speed + time)}, with no FLOPs"
 
 
+def _activity(machine: Machine, bound: str) -> str:
+    words = {"compute": "the arithmetic", MEMORY: "moving the data", "latency": "the launch latency"}
+    return words.get(bound) or f"the {machine.label(bound)} traffic"
+
+
 def _by_how_much(one: Results, bound: str, following: str | None, margin: float) -> str:
-    first = capitalised(resource(one.machine, bound))
+    first = capitalised(_activity(one.machine, bound))
     if following is None:
-        return f"{first} is all that limits it."
-    second = resource(one.machine, following)
+        return f"{first} is all that sets this kernel's roof."
+    second = _activity(one.machine, following)
     if margin <= 1 + 2 * TIE:
-        return f"{first} and {second} tie, so relieving only one gains nothing."
-    longer = f"{percent(margin - 1)} longer than" if margin < 1.1 else f"{significant(margin)}× as long as"
-    return f"{first} needs {longer} {second}, which binds next."
+        return f"{first} and {second} tie, so the roof rises only if both get faster."
+    return f"{first} takes {as_long(margin)} {second}."
 
 
 def _against_ridge(one: Results, bound: str) -> str:
@@ -121,7 +161,8 @@ def _against_ridge(one: Results, bound: str) -> str:
         return ""
     ridge = float(one.peak[0]) / one.machine.bandwidth(role)
     intensity = format_quantity(one.intensity_on(role)[0], Kind.INTENSITY)
-    return f"Intensity {intensity}{'' if role == MEMORY else ' there'}, ridge {significant(ridge)}."
+    where = "" if role == MEMORY else f" on {one.machine.label(role)}"
+    return f"The intensity{where} is {intensity}, and compute binds from {significant(ridge)}."
 
 
 def _measurement(one: Results) -> Iterator[str]:
@@ -131,12 +172,13 @@ def _measurement(one: Results) -> Iterator[str]:
     timed = one.headroom[0] == one.headroom[0]
     measured = duration(one.measured_time[0]) if timed else format_quantity(one.achieved[0], Kind.RATE)
     launches = float(one.kernels.launches[0])
-    over = "" if launches == 1 else f" in {launches:,.10g} launches"
-    headroom = f"; headroom {duration(one.headroom[0])}{over}" if timed and share < 1 else ""
-    if share < FAR_BELOW:
-        yield f"Far below its roof: measured {measured} is {percent(share)} of it{headroom}. {UNEXPLAINED}"
-    else:
-        yield f"Measured {measured} is {percent(share)} of its roof{headroom}."
+    over = "" if launches == 1 else f" over its {launches:,.10g} launches"
+    sentences = (
+        f"This kernel {'takes' if timed else 'reaches'} {measured}, and so runs at {portion(share)} of its roof.",
+        against_expected(share, float(one.measured_over_expected[0]), float(one.expected_error[0])),
+        f"Tuning could save up to {duration(one.headroom[0])}{over}." if timed and share < 1 else "",
+    )
+    yield " ".join(filter(None, sentences))
 
 
 def _faster_machines(one: Results, advice: Advice) -> Iterator[Remedy]:
@@ -146,14 +188,16 @@ def _faster_machines(one: Results, advice: Advice) -> Iterator[Remedy]:
             yield faster(machine, bound)
     if advice.bound and advice.next_bound and advice.margin < WORTHWHILE:
         first, second = faster(machine, advice.bound), faster(machine, advice.next_bound)
-        text = f"{first.text}, and {second.text[0].lower()}{second.text[1:]}"
-        yield Remedy("both", text, first.edits + second.edits)
+        change = f"{first.change}, and {second.change[0].lower()}{second.change[1:]}"
+        yield Remedy("both", change, first.edits + second.edits)
 
 
 def _with_gain(one: Results, remedy: Remedy) -> Remedy:
     after = edited(one, remedy.edits)
     gain = gain_between(one.longest[0], after.longest[0], remedy.work)
-    return replace(remedy, gain=gain, remarks=next_roof(one, after, gain, remedy.key == "ridge"))
+    expected = gain_between(one.expected_time[0], after.expected_time[0], remedy.work)
+    remarks = (*remedy.remarks, *next_roof(one, after, gain, remedy.key == "ridge"))
+    return replace(remedy, gain=gain, expected_gain=expected, remarks=remarks)
 
 
 def next_roof(before: Results, after: Results, gain: float, compute_expected: bool = False) -> tuple[str, ...]:
@@ -163,4 +207,4 @@ def next_roof(before: Results, after: Results, gain: float, compute_expected: bo
     bound = after.bounds[after.bound[0]]
     if bound == before.bounds[before.bound[0]] or (compute_expected and bound == "compute"):
         return ()
-    return (f"then {resource(after.machine, bound)} binds",)
+    return (f"Then {resource(after.machine, bound)} binds.",)

@@ -2,23 +2,27 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
-from roofline_gui.analysis.advice.data import WORTHWHILE, Edit, Remedy
+from roofline_gui.analysis.advice.data import WORTHWHILE, Edit, Remedy, duration
 from roofline_gui.analysis.advice.levers import levers_of, trades_of
 from roofline_gui.analysis.advice.precedents import Precedents
-from roofline_gui.core.display import general
+from roofline_gui.analysis.advice.remedies import ACCURACY, IN_THROUGHPUT
+from roofline_gui.core.display import general, significant
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.document.built.places import title_of
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.edits import set_parameter
 from roofline_gui.document.recalculation import Recalculator
 from roofline_gui.document.snapshot import Snapshot
-from roofline_gui.document.workloads import FITS, Grows, Workload, keys_of
+from roofline_gui.document.workloads import FITS, Grows, Turn, Workload, keys_of
 from roofline_gui.formula.parse import Formula
 
 Setting = float | str
+Facts = Mapping[str, object]
 
+_FIRST_TOKEN = "time_to_first_token"
 _MAX_DOUBLINGS = 14
 _MAX_RESULTS_READ = 5_000
 """Whether the model fits in memory is a formula over results, which is skipped where it would read more than this."""
@@ -27,6 +31,7 @@ _MAX_RESULTS_READ = 5_000
 class Outcome(NamedTuple):
     gain: float
     """NaN where there is none to report."""
+    expected_gain: float = math.nan
     work: float = 1.0
     remarks: tuple[str, ...] = ()
     still_bound: bool = False
@@ -72,27 +77,28 @@ class ParameterTrials:
         facts = self._snapshot.facts()
         fitted = {key: facts[key] for key in keys_of(state.workloads, FITS) if facts.get(key) is not None}
 
-        def attempt(key: str, changes: Mapping[str, Setting], words: str, work: float = 1.0) -> tuple[Remedy, Outcome]:
-            changed = state
+        def attempt(key: str, changes: Mapping[str, Setting], work: float = 1.0) -> tuple[Remedy, Outcome]:
+            changed, first = state, next(iter(changes))
             for name, value in changes.items():
                 changed = set_parameter(changed, name, value)
             after = recalculator.start(changed)
-            outcome = judge(Trial(after, whole, next(iter(changes)), work))
-            remarks = outcome.remarks
-            if whole and fitted and recalculator.results_read <= _MAX_RESULTS_READ:
+            outcome = judge(Trial(after, whole, first, work))
+            remarks = list(outcome.remarks)
+            if whole and (fitted or self._owners(first)) and recalculator.results_read <= _MAX_RESULTS_READ:
                 recalculator.finish()
-                if self._spoils_fit(changes, fitted, after.facts()):
-                    remarks = (*remarks, "does not fit in memory")
-            steps = " and ".join(f"{name} {_shown(self._values[name])} → {_shown(v)}" for name, v in changes.items())
-            edits = tuple(Edit("parameter", name, value=value) for name, value in changes.items())
-            words += "" if work == 1 else ", in throughput" if outcome.work == work else ", in FLOP/s of all kernels"
+                then = after.facts()
+                remarks += [*self._for_each_user(first, then), *self._fit(changes, fitted, then)]
+            if work != 1:
+                remarks.append(IN_THROUGHPUT if outcome.work == work else "The gain is in the FLOP/s of all kernels.")
+            steps = ", ".join(self._step(name, value) for name, value in changes.items())
             return Remedy(
                 key,
-                steps + self._whose(next(iter(changes))) + words,
-                edits,
+                steps + self._whose(first),
+                tuple(Edit("parameter", name, value=value) for name, value in changes.items()),
                 outcome.gain,
                 outcome.work,
-                remarks=remarks,
+                remarks=tuple(remarks),
+                expected_gain=outcome.expected_gain,
             ), outcome
 
         for name, lever in self._levers.items():
@@ -101,11 +107,14 @@ class ParameterTrials:
                 continue
             if lever.grows is Grows.WORK:
                 yield from _batches(name, float(self._values[name]), attempt)
-            else:
-                words = ", on twice the devices" if lever.grows is Grows.DEVICES else ""
-                yield attempt(f"parameter.{name}", {name: value}, words)[0]
+                continue
+            remedy, _ = attempt(f"parameter.{name}", {name: value})
+            narrower = (ACCURACY,) * (lever.turn is Turn.HALVE and bool(lever.means))
+            devices = 2.0 if lever.grows is Grows.DEVICES else 1.0
+            yield replace(remedy, remarks=remedy.remarks + narrower, devices=devices)
         for key, changes in self._layouts():
-            yield attempt(key, changes, ", on the same devices")[0]
+            remedy, _ = attempt(key, changes)
+            yield replace(remedy, remarks=("It takes the same devices.", *remedy.remarks))
 
     def without_needless(self, remedies: Collection[Remedy]) -> list[Remedy]:
         """Where halving weights or a KV cache gains over 4/3 they are most of the bytes, which fusion cannot halve."""
@@ -117,11 +126,32 @@ class ParameterTrials:
         workloads = self._snapshot.state.workloads
         return [each for each in workloads if any(p.name.lower() == name.lower() for p in each.parameters)]
 
-    def _spoils_fit(self, names: Collection[str], before: Mapping[str, object], after: Mapping[str, object]) -> bool:
+    def _step(self, name: str, value: Setting) -> str:
+        """`Batch 32 → 64`. A parameter of the user's own goes by its name."""
+        labels = (p.label for each in self._owners(name) for p in each.parameters if p.name.lower() == name.lower())
+        label, in_bits, _ = (next(labels, "") or name).partition(" in bits")
+        return f"{label} {_shown(self._values[name])} → {_shown(value)}{' bits' * bool(in_bits)}"
+
+    def _for_each_user(self, name: str, facts: Facts) -> Iterator[str]:
+        """What a user of a served model would see, where the parameter is that of only one."""
+        served = [each for each in self._owners(name) if each.key_of("time_per_token") or each.key_of(_FIRST_TOKEN)]
+        if len(served) == 1:
+            kind = "time_per_token" if served[0].key_of("time_per_token") else _FIRST_TOKEN
+            for key, basis in ((f"expected_{kind}", ""), (kind, " at best")):
+                if isinstance(time := facts.get(served[0].key_of(key) or ""), float) and time > 0:
+                    rate = f"Each user gets {significant(1 / time)} tokens/s{basis}."
+                    yield f"The first token takes {duration(time)}{basis}." if kind == _FIRST_TOKEN else rate
+                    return
+
+    def _fit(self, names: Collection[str], before: Facts, after: Facts) -> Iterator[str]:
         """A workload that did not fit before counts only against a change to its own parameters."""
         concerned = [owner for name in names for owner in self._owners(name)]
         others = {each.key_of(FITS) for each in self._snapshot.state.workloads if each not in concerned}
-        return any(after.get(key) is False and (fitted or key not in others) for key, fitted in before.items())
+        judged = {key: fitted for key, fitted in before.items() if fitted or key not in others}
+        if any(after.get(key) is False for key in judged):
+            yield "It does not fit in memory."
+        elif judged and all(after.get(key) is True for key in judged):
+            yield "It still fits." if all(judged.values()) else "It then fits in memory."
 
     def _whose(self, name: str) -> str:
         """Among several workloads, names the one that has the parameter to itself."""
@@ -145,17 +175,17 @@ def _is_choice(cell: Cell) -> bool:
 
 
 def _batches(
-    name: str, batch: float, attempt: Callable[[str, Mapping[str, Setting], str, float], tuple[Remedy, Outcome]]
+    name: str, batch: float, attempt: Callable[[str, Mapping[str, Setting], float], tuple[Remedy, Outcome]]
 ) -> Iterator[Remedy | None]:
     """Twice the batch, and then the first doubling at which another roof takes over, if there is one."""
-    remedy, outcome = attempt(f"parameter.{name}", {name: batch * 2}, "", 2.0)
+    remedy, outcome = attempt(f"parameter.{name}", {name: batch * 2}, 2.0)
     yield remedy
     earlier = 1.0
     for doublings in range(2, _MAX_DOUBLINGS + 1):
         if not (outcome.still_bound and WORTHWHILE * earlier <= outcome.gain < math.inf):
             return
         earlier, work = outcome.gain, 2.0**doublings
-        remedy, outcome = attempt(f"parameter.{name}.roof", {name: batch * work}, "", work)
+        remedy, outcome = attempt(f"parameter.{name}.roof", {name: batch * work}, work)
         yield None if outcome.still_bound else remedy
 
 

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from roofline_gui.analysis.advice.data import WORTHWHILE, Edit, Remedy
-from roofline_gui.core.display import significant
+from roofline_gui.analysis.advice.data import WORTHWHILE, Edit, Remedy, capitalised
+from roofline_gui.core.display import listed, significant
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import Floats, Kernels
+from roofline_gui.core.kinds import KINDS
 from roofline_gui.core.machine import CACHES, MEMORY, Machine, is_link
 from roofline_gui.core.precision import PRECISIONS, precision_label
 from roofline_gui.core.roofline import Results, Status
@@ -28,13 +29,25 @@ _NARROWER = {
     "fp8": ("fp4",),
     "int8": ("int4",),
 }
+_WIDE = ("fp64", "fp64_tensor", "fp32", "tf32")
+_STREAMING = ("norm", "activation", "elementwise")
+"""Kinds that use each value once, so that they have no reuse to gain and nothing for tensor cores to do."""
+_LESS_MEMORY = {
+    "gemm": ("quantisation",),
+    "experts": ("quantisation",),
+    "attention_decode": ("KV-cache compression",),
+}
 _FEWER_BYTES = {
-    MEMORY: ("quantisation", "KV-cache compression", "fusion"),
+    MEMORY: ("quantisation", "fusion"),
     **dict.fromkeys(CACHES, ("a narrower type", "register tiling")),
-    "scaleup": ("a narrower type", "fewer exchanges"),
-    "scaleout": ("a narrower gradient type", "compression"),
+    "scaleup": ("a narrower type", "making fewer exchanges"),
+    "scaleout": ("a narrower type", "compression"),
 }
 _OWN_LINK = ("a narrower type", "keeping data on the device")
+
+COMPUTE_TUNING = ("vectorisation", "unrolling", "more threads")
+ACCURACY = "Check the accuracy."
+IN_THROUGHPUT = "The gain is in throughput."
 
 
 def resource(machine: Machine, bound: str) -> str:
@@ -42,6 +55,15 @@ def resource(machine: Machine, bound: str) -> str:
     if bound in ("compute", MEMORY, "latency"):
         return "launch latency" if bound == "latency" else bound
     return machine.label(bound)
+
+
+def kind_names(codes: Iterable[int]) -> list[str]:
+    """A row with no kind is a general one."""
+    return [KINDS[max(code, 0)] for code in codes]
+
+
+def by_means(means: Iterable[str]) -> tuple[str]:
+    return (f"{capitalised(listed(means, 'or'))} can do that.",)
 
 
 def edited(results: Results, edits: Iterable[Edit]) -> Results:
@@ -82,21 +104,32 @@ def _less_traffic(results: Results, roles: Collection[str], factor: float) -> tu
     return _scaled(results.kernels, keys, factor) + stated
 
 
-def fewer_bytes(results: Results, role: str, tried: Collection[str]) -> Remedy:
-    """`tried` has the means whose gain comes from a parameter, and which are therefore not named here."""
-    means = ", ".join(each for each in _FEWER_BYTES.get(role, _OWN_LINK) if each not in tried)
-    where = "" if role == MEMORY else f"{resource(results.machine, role)} "
-    return Remedy(f"bytes.{role}", f"If the {where}bytes halve ({means})", _less_traffic(results, [role], 0.5))
+def fewer_bytes(results: Results, role: str, kinds: Iterable[str], tried: Collection[str]) -> Iterator[Remedy]:
+    """By the means that suit `kinds`. Those in `tried` get their gain from a parameter, and may leave none here."""
+    usual = _FEWER_BYTES.get(role, _OWN_LINK)
+    suited = (each for kind in kinds for each in (_LESS_MEMORY.get(kind, usual) if role == MEMORY else usual))
+    wide = PRECISIONS[results.asked_precision[0]] in _WIDE if len(results) == 1 else results.precision in _WIDE
+    means = ["a narrower type" if wide and each == "quantisation" else each for each in suited if each not in tried]
+    if means:
+        change = "Move half as much data" if role == MEMORY else f"Halve the {resource(results.machine, role)} traffic"
+        edits = _less_traffic(results, [role], 0.5)
+        yield Remedy(f"bytes.{role}", change, edits, remarks=by_means(dict.fromkeys(means)))
 
 
 def fewer_link_bytes(results: Results) -> Remedy:
     edits = _less_traffic(results, [role for role in results.roles if is_link(role)], 0.5)
-    return Remedy("bytes.links", "If the bytes on links halve (a narrower gradient or activation type)", edits)
+    return Remedy("bytes.links", "Halve the traffic on links", edits, remarks=by_means(["a narrower type"]))
+
+
+def fewer_launches(machine: Machine) -> Remedy:
+    edits = tuple(Edit("machine", f"expected.{key}", 0.5) for key in machine.expected if key.endswith(".launch"))
+    return Remedy("launches", "Launch half as many kernels", edits, remarks=by_means(["fusing small kernels"]))
 
 
 def faster(machine: Machine, bound: str) -> Remedy:
     if bound == "latency":
-        return Remedy("latency", "If the launch latency halves (CUDA graphs)", (Edit("machine", "latency", 0.5),))
+        edit = Edit("machine", "latency", 0.5)
+        return Remedy("latency", "Halve the launch latency", (edit,), remarks=by_means(["CUDA graphs"]))
     more = f"{FASTER - 1:.0%} more"
     if bound == "compute":
         edits = tuple(Edit("machine", f"peak.{precision}", FASTER) for precision in machine.peaks)
@@ -105,49 +138,59 @@ def faster(machine: Machine, bound: str) -> Remedy:
     return Remedy(key, f"{more} {resource(machine, bound)} bandwidth", (Edit("machine", key, FASTER),))
 
 
-def other_precisions(machine: Machine, used: str, subject: str = "it runs") -> Iterator[Remedy]:
+def other_precisions(machine: Machine, used: str, subject: str = "it") -> Iterator[Remedy]:
     """The nearest tensor-core and narrower precisions that have a higher peak on this machine."""
     for key, table in (("tensor_cores", _TENSOR), ("precision", _NARROWER)):
         better = (p for p in table.get(used, ()) if p in machine.peaks and machine.peak(p) > machine.peak(used))
         if precision := next(better, None):
             label = precision_label(precision).removesuffix(" tensor")
-            how = f"on tensor cores, in {label}" if table is _TENSOR else f"in {label}, with the same bytes"
-            yield Remedy(key, f"If {subject} {how}", (Edit("kernel", "precision", value=precision),))
+            change = f"Run {subject} {'on tensor cores, ' * (table is _TENSOR)}in {label}"
+            remarks = ("The gain assumes the same bytes.",) * (table is _NARROWER)
+            remarks += (ACCURACY,) * (precision != "fp64_tensor")
+            yield Remedy(key, change, (Edit("kernel", "precision", value=precision),), remarks=remarks)
 
 
-def full_overlap(gain: float) -> Remedy:
-    text = "If link traffic overlaps fully with the other work"
-    return Remedy("overlap", text, (Edit("workload", "overlap", value=1.0),), gain)
+def full_overlap(gain: float, expected_gain: float) -> Remedy:
+    edit = Edit("workload", "overlap", value=1.0)
+    return Remedy("overlap", "Overlap link traffic with the other work", (edit,), gain, expected_gain=expected_gain)
 
 
-def tuning(gain: float, text: str) -> Remedy:
-    return Remedy("tuning", text, (Edit("measurement", "time"),), gain, basis="measured")
+def tuning(change: str, gain: float, expected_gain: float, *remarks: str) -> Remedy:
+    edits = (Edit("measurement", "time"),)
+    return Remedy("tuning", change, edits, gain, basis="measured", remarks=remarks, expected_gain=expected_gain)
 
 
-def kernel_remedies(one: Results, bound: str, tried: Collection[str]) -> Iterator[Remedy]:
+def kernel_remedies(one: Results, bound: str, tried: Collection[str], launch_bound: bool) -> Iterator[Remedy]:
     """What may help the only kernel of `one`, without gains."""
+    kinds = kind_names(one.kernels.kind)
+    if bound == "latency" or bound == "scaleout" or launch_bound:
+        yield _fused(one, 2.0)
     if bound == "compute":
-        yield from _for_compute(one)
+        yield from _for_compute(one, *kinds)
     elif bound == "latency":
-        yield from _for_latency(one)
-    elif is_link(bound):
-        yield fewer_bytes(one, bound, tried)
-        yield from _for_link(one, bound)
+        enough = one.machine.latency / max(float(time[0]) for time in one.times.values() if time[0] > 0)
+        if 2 < enough < math.inf:
+            yield _fused(one, float(math.ceil(round(enough, 9))))
     else:
-        yield fewer_bytes(one, bound, tried)
-        yield from _more_reuse(one, bound, tried)
+        yield from fewer_bytes(one, bound, kinds, tried)
+        if is_link(bound):
+            yield from _for_link(one, bound)
+        elif kinds[0] not in (*_STREAMING, "attention_decode"):
+            yield from _more_reuse(one, bound, tried)
 
 
-def _for_compute(one: Results) -> Iterator[Remedy]:
+def _for_compute(one: Results, kind: str) -> Iterator[Remedy]:
     machine = one.machine
-    yield from other_precisions(machine, PRECISIONS[one.used_precision[0]])
+    if kind not in _STREAMING:
+        yield from other_precisions(machine, PRECISIONS[one.used_precision[0]])
     if one.status[0] == Status.COUNTS:
-        yield Remedy("flops", "If the FLOPs halve (sparsity, a cheaper algorithm)", (Edit("kernel", "flops", 0.5),))
+        means = by_means(["sparsity"] * (kind not in _STREAMING) + ["a cheaper algorithm"])
+        yield Remedy("flops", "Do half as much arithmetic", (Edit("kernel", "flops", 0.5),), remarks=means)
     if machine.sustained_compute < 1:
-        text = "If it sustains the whole peak (vectorisation, unrolling, more threads)"
-        yield Remedy("sustained", text, (Edit("machine", "sustained_compute", value=1.0),))
+        edit = Edit("machine", "sustained_compute", value=1.0)
+        yield Remedy("sustained", "Sustain the whole peak", (edit,), remarks=by_means(COMPUTE_TUNING))
     if one.times[MEMORY][0] > 0:
-        yield Remedy("bytes.memory", "Fewer bytes, or more reuse of them", _less_traffic(one, [MEMORY], 0.5))
+        yield Remedy("bytes.memory", "Move half as much data", _less_traffic(one, [MEMORY], 0.5))
 
 
 def _more_reuse(one: Results, role: str, tried: Collection[str]) -> Iterator[Remedy]:
@@ -155,49 +198,35 @@ def _more_reuse(one: Results, role: str, tried: Collection[str]) -> Iterator[Rem
     factor = float(one.times[role][0]) / compute if compute > 0 else math.inf
     # Where the row's formulas say what a batch does, they are the better guide to how much reuse there is to be had.
     if "batch" not in tried and WORTHWHILE <= factor < math.inf:
-        means = "a larger batch, blocking, data locality" if role == MEMORY else "blocking, data locality"
-        text = f"At the ridge, with {significant(factor)}× the reuse ({means})"
-        yield Remedy("ridge", text, _less_traffic(one, [role], 1 / factor))
+        means = by_means(["a larger batch"] * (role == MEMORY) + ["blocking", "better data locality"])
+        change = f"Reuse the data {significant(factor).removesuffix('.0')} times as much, to reach the ridge"
+        yield Remedy("ridge", change, _less_traffic(one, [role], 1 / factor), remarks=means)
 
 
 def _fused(one: Results, launches: float) -> Remedy:
     keys = ["flops", "payload", *(f"bytes.{role}" for role in one.kernels.bytes)]
     on_link = any(is_link(role) and one.times[role][0] > 0 for role in one.roles)
-    text = (
-        f"If {launches:,.0f} messages go as one (bucketing)"
-        if on_link
-        else f"If {launches:,.0f} launches are fused into one"
-    )
-    return Remedy(f"fusion.{launches:.0f}", text, _scaled(one.kernels, keys, launches), work=launches)
-
-
-def _for_latency(one: Results) -> Iterator[Remedy]:
-    yield _fused(one, 2.0)
-    enough = one.machine.latency / max(float(time[0]) for time in one.times.values() if time[0] > 0)
-    if 2 < enough < math.inf:
-        yield _fused(one, float(math.ceil(round(enough, 9))))
+    change = f"Send {launches:,.0f} messages as one bucket" if on_link else f"Fuse {launches:,.0f} launches into one"
+    edits = _scaled(one.kernels, keys, launches)
+    return Remedy(f"fusion.{launches:.0f}", change, edits, work=launches, remarks=(IN_THROUGHPUT,))
 
 
 def _for_link(one: Results, role: str) -> Iterator[Remedy]:
-    k, machine = one.kernels, one.machine
-    if role == "scaleout":
-        yield _fused(one, 2.0)
+    k, machine, layout = one.kernels, one.machine, by_means(["another parallel layout"])
     if k.collective[0]:
         if k.stride[0] > 1 and role == "scaleout" and "scaleup" in machine.tiers:
-            text = "If its devices are neighbours, with stride 1 (another parallel layout)"
-            yield Remedy("layout", text, (Edit("kernel", "stride", value=1.0),))
+            edit = Edit("kernel", "stride", value=1.0)
+            yield Remedy("layout", "Run it on neighbouring devices, with stride 1", (edit,), remarks=layout)
         members, devices = float(one.members[0]), float(k.devices[0])
         smaller = members if role == "scaleout" and members > 1 else devices // 2
         if 1 < smaller < devices:
-            means = "placement" if role == "scaleup" else "another parallel layout"
-            text = f"If the same payload spans {smaller:,.0f} devices, not {devices:,.0f} ({means})"
-            yield Remedy("placement", text, (Edit("kernel", "devices", value=smaller),))
+            change = f"Spread the same payload over {smaller:,.0f} devices, not {devices:,.0f}"
+            yield Remedy("placement", change, (Edit("kernel", "devices", value=smaller),), remarks=layout)
     elif role == "scaleout" and "scaleup" in machine.tiers:
-        text = f"If the traffic goes over {machine.label('scaleup')} instead (another parallel layout)"
-        yield Remedy("layout", text, _moved(k, role, "scaleup", 1.0))
+        change = f"Send the traffic over {machine.label('scaleup')} instead"
+        yield Remedy("layout", change, _moved(k, role, "scaleup", 1.0), remarks=layout)
     elif MEMORY in machine.tiers and role in k.bytes:
-        text = "If half of that data is in the device's own memory (placement)"
-        yield Remedy("placement", text, _moved(k, role, MEMORY, 0.5))
+        yield Remedy("placement", "Keep half of that data in the device's own memory", _moved(k, role, MEMORY, 0.5))
 
 
 def _moved(kernel: Kernels, source: str, target: str, share: float) -> tuple[Edit, ...]:

@@ -1,33 +1,39 @@
 """Advice for many kernels at once. Each step is a few passes over the columns, with no loop over rows."""
 
+import math
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from roofline_gui.analysis.advice.data import Advice, Leader, Remedy, duration
-from roofline_gui.analysis.advice.kernel import FAR_BELOW, UNEXPLAINED, capitalised, gain_between
+from roofline_gui.analysis.advice.data import Advice, Leader, Remedy, as_long, capitalised, duration, portion
+from roofline_gui.analysis.advice.kernel import MOSTLY, against_expected, expectation, gain_between
 from roofline_gui.analysis.advice.remedies import (
     edited,
     faster,
     fewer_bytes,
+    fewer_launches,
     fewer_link_bytes,
     full_overlap,
+    kind_names,
     other_precisions,
     resource,
     tuning,
 )
 from roofline_gui.core import explain
-from roofline_gui.core.display import counted, percent
-from roofline_gui.core.kernels import Floats, Rows
+from roofline_gui.core.display import counted, listed
+from roofline_gui.core.kernels import Floats, Mask, Rows
 from roofline_gui.core.machine import MEMORY, is_link
 from roofline_gui.core.precision import PRECISIONS
 from roofline_gui.core.roofline import STATUS_WORDS, UNCERTAIN, Results, Status
 from roofline_gui.core.workload import Totals
+from roofline_gui.core.workload import totals as totals_at
 from roofline_gui.document.built.labels import in_groups
 from roofline_gui.document.snapshot import Snapshot
 
 LEADERS = 5
+_NOTABLE = 0.1
+"""A share of the time below which a kind of kernel, or the cost of launches, gets no remedy of its own."""
 
 _LEFT_OUT = {
     Status.RATIO: "with only an intensity",
@@ -60,12 +66,13 @@ def workload_headline(
     order = [int(code) for code in np.argsort(-sums, kind="stable") if sums[code] > 0]
 
     def share(code: int) -> str:
-        return _part(sums[code] / sums.sum()) if timed else f"{sums[code]:,.0f}"
+        return portion(sums[code] / sums.sum()) if timed else f"{sums[code]:,.0f}"
 
     whole = "the time" if timed else counted(int(sums.sum()), "kernel")
     others = [(resource(results.machine, name), code) for code in order[1:] if (name := names[code])]
-    detail = [f"{name} {'binds next, ' * (code == others[0][1])}for {share(code)}" for name, code in others]
-    sentences = [capitalised(", ".join(detail)) + "." if detail else "", *_overlap(totals)]
+    detail = [f"{name} {'binds ' * (code == others[0][1])}for {share(code)}" for name, code in others]
+    of_whole = " of the time" if timed else ""
+    sentences = [f"{capitalised(listed(detail))}{of_whole}." if detail else "", *_overlap(totals)]
     best = f"; at best {duration(totals.time)}" if timed and totals.time > 0 else ""
     busy = busy[rows] if isinstance(busy, np.ndarray) else busy
     if best and totals.flops > 0 and not np.isnan(busy).any():
@@ -73,17 +80,29 @@ def workload_headline(
         computing = results.times["compute"][rows] * results.kernels.launches[rows]
         computing *= busy
         bubble = ", with the pipeline bubble as idle" if np.min(busy) < 1 else ""
-        sentences.insert(0, f"At best {percent(np.sum(computing, where=weights > 0) / totals.time)} of peak{bubble}.")
+        used = portion(np.sum(computing, where=weights > 0) / totals.time)
+        sentences.insert(0, f"At best these kernels use {used} of the peak{bubble}.")
+    if (launch := _launch_share(totals)) > MOSTLY:
+        sentences.insert(
+            0, f"Launches take {portion(launch)} of the expected time: the kernels are too small to fill the device."
+        )
     return Advice(
         subject,
         results.verdicts[order[0]],
-        summary=f"for {'all' if len(order) == 1 else share(order[0])} of {whole}{best}",
+        summary=f"for {'all' if len(order) == 1 else share(order[0])} of {whole}{best}"
+        + expectation(totals.expected_time),
         detail=" ".join(filter(None, sentences)),
         bound=names[order[0]],
         next_bound=names[others[0][1]] if others else None,
         margin=float(sums[order[0]]) / float(sums[others[0][1]]) if others else np.inf,
         problem="The overlap on Summary is not a share from 0% to 100%." if timed and not best else None,
+        expected_time=totals.expected_time,
+        launch_bound=launch > MOSTLY,
     )
+
+
+def _launch_share(totals: Totals) -> float:
+    return totals.expected_split["launch"] / totals.expected_time if totals.expected_time > 0 else math.nan
 
 
 def busy_share(snapshot: Snapshot) -> Floats | float:
@@ -103,10 +122,6 @@ def busy_share(snapshot: Snapshot) -> Floats | float:
     return busy
 
 
-def _part(share: float) -> str:
-    return "under 0.01%" if share < 1e-4 else "over 99.99%" if share > 1 - 1e-4 else percent(share)
-
-
 def _without_verdict(totals: Totals, subject: str) -> Advice:
     if not totals.rows:
         return Advice(subject, "No kernels")
@@ -117,22 +132,28 @@ def _without_verdict(totals: Totals, subject: str) -> Advice:
 
 def _overlap(totals: Totals) -> Iterator[str]:
     if totals.uses_links:
-        yield f"Hard floor, with full overlap: {duration(totals.time_overlapped)}."
+        yield f"With link traffic fully overlapped, the best case is {duration(totals.time_overlapped)}."
 
 
 def workload_findings(advice: Advice, results: Results, totals: Totals, table_rows: Rows | None) -> Advice:
     """`advice` with its warnings, notes and lists of kernels. `table_rows` says where `results` were taken from."""
 
-    def leaders(times: Floats, shares: Floats) -> tuple[Leader, ...]:
+    def leaders(times: Floats, shares: Floats, reason: Callable[[Results], str]) -> tuple[Leader, ...]:
         found = _largest(times)
         places = found if table_rows is None else table_rows[found]
         return tuple(
-            Leader(place, row_name(results.kernels.name[row], place), float(times[row]), float(shares[row]))
+            Leader(
+                place,
+                row_name(results.kernels.name[row], place),
+                float(times[row]),
+                float(shares[row]),
+                reason(replace(results, kernels=results.kernels.take([row]))),
+            )
             for row, place in zip(found.tolist(), places.tolist(), strict=True)
         )
 
     measured = results.kernels.any_measured
-    headroom = leaders(_headroom(results), results.share_of_roof) if measured else ()
+    headroom = leaders(_headroom(results), results.share_of_roof, _reason) if measured else ()
     remarks = [(text, int(np.count_nonzero(holds))) for text, holds in explain.remarks(results)]
     return replace(
         advice,
@@ -142,9 +163,22 @@ def workload_findings(advice: Advice, results: Results, totals: Totals, table_ro
             *(f"{counted(rows, 'kernel')}: {text}" for text, rows in remarks if text == explain.ABOVE_ROOF),
         ),
         most_headroom=headroom,
-        most_time=() if headroom else leaders(results.total_time, results.share_of_time),
+        most_time=() if headroom else leaders(results.total_time, results.share_of_time, lambda _: ""),
         notes=tuple(f"{counted(rows, 'kernel')}: {text}" for text, rows in remarks if text != explain.ABOVE_ROOF),
     )
+
+
+def _reason(one: Results) -> str:
+    """Why a measured kernel is below its roof, as far as the expected time tells."""
+    launches = float(one.kernels.launches[0])
+    each = "Its one launch" if launches == 1 else f"Each of its {launches:,.10g} launches"
+    ratio = float(one.measured_over_expected[0])
+    if ratio > 1 + one.expected_error[0]:
+        return f"{each} takes {as_long(ratio)} expected."
+    if one.expected_split["launch"][0] > MOSTLY * one.expected_time[0]:
+        return f"{each} is too small to fill the device."
+    usual = "" if math.isnan(ratio) else ", and is no slower than expected"
+    return f"{each} takes {duration(one.measured_time[0])}{usual}."
 
 
 def _headroom(results: Results) -> Floats:
@@ -164,11 +198,11 @@ def _left_out(results: Results) -> Iterator[str]:
     counts = np.bincount(results.status, minlength=len(Status))
     if causes := [f"{counts[status]:,} {words}" for status, words in _LEFT_OUT.items() if counts[status]]:
         rows = counted(int(counts[list(_LEFT_OUT)].sum()), "row")
-        yield f"{rows} left out of the best-case time: {', '.join(causes)}."
+        yield f"The best-case time leaves out {rows}: {', '.join(causes)}."
     uncertain = results.verdict_code == results.verdicts.index(UNCERTAIN)
     if uncertain.any():
         share = float(np.nansum(results.share_of_time[uncertain]))
-        part = f", with {percent(share)} of the time" if share else ""
+        part = f", with {portion(share)} of the time" if share else ""
         yield (
             f"FLOPs are undercounted in {counted(int(uncertain.sum()), 'kernel')}{part}: "
             "no bound or headroom is known for that part, and the gains may be wrong."
@@ -180,58 +214,95 @@ def _measurements(results: Results, totals: Totals) -> Iterator[str]:
     known = ~np.isnan(headroom)
     if not known.any():
         if totals.measured_time > 0:
-            yield f"Measured: {duration(totals.measured_time)}."
+            yield f"The measured times add up to {duration(totals.measured_time)}."
         return
     measured = float(np.sum(results.measured_time * results.kernels.launches, where=known))
     share = float(np.sum(results.total_time, where=known)) / measured
     rows, spare = int(known.sum()), float(np.sum(headroom, where=headroom > 0))
-    part = "" if rows == totals.rows else f" in {rows:,} of {totals.rows:,} kernels"
-    figures = f"{duration(measured)}{part} is {percent(share)} of {'it' if share < FAR_BELOW else 'the roof'}"
-    figures += f"; headroom {duration(spare)}." if spare else "."
-    yield f"Far below the roof: measured {figures} {UNEXPLAINED}" if share < FAR_BELOW else f"Measured {figures}"
+    which = "These kernels" if rows == totals.rows else f"The measured kernels, {rows:,} of {totals.rows:,},"
+    expected = error = math.nan
+    if results.machine.expected:
+        expected = float(np.sum(results.expected_total_time, where=known))
+        error = float(np.sum(results.expected_total_time * results.expected_error, where=known)) / expected
+    sentences = (
+        f"{which} take {duration(measured)}, and so run at {portion(share)} of their roofs.",
+        against_expected(share, measured / expected, error),
+        f"Tuning could save up to {duration(spare)}." if spare else "",
+    )
+    yield " ".join(filter(None, sentences))
 
 
 def workload_remedies(
     results: Results, totals: Totals, total_of: Callable[[Results], Totals], tried: Collection[str]
 ) -> Iterator[Remedy]:
-    """One at a time, since each runs the model over every row."""
+    """One at a time, since each runs the model over every row. Their rows are those of `results`."""
     for remedy in _candidates(results, totals, tried):
-        yield replace(remedy, gain=workload_gain(totals, total_of(edited(results, remedy.edits))))
+        gain, expected_gain = workload_gains(totals, total_of(edited(results, remedy.edits)))
+        yield replace(remedy, gain=gain, expected_gain=expected_gain)
     if totals.uses_links and totals.time > totals.time_overlapped:
-        yield full_overlap(totals.time / totals.time_overlapped)
-    if results.kernels.any_measured and (spare := float(np.nansum(np.fmax(_headroom(results), 0.0)))):
-        yield _tuned(results, totals, spare)
+        yield overlapped(results, totals)
+    if results.kernels.any_measured and (_headroom(results) > 0).any():
+        yield _tuned(results, totals)
 
 
-def _tuned(results: Results, totals: Totals, spare: float) -> Remedy:
+def overlapped(results: Results, totals: Totals) -> Remedy:
+    expected = totals_at(results, 1.0).expected_time if results.machine.expected else math.nan
+    return full_overlap(gain_between(totals.time, totals.time_overlapped), gain_between(totals.expected_time, expected))
+
+
+def _tuned(results: Results, totals: Totals) -> Remedy:
     """Like the gains beside it, this is the whole workload's, so the kernels that nobody measured take time too."""
     unmeasured = np.isnan(results.kernels.measured_time) & (results.total_time > 0)
-    before = totals.measured_time + float(np.sum(results.total_time, where=unmeasured))
+
+    def reaching(total_time: Floats) -> tuple[float, float, int]:
+        spare = np.fmax(_headroom(results) - (total_time - results.total_time), 0.0)
+        before = totals.measured_time + float(np.sum(total_time, where=unmeasured))
+        return before, before - float(spare.sum()), int(spare.argmax())
+
+    before, after, row = reaching(results.total_time)
+    gain, expected_gain, goal, basis = gain_between(before, after), math.nan, "its roof", "at best"
+    if totals.expected_time > 0:
+        before, after, row = reaching(results.expected_total_time)
+        expected_gain, goal, basis = gain_between(before, after), "the expected speed", "as expected"
     rows = int(np.count_nonzero(unmeasured))
-    basis = f", with {counted(rows, 'unmeasured kernel')} at best" if rows else " measured"
-    text = f"If tuning reaches every roof: {duration(before)} → {duration(before - spare)}{basis}"
-    return tuning(gain_between(before, before - spare), text)
+    others = f", counting {counted(rows, 'unmeasured kernel')} {basis}" * bool(rows)
+    remark = f"The time goes from {duration(before)} to {duration(after)}{others}."
+    return replace(
+        tuning(f"Tune every kernel up to {goal}", gain, expected_gain, *[remark] * (after < before)), row=row
+    )
 
 
-def workload_gain(before: Totals, after: Totals, work: float = 1.0) -> float:
-    """NaN where the edit changes which rows count, since a row that drops out would pass for a saving."""
-    return gain_between(before.time, after.time, work) if after.left_out == before.left_out else np.nan
+def workload_gains(before: Totals, after: Totals, work: float = 1.0) -> tuple[float, float]:
+    """At best and expected. NaN where the edit changes which rows count: one that drops out would pass for a saving."""
+    if after.left_out != before.left_out:
+        return math.nan, math.nan
+    return gain_between(before.time, after.time, work), gain_between(before.expected_time, after.expected_time, work)
 
 
 def _candidates(results: Results, totals: Totals, tried: Collection[str]) -> Iterator[Remedy]:
     machine, timed = results.machine, results.status == Status.COUNTS
+
+    def longest(rows: Mask, time: Floats = results.total_time) -> int:
+        return int(np.where(rows, time, -1.0).argmax())
+
     binding = np.bincount(results.bound[timed], minlength=len(results.bounds))
-    for bound, rows in zip(results.bounds, binding.tolist(), strict=True):
+    for code, (bound, rows) in enumerate(zip(results.bounds, binding.tolist(), strict=True)):
         if bound == "compute":
             if totals.flops > 0:
                 yield faster(machine, bound)
         elif rows or (totals.bytes.get(bound, 0) > 0 and (bound == MEMORY or is_link(bound))):
             yield faster(machine, bound)
         if bound not in ("compute", "latency") and rows and not is_link(bound):
-            yield fewer_bytes(results, bound, tried)
+            held = timed & (results.bound == code)
+            by_kind = np.bincount(np.maximum(results.kernels.kind[held], 0), results.total_time[held])
+            kinds = kind_names(np.flatnonzero(by_kind >= _NOTABLE * by_kind.max()))
+            yield from (replace(each, row=longest(held)) for each in fewer_bytes(results, bound, kinds, tried))
     if totals.uses_links:
-        yield fewer_link_bytes(results)
+        yield replace(fewer_link_bytes(results), row=longest(timed, results.link_time))
+    if _launch_share(totals) > _NOTABLE:
+        launching = results.expected_split["launch"] * results.kernels.launches
+        yield replace(fewer_launches(machine), row=longest(timed, launching))
     if binding[0]:
-        compute_bound = timed & (results.bound == 0)
-        by_precision = np.bincount(results.used_precision[compute_bound], results.total_time[compute_bound])
-        yield from other_precisions(machine, PRECISIONS[int(by_precision.argmax())], "every kernel runs")
+        held = timed & (results.bound == 0)
+        used = PRECISIONS[int(np.bincount(results.used_precision[held], results.total_time[held]).argmax())]
+        yield from (replace(each, row=longest(held)) for each in other_precisions(machine, used, "every kernel"))

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from roofline_gui.core.display import listed as listed
 from roofline_gui.core.machine import EXAMPLE_MACHINE, Machine
 from roofline_gui.core.messages import Argument, Hint, Message
 from roofline_gui.core.precision import PRECISIONS, fall_back, precision_label
@@ -79,8 +80,3 @@ def _example_lacks(rows: Iterable[Row]) -> str:
     used = {row.get("precision") for row in rows if row.get("flops")}
     lacking = [precision_label(p) for p in PRECISIONS if p in used and not fall_back(p, EXAMPLE_MACHINE.peaks)]
     return f" The example machine has no peak for {listed(lacking)}, so those rows cannot run on it." if lacking else ""
-
-
-def listed(words: Iterable[str], last: str = "and") -> str:
-    *most, final = words
-    return f"{', '.join(most)} {last} {final}" if most else final
