@@ -569,8 +569,12 @@ def test_remedies_suit_the_kind_of_kernel(row, means, absent):
 FITTED = replace(
     H100,
     expected={
-        "general.launch": 10e-6, "general.bandwidth": 0.5, "general.error": 0.2,
-        "collective.per_device": 2e-6, "collective.bandwidth": 0.5, "collective.error": 0.2,
+        "general.launch": 10e-6,
+        "general.bandwidth": 0.5,
+        "general.error": 0.2,
+        "collective.per_device": 2e-6,
+        "collective.bandwidth": 0.5,
+        "collective.error": 0.2,
     },
 )
 
