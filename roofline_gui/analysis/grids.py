@@ -118,7 +118,7 @@ def comparison_rows(comparison: Comparison) -> Iterator[list[Entry]]:
     if any(outcome.totals.uses_links for outcome in outcomes):
         yield from row(
             "With full overlap",
-            "With link traffic hidden behind the rest. Only this figure can never be beaten.",
+            "With link traffic hidden behind the rest.",
             lambda _, o: _total(o, _time(o.totals.time_overlapped)),
         )
     yield from row("Speed-up", "The baseline's time over this one's.", lambda i, o: _speedup(o, fastest[i]))

@@ -100,8 +100,9 @@ class RooflineDocument(Shown):
         """
         named = [] if machine is None else [arguments.machine("machine", machine)]
         pick = pick_measured_machine if arguments.switch("measured_here", measured_here) else pick_machine
-        state = pick(self.loaded.state, named[0].machine if named else self.loaded.state.scenario.base)
-        return self._become(self.loaded.changed(arguments.overrides(precision, peak, bandwidth).applied(state), *named))
+        loaded = self.loaded.with_presets_updated(named)
+        state = pick(loaded.state, named[0].machine if named else loaded.state.scenario.base)
+        return self._become(loaded.changed(arguments.overrides(precision, peak, bandwidth).applied(state), *named))
 
     @refusing
     def add_kernel(

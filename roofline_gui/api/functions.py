@@ -38,11 +38,13 @@ def open(
     header_row: int | None = None,
     columns: Mapping[str, str] | None = None,
     fold: bool = True,
+    update_presets: bool = False,
 ) -> RooflineDocument:
     """Any file that the program reads: a kernel table, a profile, a machine, or a document.
 
     The file's measured times belong to `machine`. Without it, a profile goes on the machine that it names.
     `columns` says what a table's columns are, as in `{"time": "latency:us"}`.
+    `update_presets` gives a saved document today's presets in place of its own copies of them.
     """
     options = ReadOptions(
         arguments.optional(arguments.text, "sheet", sheet),
@@ -56,6 +58,7 @@ def open(
         arguments.optional(arguments.machine, "machine", machine),
         arguments.overrides(precision, peak, bandwidth),
         arguments.by_name(arguments.parameter, "parameters", parameters),
+        arguments.switch("update_presets", update_presets),
     )
     return RooflineDocument(loaded)
 

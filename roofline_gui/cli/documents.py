@@ -35,6 +35,7 @@ def open_document(args: argparse.Namespace, **keywords: Any) -> RooflineDocument
         header_row=args.header_row,
         columns=pairs(args.map, "--map"),
         fold=not args.no_fold,
+        update_presets=args.update_presets,
         **keywords,
     )
 

@@ -45,6 +45,9 @@ def add_input_flags(parser: argparse.ArgumentParser) -> None:
         "end in total or each. Also decimal=comma or decimal=point",
     )
     parser.add_argument("--no-fold", action="store_true", help="keep a profile's repeated launches as separate rows")
+    parser.add_argument(
+        "--update-presets", action="store_true", help="give a saved document today's presets in place of its copies"
+    )
     add_set_flag(parser)
 
 

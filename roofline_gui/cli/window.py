@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> int:
         return _print_instead(args)
     from roofline_gui.ui.shell.app import run_window
 
-    reading = (args.sheet, args.header_row is not None, args.map, args.no_fold)
+    reading = (args.sheet, args.header_row is not None, args.map, args.no_fold, args.update_presets)
     if not any((*reading, args.set, args.machine, args.precision, args.peak, args.bandwidth)):
         return run_window(path=args.file)
     from roofline_gui.api.functions import new

@@ -10,6 +10,8 @@ _FLAGS = {"columns": "--map", "part": "--sheet", "parameters": "--set"}
 
 def as_flag(argument: Argument) -> str:
     flag = _FLAGS.get(argument.name) or "--" + argument.name.replace("_", "-")
+    if argument.value is True:
+        return flag
     if isinstance(argument.value, Mapping):
         return " ".join(f'{flag} {key}="{value}"' for key, value in argument.value.items())
     given = "=".join(str(part) for part in (argument.key, argument.value) if part is not None)

@@ -29,7 +29,7 @@ class Totals:
     time_serial: float
     """With no overlap: the sum of the rows' times."""
     time_overlapped: float
-    """At full overlap: the only figure that can never be beaten."""
+    """With all link traffic hidden behind the rest."""
     measured_time: float
     energy: float
     """Joules for all devices at rated power: a rough estimate."""

@@ -48,6 +48,12 @@ def add_machine(state: State, machine: Machine) -> State:
     return _with_scenario(state, len(state.machines), Scenario(_with_unique_id(state, machine), kept=True))
 
 
+def replace_preset(state: State, index: int, machine: Machine) -> State:
+    """Put another machine under a column. Its id, and what was typed over it, stay."""
+    scenario = state.machines[index]
+    return _with_scenario(state, index, replace(scenario, base=replace(machine, id=scenario.base.id)))
+
+
 def duplicate_machine(state: State, index: int, name: str | None = None) -> State:
     """Add a copy of a column, as the last. Its formulas follow as they would in a paste."""
     original, distance = state.machines[index], len(state.machines) - index

@@ -25,6 +25,7 @@ from roofline_gui.formats.tables.reader import stage
 from roofline_gui.formats.tables.sources import open_sheets
 from roofline_gui.formula.address import Address
 from roofline_gui.services.machines import machines_of_profile
+from roofline_gui.services.preset_updates import own_copy
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,7 @@ class ImportQuestions(NamedTuple):
 
 def questions(snapshot: Snapshot, incoming: Incoming) -> ImportQuestions:
     offered = [] if _restores(snapshot.state, incoming) else _machines_in(incoming)
+    offered = [own_copy(snapshot.state, machine) for machine in offered]
     is_there = snapshot.state.scenario.base in offered
     return ImportQuestions(incoming.has_kernels and not snapshot.on_calculator, [] if is_there else offered)
 
@@ -106,7 +108,7 @@ def brought_in(before: State, incoming: Incoming, replacing: bool, machine: Mach
         return pick_machine(before, evaluate(state).machine)
     if not incoming.has_kernels:
         return _with_calculator(before, state)
-    if machine is None and before.scenario.base in _machines_in(incoming):
+    if machine is None and before.scenario.base in (own_copy(before, each) for each in _machines_in(incoming)):
         machine = before.scenario.base
     after = pick_measured_machine(merge(before, state, replacing), machine)
     owners = {tag.name for tag in (before.measured_on, state.measured_on) if tag}

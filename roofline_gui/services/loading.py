@@ -14,6 +14,7 @@ from roofline_gui.document.state import State
 from roofline_gui.formats import native
 from roofline_gui.formats.imported import Imported, ReadOptions
 from roofline_gui.formats.reading import read_file, reader_for
+from roofline_gui.services import preset_updates
 from roofline_gui.services.editing import with_parameters
 from roofline_gui.services.input_files import InputFile, input_file
 from roofline_gui.services.machines import NamedMachine, Overrides, in_place_of_all, machine_of_profile
@@ -42,15 +43,23 @@ class Loaded:
     def _workloads(self) -> Checked:
         return check_workloads(self.snapshot)
 
+    @cached_property
+    def _newer_presets(self) -> list[str]:
+        return preset_updates.warnings(self.state, self.snapshot)
+
     @property
-    def history(self) -> list[str]:
-        """The warnings that hold on any machine and at any value."""
+    def _said(self) -> list[str]:
         return list(dict.fromkeys([*self.notes, *self.remarks]))
 
     @property
+    def history(self) -> list[str]:
+        """The warnings that hold on any machine and at any value."""
+        return [*self._said, *preset_updates.warnings(self.state)]
+
+    @property
     def warnings(self) -> list[str]:
-        now = [*self._workloads.faults.values(), *self._workloads.warnings]
-        return [*self.history, *now, *(text for check in self.checks for text in check(self.snapshot))]
+        now = [*self._newer_presets, *self._workloads.faults.values(), *self._workloads.warnings]
+        return [*self._said, *now, *(text for check in self.checks for text in check(self.snapshot))]
 
     def checked(self, after: "Loaded") -> "Loaded":
         """`after`, unless a workload's parameters have ceased to go together in it."""
@@ -68,6 +77,13 @@ class Loaded:
             inputs=(*self.inputs, *(file for each in machines for file in each.inputs)),
         )
 
+    def with_presets_updated(self, machines: Sequence[NamedMachine] | None = None) -> "Loaded":
+        """With today's figures for every preset, or for those that the user has just named."""
+        state = preset_updates.updated(self.state, None if machines is None else [each.machine for each in machines])
+        if state is self.state:
+            return self
+        return replace(self, state=state, notes=(*self.notes, *preset_updates.taken(self.state, state)))
+
     def on_machines(self, machines: Sequence[NamedMachine], overrides: Overrides) -> tuple["Loaded", list[int]]:
         """With `machines` in place of its own, and their columns. The overrides apply to the first.
 
@@ -75,8 +91,9 @@ class Loaded:
         """
         if not machines:
             return self.changed(overrides.applied(self.state)), []
-        state, columns = in_place_of_all(self.state, [each.machine for each in machines])
-        notes = tuple(note for note in self.notes if not _asks_for_machine(note))
+        current = self.with_presets_updated(machines)
+        state, columns = in_place_of_all(current.state, [each.machine for each in machines])
+        notes = tuple(note for note in current.notes if not _asks_for_machine(note))
         return replace(self, notes=notes).changed(overrides.applied(state), *machines), columns
 
 
@@ -93,6 +110,7 @@ def _on(loaded: Loaded, machine: NamedMachine | None, overrides: Overrides) -> L
     """A machine that is named at the start is also the one that the measured times belong to."""
     if machine is None:
         return loaded.changed(overrides.applied(loaded.state))
+    loaded = loaded.with_presets_updated([machine])
     return loaded.changed(overrides.applied(pick_measured_machine(loaded.state, machine.machine)), machine)
 
 
@@ -106,9 +124,11 @@ def open_file(
     machine: NamedMachine | None,
     overrides: Overrides,
     parameters: Mapping[str, float | str],
+    update_presets: bool = False,
 ) -> Loaded:
     imported = read_file(path, options)
     file = input_file(path, is_document=reader_for(path) is native)
     state = imported.state if machine else as_document(imported)
-    loaded = _on(Loaded(state, tuple(imported.report.warnings), (file,)), machine, overrides)
+    loaded = Loaded(state, tuple(imported.report.warnings), (file,))
+    loaded = _on(loaded.with_presets_updated() if update_presets else loaded, machine, overrides)
     return loaded.changed(with_parameters(loaded.state, parameters))

@@ -8,7 +8,12 @@ from PySide6.QtWidgets import QLabel, QMessageBox, QWidget
 
 from roofline_gui.core.messages import worded
 
-_CONTROLS = {"machine": "the machine picker", "part": "Machine > Import Roofs", "open": "File > Open"}
+_CONTROLS = {
+    "machine": "the machine picker",
+    "part": "Machine > Import Roofs",
+    "open": "File > Open",
+    "update_presets": "Machine > Update the Presets",
+}
 
 
 def for_window(text: str) -> str:

@@ -1,7 +1,8 @@
 """Changes to the scenarios, which the Compare sheet's buttons and the Tools menu both make."""
 
-from roofline_gui.analysis.scenarios import NoFp8Peak, WhatIf, add_scenarios, add_what_if
+from roofline_gui.analysis.scenarios import NoFp8Peak, WhatIf, add_what_if
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.ui.machines.updating import add_to_compare
 from roofline_gui.ui.messages import ask, show_error
 from roofline_gui.ui.session import Session
 
@@ -10,7 +11,7 @@ def add_presets(session: Session) -> None:
     from roofline_gui.ui.machines.picker import choose_presets
 
     if machines := choose_presets(session.window):
-        session.apply("Add machines", lambda state: add_scenarios(state, machines))
+        add_to_compare(session, machines)
 
 
 def make_what_if(session: Session, index: int, what_if: WhatIf, assume_fp8: bool = False) -> None:

@@ -4,13 +4,13 @@ from PySide6.QtWidgets import QTableView
 
 from roofline_gui.analysis.grids import ranking_grid
 from roofline_gui.analysis.ranking import Ranking, ranking
-from roofline_gui.analysis.scenarios import add_scenarios
 from roofline_gui.analysis.steps import Steps
 from roofline_gui.core.display import counted, format_quantity
 from roofline_gui.core.units import Kind
 from roofline_gui.formats.presets import load_presets
 from roofline_gui.ui.compare.panel import Panel, button, line_of
 from roofline_gui.ui.compare.table import EMPTY, GridView
+from roofline_gui.ui.machines.updating import add_to_compare
 from roofline_gui.ui.session import Session
 
 
@@ -43,5 +43,5 @@ class RankingPanel(Panel[Ranking]):
     def _add(self) -> None:
         if self.result:
             machines = [self.result.places[row].machine for row in self.table.selected_rows().tolist()]
-            if self.session.apply("Add machines", lambda state: add_scenarios(state, machines)):
+            if add_to_compare(self.session, machines):
                 self.session.message.emit(f"Scenarios has {counted(len(self.session.state.machines), 'machine')}.")

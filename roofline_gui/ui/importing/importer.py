@@ -26,6 +26,7 @@ from roofline_gui.services.machines import machines_of_profile
 from roofline_gui.ui.actions import Action, literal
 from roofline_gui.ui.importing.dialog import ImportDialog
 from roofline_gui.ui.importing.report import headline, show_report
+from roofline_gui.ui.machines.updating import apply_with_presets, offer
 from roofline_gui.ui.messages import ask, show_error
 from roofline_gui.ui.session import Session
 from roofline_gui.ui.tasks import attempt
@@ -141,13 +142,18 @@ class _Import:
             session.revealing.emit(MACHINES if incoming.is_machine_only else CALCULATOR)
         advice = " Choose the machine that it ran on." if incoming.lacks_machine(session.state) else ""
         text = headline(f"{verb} {what} from {self._path.name}.{advice}", incoming.imported.report)
-        session.notice.emit(text, list(self._actions(incoming)))
+        if verb == "Opened":
+            offer(session, text, list(self._actions(incoming)))
+        else:
+            session.notice.emit(text, list(self._actions(incoming)))
 
     def _pick_preset(self) -> None:
         from roofline_gui.ui.importing.machine_question import choose_machine
 
         if machine := choose_machine(self._session.window, self._path.name):
-            self._session.apply("Pick Machine", partial(pick_measured_machine, machine=machine))
+            apply_with_presets(
+                self._session, "Pick Machine", [machine], partial(pick_measured_machine, machine=machine)
+            )
 
     def _actions(self, incoming: Incoming) -> Iterator[Action]:
         session, report = self._session, incoming.imported.report

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from importlib import import_module
 
-from roofline_gui.analysis.scenarios import add_scenarios, duplicate_scenario, remove_scenario
+from roofline_gui.analysis.scenarios import duplicate_scenario, remove_scenario
 from roofline_gui.core.fields import field_key
 from roofline_gui.document import machine_edits as edits
 from roofline_gui.document.cells import Cell
@@ -27,13 +27,21 @@ def _measure(session: Session) -> None:
     measure_this_computer(session)
 
 
+def _update_presets(session: Session) -> None:
+    from roofline_gui.ui.machines.updating import review
+
+    review(session)
+
+
 def _show_last_column(session: Session) -> None:
     session.revealing.emit(session.snapshot.book.machines.address("name", len(session.state.machines) - 1))
 
 
 def _add_presets(session: Session) -> None:
+    from roofline_gui.ui.machines.updating import add_to_compare
+
     machines = choose_presets(session.window)
-    if machines and session.apply("Add machines", lambda state: add_scenarios(state, machines)):
+    if machines and add_to_compare(session, machines):
         _show_last_column(session)
 
 
@@ -124,6 +132,7 @@ def actions(session: Session) -> list[Action | None]:
 
     return [
         Action("&Add Presets…", lambda: _add_presets(session)),
+        Action("&Update the Presets…", lambda: _update_presets(session)),
         Action("Make Acti&ve", children=columns),
         *_for_machine(session, active),
         None,

@@ -33,9 +33,12 @@ def _roomy(widget: QWidget) -> None:
 
 def pick(session: Session, machine: Machine) -> None:
     """Make a preset, or a machine from a file, the active one."""
-    if not session.apply(f"Pick {machine.name}", lambda state: pick_machine(state, machine)):
+    from roofline_gui.ui.machines.updating import apply_with_presets
+
+    copies = [scenario.base for scenario in session.state.machines]
+    if not apply_with_presets(session, f"Pick {machine.name}", [machine], lambda state: pick_machine(state, machine)):
         return
-    if session.state.scenario.cells.keys() - {"name"}:
+    if session.state.scenario.cells.keys() - {"name"} and session.state.scenario.base in copies:
 
         def restore(state: State) -> State:
             # The notice stays up, so by now the column may have moved or gone.

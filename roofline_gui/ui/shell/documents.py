@@ -83,11 +83,15 @@ class Documents(QObject):
         imported = attempt(window, f"Opening {path.name}…", lambda p: read_file(path, ReadOptions(progress=p)))
         if imported is None or not self.start(imported.state, origin, is_document):
             return None
+        from roofline_gui.ui.machines.updating import offer
+
         if (report := imported.report).warnings:
             from roofline_gui.ui.importing.report import headline, show_report
 
             details = Action("Details", lambda: show_report(window, self.title, report))
-            self._session.notice.emit(headline(f"Opened {self.title}.", report), [details])
+            offer(self._session, headline(f"Opened {self.title}.", report), [details])
+        else:
+            offer(self._session)
         return imported
 
     def open(self, path: Path | None = None) -> None:
