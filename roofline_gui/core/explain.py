@@ -9,6 +9,7 @@ import numpy as np
 from roofline_gui.core.collectives import OPERATIONS
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import UNKNOWN, Mask, Rows, out_of_range
+from roofline_gui.core.kinds import KINDS
 from roofline_gui.core.machine import REDUCING_SWITCH, TOPOLOGIES, positive, role_title
 from roofline_gui.core.precision import PRECISIONS, precision_label
 from roofline_gui.core.roofline import Results, Status
@@ -20,6 +21,10 @@ ABOVE_RING = (
     "Measured above its roof, which counts the bytes of a ring. This machine's switch can add up an all-reduce itself, "
     "so each device sends less."
 )
+ABOVE_EVEN_ROUTING = (
+    "Measured above its roof, which counts the experts that even routing reads. Uneven routing reads fewer."
+)
+ABOVE = (ABOVE_ROOF, ABOVE_RING, ABOVE_EVEN_ROUTING)
 
 
 def _field_words(key: str) -> str:
@@ -109,18 +114,17 @@ def _machine_fault(results: Results, row: int) -> str:
 
 
 @np.errstate(all="ignore")
-def reduced_in_switch(results: Results) -> Mask:
-    """The rows above their roof by no more than a reducing switch explains.
+def _reduced_in_switch(results: Results, rows: Rows | slice) -> Mask:
+    """Which of `rows` are above their roof by no more than a reducing switch explains.
 
     There a device sends S(g+1)/g of an all-reduce, where a ring has it send 2S(g-1)/g.
     """
-    rows = results.above_roof & (results.kernels.operation == OPERATIONS.index("all-reduce"))
-    if results.machine.topology != REDUCING_SWITCH or not rows.any():
-        return np.zeros(len(results), bool)
-    g, times = results.members, results.times
-    others = [time for key, time in times.items() if key != "scaleup"]
-    least = reduce(np.fmax, others, np.fmax(times["scaleup"] * (g + 1) / (2 * (g - 1)), results.machine.latency))
-    return rows & (results.measured_time >= least)
+    above = results.above_roof[rows] & (results.kernels.operation[rows] == OPERATIONS.index("all-reduce"))
+    if results.machine.topology != REDUCING_SWITCH or not above.any():
+        return np.zeros(len(above), bool)
+    g, times = results.members[rows], {key: time[rows] for key, time in results.times.items()}
+    times["scaleup"] = times["scaleup"] * (g + 1) / (2 * (g - 1))
+    return above & (results.measured_time[rows] >= reduce(np.fmax, times.values(), np.array(results.machine.latency)))
 
 
 def remarks(results: Results, rows: Rows | slice = slice(None)) -> list[tuple[str, Mask]]:
@@ -139,6 +143,9 @@ def remarks(results: Results, rows: Rows | slice = slice(None)) -> list[tuple[st
             found.append((f"{role_title(role)} traffic is ignored: {machine.name} has no figure for it.", holds))
     zero = results.classified[rows] & (k.measured_time[rows] == 0)
     found.append(("Its measured time is zero, so it counts as not measured.", zero))
-    above, reduced = results.above_roof[rows], reduced_in_switch(results)[rows]
-    found += [(ABOVE_ROOF, above & ~reduced), (ABOVE_RING, reduced)]
+    above, reduced = results.above_roof[rows], _reduced_in_switch(results, rows)
+    routed = above & (k.kind[rows] == KINDS.index("experts")) & ~k.collective[rows]
+    if routed.any():
+        routed &= ~(results.times["compute"][rows] > results.measured_time[rows])
+    found += zip(ABOVE, (above & ~reduced & ~routed, reduced, routed), strict=True)
     return [(text, holds) for text, holds in found if holds.any()]

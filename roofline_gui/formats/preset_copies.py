@@ -13,7 +13,6 @@ from roofline_gui.formats.machine_toml import stated_figures
 
 EXPECTED = "expected"
 _NONE = "none"
-_FROM_NAME = "from the device's name, "
 
 
 class Difference(NamedTuple):
@@ -24,11 +23,6 @@ class Difference(NamedTuple):
     after: str
 
 
-def _built_in(id: str) -> Machine | None:
-    path = presets.preset_files().get(id)
-    return presets.read_preset(id, path).machine if path and path.parent != presets.own_folder() else None
-
-
 def preset_now(copy: Machine) -> Machine | None:
     """Today's version of the built-in preset that `copy` was made from, under the preset's own id.
 
@@ -37,9 +31,9 @@ def preset_now(copy: Machine) -> Machine | None:
     if not stated_figures(copy).keys() <= copy.sources.keys():
         return None
     # A second column of one preset has a number after its id.
-    preset = _built_in(copy.id) or _built_in(re.sub(r"-\d+$", "", copy.id))
-    if preset and (source := copy.sources.get("capacity")) and source.note.startswith(_FROM_NAME):
-        smaller = presets.match_device(source.note.removeprefix(_FROM_NAME))
+    preset = presets.built_in(copy.id) or presets.built_in(re.sub(r"-\d+$", "", copy.id))
+    if preset and (source := copy.sources.get("capacity")) and source.note.startswith(presets.FROM_NAME):
+        smaller = presets.match_device(source.note.removeprefix(presets.FROM_NAME))
         preset = smaller if smaller and smaller.id == preset.id else None
     if preset is None:
         return None

@@ -17,6 +17,8 @@ from roofline_gui.formats.machine_toml import ACHIEVED, MachineFile
 from roofline_gui.formats.small_text import read_text
 
 _FOLDER, _FITTED = "machines", "expected"
+FROM_NAME = "from the device's name, "
+"""Starts the note on a capacity that a profile's device name gave."""
 _BRANDS = re.compile(r"\(\d+\)$|\((?:r|tm)\)|\b(?:nvidia|tesla|geforce|amd|instinct|intel|google|apple|aws)\b")
 
 
@@ -56,6 +58,11 @@ def own_id(name: str) -> str:
 
 def _own_files() -> dict[str, Path]:
     return {f"my-{id}" if _is_built_in(id) else id: path for id, path in _files(own_folder()).items()}
+
+
+def built_in(id: str) -> Machine | None:
+    path = _files(bundled_folder(_FOLDER)).get(id)
+    return read_preset(id, path).machine if path else None
 
 
 def preset_files() -> dict[str, Path]:
@@ -126,7 +133,7 @@ def _with_named_capacity(machine: Machine, name: str) -> Machine:
     stated = re.search(r"(\d+) ?GB", name, re.I)
     if not stated or not machine.capacity or int(stated[1]) * 1e9 > 0.75 * machine.capacity:
         return machine
-    sources = {**machine.sources, "capacity": Source("derived", note=f"from the device's name, {name}")}
+    sources = {**machine.sources, "capacity": Source("derived", note=FROM_NAME + name)}
     return replace(machine, capacity=int(stated[1]) * 2.0**30, sources=sources)
 
 
