@@ -55,7 +55,7 @@ def test_a_machine_with_no_topology_has_all_its_links_and_an_unknown_one_is_name
 
 
 def test_the_topology_is_typed_on_machines_and_kept_in_a_machine_file():
-    document = roofline.build("collective", operation="all-reduce", payload="1 GB", devices=2, machine="mi300x")
+    document = roofline.build("collective", op="all-reduce", bytes="1 GB", devices=2, machine="mi300x")
     cell = "Machines!" + document.loaded.snapshot.book.machines.address("topology").local
     assert (document[cell], document["workload_time"]) == ("full mesh", approx(15.625))
     document[cell] = "Switch"

@@ -79,7 +79,7 @@ def test_typing_picks_the_best_match_as_one_undo_step(qtbot, session, picker, ty
 
 def test_a_search_is_grouped_by_vendor_and_a_click_picks(qtbot, session, picker):
     search(qtbot, picker, "cpu")
-    assert [group for group, _ in shown(picker)] == ["AMD", "Fujitsu", "Intel", "NVIDIA", "NVIDIA"]
+    assert [group for group, _ in shown(picker)] == ["AMD", "AMD", "Fujitsu", "Intel", "Intel", "NVIDIA", "NVIDIA"]
     tree, item = picker.machines.tree, next(item for item, choice in picker.machines.rows if "A64FX" in choice.text)
     qtbot.mouseClick(tree.viewport(), Qt.MouseButton.LeftButton, pos=tree.visualItemRect(item).center())
     assert (session.snapshot.precision, session.snapshot.machine.peak("fp64")) == ("fp64", 3.072e12)

@@ -41,15 +41,18 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.lower())
 
 
-def _fit(choice: ListedMachine, typed: list[str]) -> tuple[int, bool, bool, float] | None:
-    """None where a word is missing. Whole words beat parts, so that h20 finds the H20 before the GH200."""
+def _fit(choice: ListedMachine, typed: list[str]) -> tuple[int, bool, bool, bool, float] | None:
+    """None where a word is missing. Whole words beat parts, so that h20 finds the H20 before the GH200.
+
+    Of several variants, the one on a board of many comes before the cards: h100 is the SXM, and not the NVL.
+    """
     machine = choice.machine
     words = _words(f"{machine.name} {machine.id} {machine.vendor} {machine.kind}")
     if not all(word in "".join(words) for word in typed):
         return None
     score = sum((word in words) + any(each.startswith(word) for each in words) for word in typed)
     bandwidth = machine.tiers[MEMORY].bandwidth if MEMORY in machine.tiers else 0.0
-    return score, not choice.sustained, choice.column is not None, bandwidth
+    return score, not choice.sustained, choice.column is not None, machine.domain is not None, bandwidth
 
 
 class MachineList(QWidget):
