@@ -10,20 +10,27 @@ from roofline_gui.document.state import State
 from roofline_gui.services import preset_updates
 from roofline_gui.ui.actions import Action
 from roofline_gui.ui.messages import plain_label
-from roofline_gui.ui.session import Session
+from roofline_gui.ui.session import Notice, Session
 from roofline_gui.ui.tasks import attempt
 
 _ROLE = QDialogButtonBox.ButtonRole
 
 
 def offer(session: Session, lead: str = "", others: Sequence[Action] = ()) -> None:
-    """Post a notice of `lead`, and of any newer presets that have not been turned down."""
-    texts, actions = [lead] if lead else [], list(others)
-    if updates := preset_updates.offered(session.state):
-        texts.append(preset_updates.headline(updates))
-        actions.append(Action("See What Would Change", lambda: review(session)))
-    if texts:
-        session.notice.emit(" ".join(texts), actions)
+    """Post a notice of `lead`, and of any newer presets for as long as they are neither taken nor turned down."""
+    opened, updates = session.state, preset_updates.offered(session.state)
+    see = Action("See What Would Change", lambda: review(session))
+
+    def notice() -> Notice | None:
+        nonlocal opened, updates
+        if (session.state.machines, session.state.settings) != (opened.machines, opened.settings):
+            opened, updates = session.state, preset_updates.offered(session.state)
+        return (f"{lead} {preset_updates.headline(updates)}".strip(), [*others, see]) if updates else None
+
+    if updates:
+        session.live_notice.emit(notice)
+    elif lead:
+        session.notice.emit(lead, list(others))
 
 
 def apply_with_presets(
@@ -33,7 +40,7 @@ def apply_with_presets(
     before = session.state
     done = session.apply(name, lambda state: change(preset_updates.updated(state, machines)))
     if done and (texts := preset_updates.taken(before, session.state)):
-        session.notice.emit(" ".join([*texts, "What you typed stays, and Undo goes back."]), [])
+        session.remark(" ".join([*texts, "What you typed stays, and Undo goes back."]), [])
     return done
 
 
@@ -41,15 +48,16 @@ def add_to_compare(session: Session, machines: Sequence[Machine]) -> bool:
     return apply_with_presets(session, "Add machines", machines, lambda state: add_scenarios(state, machines))
 
 
-def _rows(state: State) -> list[tuple[str, str, str, str]]:
-    rows = []
+def _rows(state: State) -> list[tuple[tuple[str, ...], bool]]:
+    """The cells of each row, and whether it is one of the document's results."""
+    rows: list[tuple[tuple[str, ...], bool]] = []
     for update in preset_updates.available(state):
         own = [
             (each.title, each.before, each.after + " (yours stays)" * preset_updates.is_typed_over(state, update, each))
             for each in update.differences
         ]
         for index, row in enumerate([*own, *preset_updates.effects(state, update.column)]):
-            rows.append(("" if index else state.machines[update.column].name, *row))
+            rows.append((("" if index else state.machines[update.column].name, *row), index >= len(own)))
     return rows
 
 
@@ -68,16 +76,22 @@ def review(session: Session) -> None:
         "This document keeps its own copy of each preset, so its results have not changed. "
         "Updating keeps what you typed over the presets, and can be undone."
     )
-    table = text_table("Changes", ("Machine", "Figure or result", "In this document", "Updated"), rows, (0, 1, 2, 3))
+    headers = ("Machine", "Figure or result", "In this document", "Updated")
+    table = text_table("Changes", headers, (cells for cells, _ in rows), left=range(4))
+    bold = table.font()
+    bold.setBold(True)
+    for row, (_, is_result) in enumerate(rows):
+        for item in filter(None, (table.item(row, column) for column in range(1, 4) if is_result)):
+            item.setFont(bold)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
     update, keep = buttons.addButton("&Update", _ROLE.AcceptRole), buttons.addButton("&Keep Mine", _ROLE.ActionRole)
     update.setDefault(True)
+    update.setProperty("primary", True)
     keep.setToolTip("Stop offering these figures for this document. The Machine menu still has them.")
 
     def answer(name: str, change: Callable[[State], State]) -> None:
         dialog.accept()
-        if session.apply(name, change):
-            session.notice.emit("", [])
+        session.apply(name, change)
 
     update.clicked.connect(lambda: answer("Update the presets", preset_updates.updated))
     keep.clicked.connect(lambda: answer("Keep the older presets", preset_updates.declined))
