@@ -67,14 +67,18 @@ def own_copy(state: State, machine: Machine) -> Machine:
     return next((state.machines[each.column].base for each in _copies(state) if each.preset == machine), machine)
 
 
-def is_typed_over(state: State, update: Update, difference: Difference) -> bool:
-    return difference.key in state.machines[update.column].cells
+def figure_changes(state: State, update: Update) -> list[tuple[str, str, str]]:
+    """Each figure's title, and its value before and after the update."""
+    typed = state.machines[update.column].cells
+    return [(title, old, new + " (your cell stays)" * (key in typed)) for key, title, old, new in update.differences]
 
 
 def _outcome(snapshot: Snapshot) -> dict[str, str]:
     totals = snapshot.totals_of(snapshot.calculator) if snapshot.on_calculator else snapshot.totals
     times = {"Time at best": totals.time, "Expected time": totals.expected_time}
     outcome = {title: format_quantity(time, Kind.TIME) or "none" for title, time in times.items()}
+    if totals.expected_time > 0 and not (snapshot.kernels.kind > 0).any():
+        outcome["Expected time"] += " (rough: no row has a kind)"
     if totals.cannot_run:
         outcome["Time at best"] = "cannot run"
     facts = snapshot.facts()
@@ -99,13 +103,6 @@ def _changes(rows: Iterable[tuple[str, str, str]]) -> str:
     )
 
 
-def _figure_changes(state: State, update: Update) -> str:
-    return _changes(
-        (each.title + " (under your own figure)" * is_typed_over(state, update, each), each.before, each.after)
-        for each in update.differences
-    )
-
-
 def headline(updates: Sequence[Update]) -> str:
     names = list(dict.fromkeys(update.preset.name for update in updates))
     subject = f"The {names[0]} preset has" if len(names) == 1 else f"{len(names)} of this document's presets have"
@@ -119,7 +116,7 @@ def warnings(state: State, snapshot: Snapshot | None = None) -> list[str]:
     for update in sorted(offered(state), key=lambda update: update.column != state.active):
         if (name := update.preset.name) not in found:
             text = f"This document keeps an older copy of the {name} preset. Today's differs: "
-            text += f"{_figure_changes(state, update)}."
+            text += f"{_changes(figure_changes(state, update))}."
             if snapshot and update.column == state.active and (rows := effects(state, state.active, snapshot)):
                 text += f" With it: {_changes(rows)}."
             found[name] = Message(text, use("To take it", Argument("update_presets", True)))
@@ -132,5 +129,6 @@ def taken(before: State, after: State) -> list[str]:
     for update in available(before):
         id, name = before.machines[update.column].base.id, update.preset.name
         if now.get(id) == replace(update.preset, id=id):
-            found.setdefault(name, f"{name} now has today's preset figures: {_figure_changes(before, update)}.")
+            changes = _changes(figure_changes(before, update))
+            found.setdefault(name, f"{name} now has today's preset figures: {changes}.")
     return list(found.values())

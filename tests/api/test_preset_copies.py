@@ -63,7 +63,7 @@ def test_comparing_the_same_preset_takes_todays_figures_and_keeps_what_was_typed
 
 def test_a_typed_figure_stays_over_a_corrected_one():
     state = set_figures(older(find_machine("l4"), capacity=24 * 2**30), 0, {"capacity": 20.0})
-    assert "capacity (under your own figure) 25.77 GB → 24.15 GB" in preset_updates.warnings(state)[0]
+    assert "capacity 25.77 GB → 24.15 GB (your cell stays)" in preset_updates.warnings(state)[0]
     assert preset_updates.updated(state).scenario == Scenario(find_machine("l4"), {"capacity": 20.0})
 
 

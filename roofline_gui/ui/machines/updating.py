@@ -52,10 +52,7 @@ def _rows(state: State) -> list[tuple[tuple[str, ...], bool]]:
     """The cells of each row, and whether it is one of the document's results."""
     rows: list[tuple[tuple[str, ...], bool]] = []
     for update in preset_updates.available(state):
-        own = [
-            (each.title, each.before, each.after + " (yours stays)" * preset_updates.is_typed_over(state, update, each))
-            for each in update.differences
-        ]
+        own = preset_updates.figure_changes(state, update)
         for index, row in enumerate([*own, *preset_updates.effects(state, update.column)]):
             rows.append((("" if index else state.machines[update.column].name, *row), index >= len(own)))
     return rows
