@@ -57,9 +57,11 @@ class Copy:
 
 
 def check_contents(copy: Copy) -> None:
-    """It holds every preset and the notices, and no unused part of Qt."""
+    """It holds every preset, the manual and the notices, and no unused part of Qt."""
     for preset in (ROOT / "presets").glob("*/*.*"):
         expect((copy.presets / preset.relative_to(ROOT / "presets")).is_file(), f"{preset.name} is missing")
+    for page in (ROOT / "docs").glob("*.*"):
+        expect((copy.presets.with_name("docs") / page.name).is_file(), f"the manual lacks {page.name}")
     names = [path.relative_to(copy.folder).as_posix() for path in copy.folder.rglob("*") if not path.is_dir()]
     unused = [name for name in names if trimming.is_unused(name)]
     expect(not unused, f"unused parts of Qt are there: {unused}")

@@ -19,6 +19,7 @@ modules = [
 ]
 data = [(path, path.parent.relative_to(ROOT)) for kind in ("svg", "qss", "gz") for path in package.rglob(f"*.{kind}")]
 data += [(path, "roofline_gui" / path.parent.relative_to(ROOT)) for path in (ROOT / "presets").glob("*/*.*")]
+data += [(path, "roofline_gui/docs") for path in (ROOT / "docs").glob("*.*")]
 
 analysis = Analysis(
     [str(HERE / "entry.py")],

@@ -8,6 +8,7 @@ from enum import Enum, auto
 
 from roofline_gui.core import display
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.money import split_price
 from roofline_gui.core.units import NUMBER, Kind, Unit, UnitError, read_quantity
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.parse import Formula
@@ -67,6 +68,8 @@ class Spec:
     """Whether zero is a fault, as a negative number always is."""
     maximum: float = math.inf
     strong: bool = False
+    money: bool = False
+    """Whether it is a price, which may be typed with its currency, or a cost, which is shown with that."""
     home: Address | None = None
     """The cell that this one is another view of."""
 
@@ -109,10 +112,13 @@ def read_entry(text: str, spec: Spec, decimal: str = ".") -> Cell:
         return next((choice for choice in spec.choices if choice.lower() == meant), entry)
     if decimal == "." and _PLAIN_NUMBER.fullmatch(entry) and not (spec.unit and spec.unit.kind is Kind.SHARE):
         return float(entry)
+    price = split_price(entry) if spec.money else None
     try:
-        value, written = read_quantity(entry, spec.unit or NUMBER, decimal)
+        value, written = read_quantity(price[0] if price else entry, spec.unit or NUMBER, decimal)
     except UnitError:
         return _unread(entry)
+    if price:
+        return Quantity(value, entry)
     if written is None or (spec.unit and spec.unit.kind is Kind.SHARE):
         return value
     # With no unit to go by, "4k" is more likely a label than a number.

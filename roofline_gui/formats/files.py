@@ -31,9 +31,18 @@ def user_folder(name: str) -> Path:
 
 
 def bundled_folder(name: str) -> Path:
-    """A folder of presets: inside the package once it is installed, and beside it in a checkout."""
+    """A folder of presets."""
+    return _bundled("presets") / name
+
+
+def manual_folder() -> Path:
+    return _bundled("docs")
+
+
+def _bundled(name: str) -> Path:
+    """Inside the package once it is installed, and beside it in a checkout."""
     package = Path(__file__).resolve().parents[1]
-    return (package if (package / "presets").is_dir() else package.parent) / "presets" / name
+    return (package if (package / name).is_dir() else package.parent) / name
 
 
 def check_writable(path: Path) -> Path:

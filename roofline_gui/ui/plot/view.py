@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontInfo, QKeyEvent, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QGraphicsView, QToolTip, QWidget
 
@@ -27,6 +27,8 @@ from roofline_gui.ui.theme import current_theme
 
 ZOOM_STEP = 1.25
 
+_TIP_MS = 3_600_000
+"""A tip goes when the pointer leaves its dot, and not while it is being read."""
 _NO_ROWS: Rows = np.empty(0, np.intp)
 _LEFT = Qt.MouseButton.LeftButton
 _CONTROL, _SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
@@ -173,7 +175,11 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
         return Hit(roof=roof, tip=describe_roof(roof, scene.peak)) if roof else Hit()
 
     def show_tip(self, text: str, point: QPointF) -> None:
-        QToolTip.showText(self.mapToGlobal(point.toPoint()), tooltip(text), self)
+        QToolTip.showText(self.mapToGlobal(point.toPoint()), tooltip(text), self, QRect(), _TIP_MS)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        # Once the pointer rests, Qt would put the tip of a scene's item in the place of ours, and no item has one.
+        return event.type() == QEvent.Type.ToolTip or bool(super().viewportEvent(event))
 
     def show_band(self, rect: QRectF | None) -> None:
         assert self._canvas is not None

@@ -23,18 +23,19 @@ def _show(parent: QWidget | None, title: str, introduction: str, sections: Secti
             f"<tr><td width='32%'><b>{html.escape(term)}</b></td><td>{html.escape(text)}</td></tr>"
             for term, text in rows
         )
-        page += f"<h3>{heading}</h3><table width='100%' cellpadding='2'>{cells}</table>" if cells else ""
+        page += f"<h3>{heading}</h3><table width='100%' cellpadding='3'>{cells}</table>" if cells else ""
     dialog = QDialog(parent)
     dialog.setWindowTitle(title)
     text = QTextBrowser()
     text.setAccessibleName(title)
+    text.document().setDocumentMargin(14)
     text.setHtml(page)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
     buttons.rejected.connect(dialog.reject)
     layout = QVBoxLayout(dialog)
     layout.addWidget(text)
     layout.addWidget(buttons)
-    dialog.resize(680, 560 if sections else 170)
+    dialog.resize(680, 560 if sections else 190)
     dialog.finished.connect(dialog.deleteLater)
     dialog.show()
 
@@ -62,7 +63,10 @@ def show_columns(parent: QWidget | None) -> None:
         "Inputs": [(input_spec(key).heading, input_spec(key).help) for key in inputs],
         "Steps of the calculation": [(column.spec.heading, column.help) for column in results if column.working],
     }
-    introduction = "Every result is a ceiling, not a prediction. Figures are for one launch on one device."
+    introduction = (
+        "A time “at best” is one that the machine cannot beat. An “expected” time is an estimate of a real run. "
+        "Figures are for one launch on one device, unless they say otherwise."
+    )
     _show(parent, "What the Columns Mean", introduction, sections)
 
 

@@ -1,0 +1,29 @@
+"""The currency in which a machine's price was typed, which is that of its costs."""
+
+import re
+
+from roofline_gui.core.money import split_price
+from roofline_gui.document.cells import Quantity
+from roofline_gui.document.sheets.machines import FIRST_MACHINE
+from roofline_gui.document.state import MACHINES, State
+from roofline_gui.formula.address import parse_reference
+from roofline_gui.formula.parse import Formula
+
+_COPY = re.compile(r'=(?:IF\((\S+)="","",\1\)|(\S+))')
+"""A formula that only repeats another cell, as a what-if's price does."""
+
+
+def currency_of(state: State, index: int | None = None) -> str:
+    """For a column of the Machines sheet, or else the active one. Empty where the price is a bare number."""
+    index = state.active if index is None else index
+    for _ in state.machines:
+        cell = state.machines[index].cells.get("price")
+        if isinstance(cell, Quantity):
+            return (split_price(cell.text) or ("", ""))[1]
+        copy = _COPY.fullmatch(cell.text) if isinstance(cell, Formula) else None
+        reference = copy and parse_reference(copy[1] or copy[2])
+        if not reference or (area := reference.area(MACHINES)).sheet != MACHINES:
+            break
+        if not 0 <= (index := area[2] - FIRST_MACHINE) < len(state.machines):
+            break
+    return ""
