@@ -65,7 +65,10 @@ _OTHER = {
     ),
     "units": _figure("SMs or cores", NUMBER, "In one device."),
     "power": _figure("Power", WATT, "Rated, for one device.", zero_allowed=True),
-    "price": _figure("Price per hour", NUMBER, "For one device, in any currency.", zero_allowed=True),
+    "price": replace(
+        _figure("Price per hour", NUMBER, "What one device costs for an hour, such as $2.50 or 2.50 EUR.", True),
+        money=True,
+    ),
     "latency": _figure("Launch latency", US, "The least time that any launch takes.", zero_allowed=True),
     "sustained_compute": _figure("Sustained compute", PERCENT, "Scales every peak."),
     "sustained_bandwidth": _figure("Sustained bandwidth", PERCENT, "Scales every tier's bandwidth."),
