@@ -18,7 +18,9 @@ def _edits_text(field: QWidget, event: QKeyEvent) -> bool:
     text = field.document() if isinstance(field, QTextEdit | QPlainTextEdit) else line
     if text is None:
         return False
-    return (event.matches(_Key.Undo) and text.isUndoAvailable()) or (event.matches(_Key.Redo) and text.isRedoAvailable())
+    return (event.matches(_Key.Undo) and text.isUndoAvailable()) or (
+        event.matches(_Key.Redo) and text.isRedoAvailable()
+    )
 
 
 class MenuShortcuts(QObject):

@@ -239,7 +239,9 @@ class Manual(QDialog):
         """On this page, or else on the next one that has it."""
         sought, matching = self.search.text().strip(), self._matching()
         if sought and matching and not self.page.find(sought):
-            self.contents.setCurrentRow(next((row for row in matching if row > self.contents.currentRow()), matching[0]))
+            self.contents.setCurrentRow(
+                next((row for row in matching if row > self.contents.currentRow()), matching[0])
+            )
             self.page.moveCursor(QTextCursor.MoveOperation.Start)
             self.page.find(sought)
 
