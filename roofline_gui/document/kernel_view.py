@@ -1,5 +1,6 @@
-"""Sorting, filtering and subtotals of the kernel table. They are views, and change nothing in the document."""
+"""Sorting, filtering and subtotals of the kernel table. They change no cell."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,8 +11,10 @@ from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.roofline import Status
 from roofline_gui.document.blocks import column_numbers
 from roofline_gui.document.cells import as_text
+from roofline_gui.document.opening_view import VERDICT
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS
+from roofline_gui.document.views import ColumnFilter, SortKey, View
 
 
 @dataclass(frozen=True)
@@ -54,23 +57,62 @@ def _holding(texts: Texts, text: str) -> Mask:
 
 def passing(snapshot: Snapshot, labels: Labels, wanted: Filter) -> Mask | None:
     """The rows that a filter leaves; None where it asks for nothing."""
-    if wanted == Filter():
+    chosen = {"group": wanted.group, VERDICT: wanted.verdict}
+    filters = {key: ColumnFilter((value,)) for key, value in chosen.items() if value is not None}
+    return rows_passing(snapshot, labels, View(search=wanted.text, filters=filters))
+
+
+def rows_passing(snapshot: Snapshot, labels: Labels, view: View) -> Mask | None:
+    """The rows that a view's filters leave; None where they ask for nothing."""
+    filters = {key: wanted for key, wanted in view.filters.items() if key in snapshot.book.kernels.index}
+    if not filters and not view.search:
         return None
-    results = snapshot.results
-    rows = labels.holding(wanted.text).copy() if wanted.text else np.ones(len(results), bool)
-    if wanted.group is not None:
-        rows &= labels.codes == (labels.groups.index(wanted.group) if wanted.group in labels.groups else -1)
-    if wanted.verdict is not None:
-        rows &= np.array([verdict == wanted.verdict for verdict in results.verdicts])[results.verdict_code]
+    rows = labels.holding(view.search).copy() if view.search else np.ones(len(snapshot.kernels), bool)
+    for key, wanted in filters.items():
+        rows &= _passing_one(snapshot, labels, key, wanted)
     return rows
 
 
+def _passing_one(snapshot: Snapshot, labels: Labels, key: str, wanted: ColumnFilter) -> Mask:
+    results, column = snapshot.results, snapshot.book.kernels.index[key]
+    rows, passes = np.arange(1, len(results) + 1), np.ones(len(results), bool)
+    if wanted.values is not None:
+        (texts, codes), values = _coded(snapshot, labels, key), set(wanted.values)
+        passes &= np.array([text in values for text in texts], bool)[codes]
+    if wanted.least is not None or wanted.most is not None:
+        numbers = column_numbers(snapshot, KERNELS, column, rows)
+        passes &= np.isfinite(numbers)
+        passes &= numbers >= (-np.inf if wanted.least is None else wanted.least)
+        passes &= numbers <= (np.inf if wanted.most is None else wanted.most)
+    return passes
+
+
+def _coded(snapshot: Snapshot, labels: Labels, key: str) -> tuple[Sequence[str], Rows]:
+    """The texts of a column, and for each row which of them it has."""
+    if key == "group":
+        return labels.groups, labels.codes
+    if key == VERDICT:
+        return snapshot.results.verdicts, snapshot.results.verdict_code.astype(np.intp)
+    rows = np.arange(len(snapshot.kernels))
+    return list(map(as_text, snapshot.column(KERNELS, snapshot.book.kernels.index[key], rows + 1).tolist())), rows
+
+
 def sorted_rows(snapshot: Snapshot, key: str, descending: bool) -> Rows:
-    """The table's rows by one column: numbers before text, ties in their own order, and blanks always last."""
-    column, rows = snapshot.book.kernels.index[key], np.arange(len(snapshot.kernels))
+    return rows_in_order(snapshot, [SortKey(key, descending)])
+
+
+def rows_in_order(snapshot: Snapshot, keys: Sequence[SortKey]) -> Rows:
+    """The table's rows in order: numbers before text, ties in their own order, and blanks always last."""
+    rows = np.arange(len(snapshot.kernels))
+    for key in reversed(keys):
+        rows = _sorted_by(snapshot, rows, snapshot.book.kernels.index[key.column], key.descending)
+    return rows
+
+
+def _sorted_by(snapshot: Snapshot, rows: Rows, column: int, descending: bool) -> Rows:
     numbers = column_numbers(snapshot, KERNELS, column, rows + 1)
-    numeric, worded = rows[np.isfinite(numbers)], rows[np.isinf(numbers)]
-    numeric = numeric[np.argsort(-numbers[numeric] if descending else numbers[numeric], kind="stable")]
+    is_number, worded = np.isfinite(numbers), rows[np.isinf(numbers)]
+    numeric = rows[is_number][np.argsort(-numbers[is_number] if descending else numbers[is_number], kind="stable")]
     values = snapshot.column(KERNELS, column, worded + 1).tolist()
     texts = [(value if type(value) is str else as_text(value)).casefold() for value in values]
     worded = worded[sorted(range(len(texts)), key=texts.__getitem__, reverse=descending)]

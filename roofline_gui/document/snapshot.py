@@ -1,6 +1,7 @@
 """A state with all its values. It does not change once it is complete, so any thread may read it."""
 
 from collections.abc import Mapping
+from copy import copy
 from functools import cached_property, reduce
 
 import numpy as np
@@ -19,7 +20,7 @@ from roofline_gui.document.machine_rows import Setup, set_up
 from roofline_gui.document.runs import by_table_row
 from roofline_gui.document.sheets.base import Objects, ValueAt
 from roofline_gui.document.sheets.calculator import CALCULATOR_KERNEL
-from roofline_gui.document.state import KERNELS
+from roofline_gui.document.state import KERNELS, State
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.values import CIRCULAR, CellError, Value
 
@@ -72,6 +73,12 @@ class Snapshot:
     def _set_up(self, index: int) -> Setup:
         sheet = self.book.machines
         return set_up(self.state.machines[index], sheet.precision(index), lambda k: self.value(sheet.address(k, index)))
+
+    def viewed_as(self, state: State) -> "Snapshot":
+        """The same values, for a state that differs only in its views."""
+        other = copy(self)
+        other.book, other.state = Book(state), state
+        return other
 
     # Cells.
 

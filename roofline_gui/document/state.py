@@ -9,6 +9,7 @@ from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import EXAMPLE_MACHINE, ROLES, Machine
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.table import Table
+from roofline_gui.document.views import View
 from roofline_gui.document.workloads import Workload
 
 CALCULATOR = "Calculator"
@@ -95,6 +96,8 @@ class State:
     """Choices that change no result, such as the chart's: JSON values, a key for each feature."""
     workloads: tuple[Workload, ...] = ()
     """The records of what builders have added."""
+    views: Mapping[str, View] = field(default_factory=dict)
+    """By sheet."""
 
     @property
     def scenario(self) -> Scenario:
@@ -114,6 +117,15 @@ class State:
 
     def with_setting(self, key: str, value: Any) -> "State":
         return self if self.settings.get(key) == value else replace(self, settings={**self.settings, key: value})
+
+    def view_of(self, sheet: str) -> View:
+        return self.views.get(sheet) or View()
+
+    def with_view(self, sheet: str, view: View) -> "State":
+        return self if view == self.view_of(sheet) else replace(self, views={**self.views, sheet: view})
+
+    def differs_only_in_views(self, other: "State") -> bool:
+        return all(value is getattr(other, key) for key, value in vars(self).items() if key != "views")
 
     def with_roles_listed(self) -> "State":
         """With every role that a machine or a column uses in `own_roles`."""

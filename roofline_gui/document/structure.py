@@ -13,7 +13,7 @@ from roofline_gui.document.edits import rename_in_formulas
 from roofline_gui.document.input_columns import ALWAYS, COLLECTIVE, OWN, input_spec
 from roofline_gui.document.references import relaid, rewrite_all
 from roofline_gui.document.sheets.table_sheet import TableSheet
-from roofline_gui.document.state import State
+from roofline_gui.document.state import KERNELS, State
 from roofline_gui.document.table import Column, inverse
 from roofline_gui.formula.rewrite import LineMap, following_lines
 
@@ -90,6 +90,7 @@ def rename_column(state: State, key: str, title: str) -> State:
         return state
     _check_title(state, OWN + title)
     columns = {OWN + title if old == key else old: column for old, column in state.kernels.columns.items()}
+    state = state.with_view(KERNELS, state.view_of(KERNELS).with_column_renamed(key, OWN + title))
     return replace(state, kernels=replace(state.kernels, columns=columns))
 
 

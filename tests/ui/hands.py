@@ -7,6 +7,7 @@ from PySide6.QtGui import QContextMenuEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QLineEdit, QMessageBox
 
+from roofline_gui.formula.address import column_letters
 from roofline_gui.ui.shell.workspace import TABS
 from tests.support import at
 
@@ -59,8 +60,20 @@ class Hands:
     def address(self, place):
         return at(place if "!" in place else f"{self.session.sheet}!{place}")
 
+    def letter(self, key):
+        """Of a column of the table."""
+        return column_letters(self.session.snapshot.book.kernels.index[key])
+
+    def place(self, place):
+        """Where a cell is shown. A folded column of the table is unfolded first, as the name box would do it."""
+        address, page = self.address(place), self.workspace.page(self.session.sheet)
+        if address.sheet == "Kernels" and address.column not in self.grid.cells.columns:
+            page.columns.visited.add(page.column_key(address.column))
+            page.refresh()
+        return self.grid.cells.place(address)
+
     def point(self, place):
-        shown = self.grid.cells.place(self.address(place))
+        shown = self.place(place)
         self.grid.bring_into_view(shown)
         return self.grid.cell_rect(*shown).center()
 
@@ -87,7 +100,7 @@ class Hands:
         return self.workspace.page(name)
 
     def click_title(self, column):
-        titles, index = self.grid.titles, self.grid.cells.place(self.address(f"{column}2"))[1]
+        titles, index = self.grid.titles, self.place(f"{column}2")[1]
         self.grid.bring_into_view((0, index))
         point = QPoint(self.grid.cell_rect(0, index).center().x(), titles.height() // 2)
         QTest.mouseClick(titles.viewport(), LEFT, PLAIN, point)
@@ -144,7 +157,7 @@ class Hands:
     def shown(self, place):
         """What the grid shows in a cell."""
         model = self.grid.cells
-        return model.index(*model.place(self.address(place))).data()
+        return model.index(*self.place(place)).data()
 
     def value(self, place):
         return self.session.snapshot.value(self.address(place))
@@ -152,7 +165,7 @@ class Hands:
     def column(self, letter):
         """What a column of the table shows, from top to bottom, without the empty last row."""
         model = self.grid.cells
-        index = model.place(self.address(f"{letter}{model.rows[0] + 1}"))[1]
+        index = self.place(f"{letter}{model.rows[0] + 1}")[1]
         return [model.index(row, index).data() for row in range(model.rowCount() - 1)]
 
     def paste(self, text):

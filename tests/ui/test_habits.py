@@ -58,15 +58,15 @@ def test_moving_and_extending(table):
         ("Ctrl+Home", "A2", "A2:A2"),
         ("Ctrl+Down", "A4", "A4:A4"),
         ("Ctrl+Right", "C4", "C4:C4"),
-        ("Ctrl+Right", "H4", "H4:H4"),
+        ("Ctrl+Right", "I4", "I4:I4"),
         ("Home", "A4", "A4:A4"),
         ("Shift+Right", "A4", "A4:B4"),
         ("Ctrl+Shift+Up", "A4", "A2:B4"),
         ("Tab", "B4", "A2:B4"),
-        ("Shift+Space", "A2", "A2:S4"),
-        ("Ctrl+End", "S4", "S4:S4"),
-        ("Ctrl+Space", "S2", "S2:S5"),
-        ("Ctrl+A", "S2", "A2:S5"),
+        ("Shift+Space", "A2", "A2:H4"),
+        ("Ctrl+End", "H4", "H4:H4"),
+        ("Ctrl+Space", "H2", "H2:H5"),
+        ("Ctrl+A", "H2", "A2:H5"),
     ]:
         table.press(keys)
         assert (keys, table.active, table.selected) == (keys, active, selected)

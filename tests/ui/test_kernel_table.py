@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
+from roofline_gui.document.views import ColumnFilter, SortKey
+from roofline_gui.formats import native
 from tests.ui.hands import LEFT
 
 # Best-case times on the example machine: 3.33, 4.27, 2 × 0.758 and 0.000001 ms.
@@ -25,19 +29,20 @@ def filter_by(table, text):
 
 def test_computed_columns_and_totals(table):
     assert table.column("K") == ["3.33", "4.27", "0.758", "1.00e-06"]
-    assert table.column("M")[:3] == ["36.57%", "46.81%", "16.62%"]
+    assert table.column(table.letter("result.share_of_time"))[:3] == ["36.57%", "46.81%", "16.62%"]
     assert table.page.totals.text() == "Total of 4 kernels: 4.29 TFLOP, 27.0 GB, at best 9.12 ms."
-    assert [table.grid.cells.look(row, 7).bound for row in range(2)] == ["memory", "compute"]
+    assert [table.grid.cells.look(row, table.grid.sticky).bound for row in range(2)] == ["memory", "compute"]
 
 
 def test_a_bad_row_stays_and_is_counted_as_left_out(table):
     table.enter("B2", "lots")
-    assert (table.shown("H2"), "'lots' is not a number" in table.shown("S2")) == ("Invalid Roofline Input", True)
+    remarks = table.shown(table.letter("result.remarks") + "2")
+    assert (table.shown("H2"), "'lots' is not a number" in remarks) == ("Invalid Roofline Input", True)
     assert "at best 5.78 ms. The best case leaves out 1 row." in table.page.totals.text()
 
 
 def test_sorting_is_a_view(table):
-    before = table.session.state
+    before = table.session.snapshot
     table.click_title("A")
     assert table.column("A") == ["copy", "decode", "Prefill", "tiny"]
     table.click_title("K")
@@ -47,7 +52,8 @@ def test_sorting_is_a_view(table):
         [2, 1, 3, 4, 5],
     )
     table.click_title("K")
-    assert (table.column("A")[0], table.session.state) == ("decode", before)
+    assert (table.column("A")[0], table.session.state.kernels) == ("decode", before.state.kernels)
+    assert table.session.snapshot.results is before.results
 
 
 def test_pointing_at_sorted_rows_takes_only_those(table):
@@ -109,6 +115,7 @@ def test_the_totals_and_the_chart_follow_the_filter(table):
 
 
 def test_a_verdict_filter_follows_the_machine(table):
+    table.press("Ctrl+Shift+L")
     QTest.keyClicks(table.page.filter.verdict, "Compute")
     table.sheet("Calculator")
     table.enter("B3", "1000")
@@ -144,10 +151,11 @@ def test_subtotals_by_group(table):
 def test_a_column_of_the_users_own_reads_results(table):
     with table.answering("tokens/s"):
         table.menu("Insert", "Column of Your Own")
-    table.enter("T2", "=1000/K2")
-    table.enter("T3", "<b>text</b>")
-    assert table.column("T")[:2] == ["300", "<b>text</b>"]
-    assert table.grid.cells.headerData(19, Qt.Orientation.Horizontal) == "tokens/s"
+    own = table.letter("own.tokens/s")
+    table.enter(f"{own}2", "=1000/K2")
+    table.enter(f"{own}3", "<b>text</b>")
+    assert table.column(own)[:2] == ["300", "<b>text</b>"]
+    assert table.grid.cells.headerData(table.place(f"{own}2")[1], Qt.Orientation.Horizontal) == "tokens/s"
 
 
 def test_columns_are_hidden_shown_and_added(table):
@@ -175,7 +183,7 @@ def test_the_verdict_waits_at_the_right_edge(table):
     QTest.mouseClick(table.grid.viewport(), LEFT, pos=table.grid.cell_rect(1, table.grid.sticky).center())
     assert table.active == "L3"
     table.press("Left")
-    assert table.grid.cell_rect(*table.grid.selection.active).width() == table.grid.columnWidth(10)
+    assert table.grid.cell_rect(*table.grid.selection.active).width() == table.grid.columnWidth(table.grid.sticky - 1)
 
 
 def test_rows_and_dots_are_selected_together(table):
@@ -187,3 +195,30 @@ def test_rows_and_dots_are_selected_together(table):
     assert table.grid.cells.rows[table.grid.selection.rows()].tolist() == [1, 4]
     table.press("Escape")
     assert table.session.selected.tolist() == []
+
+
+def test_a_view_is_undone_saved_and_comes_back(table, tmp_path):
+    titles = table.grid.titles
+    table.click_title("A")
+    filter_by(table, "c")
+    table.click("E2")
+    table.context_menu("E2", "Hide Column")
+    edge, before = QPoint(table.grid.cell_rect(0, 1).right(), 5), table.grid.columnWidth(1)
+    table.drag(edge, edge + QPoint(30, 0), titles.viewport())
+    native.write(table.session.state, tmp_path / "view.roofline")
+    names = [table.session.document.undo().name for _ in range(4)]
+    assert names == ["Column Width", "Hide Column", "Filter", "Sort"]
+    assert (table.column("A"), table.grid.columnWidth(1)) == (["decode", "Prefill", "copy", "tiny"], before)
+    table.session.open(native.read(tmp_path / "view.roofline").state)
+    table.sheet("Kernels")
+    assert (table.column("A"), table.page.filter.text.text()) == (["copy", "decode"], "c")
+    assert (4 in table.grid.cells.columns, table.grid.columnWidth(1)) == (False, before + 30)
+
+
+def test_a_view_sorts_by_several_columns_filters_numbers_and_orders_columns(table):
+    keys = SortKey("group"), SortKey("flops", descending=True)
+    table.page.change_view("Sort", lambda view: replace(view, sort=keys, order=("name", "bytes.memory", "flops")))
+    assert table.column("A") == ["tiny", "copy", "Prefill", "decode"]
+    assert table.grid.cells.columns[:2] == [0, 2]
+    table.page.filter_column("bytes.memory", ColumnFilter(least=2.5, most=10))
+    assert table.column("A") == ["copy"]

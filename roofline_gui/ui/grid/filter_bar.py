@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QToolButton, QWidget
 
-from roofline_gui.document.kernel_view import Filter
+from roofline_gui.document.opening_view import VERDICT
+from roofline_gui.document.views import ColumnFilter, View
+from roofline_gui.ui.icons import IconButton
 
 _MOST_CHOICES = 2_000
 
@@ -23,27 +25,31 @@ class _Choice(QComboBox):
         self._choices: list[str] = []
 
     @property
-    def chosen(self) -> str | None:
-        return self._choices[self.currentIndex() - 1] if self.currentIndex() > 0 else None
+    def wanted(self) -> ColumnFilter:
+        return ColumnFilter((self._choices[self.currentIndex() - 1],) if self.currentIndex() > 0 else None)
 
-    def offer(self, choices: Sequence[str]) -> None:
+    def offer(self, choices: Sequence[str], wanted: ColumnFilter | None) -> None:
         """What is chosen stays on offer, even where no row has it any more."""
-        chosen = self.chosen
-        choices = list(dict.fromkeys([*choices[:_MOST_CHOICES], *([] if chosen is None else [chosen])]))
+        chosen = wanted.values if wanted and wanted.values and len(wanted.values) == 1 else ()
+        choices = list(dict.fromkeys([*choices[:_MOST_CHOICES], *chosen]))
+        self.blockSignals(True)
         if choices != self._choices:
-            self.blockSignals(True)
             self.model().removeRows(1, len(self._choices))
             self._choices = choices
             self.addItems([choice or "(none)" for choice in choices])
-            self.setCurrentIndex(0 if chosen is None else choices.index(chosen) + 1)
             self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 30, 500))
-            self.blockSignals(False)
+        self.setCurrentIndex(choices.index(chosen[0]) + 1 if chosen else 0)
+        self.blockSignals(False)
 
 
 class FilterBar(QWidget):
-    changed = Signal()
+    """It is out of sight until it is asked for, or the view has a filter."""
 
-    def __init__(self, columns: QMenu) -> None:
+    searched = Signal(str)
+    chosen = Signal(str, object)
+    """With a column's key and its `ColumnFilter`."""
+
+    def __init__(self) -> None:
         super().__init__()
         self.text = QLineEdit()
         self.text.setPlaceholderText("Filter by name")
@@ -57,33 +63,23 @@ class FilterBar(QWidget):
         self.subtotals.setText("Subtotals")
         self.subtotals.setCheckable(True)
         self.subtotals.setAccessibleName("Show subtotals by group")
-        self.columns = QToolButton()
-        self.columns.setText("Columns  ")
-        self.columns.setAccessibleName("Choose columns")
-        self.columns.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.columns.setMenu(columns)
+        self.close_button = IconButton("close", "Clear and close the filter")
         layout = QHBoxLayout(self)
-        layout.setSpacing(4)
-        layout.setContentsMargins(0, 0, 0, 0)
-        for widget, stretch in (
-            (self.text, 4),
-            (self.group, 3),
-            (self.verdict, 5),
-            (self.subtotals, 0),
-            (self.columns, 0),
-        ):
+        layout.setSpacing(6)
+        layout.setContentsMargins(8, 4, 6, 4)
+        for widget, stretch in (self.text, 4), (self.group, 3), (self.verdict, 5):
             layout.addWidget(widget, stretch)
-        for signal in (self.text.textChanged, self.group.currentIndexChanged, self.verdict.currentIndexChanged):
-            signal.connect(lambda: self.changed.emit())
+        layout.addWidget(self.subtotals)
+        layout.addWidget(self.close_button)
+        self.text.textChanged.connect(lambda text: self.searched.emit(text.strip()))
+        self.group.currentIndexChanged.connect(lambda: self.chosen.emit("group", self.group.wanted))
+        self.verdict.currentIndexChanged.connect(lambda: self.chosen.emit(VERDICT, self.verdict.wanted))
+        self.hide()
 
-    @property
-    def wanted(self) -> Filter:
-        return Filter(self.text.text().strip(), self.group.chosen, self.verdict.chosen)
-
-    def clear(self) -> None:
-        """Without saying so; the caller refreshes."""
-        self.blockSignals(True)
-        self.text.clear()
-        self.group.setCurrentIndex(0)
-        self.verdict.setCurrentIndex(0)
-        self.blockSignals(False)
+    def show_view(self, view: View, groups: Sequence[str], verdicts: Sequence[str]) -> None:
+        if self.text.text().strip() != view.search:
+            self.blockSignals(True)
+            self.text.setText(view.search)
+            self.blockSignals(False)
+        self.group.offer(groups, view.filters.get("group"))
+        self.verdict.offer(verdicts, view.filters.get(VERDICT))

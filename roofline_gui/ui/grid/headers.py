@@ -18,6 +18,7 @@ class Header(QHeaderView):
     """It paints itself and selects through its grid, since Qt's own asks the model about every selected cell."""
 
     title_clicked = Signal(int)
+    released = Signal()
 
     def __init__(self, grid: SheetView, orientation: Qt.Orientation) -> None:
         super().__init__(orientation, grid)
@@ -111,3 +112,4 @@ class Header(QHeaderView):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._selecting = False
         super().mouseReleaseEvent(event)
+        self.released.emit()

@@ -1,50 +1,126 @@
 """Choosing which columns the kernel table shows, and adding the user's own."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QInputDialog
 
 from roofline_gui.core.fields import field_key
-from roofline_gui.document import structure
+from roofline_gui.document import opening_view, structure
 from roofline_gui.document.input_columns import ALWAYS, COLLECTIVE, OWN, input_spec, possible_inputs
 from roofline_gui.document.sheets.kernels import KernelSheet
+from roofline_gui.document.state import KERNELS, State
+from roofline_gui.document.views import View
 from roofline_gui.ui.actions import Action, Menu, literal
 from roofline_gui.ui.session import Session
 
-_SPARE = ("count", "precision", "group")
+_QUANTITY = 9.0
+_WIDTHS = {
+    "name": (15.0, 34.0),
+    "flops": (11.2, 11.2),
+    "bytes.memory": (8.6, 8.6),
+    "time": (9.4, 9.4),
+    "count": (6.2, 11.0),
+    "precision": (8.8, 11.0),
+    "group": (7.0, 14.0),
+    "operation": (11.0, 15.0),
+    "note": (14.0, 30.0),
+    "result.intensity": (7.6, 7.6),
+    "result.time": (8.4, 8.4),
+    "result.attainable": (12.6, 12.6),
+    "result.achieved": (12.6, 12.6),
+    "result.verdict": (10.6, 18.0),
+    "result.remarks": (70.0, 70.0),
+    **{f"result.{key}": (12.6, 12.6) for key in ("share_of_time", "expected_share", "measured_share", "share_of_roof")},
+}
+
+
+def width_range(key: str) -> tuple[float, float]:
+    """The least and the most for a column, in widths of a digit."""
+    return _WIDTHS.get(key, (_QUANTITY, 24.0))
 
 
 class ColumnChoice:
     """Hiding is a view. An optional input joins the document when it is first shown."""
 
-    def __init__(self, session: Session, changed: Callable[[str | None], None]) -> None:
+    def __init__(self, session: Session, shown: Callable[[str], None]) -> None:
         self._session = session
-        self._changed = changed
-        """Called with the key of a column to bring into view, if there is one."""
+        self._shown = shown
+        """Called with the key of a column to bring into view."""
+        self._usual: set[str] = set()
         self.reset()
 
     def reset(self) -> None:
-        """A table that is still to be typed shows every usual input; one that was opened, only those that it uses."""
-        self.chosen: dict[str, bool] = {} if len(self._sheet.table) else dict.fromkeys(_SPARE, True)
+        """Decide afresh which inputs matter. Between two such times none is folded away, whatever is typed."""
+        self._inputs = opening_view.opening_inputs(self._session.snapshot)
+        self._known = set(self._sheet.keys)
+        self.visited: set[str] = set()
+        """The folded columns that the user has been taken to."""
 
     @property
     def _sheet(self) -> KernelSheet:
         return self._session.snapshot.book.kernels
 
+    @property
+    def _view(self) -> View:
+        return self._session.state.view_of(KERNELS)
+
+    def arrange(self, room: float) -> list[str]:
+        """The keys to show, in order, where there is `room` for so many digits beside the names."""
+        sheet, view = self._sheet, self._view
+        self._inputs |= {key for key in sheet.keys if key not in self._known and not field_key(key).is_result}
+        self._known = set(sheet.keys)
+        always, extra = opening_view.opening_results(self._session.snapshot, self._inputs)
+        self._usual = {*self._inputs, *always}
+        room -= sum(view.widths.get(key, width_range(key)[0]) for key in sheet.keys[1:] if self.is_shown(key))
+        for key in extra:
+            room -= view.widths.get(key, width_range(key)[0]) * (key in sheet.index and not self.is_shown(key))
+            if room >= 0:
+                self._usual.add(key)
+        return [key for key in self.order() if self.is_shown(key)]
+
+    def order(self) -> list[str]:
+        """Of every column, hidden ones too. The names come first."""
+        return list(dict.fromkeys(["name", *self._view.in_order(opening_view.usual_order(self._sheet))]))
+
+    def _is_step(self, key: str) -> bool:
+        return key in self._sheet.results and self._sheet.results[key].working
+
     def is_shown(self, key: str) -> bool:
-        sheet = self._sheet
-        if key not in sheet.index or key in self.chosen:
-            return key in sheet.index and self.chosen[key]
-        return sheet.table[key].is_used if key in _SPARE else not (key in sheet.results and sheet.results[key].working)
+        view = self._view
+        if key not in self._sheet.index or key == "name" or key in self.visited:
+            return key in self._sheet.index
+        return view.shown.get(key, key in self._usual or (view.unfolded and not self._is_step(key)))
+
+    def folded(self) -> list[str]:
+        """The columns that unfolding would show, or has shown."""
+        decided = {*self._usual, *self._view.shown, *self.visited}
+        return [key for key in self._sheet.keys if key not in decided and not self._is_step(key)]
 
     def show(self, keys: Sequence[str], shown: bool) -> None:
         """The names stay."""
-        self.chosen |= {key: shown for key in keys if key != "name"}
-        if shown and keys[0] not in self._sheet.index:
-            name = f"Add Column {input_spec(keys[0]).title}"
-            self._session.apply(name, lambda state: structure.add_column(state, keys[0]))
-        self._changed(keys[0] if shown else None)
+        keys = [key for key in keys if key != "name"]
+        is_new = shown and keys[0] not in self._sheet.index
+
+        def change(state: State) -> State:
+            state = structure.add_column(state, keys[0]) if is_new else state
+            return state.with_view(KERNELS, state.view_of(KERNELS).with_shown(keys, shown))
+
+        self._session.committing.emit()
+        self.visited -= set(keys)
+        name = f"Add Column {input_spec(keys[0]).title}" if is_new else "Show Column" if shown else "Hide Column"
+        state = self._session.state
+        if self._session.apply(name, change) and self._session.state is state:
+            self._session.changed.emit()
+        if shown and keys[0] in self._sheet.index:
+            self._shown(keys[0])
+
+    def unfold(self, unfolded: bool) -> None:
+        self._session.committing.emit()
+        self.visited.clear()
+        view = replace(self._view, unfolded=unfolded)
+        self._session.apply("Show More" if unfolded else "Show Less", lambda state: state.with_view(KERNELS, view))
 
     def _switch(self, key: str) -> Action:
         keys = COLLECTIVE if key in COLLECTIVE else [key]
@@ -59,23 +135,25 @@ class ColumnChoice:
             keys = possible_inputs(self._session.state.roles)
             return [self._switch(key) for key in keys[1:] if key not in COLLECTIVE[1:]]
 
-        def is_step(key: str) -> bool:
-            return key in self._sheet.results and self._sheet.results[key].working
-
         def is_result(key: str) -> bool:
-            return field_key(key).is_result and not is_step(key)
+            return field_key(key).is_result and not self._is_step(key)
 
         def own() -> Menu:
             return self._switches(lambda key: field_key(key).is_own)
 
         return [
+            Action("&Unfold Rows and Columns", lambda: self.unfold(not self._view.unfolded), checked=self._is_unfolded),
+            None,
             Action("&Inputs", children=inputs),
             Action("&Results", children=lambda: self._switches(is_result)),
-            Action("&Steps of the Calculation", children=lambda: self._switches(is_step)),
+            Action("&Steps of the Calculation", children=lambda: self._switches(self._is_step)),
             Action("&Your Own", children=own, enabled=lambda: bool(own())),
             None,
             Action("&Add a Column…", self.add),
         ]
+
+    def _is_unfolded(self) -> bool:
+        return self._view.unfolded
 
     def _ask_title(self, now: str = "") -> str | None:
         title, accepted = QInputDialog.getText(self._session.window, "Column", "Title:", text=now)
@@ -83,8 +161,15 @@ class ColumnChoice:
 
     def add(self) -> None:
         title = self._ask_title()
-        if title is not None and self._session.apply("Add Column", lambda s: structure.add_column(s, OWN + title)):
-            self.show([OWN + title], True)
+        if title is None:
+            return
+
+        def change(state: State) -> State:
+            view = state.view_of(KERNELS).with_shown([OWN + title], True)
+            return structure.add_column(state, OWN + title).with_view(KERNELS, view)
+
+        if self._session.apply("Add Column", change):
+            self._shown(OWN + title)
 
     def column_menu(self, key: str, selected: Sequence[str]) -> Menu:
         """For the column of the active cell."""

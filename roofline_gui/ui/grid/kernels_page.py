@@ -1,45 +1,67 @@
 """The Kernels tab: the table with its filter, its totals and its link to the chart."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu
+from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QToolButton, QWidget
 
+from roofline_gui.core.display import counted
 from roofline_gui.core.kernels import Mask, Rows
-from roofline_gui.document import kernel_view
+from roofline_gui.core.names import short_name
+from roofline_gui.document import kernel_view, opening_view
+from roofline_gui.document.opening_view import VERDICT
+from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS
 from roofline_gui.document.totals_line import totals_line
+from roofline_gui.document.views import ColumnFilter, SortKey
 from roofline_gui.formula.address import Address
 from roofline_gui.ui.actions import Action, Menu, fill_menu
 from roofline_gui.ui.grid.editing import Editing
 from roofline_gui.ui.grid.filter_bar import FilterBar
-from roofline_gui.ui.grid.kernel_columns import ColumnChoice
+from roofline_gui.ui.grid.kernel_columns import ColumnChoice, width_range
 from roofline_gui.ui.grid.page import SheetPage
 from roofline_gui.ui.grid.selection import Part, Selection
 from roofline_gui.ui.grid.subtotals import SubtotalView
-from roofline_gui.ui.messages import plain_label
+from roofline_gui.ui.icons import IconButton
+from roofline_gui.ui.messages import plain_label, tooltip
 from roofline_gui.ui.session import Session
 from roofline_gui.ui.tasks import attempt
 
 _NONE: Rows = np.empty(0, np.intp)
 _EMPTY_HINT = "Type a kernel's name, GFLOP and GB in row 2, paste a table, or use File > Import or Insert > Workload."
-_WIDTHS: dict[Hashable, tuple[float, float]] = {
-    "name": (16, 25),
-    "flops": (9, 9),
-    "bytes.memory": (9, 9),
-    "time": (8.4, 8.4),
-    "count": (5.4, 10),
-    "precision": (7.6, 11),
-    "group": (8.8, 13),
-    "operation": (11, 13),
-    "payload": (9, 9),
-    "devices": (6.6, 6.6),
-    "stride": (5.6, 5.6),
-    "note": (14, 14),
-    "result.verdict": (21.6, 25),
-    "result.remarks": (70, 70),
-}
+_NAMES_MEASURED = 200
+_WIDEST_NAME = 60
+
+
+class TableTools(QWidget):
+    """The way back to what is folded away, and to the filter and the choice of columns."""
+
+    def __init__(self, columns: Menu) -> None:
+        super().__init__()
+        self.fold = QPushButton()
+        self.fold.setFlat(True)
+        self.fold.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.filter = IconButton("filter", "Filter", "Filter the kernels (Ctrl+Shift+L)")
+        self.columns = IconButton("options", "Choose columns")
+        self.columns.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.columns.setMenu(menu := QMenu(self))
+        self.columns.setStyleSheet("::menu-indicator { image: none; }")
+        fill_menu(menu, columns)
+        layout = QHBoxLayout(self)
+        layout.setSpacing(2)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for widget in (self.fold, self.filter, self.columns):
+            layout.addWidget(widget)
+
+    def show_folded(self, rows: int, titles: Sequence[str], unfolded: bool) -> None:
+        parts = [counted(number, noun) for number, noun in ((rows, "idle row"), (len(titles), "column")) if number]
+        self.fold.setVisible(bool(parts))
+        self.fold.setText("Show less" if unfolded else "+ " + ", ".join(parts))
+        self.fold.setAccessibleName(f"{'Fold away' if unfolded else 'Show'} {' and '.join(parts)}")
+        self.fold.setToolTip(tooltip(f"{self.fold.accessibleName()}\n{', '.join(titles)[:600]}".strip()))
 
 
 class KernelsPage(SheetPage):
@@ -48,17 +70,12 @@ class KernelsPage(SheetPage):
 
     def __init__(self, session: Session, editing: Editing, edit_menu: Menu) -> None:
         super().__init__(session, editing, edit_menu)
-        self.columns = ColumnChoice(session, self._columns_changed)
-        self._sort: tuple[str, bool] | None = None
+        self.columns = ColumnChoice(session, self._go_to_column)
         self._labels: kernel_view.Labels | None = None
-        self._order: Rows | None = None
-        """The table's rows as sorted; None for their own order."""
-        self._ids = session.state.kernels.ids
-        self._arranged_for: tuple[object, ...] = ()
         self._natural: Rows = _NONE
-        menu = QMenu(self)
-        fill_menu(menu, self.columns.menu())
-        self.filter = FilterBar(menu)
+        self._searching = object()
+        self.tools = TableTools(self.columns.menu())
+        self.filter = FilterBar()
         self.subtotals = SubtotalView()
         self.totals = plain_label(wrap=True)
         self.totals.setAccessibleName("Totals")
@@ -66,40 +83,47 @@ class KernelsPage(SheetPage):
         self.stack.insertWidget(0, self.filter)
         self.stack.addWidget(self.subtotals)
         self.stack.addWidget(self.totals)
+        self.stack.addWidget(self.tools, 0, Qt.AlignmentFlag.AlignRight)
         self.grid.titles.sortable = True
         self.grid.titles.title_clicked.connect(self._cycle_sort)
-        self.filter.changed.connect(self.rearrange)
+        self.tools.fold.clicked.connect(lambda: self.columns.unfold(not self.view.unfolded))
+        self.tools.filter.clicked.connect(lambda: self.close_filter() if self.filter.isVisible() else self.ask_filter())
+        self.filter.searched.connect(self._search)
+        self.filter.chosen.connect(self.filter_column)
+        self.filter.close_button.clicked.connect(self.close_filter)
         self.filter.text.returnPressed.connect(self.grid.setFocus)
         self.filter.subtotals.toggled.connect(lambda: self.refresh())
         self.grid.selected.connect(self._share_selection)
         self.grid.escaped.connect(lambda: session.select(_NONE, by=self))
         session.selection_changed.connect(self._take_selection)
+        self._forget_arrangement()
+        self._follow_document()
 
     # Sorting and filtering.
 
     def start_afresh(self) -> None:
         super().start_afresh()
         self.grid.sticky = None
-        self.columns.reset()
-        self.filter.clear()
-        self._sort = self._order = None
-        self._ids = self.session.state.kernels.ids
+        self.filter.hide()
+        self._forget_arrangement()
 
-    def document_changed(self) -> None:
-        """As in Excel, rows hold still while they are being edited. A change made elsewhere sorts and filters again."""
-        results, ids = self.session.snapshot.results, self.session.state.kernels.ids
-        if self._order is not None and ids is not self._ids:
-            self._order = _carried_over(self._order, self._ids, ids)
-        self._ids = ids
-        edited_here = self.isVisible() and self._arranged_for[:1] != (results.kernels,)
-        if self._arranged_for != (results.kernels, results) and not edited_here:
-            self._arrange(resort=self._arranged_for[:1] != (results.kernels,) or self._sorted_by_result)
-        self._arranged_for = results.kernels, results
-        super().document_changed()
+    def _forget_arrangement(self) -> None:
+        self._arranged: Snapshot | None = None
+        """What the rows were last sorted, filtered or kept still for."""
+        self._sources: object = None
+        self._opening_sort = False
+        self._sorted_by: tuple[SortKey, ...] = ()
+        self._order: Rows | None = None
+        """The table's rows as sorted; None for their own order."""
+        self._idle: Mask | None = None
+        self._name_width = 0.0
 
     @property
-    def _sorted_by_result(self) -> bool:
-        return self._sort is not None and self._sort[0] not in self.session.snapshot.book.kernels.inputs
+    def sort_keys(self) -> tuple[SortKey, ...]:
+        snapshot, keys = self.session.snapshot, self.view.sort
+        if keys is None:
+            keys = opening_view.opening_sort(snapshot) if self._opening_sort else ()
+        return tuple(key for key in keys if key.column in snapshot.book.kernels.index)
 
     @property
     def labels(self) -> kernel_view.Labels:
@@ -107,20 +131,41 @@ class KernelsPage(SheetPage):
         self._labels = self._labels.of(snapshot) if self._labels else kernel_view.Labels(snapshot)
         return self._labels
 
-    def _arrange(self, resort: bool) -> None:
-        snapshot, wanted = self.session.snapshot, self.filter.wanted
-        if self._sort and self._sort[0] not in snapshot.book.kernels.index:
-            self._sort = None
-        if resort or self._sort is None:
-            self._order = kernel_view.sorted_rows(snapshot, *self._sort) if self._sort else None
-        self.session.set_visible(
-            None if wanted == kernel_view.Filter() else kernel_view.passing(snapshot, self.labels, wanted)
-        )
+    def document_changed(self) -> None:
+        before, rows = self._arranged, self.grid.cells.rows
+        self._follow_document()
+        super().document_changed()
+        is_reordered = self.grid.cells.rows is not rows and not np.array_equal(self.grid.cells.rows, rows)
+        if before and before.state.kernels is self.session.state.kernels and is_reordered:
+            self._keep_selection()
 
-    def rearrange(self) -> None:
-        self.session.committing.emit()
-        self._arrange(resort=False)
-        self.refresh()
+    def _follow_document(self) -> None:
+        """As in Excel, rows hold still while they are being edited. A change made elsewhere sorts and filters again."""
+        snapshot, before = self.session.snapshot, self._arranged
+        self._arranged, table = snapshot, snapshot.state.kernels
+        sources = [each.name for each in snapshot.state.workloads], len(self.session.imported), self.session.source
+        if is_new := sources != self._sources or before is None or snapshot.on_calculator > before.on_calculator:
+            self._sources, self._name_width = sources, 0.0
+            self._opening_sort = bool(opening_view.opening_sort(snapshot))
+            self.columns.reset()
+        if before and table.ids is not (ids := before.state.kernels.ids):
+            self._order = None if self._order is None else _carried_over(self._order, ids, table.ids)
+            self._idle = None if self._idle is None else np.isin(table.ids, ids[self._idle])
+        edited_here = before is not None and self.isVisible() and table is not before.state.kernels
+        changed = is_new or (before is not None and snapshot.results is not before.results and not edited_here)
+        same_rows = before is not None and snapshot.kernels is before.kernels
+        keys, view, old = self.sort_keys, self.view, (before or snapshot).state.view_of(KERNELS)
+        by_inputs = all(key.column in snapshot.book.kernels.inputs for key in keys)
+        if keys != self._sorted_by or (changed and not (same_rows and by_inputs)):
+            self._sorted_by, self._order = keys, kernel_view.rows_in_order(snapshot, keys) if keys else None
+        if changed:
+            self._idle = opening_view.idle_rows(snapshot)
+        if changed or (view.search, view.filters) != (old.search, old.filters):
+            is_filtered = view.search or view.filters
+            self.session.set_visible(kernel_view.rows_passing(snapshot, self.labels, view) if is_filtered else None)
+
+    def _keep_selection(self) -> None:
+        """After rows have moved, the same kernels are selected, as far as they are shown."""
         self.grid.redraw()
         visible, selected = self.session.visible, self.session.selected
         self.session.select(selected if visible is None else selected[visible[selected]], by=self)
@@ -131,35 +176,86 @@ class KernelsPage(SheetPage):
             self._take_selection(None)
 
     def sort(self, key: str | None, descending: bool = False) -> None:
+        self.sort_by((SortKey(key, descending),) if key else ())
+
+    def sort_by(self, keys: tuple[SortKey, ...]) -> None:
         snapshot = self.session.settled()
-        order = attempt(self, "Sorting…", lambda _: kernel_view.sorted_rows(snapshot, key, descending)) if key else None
-        self._sort, self._order = (key, descending) if key and order is not None else None, order
-        self.rearrange()
+        order = attempt(self, "Sorting…", lambda _: kernel_view.rows_in_order(snapshot, keys)) if keys else None
+        if order is not None or not keys:
+            self._sorted_by, self._order = keys, order
+            if keys == self.view.sort:
+                self.refresh()
+                self._keep_selection()
+            self.change_view("Sort", lambda view: replace(view, sort=keys))
 
     def _cycle_sort(self, shown: int) -> None:
-        key = self._key(self.grid.cells.columns[shown])
-        self.sort(None if self._sort == (key, True) else key, descending=self._sort == (key, False))
+        key = self.column_key(self.grid.cells.columns[shown])
+        first = self.sort_keys[:1]
+        self.sort(None if first == (SortKey(key, True),) else key, descending=first == (SortKey(key),))
+
+    def _search(self, text: str) -> None:
+        self.change_view("Filter", lambda view: replace(view, search=text), self._searching)
+
+    def filter_column(self, key: str, wanted: ColumnFilter) -> None:
+        self.change_view("Filter", lambda view: view.with_filter(key, wanted))
 
     def clear_filter(self) -> None:
-        self.filter.clear()
-        self.rearrange()
+        self.change_view("Clear Filter", lambda view: replace(view, search="", filters={}))
+
+    def ask_filter(self) -> None:
+        self.filter.show()
+        self.refresh()
+        self.filter.text.setFocus()
+
+    def close_filter(self) -> None:
+        self.clear_filter()
+        self.filter.subtotals.setChecked(False)
+        self.grid.setFocus()
+        self.filter.hide()
 
     # What is shown.
 
-    def _key(self, column: int) -> str:
+    def column_key(self, column: int) -> str:
         return self.session.snapshot.book.kernels.keys[column]
 
-    def column_key(self, column: int) -> Hashable:
-        return self._key(column)
+    def width_range(self, column: int) -> tuple[float, float]:
+        return width_range(self.column_key(column))
 
-    def width_range(self, key: Hashable) -> tuple[float, float]:
-        return _WIDTHS.get(key, (9, 24))
+    @property
+    def _room(self) -> int:
+        """For the columns. It allows for a scroll bar, so that one that comes and goes moves nothing."""
+        return self.width() - self.grid.numbers.sizeHint().width() - self.grid.verticalScrollBar().sizeHint().width()
 
     def shown_columns(self) -> Sequence[int]:
-        return [index for key, index in self.session.snapshot.book.kernels.index.items() if self.columns.is_shown(key)]
+        snapshot = self.session.snapshot
+        if not self._name_width:
+            longest = max(map(len, map(short_name, snapshot.kernels.name[:_NAMES_MEASURED].tolist())), default=0)
+            self._name_width = float(np.clip(longest, *width_range("name")))
+        room = self._room / self.digit - self.view.widths.get("name", self._name_width)
+        return [snapshot.book.kernels.index[key] for key in self.columns.arrange(room)]
+
+    def column_widths(self) -> list[int]:
+        """The names take the room that the other columns leave."""
+        widths = super().column_widths()
+        if widths and "name" not in self.view.widths:
+            least = round(width_range("name")[0] * self.digit)
+            left = self._room - sum(widths[1:])
+            widths[0] = widths[0] if self.view.unfolded else max(least, min(left, _WIDEST_NAME * self.digit))
+        return widths
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width() and self.isVisible():
+            self.refresh()
+            self.size_columns()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+        self.size_columns()
 
     def shown_rows(self) -> Rows:
         count, visible = len(self.session.state.kernels), self.session.visible
+        if self._idle is not None and not self.view.unfolded:
+            visible = ~self._idle if visible is None else visible & ~self._idle
         if self._order is None and visible is None:
             self._natural = self._natural if len(self._natural) == count + 1 else np.arange(1, count + 2)
             return self._natural
@@ -168,34 +264,39 @@ class KernelsPage(SheetPage):
 
     def refresh(self) -> None:
         super().refresh()
-        snapshot, visible, model = self.session.snapshot, self.session.visible, self.grid.cells
-        shown = [self._key(column) for column in model.columns]
-        self.grid.sticky = shown.index("result.verdict") if "result.verdict" in shown else None
-        self.grid.titles.sorted_by = (
-            (shown.index(self._sort[0]), self._sort[1]) if self._sort and self._sort[0] in shown else None
-        )
-        self.filter.group.offer(self.labels.groups)
-        present = np.flatnonzero(np.bincount(snapshot.results.verdict_code))
-        self.filter.verdict.offer(
-            [verdict for code in present.tolist() if (verdict := snapshot.results.verdicts[code])]
-        )
+        snapshot, visible, view = self.session.snapshot, self.session.visible, self.view
+        sheet, shown = snapshot.book.kernels, [self.column_key(column) for column in self.grid.cells.columns]
+        self.grid.sticky = shown.index(VERDICT) if VERDICT in shown else None
+        first = next(iter(self._sorted_by), SortKey(""))
+        self.grid.titles.sorted_by = (shown.index(first.column), first.descending) if first.column in shown else None
+        idle = 0 if self._idle is None else int(np.count_nonzero(self._idle))
+        self.tools.show_folded(idle, [sheet.column_spec(key).title for key in self.columns.folded()], view.unfolded)
+        if visible is not None or self.filter.subtotals.isChecked():
+            self.filter.show()
+        if not self.filter.isHidden():
+            present = np.flatnonzero(np.bincount(snapshot.results.verdict_code)).tolist()
+            verdicts = [verdict for code in present if (verdict := snapshot.results.verdicts[code])]
+            self.filter.show_view(view, self.labels.groups, verdicts)
         self.totals.setText(_EMPTY_HINT if snapshot.on_calculator else totals_line(snapshot, _rows(visible)))
         self.subtotals.setVisible(self.filter.subtotals.isChecked())
         if self.filter.subtotals.isChecked():
             self.subtotals.show_subtotals(kernel_view.subtotals(snapshot, self.labels, visible))
 
-    def _columns_changed(self, key: str | None) -> None:
-        self.refresh()
-        if key in (index := self.session.snapshot.book.kernels.index):
-            self.session.revealing.emit(self.grid.address._replace(column=index[key]))
+    def _go_to_column(self, key: str) -> None:
+        self.session.revealing.emit(self.grid.address._replace(column=self.session.snapshot.book.kernels.index[key]))
 
     def reveal(self, address: Address) -> bool:
-        """A filter or a hidden column gives way."""
-        sheet, visible = self.session.snapshot.book.kernels, self.session.visible
-        if address.column < sheet.columns and not self.columns.is_shown(self._key(address.column)):
-            self.columns.chosen[self._key(address.column)] = self._stale = True
-        if visible is not None and 0 < address.row < sheet.rows and not visible[address.row - 1]:
-            self.clear_filter()
+        """A filter, a folded row or a hidden column gives way."""
+        sheet, visible, row = self.session.snapshot.book.kernels, self.session.visible, address.row - 1
+        self.catch_up()
+        if address.column < sheet.columns and not self.columns.is_shown(key := self.column_key(address.column)):
+            self.columns.visited.add(key)
+            self._stale = True
+        if self._idle is not None and 0 <= row < len(self._idle) and self._idle[row]:
+            self._idle[row], self._stale = False, True
+        if visible is not None and 0 <= row < len(visible) and not visible[row]:
+            self.session.set_visible(visible | (np.arange(len(visible)) == row))
+            self._stale = True
         return super().reveal(address._replace(row=max(address.row, 1)))
 
     # The selection, which the chart and the verdict share.
@@ -221,17 +322,17 @@ class KernelsPage(SheetPage):
 
     def sort_menu(self) -> Menu:
         def by_active(descending: bool) -> None:
-            self.sort(self._key(self.grid.address.column), descending)
+            self.sort(self.column_key(self.grid.address.column), descending)
 
         return [
             Action("Sort &Ascending", lambda: by_active(False)),
             Action("Sort D&escending", lambda: by_active(True)),
-            Action("Ori&ginal Order", lambda: self.sort(None), enabled=lambda: self._sort is not None),
+            Action("Ori&ginal Order", lambda: self.sort(None), enabled=lambda: bool(self.sort_keys)),
         ]
 
     def cell_menu(self, address: Address) -> Menu:
-        selected = [self._key(column) for block in self.grid.blocks() for column in block.columns]
-        columns = self.columns.column_menu(self._key(address.column), selected)
+        selected = [self.column_key(column) for block in self.grid.blocks() for column in block.columns]
+        columns = self.columns.column_menu(self.column_key(address.column), selected)
         return [*self.sort_menu(), None, *columns, Action("Co&lumns", children=self.columns.menu)]
 
 

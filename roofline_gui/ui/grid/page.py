@@ -1,6 +1,7 @@
 """A sheet's tab: its grid, and what belongs above and below it."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
 
 from roofline_gui.core.kernels import Rows
 from roofline_gui.document.state import CALCULATOR, SUMMARY
+from roofline_gui.document.views import View
 from roofline_gui.formula.address import LAST_COLUMN, LAST_ROW, Address
 from roofline_gui.ui.actions import Menu, fill_menu
 from roofline_gui.ui.grid.editing import Editing
@@ -21,7 +23,7 @@ from roofline_gui.ui.session import Session
 class SheetPage(QWidget):
     name: ClassVar[str]
     widths: ClassVar[Mapping[Hashable, float]] = {}
-    """By `column_key`, in widths of a digit."""
+    """By column, in widths of a digit."""
     usual_width: ClassVar[float] = 11
     frozen: ClassVar[bool] = False
 
@@ -34,15 +36,28 @@ class SheetPage(QWidget):
         self.stack.setSpacing(3)
         self.stack.setContentsMargins(0, 0, 0, 0)
         self.stack.addWidget(self.grid, 1)
-        self._dragged: dict[Hashable, int] = {}
-        self._fitted: dict[Hashable, int] = {}
+        self._dragged: dict[str, float] = {}
+        """The widths that are being dragged, which go into the view when the mouse is let go."""
+        self._fitted: dict[str, int] = {}
+        self._sized_for = self.view.widths
+        self._sizing = False
         self._stale = True
         self.grid.titles.sectionResized.connect(self._remember_width)
+        self.grid.titles.released.connect(self._keep_widths)
         for widget in (self.grid, self.grid.titles, self.grid.numbers):
             widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
             widget.customContextMenuRequested.connect(lambda point, widget=widget: self._pop_up(widget, point))
         session.changed.connect(self.document_changed)
         session.replaced.connect(self.start_afresh)
+
+    @property
+    def view(self) -> View:
+        return self.session.state.view_of(self.name)
+
+    def change_view(self, name: str, change: Callable[[View], View], gesture: Hashable | None = None) -> None:
+        """As in Excel, it is an undo step and is saved. Nothing is calculated again."""
+        self.session.committing.emit()
+        self.session.apply(name, lambda state: state.with_view(self.name, change(self.view)), gesture=gesture)
 
     def shown_rows(self) -> Rows:
         """A table ends in an empty row, ready for typing."""
@@ -52,9 +67,9 @@ class SheetPage(QWidget):
     def shown_columns(self) -> Sequence[int]:
         return range(self.session.snapshot.book[self.name].columns)
 
-    def column_key(self, column: int) -> Hashable:
-        """What a width is remembered by."""
-        return column
+    def column_key(self, column: int) -> str:
+        """What the view knows a column by."""
+        return str(column)
 
     def start_afresh(self) -> None:
         """Another document has been opened."""
@@ -78,28 +93,43 @@ class SheetPage(QWidget):
 
     def refresh(self) -> None:
         self._stale = False
-        if self.grid.show_cells(self.shown_rows(), self.shown_columns()):
-            self._size_columns()
+        if self.grid.show_cells(self.shown_rows(), self.shown_columns()) or self.view.widths != self._sized_for:
+            self.size_columns()
         self.grid.editing.show_active(self.grid)
 
-    def _size_columns(self) -> None:
+    @property
+    def digit(self) -> int:
+        return self.fontMetrics().horizontalAdvance("0")
+
+    def column_widths(self) -> list[int]:
         """A width that the user has set stays. One that follows its content only grows, so that columns hold still."""
-        digit, dragged = self.fontMetrics().horizontalAdvance("0"), dict(self._dragged)
+        widths, chosen = [], self.view.widths
         for index, column in enumerate(self.grid.cells.columns):
             key = self.column_key(column)
-            least, most = (round(digit * width) for width in self.width_range(key))
+            least, most = (round(self.digit * width) for width in self.width_range(column))
             needed = min(self.grid.needed_width(index), most) if most > least else least
             self._fitted[key] = max(least, needed, self._fitted.get(key, 0))
-            self.grid.setColumnWidth(index, dragged.get(key, self._fitted[key]))
-        self._dragged = dragged
+            widths.append(round(chosen[key] * self.digit) if key in chosen else self._fitted[key])
+        return widths
 
-    def width_range(self, key: Hashable) -> tuple[float, float]:
+    def size_columns(self) -> None:
+        self._sizing, self._sized_for = True, self.view.widths
+        for index, width in enumerate(self.column_widths()):
+            self.grid.setColumnWidth(index, width)
+        self._sizing = False
+
+    def width_range(self, column: int) -> tuple[float, float]:
         """The least and the most for a column, in widths of a digit."""
-        return (self.widths.get(key, self.usual_width),) * 2
+        return (self.widths.get(column, self.usual_width),) * 2
 
     def _remember_width(self, index: int, _: int, width: int) -> None:
-        if index < len(self.grid.cells.columns):
-            self._dragged[self.column_key(self.grid.cells.columns[index])] = width
+        if not self._sizing and index < len(self.grid.cells.columns):
+            self._dragged[self.column_key(self.grid.cells.columns[index])] = round(width / self.digit, 2)
+
+    def _keep_widths(self) -> None:
+        dragged, self._dragged = self._dragged, {}
+        if dragged:
+            self.change_view("Column Width", lambda view: replace(view, widths={**view.widths, **dragged}))
 
     def reveal(self, address: Address) -> bool:
         """Make a cell the active one, if the sheet has it."""

@@ -217,7 +217,7 @@ class SheetView(QTableView):
         )
 
     def blocks(self) -> list[Block]:
-        return [self.block(part) for part in self.selection.parts]
+        return [self.block(part) for part in self.selection.parts if len(self.cells.rows)]
 
     def select(self, selection: Selection, show: Place | None = None, quietly: bool = False) -> None:
         self.selection = selection

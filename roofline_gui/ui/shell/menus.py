@@ -183,7 +183,7 @@ def _view(window: Parts) -> Menu:
         Action("&Previous Sheet", lambda: workspace.step_sheet(-1), "Ctrl+PgUp"),
         Action("Next Pan&e", window.focus_next_pane, "F6"),
         None,
-        Action("&Filter Kernels", lambda: _kernels(window).filter.text.setFocus(), "Ctrl+Shift+L"),
+        Action("&Filter Kernels", lambda: _kernels(window).ask_filter(), "Ctrl+Shift+L"),
         Action(
             "C&lear Filter", lambda: _kernels(window).clear_filter(), enabled=lambda: window.session.visible is not None
         ),
