@@ -72,6 +72,7 @@ DOCUMENTS = {
         THREE,
         {"G1": "=SUM(Machines!C60:C200)+Machines!H2", "G2": "=Kernels!DA2+Parameters!J2+SUM(Summary!B5:F5)"},
     ),
+    "own place": typed_into(THREE, {"B2": "=COLUMN()*100", "B3": "=ROW()", "G1": "=(3)*100"}),
     "below the table": typed_into(THREE, {"G1": "=Kernels!K9*2", "G2": "=INDEX(Kernels!K2:K9,6)"}),
     "arrays": typed_into(
         THREE,

@@ -41,6 +41,10 @@ def own_names(exported: Book) -> dict[str, str]:
     return {safe.lower(): name for name, safe in safe_names(exported.parameters.defined).items()}
 
 
+def _reads_its_place(cell: Cell) -> bool:
+    return isinstance(cell, Formula) and not cell.functions().isdisjoint(("ROW", "COLUMN"))
+
+
 class _ForeignError(Exception):
     """A formula reads what the document does not have."""
 
@@ -116,6 +120,8 @@ class Restorer:
 
     def _formula(self, written: Formula, address: Address) -> Formula:
         original = self._formulas[address.sheet].get(written)
+        if original and original.address != address and not is_stand_in(written) and _reads_its_place(original.cell):
+            original = None
         formula = original.cell if original and isinstance(original.cell, Formula) else written
         if original and is_stand_in(written):
             return self._moved(formula, original.address, address)

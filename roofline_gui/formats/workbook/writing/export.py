@@ -21,7 +21,7 @@ from roofline_gui.formats.workbook.formulas import Spelled, spelled
 from roofline_gui.formats.workbook.manifest import Original
 from roofline_gui.formats.workbook.reading.restoring import as_read
 from roofline_gui.formats.workbook.stand_ins import is_refusal, stand_in
-from roofline_gui.formats.workbook.writing.result_types import unambiguous
+from roofline_gui.formats.workbook.writing.same_results import unambiguous
 from roofline_gui.formats.workbook.writing.sheet_xml import Cells, WrittenCell, cut_to_fit
 from roofline_gui.formats.workbook.writing.styles import Styles
 from roofline_gui.formula.address import Address

@@ -1,4 +1,4 @@
-"""Results that would have another type in a workbook than in the document.
+"""Formulas whose result would differ in a workbook, unless they are written in another form.
 
 LibreOffice shows a formula that passes on an empty cell as 0 but takes it for a blank, and takes TRUE for the number 1.
 In any spreadsheet, the Machines sheet's link to an empty cell of the Calculator gives text.
@@ -9,7 +9,7 @@ from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import MACHINES
 from roofline_gui.formats.workbook.links import linked_figures
 from roofline_gui.formula.address import Address, Area, Reference
-from roofline_gui.formula.parse import Formula, Name
+from roofline_gui.formula.parse import Call, Formula, Name, Part
 from roofline_gui.formula.rewrite import map_references
 from roofline_gui.formula.tree import Binary, Constant, Function, Invocation, Node, Unary, tree_of
 
@@ -23,6 +23,18 @@ _PASSES_ON = {
     "XLOOKUP": slice(2, 4),
 }
 """The arguments from which a function may take its result as it is."""
+
+
+def _as_at(formula: Formula, home: Address) -> Formula:
+    """A machine's figure is evaluated on Machines and written on the Calculator, where ROW() would give another."""
+    places = {"ROW": home.row + 1, "COLUMN": home.column + 1}
+
+    def fixed(part: Part) -> Part:
+        if isinstance(part, Call) and part.function in places and not part.arguments:
+            return f"({places[part.function]}"
+        return part
+
+    return formula.rewritten(fixed)
 
 
 def unambiguous(formula: Formula, address: Address, snapshot: Snapshot) -> Formula:
@@ -49,8 +61,9 @@ def unambiguous(formula: Formula, address: Address, snapshot: Snapshot) -> Formu
         typed_in = linked_figures(snapshot.book).get((row, column))
         return Area.of(typed_in).absolute() if typed_in else reference
 
-    formula, value = map_references(formula, past_link), snapshot.value(address)
-    if isinstance(value, bool) and (spec := snapshot.book.spec(address)).unit and input_fault(value, spec):
+    spec, value = snapshot.book.spec(address), snapshot.value(address)
+    formula = map_references(formula if spec.home is None else _as_at(formula, spec.home), past_link)
+    if isinstance(value, bool) and spec.unit and input_fault(value, spec):
         return Formula('=IF(ISLOGICAL({0}),IF({0},"TRUE","FALSE"),{0})'.format(formula.text[1:]))
     if type(value) is not float or value != 0 or not may_be_blank(tree_of(formula)):
         return formula
