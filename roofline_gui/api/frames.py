@@ -15,7 +15,7 @@ from roofline_gui.services.findings import Findings
 if TYPE_CHECKING:
     import pandas
 
-_TEXTS = ("name", "group", "precision", "bound", "verdict", "problem")
+_TEXTS = ("name", "group", "precision", "kind", "launch", "bound", "verdict", "problem")
 
 
 def data_frame(findings: Findings) -> "pandas.DataFrame":

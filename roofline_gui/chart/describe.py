@@ -6,8 +6,8 @@ import numpy as np
 
 from roofline_gui.chart.dots import kernel_name
 from roofline_gui.chart.scene import Scene
-from roofline_gui.core import explain
-from roofline_gui.core.display import format_quantity, general, percent
+from roofline_gui.core import expected, explain
+from roofline_gui.core.display import format_quantity, general, percent, significant
 from roofline_gui.core.precision import PRECISIONS, precision_label
 from roofline_gui.core.roofline import Status
 from roofline_gui.core.units import Kind
@@ -34,13 +34,19 @@ def describe_kernel(scene: Scene, row: int) -> str:
     if sure:
         rate = format_quantity(results.attainable[row], Kind.RATE) if results.work[row] > 0 else ""
         lines += line("At best", rate, amount(results.time[row], Kind.TIME))
+    likely = float(expected.split(results, np.array([row])).time[0]) if sure else math.nan
+    if likely > 0:
+        rate = format_quantity(results.work[row] / likely, Kind.RATE) if results.work[row] > 0 else ""
+        lines += line("Expected", rate, format_quantity(likely, Kind.TIME))
     if scene.dots.measured[row]:
+        slower = results.measured_time[row] / likely if likely > 0 else math.nan
         share = results.share_of_roof[row]
         lines += line(
             "Measured",
             format_quantity(results.achieved[row], Kind.RATE) if results.work[row] > 0 else "",
             format_quantity(results.measured_time[row], Kind.TIME),
             f"{percent(share)} of its roof" if sure and not math.isnan(share) else "",
+            f"{significant(slower)}× the expected time" if slower > 0 else "",
         )
     if kernels.launches[row] != 1:
         lines += line("Launches", general(kernels.launches[row]))

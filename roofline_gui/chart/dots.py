@@ -7,6 +7,7 @@ import numpy as np
 
 from roofline_gui.chart.axes import Frame
 from roofline_gui.chart.shapes import Points
+from roofline_gui.core import expected
 from roofline_gui.core.kernels import Codes, Floats, Mask, Rows, Texts
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.names import short_name
@@ -14,6 +15,8 @@ from roofline_gui.core.roofline import Results
 
 NO_BYTES = "compute"
 """The layer of the kernels that move no bytes at all."""
+MOST_EXPECTED = 40
+"""The expected rate is marked for this many of the kernels with most time, and for as many selected ones."""
 
 
 def _log(values: Floats) -> Points:
@@ -92,6 +95,13 @@ def dots_of(results: Results, visible: Mask | None = None, measurements: bool = 
             main[claim > best], best = layer, np.fmax(best, claim)
     x = np.array(list(xs.values()), np.float32).reshape(len(xs), len(results))
     return Dots(results, tuple(xs), x, np.where(drawn, _log(rate), np.nan), main, drawn, measured)
+
+
+@np.errstate(all="ignore")
+def expected_levels(results: Results, rows: Rows) -> Points:
+    """The log10 of some rows' expected rates. NaN where there is none to draw."""
+    rate = results.work[rows] / expected.split(results, rows).time
+    return _log(np.where((rate > 0) & ~results.kernels.undercounted[rows], rate, np.nan))
 
 
 def longest(time: Floats, rows: Rows, count: int) -> Rows:

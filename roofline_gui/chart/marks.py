@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from roofline_gui.chart.axes import Frame
-from roofline_gui.chart.dots import NO_BYTES, groups_of, longest, sums
+from roofline_gui.chart.dots import MOST_EXPECTED, NO_BYTES, expected_levels, groups_of, longest, sums
 from roofline_gui.chart.margins import Legend
 from roofline_gui.chart.palette import GROUP_COLOURS, SHAPES, Colours, bound_shape
 from roofline_gui.chart.scene import Scene
@@ -125,13 +125,14 @@ class Looks:
         scene, muted = self._scene, self._colours.muted
         dots, results = scene.dots, scene.results
         measured, modelled = bool(dots.measured.any()), bool((dots.drawn & ~dots.measured).any())
-        obvious = scene.on_calculator and len(dots.layers) == 1
+        obvious = scene.on_calculator and len(dots.layers) == 1 and not len(scene.expected_rows)
         keys = [] if obvious else [self._keys[code] for code in self._used]
         return [(symbol._replace(filled=measured), name) for symbol, name in keys] + [
             (symbol, name)
             for holds, symbol, name in (
                 (measured and not obvious, Symbol("circle", muted), "measured"),
                 (modelled and not obvious, Symbol("circle", muted, filled=False), "at best"),
+                (len(scene.expected_rows), self.expected, "expected"),
                 (len(dots.idle), Symbol("left", muted, filled=measured), "no FLOPs"),
                 (NO_BYTES in dots.layers, Symbol("right", muted, filled=measured), "no bytes"),
                 ((dots.drawn & results.kernels.undercounted).any(), Symbol("cross", muted), "FLOPs undercounted"),
@@ -140,6 +141,11 @@ class Looks:
             )
             if holds
         ]
+
+    @property
+    def expected(self) -> Symbol:
+        """Small and in the text's colour, where the dots at best are hollow and the measured ones coloured."""
+        return Symbol("circle", self._colours.text, 2.2, opacity=0.85)
 
     def alarm(self, radius: float) -> Symbol:
         return Symbol("alarm", self._colours.alarm, radius + 3, filled=False)
@@ -246,6 +252,18 @@ class Marks:
             (x, y), top = self.centres(rows), frame.y(np.log10(dots.results.attainable[rows]))
         segments = np.vstack([np.column_stack([x, y, x, top]), np.column_stack([x - 4, top, x + 4, top])])
         return [Lines(clipped(segments, frame.box), colours.text, 1.2, 0.8 if len(rows) <= 40 else 0.3)]
+
+    def expected(self, selected: Rows, colours: Colours) -> tuple[list[Lines], list[Markers]]:
+        """A small dot at the rate that a kernel is likely to reach, on a stem from the kernel's own dot."""
+        scene, box = self._scene, self._frame.box
+        rows = np.union1d(scene.expected_rows, longest(self._dots.time, selected, MOST_EXPECTED))
+        rows = rows[self.in_view[rows]]
+        (x, y), end = self.centres(rows), self._frame.y(expected_levels(self._dots.results, rows))
+        if not np.isfinite(end).any():
+            return [], []
+        stems = clipped(np.column_stack([x, y, x, end])[np.isfinite(end)], box)
+        seen = (end >= box.top) & (end <= box.bottom)
+        return [Lines(stems, colours.muted, 0.8, 0.55)], [Markers(x[seen], end[seen], self._looks.expected)]
 
     def rows_in(self, box: Box) -> Rows:
         return np.flatnonzero((self._within(box) & self.inside).any(axis=0))

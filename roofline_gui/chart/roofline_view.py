@@ -72,9 +72,10 @@ def draw_roofline(scene: Scene, page: Page, limits: Limits, selected: Rows) -> R
     moves = arrows(scene, marks, looks, frame, colours)
     markers = marks.markers()
     focus = np.flatnonzero(scene.dots.drawn) if scene.on_calculator else selected
-    strokes = [*guides, marks.joins(focus, colours), *marks.ceilings(focus, colours)]
+    stems, likely = marks.expected(focus, colours)
+    strokes = [*guides, *stems, marks.joins(focus, colours), *marks.ceilings(focus, colours)]
     first_mark = len(shapes)
-    shapes += [*strokes, *(shape for trail in trails for shape in trail), *moves, *markers, *marks.alarms()]
+    shapes += [*strokes, *(shape for trail in trails for shape in trail), *moves, *markers, *likely, *marks.alarms()]
     shapes += [] if scene.on_calculator else marks.highlights(selected, colours)
     for lines in (shape for shape in (*strokes, *moves) if isinstance(shape, Lines) and len(shape.segments) <= 30):
         placer.avoid_lines(lines, 0.4)

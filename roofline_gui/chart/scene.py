@@ -7,7 +7,7 @@ import numpy as np
 
 from roofline_gui.chart.axes import Limits, fit
 from roofline_gui.chart.baseline import Baseline, Baselines
-from roofline_gui.chart.dots import NO_BYTES, Dots, dots_of
+from roofline_gui.chart.dots import MOST_EXPECTED, NO_BYTES, Dots, dots_of, expected_levels, longest
 from roofline_gui.chart.options import Options
 from roofline_gui.chart.overlay import Overlay
 from roofline_gui.chart.roofs import Roof, Weight, is_shown, machine_roofs, other_roofs, peaks_in_use
@@ -23,6 +23,8 @@ BASELINE = -1
 """The `owner` of the baseline's roofs."""
 
 _FEW = 60
+_EXPECTED_ROOM = 1.0
+"""How many decades the chart grows downwards to show an expected rate."""
 _NOTHING = Limits(0.0, 2.0, 10.0, 13.0)
 
 
@@ -46,6 +48,14 @@ class Scene:
     @cached_property
     def dots(self) -> Dots:
         return dots_of(self.results, self.filter)
+
+    @cached_property
+    def expected_rows(self) -> Rows:
+        """Those whose expected rate is marked without being selected."""
+        if not self.results.machine.expected:
+            return np.empty(0, np.intp)
+        rows = longest(self.dots.time, np.flatnonzero(self.dots.drawn), MOST_EXPECTED)
+        return rows[np.isfinite(expected_levels(self.results, rows))]
 
     @property
     def tiers(self) -> list[str]:
@@ -111,6 +121,10 @@ class Scene:
         """The least that shows every dot, flat roof and ridge, but for the ridges of roofs in the background."""
         every = [self.dots, *([self.baseline.as_drawn] if self.baseline else [])]
         xs, ys = [dots.x for dots in every], [dots.y for dots in every]
+        # A tiny kernel's launch can take its expected rate down by decades, which would squash the rest.
+        lowest = (_span(ys) or _NOTHING[2:])[0] - _EXPECTED_ROOM
+        levels = expected_levels(self.results, self.expected_rows)
+        ys.append(levels[levels >= lowest])
         with np.errstate(all="ignore"):
             xs += [np.log10(trail.intensity) for trail in self.overlay.trails]
             ys += [np.log10(trail.performance) for trail in self.overlay.trails]

@@ -29,10 +29,12 @@ class Bar(NamedTuple):
     share: float
     rows: Rows | None
     is_rest: bool = False
+    expected: float = 0.0
+    """0 unless all of its rows that have a best-case time have one."""
 
     @property
     def length(self) -> float:
-        return max(float(self.parts.sum()), self.measured)
+        return max(float(self.parts.sum()), self.measured, self.expected)
 
 
 def _time(seconds: float) -> str:
@@ -54,22 +56,29 @@ def _row_times(scene: Scene) -> tuple[Floats, Floats, np.ndarray]:
     )
 
 
+def _expected_times(scene: Scene, best: Floats) -> Floats:
+    """Of all launches: 0 where `best` is, and NaN where only the expected time is missing."""
+    return np.where(best > 0, scene.results.expected_total_time, 0.0)
+
+
 def table_bars(scene: Scene, most: int) -> list[Bar]:
-    """The longest first, and the rest as one. Shares are of measured time where every row has one."""
+    """The longest first, and the rest as one. Shares are of the most telling time that every row has."""
     results, by_group = scene.results, scene.options.bars_by == "group"
     best, measured, part = _row_times(scene)
     names, codes = groups_of(results) if by_group else ([], np.arange(len(results)))
     counting = (best > 0) | (measured > 0)
-    basis = measured if (measured[counting] > 0).all() else best
-    size = sums(codes, np.where(measured > 0, measured, best))
+    likely = _expected_times(scene, best)
+    modelled = likely if np.isfinite(likely).all() else best
+    basis = measured if (measured[counting] > 0).all() else modelled
+    size = sums(codes, np.where(measured > 0, measured, modelled))
     present = np.flatnonzero(size > 0)
     chosen = longest(size, present, most if len(present) <= most else most - 1)
 
     def bar(name: str, rows: Rows) -> Bar:
         parts = sums(part[rows], best[rows], len(results.bounds) + 1)
-        return Bar(
-            name, parts, float(measured[rows].sum()), float(basis[rows].sum()) / total if total else math.nan, rows
-        )
+        share = float(basis[rows].sum()) / total if total else math.nan
+        expected = float(np.nan_to_num(likely[rows].sum(), posinf=0))
+        return Bar(name, parts, float(measured[rows].sum()), share, rows, expected=expected)
 
     total = float(basis.sum())
     bars = [
@@ -99,18 +108,21 @@ def calculator_bars(scene: Scene) -> list[Bar]:
         if times[index] > 0
     ]
     measured = float(results.measured_time[0]) if scene.dots.measured[0] else 0.0
+    if 0 < (likely := float(results.expected_time[0])) < math.inf:
+        bars.append(Bar("Expected", parts[-1], 0.0, math.nan, None, expected=likely))
     return bars + ([Bar("Measured", parts[-1], measured, math.nan, None)] if measured else [])
 
 
 def _caption(bar: Bar) -> str:
     best = float(bar.parts.sum())
-    times = " / ".join(_time(time) for time in (best, bar.measured) if time)
+    times = " / ".join(_time(time) for time in (best, bar.expected, bar.measured) if time)
     return times if math.isnan(bar.share) else f"{times} · {percent(bar.share)}"
 
 
 def _tip(bar: Bar, keys: Legend, on_calculator: bool) -> str:
     parts = [f"{name}: at best {_time(time)}" for (_, name), time in zip(keys, bar.parts, strict=True) if time]
     parts = [f"Needs at least {_time(bar.parts.sum())}"] if on_calculator and parts else parts
+    parts += [f"Expected: {_time(bar.expected)}"] if bar.expected else []
     return "\n".join([bar.name, *parts, *([f"Measured: {_time(bar.measured)}"] if bar.measured else [])])
 
 
@@ -121,6 +133,8 @@ def draw_time(scene: Scene, page: Page, selected: Rows) -> Drawing:
     keys.append((Symbol("cross", colours.muted), UNCERTAIN))
     best, measured, part = _row_times(scene)
     legend = [key for index, key in enumerate(keys) if ((part == index) & (best > 0)).any()]
+    expects = bool((_expected_times(scene, best) > 0).any())
+    legend += [(Symbol("slab", colours.text, 5.0, filled=False), "expected")] * expects
     legend += [(Symbol("slab", colours.muted, 5.5, opacity=0.35), "measured")] if measured.any() else []
     room = draw_margins(drawing, page, [] if scene.on_calculator else legend, scene.notes)
     bottom = room.bottom - 2 * face.height - 10
@@ -141,8 +155,9 @@ def draw_time(scene: Scene, page: Page, selected: Rows) -> Drawing:
     pitch = (bottom - room.top) / len(bars)
     half = min(0.38 * pitch, 1.4 * face.height)
     box = Box(left, room.top, room.right, bottom)
-    title = "Time that each resource needs" if scene.on_calculator else "Best-case time"
-    _draw_axis(drawing, page, box, scale, "Best-case / measured time" if measured.any() else title)
+    title = " / ".join(["Best-case", *["expected"] * expects, *["measured"] * bool(measured.any())]) + " time"
+    is_plain = scene.on_calculator and not measured.any()
+    _draw_axis(drawing, page, box, scale, "Time that each resource needs" if is_plain else title)
     chosen = np.zeros(len(results), bool)
     chosen[selected[: 0 if scene.on_calculator else None]] = True
     for index, (bar, name, length) in enumerate(zip(bars, names, lengths, strict=True)):
@@ -167,6 +182,9 @@ def _draw_bar(drawing: Drawing, page: Page, bar: Bar, keys: Legend, box: Box) ->
         behind = box._replace(right=box.left + bar.measured * scale)
         drawing.shapes.append(Patch(behind.corners(), page.colours.muted, 0.3))
     x, inset = box.left, box.height * (0.16 if bar.measured else 0.0)
+    if bar.expected:
+        corners = Box(x, box.top + inset, x + bar.expected * scale, box.bottom - inset).corners()
+        drawing.shapes.append(Lines(np.hstack([corners, np.roll(corners, 1, axis=0)]), page.colours.text, 1.0, 0.75))
     for (symbol, _), time in zip(keys, bar.parts.tolist(), strict=True):
         if time:
             piece = Box(x, box.top + inset, x + max(time * scale - 1, 0.6), box.bottom - inset)

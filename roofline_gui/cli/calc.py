@@ -84,9 +84,13 @@ def _table(results: Results) -> str:
         ("Bottleneck", results.verdict[0]),
         ("Best-case time", format_quantity(results.time[0], Kind.TIME)),
     ]
+    if not math.isnan(results.expected_time[0]):
+        rows.append(("Expected time", expected_words(totals(results))))
     if not math.isnan(results.achieved[0]):
         rows.append(("Achieved", format_quantity(results.achieved[0], Kind.RATE, digits=4)))
         rows.append(("Share of roof", percent(results.share_of_roof[0])))
+    if not math.isnan(results.measured_over_expected[0]):
+        rows.append(("Measured / expected", fixed(results.measured_over_expected[0])))
     return aligned(rows, left=(0, 1))
 
 

@@ -68,6 +68,7 @@ def _outcome_json(outcome: Outcome) -> Json:
         "machine": machine_json(outcome.machine),
         "total": total_json(outcome.totals),
         "speedup": finite(outcome.speedup),
+        "expected_speedup": finite(outcome.expected_speedup),
         "precision": outcome.setup.precision,
         "bytes_factor": finite(outcome.setup.bytes_factor),
         "ridge": finite(outcome.ridge),
@@ -88,10 +89,12 @@ def _sensitivity_json(gains: Sensitivity) -> list[Json]:
 def _records(outcomes: Sequence[Outcome]) -> Records:
     headers = ["Machine", "Time at best (s)", "With full overlap (s)", "Speed-up", "Attainable (FLOP/s)"]
     headers += ["Ridge (FLOP/B)", "Energy, rough (J)", "Cost", "Rows left out", "Notes"]
+    headers += ["Expected time (s)", "Likely from (s)", "Likely up to (s)", "Expected speed-up"]
 
     def record(outcome: Outcome) -> list[Reading]:
         t = outcome.totals
         figures = (t.time, t.time_overlapped, outcome.speedup, t.attainable, outcome.ridge, t.energy, t.cost)
-        return [outcome.machine.name, *figures, float(t.left_out), " ".join(outcome.notes)]
+        likely = (t.expected_time, *t.expected_range, outcome.expected_speedup)
+        return [outcome.machine.name, *figures, float(t.left_out), " ".join(outcome.notes), *likely]
 
     return [headers, *map(record, outcomes)]

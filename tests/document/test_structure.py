@@ -57,7 +57,7 @@ def test_adding_and_removing_a_column():
 
 
 def test_renaming_a_parameter_on_every_sheet():
-    places = ("F1", "B4", "Kernels!B2", "Parameters!B3", "Machines!C28", "Summary!B3", "Summary!B13")
+    places = ("F1", "B4", "Kernels!B2", "Parameters!B3", "Machines!C28", "Summary!B3", "Summary!B20")
     document = typed({"Parameters!A2": "batch", "Parameters!B2": "4"} | dict.fromkeys(places, "=Batch*2"))
     typed({"Parameters!A2": "sequences"}, document)
     assert {(source(document, place), value(document, place)) for place in places} == {("=sequences*2", 8)}
@@ -101,11 +101,11 @@ def test_picking_replaces_an_untouched_machine_and_keeps_an_edited_one():
 def test_measured_times_belong_to_the_first_machine_picked():
     document = typed({"Kernels!B2": "66", "Kernels!C2": "6.7", "Kernels!D2": "4", "B6": "5"})
     do(document, machine_edits.pick_machine, find_machine("h100-sxm"))
-    assert value(document, "Kernels!P2") == approx(0.5)
+    assert value(document, "Kernels!Q2") == approx(0.5)
     do(document, machine_edits.pick_machine, find_machine("h200"))
-    assert [value(document, cell) for cell in ("Kernels!P2", "Kernels!Q2", "B16")] == ["", "", ""]
-    assert "Measured on NVIDIA H100 SXM" in value(document, "Kernels!S2")
-    assert value(do(document, machine_edits.assign_measurements), "Kernels!P2") == approx(6.7 / 4.8 / 4)
+    assert [value(document, cell) for cell in ("Kernels!Q2", "Kernels!S2", "B16")] == ["", "", ""]
+    assert "Measured on NVIDIA H100 SXM" in value(document, "Kernels!U2")
+    assert value(do(document, machine_edits.assign_measurements), "Kernels!Q2") == approx(6.7 / 4.8 / 4)
 
 
 def test_merging_keeps_both_sides_figures():

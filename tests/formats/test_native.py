@@ -27,8 +27,8 @@ def test_a_file_of_format_1_opens_whole():
     assert snapshot.results.time[:2] == approx([11e9 / 3.35e12, 1.75e9 / 450e9])
     assert snapshot.results_on(1).time[0] == approx(11e9 / 6.7e12)
     assert (source(document, "Kernels!B2"), snapshot.text(at("Kernels!D2"))) == ("=66*batch", "4500 µs")
-    assert (value(document, "Kernels!B4"), value(document, "F2"), value(document, "Kernels!X2")) == ("lots", 132, 528)
-    assert (value(document, "Summary!B2"), value(document, "Summary!B13"), value(document, "C26")) == (0.5, 8, 2)
+    assert (value(document, "Kernels!B4"), value(document, "F2"), value(document, "Kernels!Z2")) == ("lots", 132, 528)
+    assert (value(document, "Summary!B2"), value(document, "Summary!B20"), value(document, "C26")) == (0.5, 8, 2)
     assert snapshot.machine.ceilings == {"no FMA": 400e12}
     assert snapshot.machine.sources["bandwidth.memory"].basis == "vendor"
     assert document.state.settings == {"about": "A sample of format 1."}

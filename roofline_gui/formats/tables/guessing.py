@@ -76,6 +76,9 @@ class _Guesser(Deliberation):
         def free() -> list[int]:
             return [column for column in self.titles if column not in self.choices and column not in self.pinned]
 
+        for each, (titles, known) in labels.WORDED.items():
+            if not self.has(each) and (at := labels.worded_column(titles, known, self.table, free())) is not None:
+                self.choices[at] = Choice(each)
         if not self.has("name") and (found := labels.name_column(self.table, self.meanings, free())):
             self.choices[found[0]] = Choice("name")
         finders = {"precision": labels.precision_column, "group": labels.group_column, "count": labels.count_column}

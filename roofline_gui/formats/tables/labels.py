@@ -1,10 +1,11 @@
 """The columns that are not figures: names, groups, precisions and counts."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import numpy as np
 
+from roofline_gui.core.kinds import find_kind, find_launch
 from roofline_gui.core.precision import find_precision
 from roofline_gui.formats.tables.headers import FIGURES, Meaning, name_rank
 from roofline_gui.formats.tables.table import FoundTable
@@ -12,6 +13,8 @@ from roofline_gui.formats.tables.table import FoundTable
 _MANY_OPERATIONS = 1e5
 _REPEATS = {"iterations", "iters", "runs", "reps", "repeats", "repetitions"}
 _NUMBER_OF = {"num", "number", "n", "no", "#", "of"}
+WORDED = {"kind": (("kind", "kernel kind", "type", "kernel type"), find_kind), "launch": (("launch",), find_launch)}
+"""The inputs that hold one of a few words, each with its titles and what knows those words."""
 
 
 def precision_in(text: str) -> str | None:
@@ -58,6 +61,18 @@ def precision_column(table: FoundTable, meanings: dict[int, Meaning], free: Iter
         if known and (says or (known == len(texts) and any(re.search(r"\d", text) for text in texts))):
             ranked.append((not says, column))
     return min(ranked)[1] if ranked else None
+
+
+def worded_column(
+    titles: Collection[str], find: Callable[[str], str | None], table: FoundTable, free: Iterable[int]
+) -> int | None:
+    """One with such a title, all of whose words `find` knows. With any other word, it is the user's own."""
+    for column in free:
+        if table.titles[column].strip().lower() in titles:
+            texts = set(table.texts(column)) - {""}
+            if texts and all(map(find, texts)):
+                return column
+    return None
 
 
 def count_column(table: FoundTable, meanings: dict[int, Meaning], free: Sequence[int]) -> int | None:

@@ -26,7 +26,7 @@ _ADD = "+bytes.memory"
 _MENU = (
     ("name", "flops", "bytes.memory", _ADD, "time"),
     ("intensity.memory", "performance", "bandwidth.memory"),
-    ("count", "precision", "group"),
+    ("count", "precision", "group", "kind"),
     (OWN, DROPPED),
     tuple(f"bytes.{role}" for role in ROLES[1:]),
     tuple(f"{kind}.{role}" for kind in ("intensity", "bandwidth") for role in CACHES),
