@@ -263,7 +263,7 @@ class Marks:
             return [], []
         stems = clipped(np.column_stack([x, y, x, end])[np.isfinite(end)], box)
         seen = (end >= box.top) & (end <= box.bottom)
-        return [Lines(stems, colours.muted, 0.8, 0.55)], [Markers(x[seen], end[seen], self._looks.expected)]
+        return [Lines(stems, colours.muted, 0.9, 0.8, (1.0, 2.0))], [Markers(x[seen], end[seen], self._looks.expected)]
 
     def rows_in(self, box: Box) -> Rows:
         return np.flatnonzero((self._within(box) & self.inside).any(axis=0))

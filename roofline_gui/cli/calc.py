@@ -8,12 +8,13 @@ from roofline_gui.analysis.advice.data import advice_json, advice_lines
 from roofline_gui.analysis.advice.kernel import advise_results
 from roofline_gui.cli import options
 from roofline_gui.cli.output import show, show_json, tell, warn
-from roofline_gui.core import EXAMPLE_MACHINE, Kernels, Machine, Results, evaluate, explain
+from roofline_gui.core import EXAMPLE_MACHINE, Kernels, Machine, Results, evaluate, explain, totals
 from roofline_gui.core.display import fixed, format_quantity, percent
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.precision import fall_back
 from roofline_gui.core.roofline import INVALID
 from roofline_gui.core.units import GB, GFLOP, MS, TB_S, TFLOP_S, Kind
+from roofline_gui.core.workload import expected_words
 from roofline_gui.formats.plain_text import aligned, machine_line
 
 _UNITS = {"peak": TFLOP_S, "bandwidth": TB_S, "gflops": GFLOP, "gbytes": GB, "time": MS}

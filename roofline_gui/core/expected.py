@@ -1,15 +1,25 @@
 """The expected time: how long a kernel is likely to take, from its best-case times and the figures for its kind."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from roofline_gui.core.collectives import OPERATIONS
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import UNKNOWN, Codes, Floats, Kernels, Rows
-from roofline_gui.core.kinds import KINDS, LAUNCHES, OF_OPERATION, PROFILES, Profile, figures_used, profile_for
-from roofline_gui.core.machine import is_link
+from roofline_gui.core.kinds import (
+    KINDS,
+    LAUNCHES,
+    OF_OPERATION,
+    PROFILES,
+    Profile,
+    figures_used,
+    profile_for,
+    stand_ins,
+)
+from roofline_gui.core.machine import MEMORY, Machine, is_link
 from roofline_gui.core.precision import PRECISIONS
 
 if TYPE_CHECKING:
@@ -24,6 +34,8 @@ _BLOCK = 16_384
 _ASKED = np.array([[PROFILE_NAMES.index(profile_for(kind, p)) for p in PRECISIONS] for kind in KINDS], np.int8)
 _OF_OPERATION = np.array([PROFILE_NAMES.index(OF_OPERATION.get(name, "collective")) for name in OPERATIONS], np.int8)
 _GENERAL, _COLLECTIVE, _CUSTOM = map(KINDS.index, ("general", "collective", "custom_collective"))
+_PEAK_OF = {"32": "fp32", "8": "fp8", "4": "fp4"}
+"""By the width that ends a profile's name."""
 _NONE = Profile(*[math.nan] * len(Profile._fields))
 
 
@@ -121,6 +133,27 @@ def column(results: "Results", field: str) -> Floats:
     for rows in blocks(len(results)):
         found[rows] = getattr(split(results, rows), field)
     return found
+
+
+def shares_of_sustained(machine: Machine, keys: Iterable[str]) -> dict[str, float]:
+    """The figures to change when these roofs take their published sustained rates.
+
+    A share is of the data sheet's rate, so left as it is, it would count the shortfall twice.
+    """
+    rated, changes = machine.figures(), {}
+    for key in keys:
+        family, name = field_key(key)
+        if family == "peak":
+            profiles = [p for p in PROFILES if name == _PEAK_OF.get(p.rpartition("_")[2], machine.usual_precision)]
+        elif is_link(name):
+            inside = [p for p in PROFILES if "collective" in stand_ins(p) and p != "network"]
+            profiles = {"scaleup": inside, "scaleout": ["network"]}.get(name, [])
+        else:
+            profiles = [p for p in PROFILES if name == MEMORY and "collective" not in stand_ins(p)]
+        for share in (f"expected.{p}.{'compute' if family == 'peak' else 'bandwidth'}" for p in profiles):
+            if share in rated:
+                changes[share] = min(1.0, rated[share] * rated[key] / machine.achieved[key])
+    return changes
 
 
 class Sums(NamedTuple):

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from roofline_gui.core import expected
+from roofline_gui.core.display import format_quantity
 from roofline_gui.core.kernels import Floats, Mask, Rows
 from roofline_gui.core.machine import is_link
 from roofline_gui.core.roofline import Results, Status
+from roofline_gui.core.units import Kind
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,12 @@ class Totals:
     @property
     def uses_links(self) -> bool:
         return any(is_link(role) and amount > 0 for role, amount in self.bytes.items())
+
+
+def expected_words(total: Totals) -> str:
+    """The expected time with its range: `12 ms (likely 9.6 ms to 15 ms)`."""
+    time, low, high = (format_quantity(each, Kind.TIME) for each in (total.expected_time, *total.expected_range))
+    return f"{time} (likely {low} to {high})"
 
 
 class Pool(NamedTuple):

@@ -7,13 +7,8 @@ from roofline_gui.core.kernels import Rows
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.units import Kind
 from roofline_gui.core.workload import Totals
+from roofline_gui.core.workload import expected_words as expected_words
 from roofline_gui.document.snapshot import Snapshot
-
-
-def expected_words(total: Totals) -> str:
-    """The expected time with its range: `12 ms (likely 9.6 ms to 15 ms)`."""
-    time, low, high = (format_quantity(each, Kind.TIME) for each in (total.expected_time, *total.expected_range))
-    return f"{time} (likely {low} to {high})"
 
 
 def split_line(total: Totals) -> str:

@@ -160,7 +160,9 @@ def choices_of(mapping: Mapping[str, str], titles: Mapping[int, str]) -> dict[in
 def _field(key: str) -> str:
     kind, role = field_key(key.lower())
     if kind not in _NOUNS or (role and (kind not in TIERED or not re.fullmatch(r"[a-z][a-z0-9_]{0,31}", role))):
-        fields = "name, group, count, precision, kind, flops, bytes, bytes.ROLE, time, intensity, performance, bandwidth"
+        fields = (
+            "name, group, count, precision, kind, flops, bytes, bytes.ROLE, time, intensity, performance, bandwidth"
+        )
         raise _refusal(None, f": '{key}' is not a field. The fields are {fields}, {OWN}, {DROPPED} and {DECIMAL}.")
     if kind == "intensity" and role not in ("", MEMORY, *CACHES):
         raise _refusal(key, ": an intensity can be given for memory, l1, l2 or l3.")

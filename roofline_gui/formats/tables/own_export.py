@@ -7,6 +7,7 @@ from roofline_gui.core.machine import ROLES
 from roofline_gui.document.input_columns import ALWAYS, input_spec, inputs_in_use, possible_inputs
 from roofline_gui.document.result_columns import MAIN, result_columns
 from roofline_gui.formats.tables.choices import DROPPED, OWN, Choice
+from roofline_gui.formats.tables.labels import WORDED
 
 ALWAYS_HEADINGS = frozenset(input_spec(key).heading for key in ALWAYS)
 _COPIED_HEADINGS = frozenset(
@@ -26,6 +27,11 @@ def unescaped(texts: list[str]) -> list[str]:
     return [text[1:] if text[:1] == "'" and _ESCAPED.match(text) else text for text in texts]
 
 
+def _before_results(order: list[str]) -> list[str]:
+    verdict = MAIN[0].spec.heading
+    return order[: order.index(verdict)] if verdict in order else order
+
+
 def export_choices(headers: Mapping[int, str]) -> dict[int, Choice]:
     """Inputs are read and results are dropped. The second column with such a header is the user's own."""
     order = list(headers.values())
@@ -33,6 +39,8 @@ def export_choices(headers: Mapping[int, str]) -> dict[int, Choice]:
     standard = {input_spec(key).heading for key in possible_inputs(ROLES)}
     own = [found[1] for header in tiers if header not in standard and (found := re.fullmatch(r"(\w+) \(GB\)", header))]
     inputs = {input_spec(key).heading: key for key in possible_inputs([*ROLES, *own])}
+    # A column of the user's own stands after the results, and may be older than the input that has its title.
+    inputs = {header: key for header, key in inputs.items() if key not in WORDED or header in _before_results(order)}
     used = inputs_in_use([inputs[header] for header in order if header in inputs], [*ROLES, *own])
     results = {column.spec.heading for column in result_columns(tuple(used)).values()} | {
         "Remarks",
