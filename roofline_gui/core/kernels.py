@@ -96,7 +96,8 @@ class Kernels:
         for key, names, find in (("kind", KINDS, find_kind), ("launch", LAUNCHES, find_launch)):
             if key in others:
                 others[key] = encode(texts(key), names, find)
-        optional = ("count", "measured_time", "performance", "payload", "devices", "stride")
+        for key in ("count", "measured_time", "performance", "payload", "devices", "stride"):
+            others[key] = numbers(others.get(key))
         return cls(
             name=texts("name"),
             group=texts("group"),
@@ -106,7 +107,6 @@ class Kernels:
             flops=numbers(flops),
             bytes={role: numbers(value) for role, value in tiers["bytes"].items()},
             intensity={role: numbers(value) for role, value in tiers["intensity"].items()},
-            **{key: numbers(others.pop(key, None)) for key in optional},
             **others,
         )
 

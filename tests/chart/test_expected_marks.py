@@ -1,0 +1,39 @@
+from dataclasses import replace
+
+import pytest
+
+from roofline_gui.chart.describe import describe_kernel
+from roofline_gui.chart.options import with_options
+from roofline_gui.chart.time_view import calculator_bars, table_bars
+from roofline_gui.document.state import Scenario, State
+from tests.chart.cases import drawn, scene_of, table
+from tests.chart.test_roofline_view import dots, near, words
+from tests.core.test_expected import MACHINE
+
+
+def two(**columns):
+    # At best 32 ms each. The GEMM is expected to take √(30² + 40²) = 50 ms, and the other √(60² + 128²) = 141.4 ms.
+    return table(MACHINE, name=["a", "b"], flops=[15, 15], bytes_memory=[32, 32], kind=["gemm", ""], **columns)
+
+
+def test_the_expected_rate_is_a_small_dot_under_the_one_at_best():
+    drawing = drawn(scene_of(two()))
+    small = sorted((y, x) for x, y, symbol in dots(drawing) if symbol.radius < 3)
+    assert small == [near(15 / 141.375, 15 / 32), near(15 / 50.004, 15 / 32)]
+    assert "at best expected" in words(drawing)
+    assert "expected" not in words(drawn(scene_of(table(flops=[15], bytes_memory=[32]))))
+
+
+def test_the_pointer_tells_measured_against_expected():
+    text = describe_kernel(scene_of(two(time=[100, 100])), 0)
+    assert "Expected: 300 GFLOP/s, 50.0 ms" in text and "2.00× the expected time" in text
+
+
+def test_the_time_view_ranks_by_the_expected_time():
+    scene = scene_of(with_options(two(), view="time"))
+    bars = table_bars(scene, 10)
+    assert [bar.name for bar in bars] == ["b", "a"]
+    assert tuple(bar.expected for bar in bars) == near(0.141375, 0.050004)
+    assert "Best-case / expected time (ms)" in words(drawn(scene))
+    calculator = replace(State(), machines=(Scenario(MACHINE),), calculator={"flops": 15.0, "bytes.memory": 32.0})
+    assert calculator_bars(scene_of(calculator))[-1].expected == pytest.approx(0.141375, rel=1e-4)
