@@ -1,25 +1,30 @@
-"""The panel under the chart, with the advice for the selection."""
+"""The panel under the chart: what would help the workload, or the selected kernels."""
 
 import math
 import time
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
-from PySide6.QtCore import QEvent, QSize, Qt, QTimer, QUrl
-from PySide6.QtGui import QTextOption
-from PySide6.QtWidgets import QFrame, QTextBrowser
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
 
 from roofline_gui.analysis.advice import Advice, Effort, calculator_steps, workload_steps
+from roofline_gui.analysis.advice.table import advice_table
+from roofline_gui.analysis.advice.trying import tried
+from roofline_gui.core.display import counted
 from roofline_gui.core.kernels import Rows
+from roofline_gui.core.names import short_name
 from roofline_gui.core.roofline import Status
 from roofline_gui.document.machine_edits import assign_measurements
 from roofline_gui.document.recalculation import Recalculator
 from roofline_gui.document.state import KERNELS
 from roofline_gui.formula.address import Address
-from roofline_gui.ui.answers import verdict_html
+from roofline_gui.ui.actions import literal
+from roofline_gui.ui.answers.advice_row import AdviceRow
+from roofline_gui.ui.answers.lettering import scaled
+from roofline_gui.ui.messages import plain_label, tooltip
 from roofline_gui.ui.session import Session
-from roofline_gui.ui.theme import current_theme
 
 MAX_FORMULAS = 1_000
 """About as many as can be loaded and evaluated without a stall that shows."""
@@ -30,8 +35,13 @@ _PAUSE_MS = 60
 _SLICE_S = 0.015
 
 
-class VerdictPanel(QTextBrowser):
-    """The first lines follow each edit at once. Remedies that cost more are blank until they are worked out again."""
+def _say(label: QLabel, *sentences: str | None) -> None:
+    label.setText(text := "\n".join(filter(None, sentences)))
+    label.setVisible(bool(text))
+
+
+class VerdictPanel(QFrame):
+    """Gains that cost more than a repaint are blank after an edit, until they have been worked out again."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -40,30 +50,67 @@ class VerdictPanel(QTextBrowser):
         self._shown: tuple[object, ...] = ()
         self._steps: Iterator[Advice] = iter(())
         self._selected = False
-        self._scroll = 0
         self._recalculator = cache(Recalculator)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._work)
 
-        self.setAccessibleName("Verdict")
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setOpenLinks(False)
-        self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.document().setDocumentMargin(8)
-        self.anchorClicked.connect(self._follow)
+        self.setAccessibleName("What would help")
+        self.setProperty("card", True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._build()
         session.replaced.connect(self._recalculator.cache_clear)
         for signal in (session.changed, session.view_changed, session.selection_changed):
             signal.connect(self._refresh)
         self._refresh()
 
-    def sizeHint(self) -> QSize:
-        return QSize(560, 10 * self.fontMetrics().lineSpacing())
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange and self._shown:
-            self._show(self.advice)
+    def _build(self) -> None:
+        session = self._session
+        self.title, self.basis = plain_label(), plain_label()
+        self.title.setFont(scaled(self.font(), 1.08, True))
+        self.basis.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.basis.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.lead, self.notes = plain_label(wrap=True), plain_label(wrap=True)
+        """What to know before the rows, and after them."""
+        for label in (self.lead, self.notes):
+            label.setContentsMargins(0, 3, 0, 5)
+            label.setMinimumWidth(100)
+        for label in (self.basis, self.notes):
+            label.setProperty("muted", True)
+        self.whole, self.cautions = QPushButton("Whole workload", flat=True), QPushButton(flat=True)
+        self.reassign, self.untried = QPushButton(flat=True), QPushButton("Try the parameters too", flat=True)
+        self.untried.setToolTip("They have not been tried, because there are many formulas.")
+        self.whole.clicked.connect(lambda: session.select(np.empty(0, np.intp), self))
+        self.cautions.clicked.connect(lambda: self.scroller.verticalScrollBar().setValue(self.notes.y()))
+        self.reassign.clicked.connect(lambda: session.apply("Reassign Measurements", assign_measurements))
+        self.untried.clicked.connect(lambda: self._start(Effort(math.inf)))
+        self.rows: list[AdviceRow] = []
+        """Those in use."""
+        self._made: list[AdviceRow] = []
+        self._list = QVBoxLayout(body := QWidget())
+        self._list.setContentsMargins(12, 0, 12, 0)
+        self._list.setSpacing(0)
+        self._list.addWidget(self.lead)
+        self._list.addWidget(self.reassign, 0, Qt.AlignmentFlag.AlignLeft)
+        self._list.addWidget(self.untried, 0, Qt.AlignmentFlag.AlignLeft)
+        self._list.addWidget(self.notes)
+        self._list.addStretch()
+        self.scroller = QScrollArea(widgetResizable=True, accessibleName="Advice")
+        self.scroller.setFrameShape(QFrame.Shape.NoFrame)
+        self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.scroller.setWidget(body)
+        for widget in (body, self.scroller.viewport()):
+            widget.setAutoFillBackground(False)
+        self.setFocusProxy(self.scroller)
+        head = QHBoxLayout()
+        head.setContentsMargins(12, 0, 12, 0)
+        self.title.setFixedHeight(self.fontMetrics().height() + 14)
+        for part in (self.title, self.whole, self.cautions, self.basis):
+            head.addWidget(part, part is self.basis)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 2, 0, 5)
+        layout.setSpacing(0)
+        layout.addLayout(head)
+        layout.addWidget(self.scroller, 1)
 
     def _refresh(self, *_: object) -> None:
         session = self._session
@@ -110,25 +157,54 @@ class VerdictPanel(QTextBrowser):
                 return
 
     def _show(self, advice: Advice) -> None:
-        bar, session = self.verticalScrollBar(), self._session
-        if advice.subject != self.advice.subject:
-            self._scroll = 0
-        elif self.advice.complete:
-            self._scroll = bar.value()
-        self.advice = advice
-        name = session.state.scenario.name
-        self.setHtml(verdict_html.advice_html(advice, current_theme(), name, not session.on_calculator, self._selected))
-        bar.setValue(self._scroll)
+        same_subject, self.advice = advice.subject == self.advice.subject, advice
+        if same_subject and not advice.complete:
+            for row in self.rows:
+                row.outdate()
+            # Their figures are out of date, but their room is kept.
+            for label in (self.lead, self.notes):
+                label.setText("\n" * label.text().count("\n"))
+            return
+        if not same_subject:
+            self.scroller.verticalScrollBar().setValue(0)
+        table = advice_table(advice)
+        self.title.setText(table.title)
+        self.basis.setText(table.basis)
+        while len(self._made) < len(table.lines):
+            self._made.append(row := AdviceRow())
+            self._list.insertWidget(self._list.indexOf(self.untried), row)
+            row.button.clicked.connect(partial(self._act_on, row))
+        self.rows = self._made[: len(table.lines)]
+        for row, line in zip(self.rows, table.lines, strict=True):
+            row.show_line(line)
+        for index, row in enumerate(self._made):
+            row.setVisible(index < len(self.rows))
+        self._show_sentences(advice)
 
-    def _follow(self, url: QUrl) -> None:
+    def _show_sentences(self, advice: Advice) -> None:
+        """The strip has the verdict on the whole. That on a part of the table is given here."""
         session = self._session
-        action, _, row = url.toString().partition("/")
-        if action == verdict_html.ROW:
-            session.revealing.emit(Address(KERNELS, int(row) + 1, 0))
-            session.select(np.array([int(row)]), self)
-        elif action == verdict_html.WORKLOAD:
-            session.select(np.empty(0, np.intp), self)
-        elif action == verdict_html.REASSIGN:
-            session.apply("Reassign Measurements", assign_measurements)
-        elif action == verdict_html.PARAMETERS:
-            self._start(Effort(math.inf))
+        part = not session.on_calculator and (self._selected or session.visible is not None)
+        verdict = f"{short_name(advice.subject)}: {', '.join(filter(None, [advice.verdict, advice.summary]))}."
+        warned_first = not self.rows
+        after = [*(() if warned_first else advice.warnings), advice.detail, *advice.notes]
+        _say(self.lead, verdict * part, advice.problem, advice.measured_elsewhere, *advice.warnings * warned_first)
+        _say(self.notes, *after)
+        self.whole.setVisible(self._selected)
+        self.cautions.setText(counted(len(advice.warnings), "note"))
+        self.cautions.setToolTip(tooltip("\n".join(advice.warnings)))
+        self.cautions.setVisible(bool(advice.warnings) and not warned_first)
+        self.reassign.setText(f"Assign the measurements to {literal(session.state.scenario.name)}")
+        self.reassign.setVisible(bool(advice.measured_elsewhere))
+        self.untried.setVisible(advice.untried_parameters)
+
+    def _act_on(self, row: AdviceRow, _checked: bool = False) -> None:
+        session, line, advice, snapshot = self._session, row.line, self.advice, self._session.snapshot
+        if row.stale or not session.commit_entry() or session.snapshot is not snapshot:
+            return
+        if remedy := line.remedy:
+            if session.apply(remedy.change, lambda _: tried(snapshot, advice, remedy)):
+                session.message.emit(f"Trying: {remedy.change}. Undo takes it back.")
+        elif line.row is not None:
+            session.revealing.emit(Address(KERNELS, line.row + 1, 0))
+            session.select(np.array([line.row]), self)

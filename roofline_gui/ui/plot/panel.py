@@ -5,62 +5,66 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QMenu, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFileDialog, QFrame, QHBoxLayout, QMenu, QStackedWidget, QTabBar, QToolButton, QVBoxLayout, QWidget
 
 from roofline_gui.chart import baseline
 from roofline_gui.chart.roofs import Weight, is_shown, on_request, toggled
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.progress import Cancelled
 from roofline_gui.ui.actions import Action, Menu, fill_menu, literal
+from roofline_gui.ui.icons import IconButton
 from roofline_gui.ui.messages import show_error
 from roofline_gui.ui.plot.chart import Chart
 from roofline_gui.ui.plot.view import ZOOM_STEP, ChartView
 from roofline_gui.ui.session import Session
 
+_TABS = {
+    "roofline": ("Roofline", "Each kernel against the machine's roofs"),
+    "time": ("Time", "Where the time goes"),
+}
 
-class ChartPanel(QWidget):
+
+class ChartPanel(QFrame):
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
-        super().__init__(parent, accessibleName="Chart panel", autoFillBackground=True)
-        self.setBackgroundRole(QPalette.ColorRole.Base)
+        super().__init__(parent, accessibleName="Chart panel")
+        self.setProperty("card", True)
         self.session = session
         self.chart = chart = Chart(session, self)
         self.view = ChartView(chart, self)
         self.view.menu_wanted.connect(self._show_menu)
         self.buttons: dict[str, QToolButton] = {}
         self._checks: dict[str, Callable[[], bool]] = {}
+        self.tabs = QTabBar(expanding=False, usesScrollButtons=False, accessibleName="Charts")
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        for title, tip in _TABS.values():
+            self.tabs.setTabToolTip(self.tabs.addTab(title), tip)
+        self.tabs.currentChanged.connect(lambda index: chart.show_view(list(_TABS)[index]))
         row = QHBoxLayout()
-        row.setContentsMargins(4, 3, 4, 1)
+        row.setContentsMargins(4, 2, 6, 0)
         row.setSpacing(2)
-        for text, view, tip in (
-            ("Roofline", "roofline", "The roofline chart"),
-            ("Time", "time", "Where the time goes"),
-        ):
-            row.addWidget(self._button(tip, _view(chart, text, view)))
+        row.addWidget(self.tabs)
         row.addStretch()
-        for tip, action in (
-            ("Fit the axes to every roof and kernel", Action("Fit", chart.fit)),
-            ("Lock the axes", Action("Lock", chart.toggle_lock, checked=lambda: chart.locked)),
-            ("Pin a baseline, to see how each dot moves", Action("Pin", self.toggle_pin, checked=self.has_baseline)),
-            ("Roofs, dots, baseline and export", Action("Options", self._show_options)),
+        for icon, tip, action in (
+            ("fit", "Fit the axes to every roof and kernel", Action("Fit", chart.fit)),
+            ("lock", "Lock the axes", Action("Lock", chart.toggle_lock, checked=lambda: chart.locked)),
+            ("pin", "Pin a baseline, to see how each dot moves", Action("Pin", self.toggle_pin, checked=self.has_baseline)),
+            ("picture", "Export this chart as a picture", Action("Export picture", self.export)),
+            ("options", "Roofs, dots and baseline", Action("Options", self._show_options)),
         ):
-            row.addWidget(self._button(tip, action))
+            row.addWidget(self._button(icon, tip, action))
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.view)
         layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setContentsMargins(2, 0, 2, 3)
         layout.setSpacing(0)
         layout.addLayout(row)
-        layout.addWidget(self.view, 1)
+        layout.addWidget(self._stack, 1)
         self.setFocusProxy(self.view)
         chart.changed.connect(self._show_state)
         self._show_state()
 
-    def _button(self, tip: str, action: Action) -> QToolButton:
-        button = QToolButton(autoRaise=True)
-        button.setText(action.text)
-        button.setToolTip(tip)
-        button.setAccessibleName(action.text)
-        button.setAccessibleDescription(tip)
-        button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    def _button(self, icon: str, tip: str, action: Action) -> QToolButton:
+        button = IconButton(icon, action.text, tip)
         button.clicked.connect(partial(self._run, action))
         if action.checked:
             button.setCheckable(True)
@@ -76,6 +80,9 @@ class ChartPanel(QWidget):
     def _show_state(self) -> None:
         for text, checked in self._checks.items():
             self.buttons[text].setChecked(checked())
+        self.tabs.blockSignals(True)
+        self.tabs.setCurrentIndex(list(_TABS).index(self.chart.options.view))
+        self.tabs.blockSignals(False)
         has_axes = self.chart.options.view == "roofline"
         self.buttons["Fit"].setEnabled(has_axes and not self.chart.locked)
         self.buttons["Lock"].setEnabled(has_axes)

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QStatusBar
 
 from roofline_gui.core.display import general
 from roofline_gui.document.blocks import statistics
-from roofline_gui.ui.messages import plain_label
+from roofline_gui.ui.messages import plain_label, tooltip
 from roofline_gui.ui.shell.workspace import Workspace
 
 _MESSAGE_MS = 8_000
@@ -17,16 +17,25 @@ class StatusBar(QStatusBar):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.setAccessibleName("Status bar")
+        self.setSizeGripEnabled(False)
         self._workspace = workspace
         self.figures = plain_label()
         self.figures.setAccessibleName("Sum, average and count of the selection")
+        self.figures.setProperty("muted", True)
         self.figures.setContentsMargins(0, 0, 8, 0)
         self.addPermanentWidget(self.figures)
         self._later = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._later.timeout.connect(self._add_up)
-        workspace.session.message.connect(lambda text: self.showMessage(text, _MESSAGE_MS))
+        workspace.session.message.connect(self._say)
+        self.messageChanged.connect(lambda text: text or self.figures.show())
         workspace.session.view_changed.connect(self._follow)
         workspace.editing.active_changed.connect(lambda: self._follow())
+
+    def _say(self, text: str) -> None:
+        """The sums make way for a message that needs their room."""
+        self.showMessage(text, _MESSAGE_MS)
+        self.setToolTip(tooltip(text))
+        self.figures.setVisible(self.fontMetrics().horizontalAdvance(text) < self.width() - self.figures.width() - 20)
 
     def _follow(self) -> None:
         """A large selection is added up once it has come to rest."""

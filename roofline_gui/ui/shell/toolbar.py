@@ -1,16 +1,21 @@
 """The toolbar: the commonest commands, and the machine and precision pickers."""
 
+from collections.abc import Mapping
+from functools import partial
+
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QLabel, QToolBar
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QComboBox, QSizePolicy, QToolBar, QWidget
 
 from roofline_gui.core.display import format_quantity
 from roofline_gui.core.precision import PRECISIONS, fall_back, precision_label
 from roofline_gui.core.units import Kind
 from roofline_gui.document.machine_edits import set_precision
-from roofline_gui.ui.actions import Action, make_action
+from roofline_gui.ui.actions import Action, Menu
+from roofline_gui.ui.answers.lettering import scaled
+from roofline_gui.ui.icons import IconButton
 from roofline_gui.ui.machines.picker import MachinePicker
 from roofline_gui.ui.session import Session
-from roofline_gui.ui.shell.documents import Documents
 from roofline_gui.ui.shell.exporting import export
 
 
@@ -41,22 +46,47 @@ class PrecisionPicker(QComboBox):
 
 
 class Toolbar(QToolBar):
-    def __init__(self, session: Session, documents: Documents) -> None:
+    """Its buttons run commands of the menus."""
+
+    def __init__(self, session: Session, menus: Mapping[str, Menu]) -> None:
         super().__init__("Toolbar")
         self.setMovable(False)
         self.setAccessibleName("Toolbar")
         self.toggleViewAction().setVisible(False)
-        for action in (
-            Action("Open", documents.open),
-            Action("Save", documents.save),
-            Action("Import", documents.import_file),
-            Action("Export", lambda: export(session)),
-        ):
-            self.addAction(make_action(action, self))
+        self._commands = {
+            action.text.replace("&", "").rstrip("…"): action for menu in menus.values() for action in menu if action
+        }
+        self.buttons: dict[str, IconButton] = {}
+        for first, second in (("Open", "Save"), ("Undo", "Redo")):
+            self._add(first, first.lower(), labelled=False)
+            self._add(second, second.lower(), labelled=False)
+            self.addSeparator()
+        self._add("Import", "import", tip="Bring a table, a profile or a machine into this document")
+        self._add("Workload", "add", tip="Insert a language model, a GEMM or another workload")
         self.addSeparator()
         self.machine, self.precision = MachinePicker(session), PrecisionPicker(session)
-        for text, picker in (("M&achine", self.machine), ("&Precision", self.precision)):
-            label = QLabel(text, indent=8, margin=3)
-            label.setBuddy(picker)
-            self.addWidget(label)
+        self.machine.setFont(scaled(self.font(), 1, True))
+        for picker, keys in ((self.machine, "Alt+A"), (self.precision, "Alt+P")):
+            picker.setToolTip(picker.toolTip() or f"{picker.accessibleName()} ({keys})")
+            QShortcut(QKeySequence(keys), self, partial(picker.setFocus, Qt.FocusReason.ShortcutFocusReason))
             self.addWidget(picker)
+        space = QWidget()
+        space.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.addWidget(space)
+        self._add("Compare", "compare", "Compare Machines", "Put other machines beside this one")
+        self._commands["Export"] = Action("Export", lambda: export(session))
+        self._add("Export", "export", tip="Write a workbook, a table or JSON")
+        session.changed.connect(self._follow_history)
+        self._follow_history()
+
+    def _add(self, text: str, icon: str, command: str = "", tip: str = "", labelled: bool = True) -> None:
+        action = self._commands[command or text]
+        keys = f" ({action.shortcut.split(';')[0]})" if action.shortcut else ""
+        self.buttons[text] = button = IconButton(icon, text, (tip or text) + keys, labelled)
+        button.clicked.connect(lambda: action.run and action.run())
+        self.addWidget(button)
+
+    def _follow_history(self) -> None:
+        for text in ("Undo", "Redo"):
+            enabled = self._commands[text].enabled
+            self.buttons[text].setEnabled(enabled is None or enabled())

@@ -4,10 +4,12 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QHBoxLayout, QSplitter, QVBoxLayout, QWidget
 
 from roofline_gui.document.state import CALCULATOR, State
 from roofline_gui.ui.actions import fill_menu
+from roofline_gui.ui.answers.knobs import Knobs
+from roofline_gui.ui.answers.strip import AnswerStrip
 from roofline_gui.ui.answers.verdict import VerdictPanel
 from roofline_gui.ui.appearance import set_appearance
 from roofline_gui.ui.plot.panel import ChartPanel
@@ -21,11 +23,13 @@ from roofline_gui.ui.shell.toolbar import Toolbar
 from roofline_gui.ui.shell.workspace import Workspace
 
 _FIRST_SIZE = QSize(1440, 860)
+_GAP = 8
 
 
 def _splitter(orientation: Qt.Orientation, name: str, parts: dict[QWidget, int]) -> QSplitter:
     splitter = QSplitter(orientation)
     splitter.setChildrenCollapsible(False)
+    splitter.setHandleWidth(_GAP)
     splitter.setObjectName(name)
     for part in parts:
         splitter.addWidget(part)
@@ -43,26 +47,42 @@ class MainWindow(QMainWindow):
         self.workspace = Workspace(session)
         self.workspace.edit_menu = menus.cell_menu(self.workspace)
         self.chart, self.verdict, self.notice = ChartPanel(session), VerdictPanel(session), NoticeBar(session)
-        self.toolbar, self.status = Toolbar(session, self.documents), StatusBar(self.workspace)
-        self.addToolBar(self.toolbar)
-        self.setStatusBar(self.status)
-        right = _splitter(Qt.Orientation.Vertical, "chart", {self.chart: 4700, self.verdict: 1650})
-        across = _splitter(Qt.Orientation.Horizontal, "sheets", {self.workspace: 7380, right: 5350})
-        self._splitters = right, across
-        self.setCentralWidget(centre := QWidget())
-        layout = QVBoxLayout(centre)
-        layout.setSpacing(0)
-        layout.setContentsMargins(0, 0, 4, 0)
-        layout.addWidget(self.notice)
-        layout.addWidget(across, 1)
+        self.strip, self.knobs = AnswerStrip(session, _GAP), Knobs(session)
+        self.status = StatusBar(self.workspace)
         self.menus = menus.menus(self)
         for title, actions in self.menus.items():
             fill_menu(self.menuBar().addMenu(title), actions)
+        self.toolbar = Toolbar(session, self.menus)
+        self.addToolBar(self.toolbar)
+        self._arrange()
         session.changed.connect(self._show_title)
         self.documents.saved.connect(self._show_title)
         self._show_title()
         self._restore_layout()
         self.workspace.show_sheet(CALCULATOR)
+
+    def _arrange(self) -> None:
+        self.workspace.add_below(self.notice)
+        sheets = QVBoxLayout(left := QWidget())
+        sheets.setContentsMargins(0, 0, 0, 0)
+        sheets.setSpacing(_GAP)
+        sheets.addWidget(self.knobs)
+        sheets.addWidget(self.workspace, 1)
+        right = _splitter(Qt.Orientation.Vertical, "chart_and_advice", {self.chart: 6130, self.verdict: 3870})
+        across = _splitter(Qt.Orientation.Horizontal, "sheets_and_chart", {left: 6000, right: 4000})
+        self._splitters = right, across
+        foot = QHBoxLayout()
+        foot.addWidget(self.workspace.tabs)
+        foot.addWidget(self.status, 1)
+        layout = QVBoxLayout(centre := QWidget())
+        layout.setSpacing(0)
+        layout.setContentsMargins(_GAP, _GAP, _GAP, 4)
+        layout.addWidget(self.strip)
+        layout.addSpacing(_GAP)
+        layout.addWidget(across, 1)
+        layout.addSpacing(4)
+        layout.addLayout(foot)
+        self.setCentralWidget(centre)
 
     def _show_title(self) -> None:
         self.setWindowTitle(f"{self.documents.title.replace('[*]', '[*][*]')}[*] – Roofline")
@@ -85,7 +105,8 @@ class MainWindow(QMainWindow):
         """Tab moves within a sheet, so this is the keyboard's way out of one."""
         workspace, focus = self.workspace, QApplication.focusWidget()
         panes = [workspace.page(self.session.sheet), self.chart, self.verdict, self.toolbar.machine]
-        panes += [*(self.notice.buttons[:1] if self.notice.isVisible() else []), workspace.editing.bar]
+        panes += [self.strip, self.knobs, next(iter(self.notice.buttons), self.notice.close_button), workspace.editing.bar]
+        panes = [pane for pane in panes if pane.isVisible()]
         now = next((i for i, pane in enumerate(panes) if focus and (pane is focus or pane.isAncestorOf(focus))), -1)
         panes[(now + 1) % len(panes)].setFocus(Qt.FocusReason.TabFocusReason)
 

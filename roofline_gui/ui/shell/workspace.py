@@ -4,7 +4,7 @@ from importlib import import_module
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QLineEdit, QStackedWidget, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QLineEdit, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
 from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, SHEETS, SUMMARY
 from roofline_gui.formula.address import Address, Area, parse_reference
@@ -28,6 +28,13 @@ _PAGES = {
 TABS = tuple(_PAGES)
 
 
+def _rule(vertical: bool = False) -> QFrame:
+    rule = QFrame()
+    rule.setProperty("rule", True)
+    rule.setFixedSize(1, 16) if vertical else rule.setFixedHeight(1)
+    return rule
+
+
 class _NameBox(QLineEdit):
     left = Signal()
 
@@ -38,9 +45,10 @@ class _NameBox(QLineEdit):
             super().keyPressEvent(event)
 
 
-class Workspace(QWidget):
+class Workspace(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
+        self.setProperty("card", True)
         self.session = session
         self.editing = Editing(session, self)
         self.clipboard = Clipboard(session)
@@ -50,11 +58,13 @@ class Workspace(QWidget):
         self.name_box = _NameBox()
         self.name_box.setAccessibleName("Name box")
         self.name_box.setToolTip("Type a cell, a range or a name to go there")
-        self.name_box.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 12)
+        self.name_box.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 10)
         self.find_bar = FindBar(lambda: self.grid)
         self._stack = QStackedWidget()
         self.tabs = QTabBar()
-        self.tabs.setShape(QTabBar.Shape.RoundedSouth)
+        """The window puts them under the card."""
+        self.tabs.setProperty("pills", True)
+        self.tabs.setUsesScrollButtons(False)
         self.tabs.setExpanding(False)
         self.tabs.setDrawBase(False)
         self.tabs.setAccessibleName("Sheets")
@@ -63,21 +73,30 @@ class Workspace(QWidget):
             self.tabs.addTab(name)
         top = QHBoxLayout()
         top.setSpacing(6)
-        for widget in (self.name_box, QLabel("<i>fx</i>"), self.editing.bar):
+        top.setContentsMargins(5, 3, 5, 3)
+        sign = QLabel("<i>fx</i>")
+        sign.setProperty("muted", True)
+        for field in (self.name_box, self.editing.bar):
+            field.setProperty("bare", True)
+        for widget in (self.name_box, _rule(vertical=True), sign, self.editing.bar):
             top.addWidget(widget)
-        layout = QVBoxLayout(self)
-        layout.setSpacing(4)
-        layout.setContentsMargins(6, 4, 0, 0)
-        layout.addLayout(top)
-        layout.addWidget(self.find_bar)
-        layout.addWidget(self._stack, 1)
-        layout.addWidget(self.tabs)
+        self._column = QVBoxLayout(self)
+        self._column.setSpacing(0)
+        # The sheet's square corners must stay clear of the card's round ones.
+        self._column.setContentsMargins(0, 0, 0, 5)
+        self._column.addLayout(top)
+        self._column.addWidget(self.find_bar)
+        self._column.addWidget(_rule())
+        self._column.addWidget(self._stack, 1)
         self.tabs.currentChanged.connect(lambda index: self.show_sheet(TABS[index]))
         self.name_box.returnPressed.connect(self._go_to_typed)
         self.name_box.left.connect(self.focus_sheet)
         self.editing.active_changed.connect(lambda grid: self.name_box.setText(grid.address.local))
         self.editing.typed_on_label.connect(lambda grid, text: self.sheet_page(grid.cells.name).typed_on_label(text))
         session.revealing.connect(self.reveal)
+
+    def add_below(self, widget: QWidget) -> None:
+        self._column.addWidget(widget)
 
     def page(self, name: str) -> QWidget:
         if name not in self._pages:

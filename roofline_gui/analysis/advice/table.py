@@ -1,0 +1,42 @@
+"""Advice as the rows of a table: gain, change and consequence."""
+
+from typing import NamedTuple
+
+from roofline_gui.analysis.advice.data import Advice, Leader, Remedy, duration
+from roofline_gui.core.names import short_name
+
+
+class Line(NamedTuple):
+    gain: str
+    change: str
+    consequence: str
+    helps: bool = True
+    remedy: Remedy | None = None
+    """Where it can be tried."""
+    row: int | None = None
+    """The kernel to look at, counted from 0."""
+
+
+class AdviceTable(NamedTuple):
+    title: str
+    basis: str
+    """What the first column holds."""
+    lines: list[Line]
+
+
+def advice_table(advice: Advice) -> AdviceTable:
+    """Where there are measurements, the kernels with most time to win come first."""
+
+    def kernel(leader: Leader) -> Line:
+        namesake = sum(other.name == leader.name for other in advice.most_headroom) > 1
+        name = short_name(leader.name) + f" (row {leader.row + 2})" * namesake
+        return Line(duration(leader.time), name, leader.reason, row=leader.row)
+
+    def change(remedy: Remedy, helps: bool) -> Line:
+        tried = remedy if helps and remedy.can_try else None
+        return Line(remedy.gain_text, remedy.change, remedy.consequence, helps, tried, remedy.row if helps else None)
+
+    lines = [*(change(each, True) for each in advice.remedies), *(change(each, False) for each in advice.no_help)]
+    if advice.most_headroom:
+        return AdviceTable("What to fix first", "time that could be won", [*map(kernel, advice.most_headroom), *lines])
+    return AdviceTable("What would help", advice.gain_basis if lines else "", lines)

@@ -1,0 +1,59 @@
+"""One row of the advice: a gain, a change with its consequence, and a button."""
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from roofline_gui.analysis.advice.table import Line
+from roofline_gui.ui.answers.lettering import SMALL, scaled, write
+from roofline_gui.ui.messages import tooltip
+from roofline_gui.ui.theme import current_theme
+
+_GAP = 12
+_GAIN = 1.15
+
+
+class AdviceRow(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.line = Line("", "", "")
+        self.stale = False
+        """Whether it is about the document before the last edit, and waits to be replaced."""
+        self.button = QPushButton("Show", self)
+        self.button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setFixedHeight(2 * self.fontMetrics().height() + 10)
+
+    def show_line(self, line: Line) -> None:
+        self.line, self.stale = line, False
+        verb = "Try" if line.remedy else "Show"
+        self.button.setVisible(line.remedy is not None or line.row is not None)
+        self.button.setText(verb)
+        self.button.setAccessibleName(f"{verb}: {line.change}")
+        self.setAccessibleName(f"{line.gain}: {line.change}. {line.consequence}".rstrip())
+        self.setToolTip(tooltip(f"{line.change}\n{line.consequence}".rstrip()))
+        self.update()
+
+    def outdate(self) -> None:
+        if not self.stale:
+            self.stale = True
+            self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        wide, high = self.fontMetrics().horizontalAdvance("Show") + 32, self.button.sizeHint().height()
+        self.button.setGeometry(self.width() - wide, (self.height() - high + 1) // 2, wide, high)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, line, high = current_theme(), self.line, self.fontMetrics().height()
+        strong = scaled(self.font(), _GAIN, True)
+        gain = QRect(0, 0, QFontMetrics(strong).horizontalAdvance("00.0 ms"), self.height())
+        right = self.width() if self.button.isHidden() else self.button.x() - 8
+        words = QRect(gain.right() + _GAP, 5 + high // 2 * (not line.consequence), right - gain.right() - _GAP, high)
+        lively = line.helps and not self.stale
+        with QPainter(self) as painter:
+            painter.fillRect(0, 0, self.width(), 1, theme.track)
+            figure = "…" if self.stale else line.gain
+            font = strong if line.helps and len(figure) < 8 else scaled(self.font(), SMALL)
+            write(painter, gain, figure, font, theme.good_text if lively else theme.muted_text, Qt.AlignmentFlag.AlignRight)
+            write(painter, words, line.change, self.font(), theme.text if lively else theme.muted_text)
+            if not self.stale:
+                write(painter, words.translated(0, high + 1), line.consequence, scaled(self.font(), SMALL), theme.muted_text)

@@ -1,0 +1,33 @@
+"""The sizes of text in the cards and the advice, as multiples of the desktop's, and how a line of it is painted."""
+
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QColor, QFont, QPainter
+
+SMALL, LARGE = 0.92, 1.8
+
+
+def scaled(font: QFont, factor: float, strong: bool = False) -> QFont:
+    made = QFont(font)
+    if font.pointSizeF() > 0:
+        made.setPointSizeF(factor * font.pointSizeF())
+    else:
+        made.setPixelSize(round(factor * font.pixelSize()))
+    if strong:
+        made.setWeight(QFont.Weight.DemiBold)
+    return made
+
+
+def write(
+    painter: QPainter,
+    box: QRect,
+    text: str,
+    font: QFont,
+    colour: QColor,
+    side: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft,
+) -> None:
+    """One line, cut short where it is too long."""
+    if text:
+        painter.setFont(font)
+        painter.setPen(colour)
+        text = painter.fontMetrics().elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, box.width() + 1)
+        painter.drawText(box, side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, text)
