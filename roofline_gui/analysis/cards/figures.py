@@ -1,10 +1,8 @@
-"""The cards after the verdict: the Calculator's figures, a builder's, a profile's, a plain table's, and pinned cells."""
+"""The cards after the verdict: the figures of the Calculator, a builder, a profile or a table, and pinned cells."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-
-import numpy as np
 
 from roofline_gui.analysis.cards.data import GOOD, NOTHING, TROUBLE, Card, Part, whole_percent
 from roofline_gui.analysis.cards.measured import Measured
@@ -14,7 +12,6 @@ from roofline_gui.core.display import counted, format_quantity, significant
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.units import Kind, UnitError, parse_unit
 from roofline_gui.core.workload import Totals, totals
-from roofline_gui.document.built.labels import in_groups
 from roofline_gui.document.cells import as_number
 from roofline_gui.document.sheets import calculator
 from roofline_gui.document.snapshot import Snapshot
@@ -51,30 +48,33 @@ def _figure(
     return Card(key, title, *_written(number, unit), note, number=float(number), better=better, place=place)
 
 
-def _estimate(best: Card, expected: float, unit: Kind | str, sums: Totals | None) -> Card:
-    """`best` is the figure at best. `sums` has the time that it goes with or against, for the likely range."""
-    if not expected > 0:
+def _estimate(best: Card, expected: float, unit: Kind | str, likely: Sequence[float]) -> Card:
+    """`best` is the figure at best. `likely` has the ends of the expected one's range, NaN where it has none."""
+    if not 0 < expected < math.inf:
         return replace(best, title=f"{best.title} at best")
     card = _figure(_EXPECTED + best.key, f"{best.title}, expected", expected, unit, best.better, best.place)
-    scale = expected / float(card.value.replace(",", "")) if isinstance(unit, Kind) or card.unit != unit else 1.0
-    scale = 10.0 ** round(math.log10(scale))
+    scale = 10.0 ** round(math.log10(expected / float(card.value.replace(",", ""))))
     note = f"at best {best.value}{'' if best.unit == card.unit else ' ' + best.unit}"
-    if sums is None or not sums.expected_range[0] > 0:
+    if not all(end > 0 for end in likely):
         return replace(card, note=note)
-    power = 1 if best.better is Better.LOWER else -1
-    ends = sorted(expected / scale * (end / sums.expected_time) ** power for end in sums.expected_range)
-    low, high = (significant(float(f"{end:.2g}"), 2) for end in ends)
+    low, high = (significant(float(f"{end / scale:.2g}"), 2) for end in sorted(likely))
     detail = f"It is likely to be from {low} to {high} {card.unit}, and is {best.value} {best.unit} at best."
     return replace(card, note=f"likely {low}–{high} · {note}", detail=detail)
 
 
 def _time_and_rate(sums: Totals, scope: str, time: Address, rate: Address | None) -> list[Card]:
     cards = [
-        _estimate(_figure(f"{scope}.time", "Time", sums.time, Kind.TIME, Better.LOWER, time), sums.expected_time, Kind.TIME, sums)
+        _estimate(
+            _figure(f"{scope}.time", "Time", sums.time, Kind.TIME, Better.LOWER, time),
+            sums.expected_time,
+            Kind.TIME,
+            sums.expected_range,
+        )
     ]
     if sums.flops > 0 or not sums.time > 0:
         best = _figure(f"{scope}.rate", "Speed", sums.attainable, Kind.RATE, Better.HIGHER, rate)
-        cards.append(_estimate(best, sums.flops / (sums.expected_time or math.nan), Kind.RATE, sums))
+        expected, *likely = (sums.flops / (time or math.nan) for time in (sums.expected_time, *sums.expected_range))
+        cards.append(_estimate(best, expected, Kind.RATE, likely))
     return cards
 
 
@@ -86,10 +86,15 @@ def calculator_cards(snapshot: Snapshot) -> list[Card]:
     ridge = f"the ridge is at {significant(peak / bandwidth)}" if bandwidth > 0 else ""
     share, intensity = float(one.share_of_peak[0]), float(one.intensity[0])
     cards = [
-        *(replace(card, note=card.note or f"the peak is {format_quantity(peak, Kind.RATE)}" * (share > 0)) for card in rate),
+        *(
+            replace(card, note=card.note or f"the peak is {format_quantity(peak, Kind.RATE)}" * (share > 0))
+            for card in rate
+        ),
         replace(time, note=time.note or "no kernel can be faster" * (time.number > 0)),
         _figure("calculator.intensity", "Intensity", intensity, Kind.INTENSITY, None, at["intensity"], ridge),
-        _with_bar(_figure("calculator.peak", "Share of peak at best", share, Kind.SHARE, Better.HIGHER, at["share_of_peak"])),
+        _with_bar(
+            _figure("calculator.peak", "Share of peak at best", share, Kind.SHARE, Better.HIGHER, at["share_of_peak"])
+        ),
     ]
     if (measured := float(one.measured_time[0])) > 0:
         roof = float(one.share_of_roof[0])
@@ -169,24 +174,14 @@ def _fact_cards(snapshot: Snapshot, workload: Workload) -> list[Card]:
             return card
         expected = number(_EXPECTED + kind)
         place = cells[facts[_EXPECTED + kind].key][0] if expected > 0 else card.place
-        return _estimate(replace(card, title=label.removesuffix(" at best"), place=place), expected, unit, sums)
+        likely = [number(f"{_EXPECTED}{kind}_{end}") for end in ("low", "high")]
+        return _estimate(replace(card, title=label.replace(" at best", ""), place=place), expected, unit, likely)
 
-    sums = _own_totals(snapshot, workload)
     asked = (fact.kind for fact in facts.values() if fact.headline and fact.kind != FITS)
     kinds = dict.fromkeys(base if (base := kind.removeprefix(_EXPECTED)) in facts else kind for kind in asked)
     cards = [card_of(kind) for kind in sorted(kinds, key=lambda kind: kind == _MEMORY)]
     # While an input is wrong, blank cards keep their places.
     return [card for card in cards if math.isfinite(card.number) or snapshot.totals.left_out]
-
-
-def _own_totals(snapshot: Snapshot, workload: Workload) -> Totals | None:
-    """None where it has several phases, whose figures are not equally certain."""
-    if len(workload.groups) > 1:
-        return None
-    if len(snapshot.kernels) == len(workload.rows):
-        return snapshot.totals
-    rows = np.flatnonzero(in_groups(snapshot.kernels.group, workload.groups.values()))
-    return snapshot.totals_of(snapshot.results, rows)
 
 
 def table_cards(snapshot: Snapshot, measured: Measured | None) -> list[Card]:
@@ -219,7 +214,9 @@ def _pinned(snapshot: Snapshot, key: str, place: Address | None) -> Card:
         whose = kernel_name(snapshot.kernels, place.row - 1)
     elif place.sheet == MACHINES:
         whose = snapshot.text(place._replace(row=0))
-    elif not title and place.column and isinstance(left := snapshot.value(place._replace(column=place.column - 1)), str):
+    elif (
+        not title and place.column and isinstance(left := snapshot.value(place._replace(column=place.column - 1)), str)
+    ):
         title = left
     note = whose or f"{place.sheet} {place.local}"
     if isinstance(value, float):

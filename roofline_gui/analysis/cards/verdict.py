@@ -82,7 +82,9 @@ def _workload_trouble(snapshot: Snapshot, workload: Workload, title: str) -> Car
     places = {fact.kind: cells[fact.key][0] for fact in workload.facts if fact.key in cells}
     title = title if len(snapshot.state.workloads) == 1 else workload.name
     if FITS in places and snapshot.value(places[FITS]) is False:
-        needs, has = (kind in places and snapshot.value(places[kind]) for kind in ("memory_per_device", "usable_memory"))
+        needs, has = (
+            kind in places and snapshot.value(places[kind]) for kind in ("memory_per_device", "usable_memory")
+        )
         known = isinstance(needs, float) and isinstance(has, float)
         why = f"A device needs {significant(needs)} GB and has {significant(has)} GB." if known else ""
         return _trouble(title, "Does not fit in memory", why, places[FITS])

@@ -53,7 +53,20 @@ class AdviceRow(QWidget):
             painter.fillRect(0, 0, self.width(), 1, theme.track)
             figure = "…" if self.stale else line.gain
             font = strong if line.helps and len(figure) < 8 else scaled(self.font(), SMALL)
-            write(painter, gain, figure, font, theme.good_text if lively else theme.muted_text, Qt.AlignmentFlag.AlignRight)
+            write(
+                painter,
+                gain,
+                figure,
+                font,
+                theme.good_text if lively else theme.muted_text,
+                Qt.AlignmentFlag.AlignRight,
+            )
             write(painter, words, line.change, self.font(), theme.text if lively else theme.muted_text)
             if not self.stale:
-                write(painter, words.translated(0, high + 1), line.consequence, scaled(self.font(), SMALL), theme.muted_text)
+                write(
+                    painter,
+                    words.translated(0, high + 1),
+                    line.consequence,
+                    scaled(self.font(), SMALL),
+                    theme.muted_text,
+                )

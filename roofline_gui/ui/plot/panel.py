@@ -5,7 +5,17 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtWidgets import QFileDialog, QFrame, QHBoxLayout, QMenu, QStackedWidget, QTabBar, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QFileDialog,
+    QFrame,
+    QHBoxLayout,
+    QMenu,
+    QStackedWidget,
+    QTabBar,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from roofline_gui.chart import baseline
 from roofline_gui.chart.roofs import Weight, is_shown, on_request, toggled
@@ -47,7 +57,11 @@ class ChartPanel(QFrame):
         for icon, tip, action in (
             ("fit", "Fit the axes to every roof and kernel", Action("Fit", chart.fit)),
             ("lock", "Lock the axes", Action("Lock", chart.toggle_lock, checked=lambda: chart.locked)),
-            ("pin", "Pin a baseline, to see how each dot moves", Action("Pin", self.toggle_pin, checked=self.has_baseline)),
+            (
+                "pin",
+                "Pin a baseline, to see how each dot moves",
+                Action("Pin", self.toggle_pin, checked=self.has_baseline),
+            ),
             ("picture", "Export this chart as a picture", Action("Export picture", self.export)),
             ("options", "Roofs, dots and baseline", Action("Options", self._show_options)),
         ):

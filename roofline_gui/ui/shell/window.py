@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QHBoxLayout, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QHBoxLayout, QMainWindow, QSplitter, QVBoxLayout, QWidget
 
 from roofline_gui.document.state import CALCULATOR, State
 from roofline_gui.ui.actions import fill_menu
@@ -105,7 +105,12 @@ class MainWindow(QMainWindow):
         """Tab moves within a sheet, so this is the keyboard's way out of one."""
         workspace, focus = self.workspace, QApplication.focusWidget()
         panes = [workspace.page(self.session.sheet), self.chart, self.verdict, self.toolbar.machine]
-        panes += [self.strip, self.knobs, next(iter(self.notice.buttons), self.notice.close_button), workspace.editing.bar]
+        panes += [
+            self.strip,
+            self.knobs,
+            next(iter(self.notice.buttons), self.notice.close_button),
+            workspace.editing.bar,
+        ]
         panes = [pane for pane in panes if pane.isVisible()]
         now = next((i for i, pane in enumerate(panes) if focus and (pane is focus or pane.isAncestorOf(focus))), -1)
         panes[(now + 1) % len(panes)].setFocus(Qt.FocusReason.TabFocusReason)

@@ -71,7 +71,7 @@ class Workspace(QFrame):
         self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for name in TABS:
             self.tabs.addTab(name)
-        top = QHBoxLayout()
+        self._top = top = QHBoxLayout()
         top.setSpacing(6)
         top.setContentsMargins(5, 3, 5, 3)
         sign = QLabel("<i>fx</i>")
@@ -108,6 +108,9 @@ class Workspace(QFrame):
             if isinstance(page, SheetPage):
                 page.grid.escaped.connect(self.clipboard.cancel_cut)
                 page.catch_up()
+            if tools := getattr(page, "tools", None):
+                self._top.addWidget(tools)
+                tools.hide()
         return self._pages[name]
 
     def sheet_page(self, name: str) -> SheetPage:
@@ -135,6 +138,9 @@ class Workspace(QFrame):
             # The editor must move to the formula bar before its page is hidden and the focus with it.
             self.editing.show_grid(grid)
             self._stack.setCurrentWidget(page)
+        for other in self._pages.values():
+            if tools := getattr(other, "tools", None):
+                tools.setVisible(other is page)
         if grid is None:
             self.name_box.clear()
         if not self.editing.address and not self.tabs.hasFocus():
