@@ -44,6 +44,11 @@ class Session(QObject):
     """Whatever is being typed must go into the document now."""
     revealing = Signal(object)
     """An `Address`, or a sheet's name, should be brought into view."""
+    swept = Signal(object, object)
+    """The sweep that the Compare sheet shows, and the index of its selected value. Either may be None."""
+    sweep_closed = Signal()
+    sweep_picked = Signal(int)
+    """A click on the sweep's plot, with the index of the nearest value."""
     message = Signal(str)
     """For the status bar."""
     notice = Signal(str, list)

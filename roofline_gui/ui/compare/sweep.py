@@ -1,11 +1,12 @@
-"""The Sweep tab: a plot and a table over a range of one input, and the dots' path on the roofline."""
+"""The Sweep tab: a table over a range of one input, and the dots' path on the roofline."""
 
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QPushButton, QSplitter
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QMenu, QPushButton
 
 from roofline_gui.analysis.grids import sweep_grid
 from roofline_gui.analysis.measures import find_variable
@@ -31,7 +32,6 @@ from roofline_gui.ui.compare.fields import (
 from roofline_gui.ui.compare.panel import Panel, button, line_of
 from roofline_gui.ui.compare.table import EMPTY, GridView
 from roofline_gui.ui.messages import plain_label
-from roofline_gui.ui.plot.sweep_plot import SweepPlot
 from roofline_gui.ui.session import Session
 
 _LIST, _DOUBLING, _LINEAR = "1", "2", "3"
@@ -54,16 +54,12 @@ class SweepPanel(Panel[Sweep]):
         self.machines.setMenu(self._menu)
         self.keep = button("Keep", "Save this sweep with the document, as changing any field does.", self._keep)
         self.use = button("Apply value", "Put the selected row's value into the document.", self._apply)
-        self.plot, self.table = SweepPlot(), GridView("Sweep")
+        self.table = GridView("Sweep")
         self.table.selectionModel().selectionChanged.connect(self._point_selected)
-        self.plot.picked.connect(self.table.selectRow)
-        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        splitter.addWidget(self.plot)
-        splitter.addWidget(self.table)
-        splitter.setSizes([500, 500])
+        session.sweep_picked.connect(self.table.selectRow)
         self.body.addLayout(line_of("Vary", self.vary, self.start, self._to, self.stop, self.spacing, self.step))
         self.body.addLayout(line_of("Show", self.measure, "on", self.machines, self.keep, self.use))
-        self.body.addWidget(splitter, 1)
+        self.body.addWidget(self.table, 1)
         session.committing.connect(self._read_form)
 
     def work(self) -> Steps[Sweep]:
@@ -153,7 +149,17 @@ class SweepPanel(Panel[Sweep]):
     def _point_selected(self) -> None:
         rows = self.table.selected_rows()
         self.use.setEnabled(len(rows) == 1)
-        self.plot.show_sweep(self.result, int(rows[0]) if len(rows) == 1 else None)
+        if self.isVisible():
+            self.session.swept.emit(self.result, int(rows[0]) if len(rows) == 1 else None)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._point_selected()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        if not event.spontaneous():
+            self.session.sweep_closed.emit()
 
     def _apply(self) -> None:
         if sweep := self.result:

@@ -3,7 +3,7 @@
 import weakref
 from collections import defaultdict, deque
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
 
@@ -13,6 +13,9 @@ from roofline_gui.chart.options import OPEN_ENDS, Options, options_of, with_opti
 from roofline_gui.chart.scene import Scene
 from roofline_gui.document.state import State
 from roofline_gui.ui.session import Session
+
+if TYPE_CHECKING:
+    from roofline_gui.analysis.sweep import Sweep
 
 _REMEMBERED = 500
 
@@ -24,6 +27,8 @@ class Chart(QObject):
         super().__init__(parent)
         self.session = session
         self.baselines: Baselines | None = None
+        self.sweep: Sweep | None = None
+        """While it is drawn in place of the scene."""
         self._view = options_of(session.state).view
         self._held = False
         self._scene: Scene | None = None

@@ -11,6 +11,7 @@ from PySide6.QtGui import QFont, QFontInfo, QGuiApplication, QImage, QPageSize, 
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication
 
+from roofline_gui.analysis.sweep import Sweep
 from roofline_gui.chart.axes import Limits
 from roofline_gui.chart.margins import Page
 from roofline_gui.chart.options import options_of
@@ -19,6 +20,7 @@ from roofline_gui.chart.palette import GREYSCALE, LIGHT
 from roofline_gui.chart.roofline_view import draw_roofline
 from roofline_gui.chart.scene import Scene
 from roofline_gui.chart.shapes import Drawing, Markers
+from roofline_gui.chart.sweep_view import draw_sweep
 from roofline_gui.chart.time_view import draw_time
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.progress import Progress, no_progress
@@ -102,7 +104,7 @@ class Picture:
             temporary.write_bytes(self.encoded(path.suffix.lower(), progress))
 
 
-def picture_of(scene: Scene, view: Limits | None = None, thin: bool = False) -> Picture:
+def picture_of(scene: Scene, view: Limits | None = None, thin: bool = False, sweep: Sweep | None = None) -> Picture:
     """With the scene's options. Axis limits that they leave open are those of `view`, or else fit the chart."""
     options = scene.options
     per_mm = 72 / _MM_PER_INCH * _FONT_PX / options.font_pt
@@ -117,7 +119,10 @@ def picture_of(scene: Scene, view: Limits | None = None, thin: bool = False) -> 
     title = scene.snapshot.machine.name if options.title is None else options.title
     page = Page(width, height, face, GREYSCALE if options.greyscale else LIGHT, title, thin)
     nothing = np.empty(0, np.intp)
-    if options.view == "time":
+    drawing: Drawing
+    if sweep is not None:
+        drawing = draw_sweep(sweep, page)
+    elif options.view == "time":
         drawing = draw_time(scene, page, nothing)
     else:
         limits = (view or scene.fitted.with_ends(options.locked)).with_ends(options.limits)

@@ -59,7 +59,7 @@ class ExportDialog(QDialog):
         for (label, unit), saved, shown in zip(_ENDS, options.limits, chart.limits.ends(), strict=True):
             text = "" if saved is None else f"{saved / unit.scale:.12g} {unit.symbol}"
             self.ends.append(self._line(label, text, format_quantity(shown or 0.0, unit.kind)))
-            self.ends[-1].setEnabled(options.view == "roofline")
+            self.ends[-1].setEnabled(options.view == "roofline" and chart.sweep is None)
         self.greyscale = QCheckBox("&Greyscale")
         self.greyscale.setChecked(options.greyscale)
         self.greyscale.toggled.connect(self._changed)
@@ -134,7 +134,12 @@ class ExportDialog(QDialog):
 
     def _picture(self, thin: bool = False) -> Picture:
         scene = self._chart.scene
-        return picture_of(replace(scene, options=replace(scene.options, **self._choices())), self._chart.limits, thin)
+        return picture_of(
+            replace(scene, options=replace(scene.options, **self._choices())),
+            self._chart.limits,
+            thin,
+            self._chart.sweep,
+        )
 
     def refresh(self) -> bool:
         """Show the picture, or what stands in its way, and say which."""
@@ -189,7 +194,7 @@ class ExportDialog(QDialog):
 
 def copy_picture(chart: Chart, parent: QWidget | None) -> None:
     try:
-        image = run_task(parent, "Drawing the picture…", picture_of(chart.scene, chart.limits).image)
+        image = run_task(parent, "Drawing the picture…", picture_of(chart.scene, chart.limits, sweep=chart.sweep).image)
     except Cancelled:
         return
     except RooflineError as error:

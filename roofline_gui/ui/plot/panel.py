@@ -1,8 +1,9 @@
 """The chart with its row of controls, and its commands."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import (
@@ -28,9 +29,14 @@ from roofline_gui.ui.plot.chart import Chart
 from roofline_gui.ui.plot.view import ZOOM_STEP, ChartView
 from roofline_gui.ui.session import Session
 
+if TYPE_CHECKING:
+    from roofline_gui.analysis.sweep import Sweep
+    from roofline_gui.ui.compare.sweep_chart import SweepChart
+
 _TABS = {
     "roofline": ("Roofline", "Each kernel against the machine's roofs"),
     "time": ("Time", "Where the time goes"),
+    "sweep": ("Sweep", "One result over a range of one input"),
 }
 
 
@@ -48,7 +54,7 @@ class ChartPanel(QFrame):
         self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for title, tip in _TABS.values():
             self.tabs.setTabToolTip(self.tabs.addTab(title), tip)
-        self.tabs.currentChanged.connect(lambda index: chart.show_view(list(_TABS)[index]))
+        self.tabs.currentChanged.connect(lambda index: self.show_tab(list(_TABS)[index]))
         row = QHBoxLayout()
         row.setContentsMargins(4, 2, 6, 0)
         row.setSpacing(2)
@@ -74,8 +80,46 @@ class ChartPanel(QFrame):
         layout.addLayout(row)
         layout.addWidget(self._stack, 1)
         self.setFocusProxy(self.view)
+        self._compare_sweeps = self._came_with_compare = False
+        session.swept.connect(self._show_lent_sweep)
+        session.sweep_closed.connect(self._leave_lent_sweep)
+        session.replaced.connect(lambda: self.show_tab(chart.options.view))
         chart.changed.connect(self._show_state)
         self._show_state()
+
+    @cached_property
+    def sweep(self) -> "SweepChart":
+        from roofline_gui.ui.compare.sweep_chart import SweepChart
+
+        self._stack.addWidget(made := SweepChart(self.session))
+        made.drawn.connect(self._show_state)
+        return made
+
+    @property
+    def tab(self) -> str:
+        return self.chart.options.view if self._stack.currentWidget() is self.view else "sweep"
+
+    def show_tab(self, tab: str) -> None:
+        shown = self.sweep if tab == "sweep" else self.view
+        self._came_with_compare = False
+        self._stack.setCurrentWidget(shown)
+        self.setFocusProxy(shown)
+        if tab != "sweep":
+            self.chart.show_view(tab)
+        self._show_state()
+
+    def _show_lent_sweep(self, sweep: "Sweep | None", marked: int | None) -> None:
+        self.sweep.lend(sweep, marked)
+        if not self._compare_sweeps and self.tab != "sweep":
+            self.show_tab("sweep")
+            self._came_with_compare = True
+        self._compare_sweeps = True
+
+    def _leave_lent_sweep(self) -> None:
+        if self._came_with_compare:
+            self.show_tab(self.chart.options.view)
+        self._compare_sweeps = False
+        self.sweep.take_back()
 
     def _button(self, icon: str, tip: str, action: Action) -> QToolButton:
         button = IconButton(icon, action.text, tip)
@@ -95,11 +139,18 @@ class ChartPanel(QFrame):
         for text, checked in self._checks.items():
             self.buttons[text].setChecked(checked())
         self.tabs.blockSignals(True)
-        self.tabs.setCurrentIndex(list(_TABS).index(self.chart.options.view))
+        self.tabs.setCurrentIndex(list(_TABS).index(self.tab))
         self.tabs.blockSignals(False)
-        has_axes = self.chart.options.view == "roofline"
+        self.chart.sweep = self.sweep.result if self.tab == "sweep" else None
+        has_axes = self.tab == "roofline"
+        for name in ("Pin", "Options"):
+            self.buttons[name].setEnabled(self.tab != "sweep")
+        self.buttons["Export picture"].setEnabled(self.has_picture())
         self.buttons["Fit"].setEnabled(has_axes and not self.chart.locked)
         self.buttons["Lock"].setEnabled(has_axes)
+
+    def has_picture(self) -> bool:
+        return self.tab != "sweep" or self.sweep.result is not None
 
     def _show_options(self) -> None:
         self._show_menu(QPointF(self.view.mapFrom(self, self.buttons["Options"].geometry().bottomLeft())))
@@ -162,8 +213,8 @@ class ChartPanel(QFrame):
         copy_picture(self.chart, self)
 
 
-def _view(chart: Chart, text: str, view: str) -> Action:
-    return Action(text, lambda: chart.show_view(view), checked=lambda: chart.options.view == view)
+def _tab(panel: ChartPanel, text: str, tab: str) -> Action:
+    return Action(text, lambda: panel.show_tab(tab), checked=lambda: panel.tab == tab)
 
 
 def _choice(chart: Chart, text: str, option: str, value: str) -> Action:
@@ -203,13 +254,14 @@ def actions(session: Session, panel: ChartPanel) -> list[Action | None]:
     chart = panel.chart
 
     def can_move() -> bool:
-        return chart.options.view == "roofline" and not chart.locked
+        return panel.tab == "roofline" and not chart.locked
 
     colours = {"&Automatic": "auto", "&Tier": "tier", "&Group": "group", "&Verdict": "verdict"}
     bars = {"&Kernel": "kernel", "&Group": "group"}
     return [
-        _view(chart, "&Roofline", "roofline"),
-        _view(chart, "Where the &Time Goes", "time"),
+        _tab(panel, "&Roofline", "roofline"),
+        _tab(panel, "Where the &Time Goes", "time"),
+        _tab(panel, "S&weep", "sweep"),
         Action("B&ars By", children=lambda: [_choice(chart, text, "bars_by", by) for text, by in bars.items()]),
         None,
         Action("Roof&s", children=lambda: _roof_menu(chart)),
@@ -227,6 +279,6 @@ def actions(session: Session, panel: ChartPanel) -> list[Action | None]:
         Action("Baseline fro&m File…", panel.choose_baseline),
         Action("Remo&ve Baseline", lambda: chart.set_baselines(None), enabled=panel.has_baseline),
         None,
-        Action("&Copy Picture", panel.copy),
-        Action("&Export Picture…", panel.export),
+        Action("&Copy Picture", panel.copy, enabled=panel.has_picture),
+        Action("&Export Picture…", panel.export, enabled=panel.has_picture),
     ]

@@ -20,7 +20,7 @@ class SweepPlot(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("Sweep plot")
-        self.setAccessibleDescription("The same figures are in the table below.")
+        self.setAccessibleDescription("Tools > Sweep has the same figures in a table.")
         self.setMinimumHeight(160)
         self._sweep: Sweep | None = None
         self._marked: int | None = None
