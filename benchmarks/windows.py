@@ -64,10 +64,10 @@ def rest(window):
         QTest.qWait(10)
 
 
-def timed_in_front(window, work, table_only=False):
-    """A measurement of `work` until the table, the chart and the verdict are repainted."""
-    parts = [window.workspace.grid] if table_only else [window.workspace.grid, window.chart.view, window.verdict]
-    paints = Paints(*(part.viewport() for part in parts))
+def timed_in_front(window, work, table_only=False, cards=()):
+    """A measurement of `work` until the table, the chart and `cards`, or else the first figure, are repainted."""
+    others = [] if table_only else [window.chart.view.viewport(), *(cards or window.strip.cards[1:2])]
+    paints = Paints(window.workspace.grid.viewport(), *others)
 
     def measure():
         window.raise_()

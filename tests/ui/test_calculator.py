@@ -26,10 +26,10 @@ def test_typing_the_reference_rows(hands):
     hands.click("B2")
     hands.type("990\n3.30\n66\n11\n")
     assert results(hands) == ["300.00", "6.00", "19.80", "2.00%", "Memory-Bandwidth Bound"]
-    assert hands.window.verdict.toPlainText().startswith("Memory-Bandwidth Bound")
+    assert hands.window.strip.cards[0].card.value == "Memory-Bandwidth Bound"
     hands.enter("B4", "4224")
     assert results(hands) == ["300.00", "384.00", "990.00", "100.00%", "Compute Bound"]
-    assert hands.window.verdict.toPlainText().startswith("Compute Bound")
+    assert hands.window.strip.cards[0].card.value == "Compute Bound"
     hands.enter("B4", "3300")
     assert results(hands) == ["300.00", "300.00", "990.00", "100.00%", "Compute Bound"]
 

@@ -219,14 +219,6 @@ def test_a_sweep_needs_no_typing_and_changes_nothing_until_a_value_is_applied(sh
     assert not page.session.overlay.trails
 
 
-def test_a_click_on_the_plot_selects_the_nearest_value(sheet, qtbot):
-    panel = sheet(llm_like()).open(SWEEP)
-    place = panel.plot.rect().center()
-    place.setX(panel.plot.width() - 20)
-    qtbot.mouseClick(panel.plot, LEFT, pos=place)
-    assert panel.table.selected_rows().tolist() == [10]
-
-
 def test_a_typed_sweep_is_saved_and_a_bad_one_is_explained(sheet, qtbot, tmp_path):
     page = sheet(llm_like())
     panel = page.open(SWEEP)

@@ -2,9 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QColor, QGuiApplication, QPalette
-from PySide6.QtWidgets import QTableView
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPushButton
 
 from roofline_gui.core import EXAMPLE_MACHINE
 from roofline_gui.document.edits import set_parameter
@@ -47,21 +46,42 @@ def show(qtbot):
     return make
 
 
+def said(panel):
+    """All that it shows, a line for each row and sentence."""
+    labels = [each.text() for each in (panel.title, panel.lead) if each.isVisible()]
+    rows = [row.accessibleName() for row in panel.rows if not row.stale]
+    return "\n".join([*labels, *rows, panel.notes.text()])
+
+
+def button(panel, words):
+    (found,) = [each for each in panel.findChildren(QPushButton) if each.isVisible() and words in name_of(each)]
+    return found
+
+
+def name_of(button):
+    return button.accessibleName() or button.text()
+
+
 def click(qtbot, panel, words):
-    cursor = panel.document().find(words)
-    assert not cursor.isNull(), panel.toPlainText()
-    cursor.setPosition(cursor.selectionStart() + 1)
-    qtbot.mouseClick(panel.viewport(), Qt.MouseButton.LeftButton, pos=panel.cursorRect(cursor).center() + QPoint(1, 0))
+    qtbot.mouseClick(button(panel, words), Qt.MouseButton.LeftButton)
 
 
 def test_it_follows_the_calculator_at_once(show):
     session, panel = show()
-    assert panel.toPlainText().startswith("Memory-Bandwidth Bound")
-    assert "50.0×" in panel.toPlainText() and "no gain" in panel.toPlainText()
+    assert [row.line.gain for row in panel.rows] == ["50.0×", "2.00×", "1.50×", "no gain"]
+    assert [row.button.isVisible() for row in panel.rows] == [True, True, True, False]
     typed({"B4": "4224"}, session.document)
-    assert panel.toPlainText().startswith("Compute Bound") and "50.0×" not in panel.toPlainText()
+    assert panel.advice.verdict == "Compute Bound" and "50.0×" not in said(panel)
     typed({"B3": ""}, session.document)
-    assert panel.toPlainText().splitlines()[1:] == ["Memory bandwidth (B3) is blank."]
+    assert (panel.lead.text(), panel.rows) == ("Memory bandwidth (B3) is blank.", [])
+
+
+def test_try_makes_the_change_as_one_undo_step(show, qtbot):
+    session, panel = show()
+    click(qtbot, panel, "Try: 50% more memory bandwidth")
+    assert session.snapshot.machine.bandwidth("memory") == pytest.approx(4.95e12)
+    session.document.undo()
+    assert (session.snapshot.machine.bandwidth("memory"), session.document.undo_name) == (3.3e12, None)
 
 
 def test_it_is_about_the_selection_or_else_the_filtered_workload(show):
@@ -69,7 +89,7 @@ def test_it_is_about_the_selection_or_else_the_filtered_workload(show):
     assert panel.advice.subject == "Workload"
     for rows, subject in (([0], "decode"), ([0, 3], "2 selected kernels"), ([2], "Workload"), ([2, 3], "copy")):
         session.select(np.array(rows))
-        assert subject in panel.toPlainText()
+        assert panel.lead.text().startswith(subject + ": ") == (subject != "Workload")
         assert panel.advice.subject == subject
     session.set_visible(np.array([True, True, False, False]))
     assert panel.advice.subject == "2 filtered kernels"
@@ -79,84 +99,68 @@ def test_it_is_about_the_selection_or_else_the_filtered_workload(show):
     assert panel.advice.subject == "Your kernel"
 
 
-def test_a_click_on_a_kernel_selects_it_and_another_goes_back(show, qtbot):
+def test_show_selects_a_kernel_and_another_click_goes_back(show, qtbot):
     session, panel = show(MEASURED)
-    click(qtbot, panel, "<b>big</b> & co")
+    click(qtbot, panel, "Show: <b>big</b> & co")
     assert session.selected.tolist() == [1]
-    assert "<b>big</b> & co" in panel.toPlainText() and "does not explain the gap" in panel.toPlainText()
-    click(qtbot, panel, "whole workload")
+    assert panel.lead.text().startswith("<b>big</b> & co: Compute Bound")
+    assert panel.advice.warnings[0] in said(panel)
+    click(qtbot, panel, "Whole workload")
     assert panel.advice.subject == "Workload"
 
 
-def test_remedies_come_before_the_kernels_and_namesakes_are_told_apart(show):
+def test_a_profile_lists_its_kernels_by_time_to_win_and_tells_namesakes_apart(show):
     _, panel = show(replace(MEASURED, kernels=MEASURED.kernels.with_cells({"name": {1: "decode"}})))
-    text = panel.toPlainText().replace("\xa0", " ")
-    # 4.5 + 50 + 1.5 ms, against 3.33 + 4.27 + 1 ms.
-    order = ["from 56.0 ms to 8.60 ms", "decode (row 3, 45.7 ms", "decode (row 2, 1.17 ms", "copy (500 µs"]
-    assert sorted(order, key=text.index) == order
-
-
-def test_links_work_from_the_keyboard(show, qtbot):
-    session, panel = show(MEASURED)
-    panel.setFocus()
-    for key in (Qt.Key.Key_Tab, Qt.Key.Key_Tab, Qt.Key.Key_Return):
-        qtbot.keyClick(panel, key)
-    assert session.selected.tolist() == [0]
+    # 50, 4.5 and 1.5 ms, against 4.27, 3.33 and 1 ms.
+    first = [("45.7 ms", "decode (row 3)"), ("1.17 ms", "decode (row 2)"), ("500 µs", "copy")]
+    assert (panel.title.text(), [row.line[:2] for row in panel.rows[:3]]) == ("What to fix first", first)
 
 
 def test_one_click_reassigns_measurements_and_can_be_undone(show, qtbot):
     first, second = (replace(EXAMPLE_MACHINE, id=name, name=name) for name in ("First", "<i>Second"))
     session, panel = show(pick_machine(MEASURED, first))
     session.apply("Pick", lambda state: pick_machine(state, second))
-    assert "Measured on First" in panel.toPlainText() and "Most headroom" not in panel.toPlainText()
+    assert "Measured on First" in said(panel) and "What to fix first" not in said(panel)
     click(qtbot, panel, "Assign the measurements to <i>Second")
-    assert "Measured on First" not in panel.toPlainText() and "Most headroom" in panel.toPlainText()
+    assert "Measured on First" not in said(panel) and "What to fix first" in said(panel)
     session.document.undo()
-    assert "Measured on First" in panel.toPlainText()
+    assert "Measured on First" in said(panel)
 
 
-def test_gains_from_parameters_follow_the_headline_and_are_never_stale(show, qtbot):
+def test_gains_from_parameters_are_never_stale_and_a_stale_row_does_nothing(show, qtbot):
     session, panel = show(BATCHED)
-    qtbot.waitUntil(lambda: "batch 1 → 2" in panel.toPlainText())
+    qtbot.waitUntil(lambda: "atch 1 → 2" in said(panel))
+    old = button(panel, "atch 1 → 2")
     session.apply("Slide", lambda state: set_parameter(state, "batch", 19.0))
-    assert "at best 10.0 ms" in panel.toPlainText()  # 14 GB + 19 GB at 3.3 TB/s
-    assert "→" not in panel.toPlainText()
-    qtbot.waitUntil(lambda: "batch 19 → 38" in panel.toPlainText())
+    assert "→" not in said(panel)
+    old.click()
+    assert session.snapshot.named("batch") == 19
+    qtbot.waitUntil(lambda: "atch 19 → 38" in said(panel))
+    click(qtbot, panel, "atch 19 → 38")
+    assert session.snapshot.named("batch") == 38
 
 
 def test_many_formulas_are_tried_on_request(show, qtbot, monkeypatch):
     monkeypatch.setattr(verdict, "MAX_FORMULAS", 2)
     _, panel = show(BATCHED)
     qtbot.waitUntil(lambda: panel.advice.complete)
-    assert "→" not in panel.toPlainText()
+    assert "→" not in said(panel)
     click(qtbot, panel, "Try the parameters too")
-    qtbot.waitUntil(lambda: "batch 1 → 2" in panel.toPlainText())
+    qtbot.waitUntil(lambda: "atch 1 → 2" in said(panel))
 
 
-def test_nothing_is_clipped_in_a_narrow_panel(show):
+def test_a_long_name_pushes_no_button_out_of_a_narrow_panel(show, qtbot):
     _, panel = show(replace(MEASURED, kernels=MEASURED.kernels.with_cells({"name": {0: "x" * 500}})))
     panel.resize(300, 130)
-    assert panel.document().size().width() <= panel.viewport().width()
-    assert panel.verticalScrollBar().maximum() > 0
+    qtbot.waitUntil(lambda: panel.scroller.verticalScrollBar().maximum() > 0)
+    assert panel.scroller.widget().width() <= panel.scroller.viewport().width() < 300
 
 
-def test_its_colours_follow_the_desktop(show, qtbot):
-    _, panel = show()
-    light, dark = QGuiApplication.palette(), QPalette(QColor("#202020"), QColor("#202020"))
-    assert "#0072b2" in panel.toHtml()
-    try:
-        QGuiApplication.setPalette(dark)
-        qtbot.waitUntil(lambda: "#56b4e9" in panel.toHtml())
-    finally:
-        QGuiApplication.setPalette(light)
-
-
-def test_in_the_window_a_click_on_a_kernel_moves_the_grid_to_its_row(window, qtbot):
+def test_in_the_window_the_keyboard_reaches_a_kernel_and_the_grid_moves_to_its_row(window, hands):
     window.session.open(MEASURED)
     window.session.revealing.emit(KERNELS)
-    click(qtbot, window.verdict, "<b>big</b> & co")
-    assert window.session.selected.tolist() == [1]
-    assert window.workspace.page(KERNELS).findChild(QTableView).currentIndex().data() == "<b>big</b> & co"
+    hands.press("F6", "F6", "Tab", "Space")
+    assert (window.session.selected.tolist(), hands.active) == ([1], "A3")
 
 
 def test_a_name_that_is_typed_and_cleared_leaves_the_calculators_kernel(hands, window):

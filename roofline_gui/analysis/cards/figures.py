@@ -90,7 +90,7 @@ def calculator_cards(snapshot: Snapshot) -> list[Card]:
             replace(card, note=card.note or f"the peak is {format_quantity(peak, Kind.RATE)}" * (share > 0))
             for card in rate
         ),
-        replace(time, note=time.note or "no kernel can be faster" * (time.number > 0)),
+        replace(time, note=time.note or "a ceiling, not a prediction" * (time.number > 0)),
         _figure("calculator.intensity", "Intensity", intensity, Kind.INTENSITY, None, at["intensity"], ridge),
         _with_bar(
             _figure("calculator.peak", "Share of peak at best", share, Kind.SHARE, Better.HIGHER, at["share_of_peak"])
@@ -166,7 +166,8 @@ def _fact_cards(snapshot: Snapshot, workload: Workload) -> list[Card]:
         card = _figure(fact.key, label, number(kind), unit, fact.better, cells[fact.key][0], note)
         if kind == _MEMORY and (usable := number(_USABLE)) > 0 and card.number > 0:
             fits = card.number <= usable
-            words = f"{card.unit} of {format_quantity(usable, Kind.BYTES).removesuffix(' ' + card.unit)}"
+            words = f"{card.unit} of {format_quantity(usable, Kind.BYTES)}"
+            words = words.removeprefix(card.unit + " ") if words.endswith(" " + card.unit) else words
             bar = (Part(GOOD if fits else TROUBLE, min(card.number / usable, 1.0)),)
             words += ": fits" if fits else ": too much"
             return replace(card, unit=words, note="", bar=bar, tone="" if fits else TROUBLE, detail=note)

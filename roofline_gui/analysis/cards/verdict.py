@@ -52,7 +52,7 @@ def _bound(title: str, advice: Advice, results: Results, sums: Totals, place: Ad
     detail = " ".join(filter(None, sentences)) if parts else advice.detail
     card = Card(VERDICT, title, advice.verdict, detail=detail, tone=advice.bound or "", bar=parts, place=place)
     if parts and parts[0].tone == "launch" and parts[0].share > 0.5:
-        return replace(card, value="Launches take most of the time", tone="launch")
+        return replace(card, value="Launches take most time", tone="launch")
     return card if parts else replace(card, note=advice.detail)
 
 
@@ -119,5 +119,6 @@ def table_verdict(snapshot: Snapshot, measured: Measured | None) -> Card:
     if measured and (share := measured.share_of_roof) < FAR_BELOW:
         bar = Part(advice.bound or MEMORY, share, "at best"), Part(SPARE, 1 - share, "headroom")
         detail = f"{advice.verdict} {advice.summary}. The bar divides the measured time."
-        return replace(card, value=f"Running at {whole_percent(share)} of the roof", tone="", bar=bar, detail=detail)
+        words = f"{'Small kernels,' if card.tone == 'launch' else 'Running'} at {whole_percent(share)} of the roof"
+        return replace(card, value=words, bar=bar, detail=detail)
     return card

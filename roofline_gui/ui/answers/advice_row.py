@@ -9,8 +9,15 @@ from roofline_gui.ui.answers.lettering import SMALL, scaled, write
 from roofline_gui.ui.messages import tooltip
 from roofline_gui.ui.theme import current_theme
 
-_GAP = 12
+_GAP = 10
 _GAIN = 1.15
+
+
+def _whole_sentences(text: str, metrics: QFontMetrics, width: int) -> str:
+    """As many as fit. The tooltip has the rest."""
+    while metrics.horizontalAdvance(text) > width and ". " in (whole := text.removesuffix(" …")):
+        text = whole.rpartition(". ")[0] + ". …"
+    return text
 
 
 class AdviceRow(QWidget):
@@ -19,9 +26,8 @@ class AdviceRow(QWidget):
         self.line = Line("", "", "")
         self.stale = False
         """Whether it is about the document before the last edit, and waits to be replaced."""
-        self.button = QPushButton("Show", self)
+        self.button = QPushButton("Show", self, objectName="narrow")
         self.button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.setFixedHeight(2 * self.fontMetrics().height() + 10)
 
     def show_line(self, line: Line) -> None:
         self.line, self.stale = line, False
@@ -39,7 +45,7 @@ class AdviceRow(QWidget):
             self.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        wide, high = self.fontMetrics().horizontalAdvance("Show") + 32, self.button.sizeHint().height()
+        wide, high = self.fontMetrics().horizontalAdvance("Show") + 26, self.button.sizeHint().height()
         self.button.setGeometry(self.width() - wide, (self.height() - high + 1) // 2, wide, high)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -47,7 +53,8 @@ class AdviceRow(QWidget):
         strong = scaled(self.font(), _GAIN, True)
         gain = QRect(0, 0, QFontMetrics(strong).horizontalAdvance("00.0 ms"), self.height())
         right = self.width() if self.button.isHidden() else self.button.x() - 8
-        words = QRect(gain.right() + _GAP, 5 + high // 2 * (not line.consequence), right - gain.right() - _GAP, high)
+        top = (self.height() - (2 * high if line.consequence else high)) // 2
+        words = QRect(gain.right() + _GAP, top, right - gain.right() - _GAP, high)
         lively = line.helps and not self.stale
         with QPainter(self) as painter:
             painter.fillRect(0, 0, self.width(), 1, theme.track)
@@ -63,10 +70,6 @@ class AdviceRow(QWidget):
             )
             write(painter, words, line.change, self.font(), theme.text if lively else theme.muted_text)
             if not self.stale:
-                write(
-                    painter,
-                    words.translated(0, high + 1),
-                    line.consequence,
-                    scaled(self.font(), SMALL),
-                    theme.muted_text,
-                )
+                small = scaled(self.font(), SMALL)
+                said = _whole_sentences(line.consequence, QFontMetrics(small), words.width())
+                write(painter, words.translated(0, high + 1), said, small, theme.muted_text)

@@ -9,7 +9,7 @@ from roofline_gui.ui.answers.lettering import LARGE, SMALL, scaled, write
 from roofline_gui.ui.messages import tooltip
 from roofline_gui.ui.theme import Theme, current_theme
 
-_SIDE, _TOP, _GAP, _ARROW = 12, 8, 5, 7
+_SIDE, _TOP, _GAP, _ARROW = 12, 9, 5, 7
 _RIGHT, _CENTRE = Qt.AlignmentFlag.AlignRight, Qt.AlignmentFlag.AlignHCenter
 
 
@@ -51,7 +51,7 @@ class CardView(QAbstractButton):
             value = QFontMetrics(scaled(self.font(), LARGE, True)).horizontalAdvance(card.value[:8])
             lines = sorted([width(card.title[:26]), value + _GAP + width(card.unit)])
             needed = max(lines[0] + 3 * small + _GAP, lines[1], width(card.note[:36]), 9 * small)
-        return QSize(needed + 2 * _SIDE, 2 * _TOP + 2 * small + large + 5)
+        return QSize(needed + 2 * _SIDE, 2 * _TOP + 2 * small + large + 8)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -64,8 +64,8 @@ class CardView(QAbstractButton):
         alarm = card.key == VERDICT and card.tone == TROUBLE
         edge = theme.fault_text if alarm else theme.control_border if self.underMouse() else theme.border
         title = QRect(_SIDE, _TOP, self.width() - 2 * _SIDE, small)
-        value = QRect(_SIDE, title.bottom() + 3, title.width(), large)
-        note = title.translated(0, small + large + 5)
+        value = QRect(_SIDE, title.bottom() + 4, title.width(), large)
+        note = title.translated(0, small + large + 8)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(theme.accent if self.hasFocus() else edge)
@@ -74,7 +74,8 @@ class CardView(QAbstractButton):
             font = scaled(self.font(), SMALL)
             used = self._paint_value(painter, value, font, theme)
             if self.change:
-                on_title = QFontMetrics(font).horizontalAdvance(card.title) <= used
+                wide = QFontMetrics(font).horizontalAdvance(card.title)
+                on_title = wide <= max(used, title.width() - 3.7 * small)
                 taken = self._paint_change(painter, title if on_title else value.adjusted(0, large // 4, 0, 0), theme)
                 title.setRight(title.right() - taken * on_title)
             write(painter, title, card.title, font, theme.muted_text)

@@ -7,6 +7,7 @@ from functools import cache, partial
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
 
 from roofline_gui.analysis.advice import Advice, Effort, calculator_steps, workload_steps
@@ -112,6 +113,15 @@ class VerdictPanel(QFrame):
         layout.addLayout(head)
         layout.addWidget(self.scroller, 1)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_rows()
+
+    def _fit_rows(self) -> None:
+        """A whole number of rows fills the panel, so that none is cut through."""
+        least, room = 2 * self.fontMetrics().height() + 9, self.scroller.height()
+        for row in self._made:
+            row.setFixedHeight(min(max(least, room // max(1, room // least)), least + 10))
+
     def _refresh(self, *_: object) -> None:
         session = self._session
         shown = (session.snapshot, session.on_calculator, session.selected, session.visible)
@@ -174,6 +184,7 @@ class VerdictPanel(QFrame):
             self._made.append(row := AdviceRow())
             self._list.insertWidget(self._list.indexOf(self.untried), row)
             row.button.clicked.connect(partial(self._act_on, row))
+            self._fit_rows()
         self.rows = self._made[: len(table.lines)]
         for row, line in zip(self.rows, table.lines, strict=True):
             row.show_line(line)

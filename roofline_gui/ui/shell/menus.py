@@ -1,6 +1,7 @@
 """The table of commands from which the menus, the context menus and the list of shortcuts are made."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Protocol
 
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 from roofline_gui.document.document import Step
 from roofline_gui.document.state import KERNELS
 from roofline_gui.ui.actions import Action, Menu, literal
+from roofline_gui.ui.answers.strip import is_pinned, pin
 from roofline_gui.ui.appearance import APPEARANCES
 from roofline_gui.ui.compare import page
 from roofline_gui.ui.grid import commands
@@ -72,6 +74,15 @@ def _on_focus(workspace: Workspace, text: str, run: Callable[[SheetView], object
     return Action(text, act, f"Ctrl+{chr(key)}")
 
 
+def _pin(workspace: Workspace) -> Action:
+    session, text = workspace.session, "Pin A&bove the Sheet"
+
+    def label() -> str:
+        return "Unpin from A&bove the Sheet" if workspace.grid and is_pinned(session, workspace.grid.address) else text
+
+    return replace(_on_grid(workspace, text, lambda grid: pin(session, grid.address), "Ctrl+Shift+P"), label=label)
+
+
 def cell_menu(workspace: Workspace) -> Menu:
     """What the Edit menu and the context menus share."""
     clipboard, on_grid = workspace.clipboard, partial(_on_grid, workspace)
@@ -88,6 +99,7 @@ def cell_menu(workspace: Workspace) -> Menu:
         on_grid("Move Rows Up", lambda grid: commands.move_rows(grid, -1), "Alt+Shift+Up", commands.has_rows),
         on_grid("Move Rows Do&wn", lambda grid: commands.move_rows(grid, 1), "Alt+Shift+Down", commands.has_rows),
         None,
+        _pin(workspace),
         *workload_dialog.edit_actions(workspace.session, lambda: workspace.grid.address if workspace.grid else None),
     ]
 

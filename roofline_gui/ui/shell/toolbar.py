@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QToolBar, QWidget
 
@@ -51,6 +51,7 @@ class Toolbar(QToolBar):
     def __init__(self, session: Session, menus: Mapping[str, Menu]) -> None:
         super().__init__("Toolbar")
         self.setMovable(False)
+        self.setIconSize(QSize(16, 16))
         self.setAccessibleName("Toolbar")
         self.toggleViewAction().setVisible(False)
         self._commands = {
@@ -69,6 +70,7 @@ class Toolbar(QToolBar):
         for picker, keys in ((self.machine, "Alt+A"), (self.precision, "Alt+P")):
             picker.setToolTip(picker.toolTip() or f"{picker.accessibleName()} ({keys})")
             QShortcut(QKeySequence(keys), self, partial(picker.setFocus, Qt.FocusReason.ShortcutFocusReason))
+            picker.setFixedHeight(self.fontMetrics().height() + 13)
             self.addWidget(picker)
         space = QWidget()
         space.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)

@@ -68,8 +68,8 @@ class MainWindow(QMainWindow):
         sheets.setSpacing(_GAP)
         sheets.addWidget(self.knobs)
         sheets.addWidget(self.workspace, 1)
-        right = _splitter(Qt.Orientation.Vertical, "chart_and_advice", {self.chart: 6130, self.verdict: 3870})
-        across = _splitter(Qt.Orientation.Horizontal, "sheets_and_chart", {left: 6000, right: 4000})
+        right = _splitter(Qt.Orientation.Vertical, "chart_and_advice", {self.chart: 6280, self.verdict: 3720})
+        across = _splitter(Qt.Orientation.Horizontal, "sheets_and_chart", {left: 5900, right: 4100})
         self._splitters = right, across
         foot = QHBoxLayout()
         foot.addWidget(self.workspace.tabs)

@@ -70,7 +70,12 @@ class Charting:
         QTest.mouseRelease(self.view.viewport(), button, modifier, point)
 
     def press(self, name):
-        QTest.mouseClick(self.panel.buttons[name], LEFT)
+        tabs = self.panel.tabs
+        if name in self.panel.buttons:
+            QTest.mouseClick(self.panel.buttons[name], LEFT)
+        else:
+            index = [tabs.tabText(each) for each in range(tabs.count())].index(name)
+            QTest.mouseClick(tabs, LEFT, NONE, tabs.tabRect(index).center())
 
     def run(self, *path):
         """A command of the Chart menu, by the starts of the texts that lead to it."""

@@ -264,7 +264,7 @@ def test_turning_to_the_other_view_is_no_change_to_the_document(qtbot):
     c.press("Time")
     c.session.document.undo()
     assert not c.session.document.modified and c.session.document.undo_name is None
-    assert c.panel.buttons["Time"].isChecked() and "Operational intensity" not in c.words
+    assert c.panel.tabs.currentIndex() == 1 and "Operational intensity" not in c.words
     c.session.open(State())
     assert "Operational intensity" in c.words
 
@@ -280,7 +280,7 @@ def test_a_bar_selects_its_group(qtbot):
     c = Charting(qtbot, cluster_step())
     c.press("Time")
     c.run("Bars By", "Group")
-    assert c.panel.buttons["Time"].isChecked() and not c.panel.buttons["Roofline"].isChecked()
+    assert c.panel.tabs.currentIndex() == 1
     label = next(text for text in c.view.drawing.texts if text.text == "links")
     c.click(QPoint(300, round(label.y)))
     assert c.session.selected.tolist() == [7, 8]
