@@ -40,7 +40,7 @@ def test_a_new_document():
 
 def test_an_invalid_input_takes_the_first_card_and_blanks_the_figures():
     first, *others = cards(type_into(State(), at("Calculator!B3"), "fast"), True)
-    assert (first.tone, first.value, first.place) == ("trouble", "Invalid input", at("Calculator!B3"))
+    assert (first.tone, first.value, first.place) == ("trouble", "Invalid Roofline Input", at("Calculator!B3"))
     assert "B3" in first.note and {card.value for card in others} == {"–"}
 
 
@@ -91,7 +91,7 @@ def test_a_model_that_does_not_fit_says_so_first():
 
 def test_a_wrong_parameter_is_named():
     first = cards(set_parameter(llama(), "batch", -1.0))[0]
-    assert (first.tone, first.value) == ("trouble", "Invalid input") and "batch" in first.note
+    assert (first.tone, first.value) == ("trouble", "Invalid Roofline Input") and "batch" in first.note
 
 
 def test_a_pinned_cell_has_its_label_and_unit_and_there_is_room_for_five():

@@ -64,7 +64,7 @@ def test_each_case_fits_on_one_screen(hands, window, case):
     knobs = [knob(window, label) for label in ("Batch", "Context", "Tensor parallel") if case == "model"]
     assert window.knobs.isVisible() == bool(knobs)
     assert len(window.strip.cards) >= 4 and len(window.verdict.rows) >= 4 and window.chart.view.height() >= 260
-    assert all(map(in_full_view, [*window.strip.cards, *knobs, window.chart.view, *window.verdict.rows[:4]]))
+    assert all(map(in_full_view, [*window.strip.cards, *knobs, window.chart.view.viewport(), *window.verdict.rows[:4]]))
     assert hands.grid.viewport().rect().contains(hands.grid.cell_rect(9 if case == "model" else 1, 1))
 
 

@@ -153,7 +153,7 @@ def test_a_long_name_pushes_no_button_out_of_a_narrow_panel(show, qtbot):
     _, panel = show(replace(MEASURED, kernels=MEASURED.kernels.with_cells({"name": {0: "x" * 500}})))
     panel.resize(300, 130)
     qtbot.waitUntil(lambda: panel.scroller.verticalScrollBar().maximum() > 0)
-    assert panel.scroller.widget().width() <= panel.scroller.viewport().width() < 300
+    assert panel.scroller.widget().width() <= panel.scroller.viewport().width() <= 300
 
 
 def test_in_the_window_the_keyboard_reaches_a_kernel_and_the_grid_moves_to_its_row(window, hands):

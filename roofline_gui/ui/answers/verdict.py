@@ -181,8 +181,9 @@ class VerdictPanel(QFrame):
         self.title.setText(table.title)
         self.basis.setText(table.basis)
         while len(self._made) < len(table.lines):
-            self._made.append(row := AdviceRow())
-            self._list.insertWidget(self._list.indexOf(self.untried), row)
+            self._list.insertWidget(self._list.indexOf(self.untried), row := AdviceRow())
+            self.setTabOrder(self._made[-1].button if self._made else self.scroller, row.button)
+            self._made.append(row)
             row.button.clicked.connect(partial(self._act_on, row))
             self._fit_rows()
         self.rows = self._made[: len(table.lines)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -80,6 +81,8 @@ class ChartPanel(QFrame):
         layout.addLayout(row)
         layout.addWidget(self._stack, 1)
         self.setFocusProxy(self.view)
+        for first, second in pairwise([self.view, self.tabs, *self.buttons.values()]):
+            self.setTabOrder(first, second)
         self._compare_sweeps = self._came_with_compare = False
         session.swept.connect(self._show_lent_sweep)
         session.sweep_closed.connect(self._leave_lent_sweep)
