@@ -274,7 +274,7 @@ def test_a_slider_moves_the_dots_as_it_is_dragged_and_is_one_step(table):
 
 def test_f6_leaves_the_grid_and_comes_back(hands):
     visited = []
-    for _ in range(5):
+    for _ in range(6):
         hands.press("F6")
         visited.append(QApplication.focusWidget())
-    assert (len(set(visited)), visited[-1]) == (5, hands.grid)
+    assert (len(set(visited)), visited[-1]) == (6, hands.grid)

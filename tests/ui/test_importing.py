@@ -281,3 +281,4 @@ def test_a_profile_with_no_machine_asks_for_one(window, samples, monkeypatch):
     assert "Choose the machine" in window.notice.label.text()
     click_notice(window, "Choose Machine…")
     assert window.session.state.measured_on.id == window.session.state.scenario.base.id == "mi300x"
+    assert "Choose" not in " ".join([window.notice.label.text(), *(each.text() for each in window.notice.buttons)])

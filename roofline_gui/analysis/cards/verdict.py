@@ -85,8 +85,9 @@ def _workload_trouble(snapshot: Snapshot, workload: Workload, title: str) -> Car
         needs, has = (
             kind in places and snapshot.value(places[kind]) for kind in ("memory_per_device", "usable_memory")
         )
-        known = isinstance(needs, float) and isinstance(has, float)
-        why = f"A device needs {significant(needs)} GB and has {significant(has)} GB." if known else ""
+        why = ""
+        if isinstance(needs, float) and isinstance(has, float):
+            why = f"A device needs {significant(needs)} GB and has {significant(has)} GB."
         return _trouble(title, "Does not fit in memory", why, places[FITS])
     if STATUS in places and snapshot.totals.left_out and (status := snapshot.text(places[STATUS])) != "OK":
         return _trouble(title, STATUS_WORDS[Status.INVALID], status, places[STATUS])

@@ -26,7 +26,8 @@ class AdviceRow(QWidget):
         self.line = Line("", "", "")
         self.stale = False
         """Whether it is about the document before the last edit, and waits to be replaced."""
-        self.button = QPushButton("Show", self, objectName="narrow")
+        self.button = QPushButton("Show", self)
+        self.button.setObjectName("narrow")
         self.button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     def show_line(self, line: Line) -> None:

@@ -23,6 +23,7 @@ class CardView(QAbstractButton):
         super().__init__()
         self.card = Card("", "", "")
         self.change: Change | None = None
+        self.setAccessibleName("Answer")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setCursor(Qt.CursorShape.PointingHandCursor)

@@ -58,6 +58,7 @@ class VerdictPanel(QFrame):
         self.setAccessibleName("What would help")
         self.setProperty("card", True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.scroller = QScrollArea(widgetResizable=True)
         self._build()
         session.replaced.connect(self._recalculator.cache_clear)
         for signal in (session.changed, session.view_changed, session.selection_changed):
@@ -95,7 +96,7 @@ class VerdictPanel(QFrame):
         self._list.addWidget(self.untried, 0, Qt.AlignmentFlag.AlignLeft)
         self._list.addWidget(self.notes)
         self._list.addStretch()
-        self.scroller = QScrollArea(widgetResizable=True, accessibleName="Advice")
+        self.scroller.setAccessibleName("Advice")
         self.scroller.setFrameShape(QFrame.Shape.NoFrame)
         self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.scroller.setWidget(body)

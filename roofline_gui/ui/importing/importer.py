@@ -19,6 +19,7 @@ from roofline_gui.formats.imported import ReadOptions
 from roofline_gui.formats.tables.draft import Draft
 from roofline_gui.formats.tables.remembered import remember
 from roofline_gui.formula.address import Address
+from roofline_gui.services import preset_updates
 from roofline_gui.services.importing import Incoming, brought_in, questions, start_reading
 from roofline_gui.services.input_files import input_file
 from roofline_gui.services.loading import as_document
@@ -28,7 +29,7 @@ from roofline_gui.ui.importing.dialog import ImportDialog
 from roofline_gui.ui.importing.report import headline, show_report
 from roofline_gui.ui.machines.updating import apply_with_presets, offer
 from roofline_gui.ui.messages import ask, show_error
-from roofline_gui.ui.session import Session
+from roofline_gui.ui.session import Notice, Session
 from roofline_gui.ui.tasks import attempt
 
 _KINDS = {
@@ -140,12 +141,18 @@ class _Import:
         else:
             what = f"the machine {state.scenario.name}" if incoming.is_machine_only else "the Calculator's inputs"
             session.revealing.emit(MACHINES if incoming.is_machine_only else CALCULATOR)
-        advice = " Choose the machine that it ran on." if incoming.lacks_machine(session.state) else ""
-        text = headline(f"{verb} {what} from {self._path.name}.{advice}", incoming.imported.report)
-        if verb == "Opened":
-            offer(session, text, list(self._actions(incoming)))
+
+        def notice() -> Notice | None:
+            if incoming.has_kernels and not len(session.state.kernels):
+                return None
+            advice = " Choose the machine that it ran on." if incoming.lacks_machine(session.state) else ""
+            text = headline(f"{verb} {what} from {self._path.name}.{advice}", incoming.imported.report)
+            return text, list(self._actions(incoming))
+
+        if verb == "Opened" and preset_updates.offered(session.state) and (now := notice()):
+            offer(session, *now)
         else:
-            session.notice.emit(text, list(self._actions(incoming)))
+            session.live_notice.emit(notice)
 
     def _pick_preset(self) -> None:
         from roofline_gui.ui.importing.machine_question import choose_machine

@@ -43,7 +43,8 @@ _TABS = {
 
 class ChartPanel(QFrame):
     def __init__(self, session: Session, parent: QWidget | None = None) -> None:
-        super().__init__(parent, accessibleName="Chart panel")
+        super().__init__(parent)
+        self.setAccessibleName("Chart panel")
         self.setProperty("card", True)
         self.session = session
         self.chart = chart = Chart(session, self)
@@ -51,7 +52,8 @@ class ChartPanel(QFrame):
         self.view.menu_wanted.connect(self._show_menu)
         self.buttons: dict[str, QToolButton] = {}
         self._checks: dict[str, Callable[[], bool]] = {}
-        self.tabs = QTabBar(expanding=False, usesScrollButtons=False, accessibleName="Charts")
+        self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
+        self.tabs.setAccessibleName("Charts")
         self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for title, tip in _TABS.values():
             self.tabs.setTabToolTip(self.tabs.addTab(title), tip)
@@ -81,7 +83,8 @@ class ChartPanel(QFrame):
         layout.addLayout(row)
         layout.addWidget(self._stack, 1)
         self.setFocusProxy(self.view)
-        for first, second in pairwise([self.view, self.tabs, *self.buttons.values()]):
+        order: list[QWidget] = [self.view, self.tabs, *self.buttons.values()]
+        for first, second in pairwise(order):
             self.setTabOrder(first, second)
         self._compare_sweeps = self._came_with_compare = False
         session.swept.connect(self._show_lent_sweep)

@@ -27,7 +27,7 @@ class StatusBar(QStatusBar):
         self._later = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._later.timeout.connect(self._add_up)
         workspace.session.message.connect(self._say)
-        self.messageChanged.connect(lambda text: text or self.figures.show())
+        self.messageChanged.connect(lambda text: None if text else self.figures.show())
         workspace.session.view_changed.connect(self._follow)
         workspace.editing.active_changed.connect(lambda: self._follow())
 
