@@ -40,7 +40,7 @@ def add_input_flags(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FIELD=COLUMN[:UNIT]",
-        help="say what a column is: name, group, count, precision, flops, bytes, bytes.ROLE, time, intensity, "
+        help="say what a column is: name, group, count, precision, kind, flops, bytes, bytes.ROLE, time, intensity, "
         "performance or bandwidth; own to keep it as it is, skip to leave it out. COLUMN may be A+B, and UNIT may "
         "end in total or each. Also decimal=comma or decimal=point",
     )

@@ -109,7 +109,7 @@ def read_entry(text: str, spec: Spec, decimal: str = ".") -> Cell:
         return entry or None
     if spec.holds_text:
         meant = (spec.spelling(entry) or entry).replace("_", " ").lower()
-        return next((choice for choice in spec.choices if choice.lower() == meant), entry)
+        return next((choice for choice in spec.choices if choice.lower().replace("_", " ") == meant), entry)
     if decimal == "." and _PLAIN_NUMBER.fullmatch(entry) and not (spec.unit and spec.unit.kind is Kind.SHARE):
         return float(entry)
     price = split_price(entry) if spec.money else None

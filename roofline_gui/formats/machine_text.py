@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from roofline_gui.core.display import format_quantity, general
 from roofline_gui.core.fields import field_key
+from roofline_gui.core.kinds import PROFILES, figures_of
 from roofline_gui.core.machine import MEMORY, Machine, role_title
 from roofline_gui.core.precision import precision_label
 from roofline_gui.core.units import NUMBER, Kind
@@ -39,6 +40,13 @@ def figure_rows(machine: Machine) -> Iterator[tuple[str, str, str]]:
             yield "  sustained", figure_text(key, machine.achieved[key]), str(machine.sources.get(ACHIEVED + key, ""))
     if machine.topology:
         yield figure_title(machine, "topology"), machine.topology, str(machine.sources.get("topology", ""))
+    for profile, title in PROFILES.items():
+        keys = {name: f"{profile}.{name}" for name in figures_of(profile) if f"{profile}.{name}" in machine.expected}
+        texts = {name: figure_text(f"expected.{key}", machine.expected[key]) for name, key in keys.items()}
+        if error := texts.pop("error", None):
+            figures = ", ".join(f"{name.replace('_', ' ')} {text}" for name, text in texts.items())
+            source = machine.sources.get(f"expected.{profile}.error", "")
+            yield f"Expected: {title}", f"error {error}", f"{figures}. {source}".rstrip()
 
 
 def headline(machine: Machine) -> str:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.expected import shares_of_sustained
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import EXAMPLE_MACHINE, Machine, Source
 from roofline_gui.core.precision import precision_label
@@ -144,11 +145,12 @@ def sustained_words(machine: Machine) -> str:
 
 
 def with_sustained_figures(machine: Machine) -> Machine:
-    """The same device, with its published sustained rates in place of the data sheet's. Other figures stay."""
+    """The same device, with its published sustained rates in place of the data sheet's. Other roofs stay."""
     if not machine.achieved:
         raise RooflineError(f"{machine.name} has no published sustained figure.")
-    changed, rated = machine.with_figures(machine.achieved), machine.figures()
-    sources = {key: source for key, source in changed.sources.items() if not key.startswith(ACHIEVED)}
+    rated, shares = machine.figures(), shares_of_sustained(machine, machine.achieved)
+    changed = machine.with_figures({**machine.achieved, **shares})
+    sources = {key: source for key, source in machine.sources.items() if not key.startswith(ACHIEVED)}
     for key in machine.achieved:
         source = machine.sources.get(ACHIEVED + key, Source("measured"))
         notes = (source.note, f"the data sheet's figure is {machine_toml.written(key, rated[key])}")

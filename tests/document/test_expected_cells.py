@@ -12,12 +12,15 @@ from roofline_gui.analysis.steps import finish
 from roofline_gui.analysis.sweep import SweepSetup, sweeping
 from roofline_gui.core.machine import EXAMPLE_MACHINE
 from roofline_gui.document.batch import Batch
+from roofline_gui.document.edits import type_into
 from roofline_gui.document.machine_edits import add_machine, pick_machine, set_figures
 from roofline_gui.document.recalculation import evaluate
-from roofline_gui.document.state import Parameter, Scenario, State, table_of
+from roofline_gui.document.state import KERNELS, Parameter, Scenario, State, table_of
 from roofline_gui.document.table import Table
 from roofline_gui.document.totals_line import split_line, totals_line
 from roofline_gui.formats.json_report import workload_json
+from roofline_gui.formats.presets import with_sustained_figures
+from roofline_gui.formula.address import Address
 from roofline_gui.formula.parse import Formula
 from tests.core.test_expected import MACHINE
 from tests.support import at
@@ -81,3 +84,14 @@ def test_the_calculator_has_it_unless_the_users_cells_stand_there():
     assert evaluate(state).value(at("B18")) == approx(0.01 + (60**2 + 128**2) ** 0.5)
     mine = evaluate(replace(state, free={at("A18")[1:]: "mine"}))
     assert (mine.value(at("A18")), mine.value(at("B18"))) == ("mine", None)
+
+
+def test_a_kind_may_be_typed_in_any_spelling():
+    address = Address(KERNELS, 1, evaluate(STATE).book.kernels.index["kind"])
+    assert type_into(STATE, address, "Attention decode").kernels["kind"][0] == "attention_decode"
+
+
+def test_published_sustained_rates_are_not_counted_twice():
+    machine = with_sustained_figures(replace(MACHINE, achieved={"peak.bf16": 0.6e12, "bandwidth.memory": 0.9e12}))
+    total = evaluate(pick_machine(STATE, machine)).totals
+    assert (total.time, total.expected_time) == approx((0.032 / 0.9, 0.054))

@@ -83,7 +83,8 @@ class MachineSheet(Sheet):
         if key not in cells:
             published = f"Published sustained figure: {general(sustained)}." if key in base.achieved else ""
             lender = key.startswith(EXPECTED) and base.borrowed_from.get(key.split(".")[1])
-            return base.sources.get(key), f"Borrowed from {lender}." if lender else published
+            is_untold = lender and lender not in str(base.sources.get(key))
+            return base.sources.get(key), f"Borrowed from {lender}." if is_untold else published
         if isinstance(typed := constant(cells[key]), float) and math.isclose(typed, sustained):
             return base.sources.get(f"achieved.{key}"), "This is the published sustained figure."
         preset = as_text(constant(self._presets[index].get(key)))

@@ -32,6 +32,7 @@ ROWS = [
             cycle([None, "shared", "hidden"]),
         )
     ),
+    {"name": "another spelling", "flops": 30, MEM: 0.1, "kind": "Attention Decode"},
     collective("engine's", "all-reduce", 4, kind="custom_collective"),
     collective("engine's, across domains", "all-reduce", 16, kind="custom_collective"),
     collective("gradients", "all-reduce", 8, payload=900, kind="gemm", launch="hidden"),

@@ -168,4 +168,5 @@ class Export:
 def _known_spelling(text: str, spec: Spec) -> str:
     """The formulas know `FP16`, and not `float16` as the core does."""
     meant = (spec.spelling(text) or "").replace("_", " ") if spec.choices else None
-    return next((choice for choice in spec.choices if choice.lower() == meant != text.lower()), text)
+    found = next((choice for choice in spec.choices if choice.lower().replace("_", " ") == meant), text)
+    return text if found.lower() == text.lower() else found

@@ -19,6 +19,7 @@ from roofline_gui.document.sheets.machines import FIRST_MACHINE
 from roofline_gui.formats.workbook.kernel_columns import REMARKS_HEADING
 from roofline_gui.formats.workbook.writing.export import Export
 from roofline_gui.formats.workbook.writing.sheet_xml import WrittenCell
+from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.values import Value
 
 ANALYSIS, ABOUT = "Analysis", "About"
@@ -148,7 +149,9 @@ def _sources(export: Export) -> Iterator[Line]:
         for row, line in enumerate(sheet.lines):
             value = export.snapshot.value(sheet.address(line.key, index))
             # The figures of a profile share one source, which is listed with its error.
-            if line.key.startswith(EXPECTED) and not line.key.endswith(".error") and line.key not in scenario.cells:
+            is_typed = not isinstance(scenario.cells.get(line.key), Formula | None)
+            is_listed = is_typed or (line.key.endswith(".error") and line.key not in scenario.cells)
+            if line.key.startswith(EXPECTED) and not is_listed:
                 continue
             if line.spec.editable and value is not None and (source := sheet.source(row, FIRST_MACHINE + index)):
                 family = {"peak": " peak", "bandwidth": " bandwidth"}.get(field_key(line.key).family, "")
