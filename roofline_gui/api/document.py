@@ -1,7 +1,7 @@
 """The document that `open`, `build` and `new` return."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import NoReturn, Self
+from typing import TYPE_CHECKING, NoReturn, Self
 
 from roofline_gui.api import arguments
 from roofline_gui.api.arguments import Amount, FileName, MachineName, Number
@@ -9,6 +9,7 @@ from roofline_gui.api.refusals import refusing
 from roofline_gui.api.shown import Shown, Study
 from roofline_gui.core.display import exact
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.units import MS
 from roofline_gui.document.cells import entry_text
 from roofline_gui.document.edits import type_into
 from roofline_gui.document.machine_edits import pick_machine, pick_measured_machine
@@ -16,6 +17,9 @@ from roofline_gui.formula.values import CellError
 from roofline_gui.services.analyzing import analyze
 from roofline_gui.services.editing import address_of, with_kernel
 from roofline_gui.services.loading import Loaded
+
+if TYPE_CHECKING:
+    from roofline_gui.api.calibration import CalibratedMachine
 
 _LONGEST_TIMING_S = 3600
 
@@ -149,6 +153,21 @@ class RooflineDocument(Shown):
         if not 0 < (budget := arguments.number("seconds", seconds)) <= _LONGEST_TIMING_S:
             raise arguments.wrong("seconds", f"above zero and at most {_LONGEST_TIMING_S}", seconds)
         return self._become(with_timed_kernel(self.loaded, cells, function, budget))
+
+    @refusing
+    def calibrate(self, *, step: Amount | None = None, name: str | None = None) -> "CalibratedMachine":
+        """The document's machine, with its expected times fitted to the measured rows.
+
+        With `step`, the measured time of the whole workload, they are scaled to that. The document does not change.
+        """
+        from roofline_gui.api.calibration import CalibratedMachine
+        from roofline_gui.services.calibrating import calibrate
+
+        seconds = None if step is None else arguments.amount("step", step, MS, zero_allowed=False) * MS.scale
+        inputs = self.loaded.inputs
+        title = (arguments.optional(arguments.text, "name", name) or "").strip()
+        origin = inputs[0].path.name if inputs else ""
+        return CalibratedMachine(calibrate(self.loaded.snapshot, seconds, title, origin), inputs)
 
     @refusing
     def compare(

@@ -15,6 +15,7 @@ COMMANDS = {
     "sweep": "a workload over a range of one parameter",
     "machines": "list the presets, or show one machine",
     "measure": "measure this computer",
+    "calibrate": "fit a machine's expected times to your measurements",
 }
 """A command's module has `configure(parser)` and `run(args)`, which returns the exit status."""
 
@@ -35,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             "roofline",
             usage="roofline [FILE] [options]\n       roofline COMMAND [options]",
             description="A roofline calculator that works like a spreadsheet. With no command, it opens the window.",
-            epilog="commands:\n" + "\n".join(f"  {command:<10}{help}" for command, help in COMMANDS.items()),
+            epilog="commands:\n" + "\n".join(f"  {command:<11}{help}" for command, help in COMMANDS.items()),
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
         parser.add_argument("--version", action="version", version=f"roofline {__version__}")

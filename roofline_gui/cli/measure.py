@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         show_json(report)
     else:
-        show(machine.name, *_tables(measured))
+        show(machine.name, *_tables(measured), *filter(None, [measured.calibration_text()]))
     for path in args.outputs:
         write_machine(machine, path, report)
     if args.save:

@@ -1,4 +1,4 @@
-"""The timed loops. They run in a process of their own, whose BLAS has been told to start no threads."""
+"""The timed loops. They run in a process of their own, whose BLAS has been told how many threads to start."""
 
 import json
 import os
@@ -9,11 +9,13 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import cycle
+from timeit import timeit
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from roofline_gui.measure.calls import Call
 from roofline_gui.measure.plan import COPY, READ, REPEATS, Probe
 
 Step = Callable[[], int]
@@ -24,6 +26,7 @@ _ROW = 2048
 _LEAST_ROWS = 512
 """numpy lets go of the GIL only for a call with more than 500 results. With fewer, the threads would take turns."""
 _CALL_BYTES = 2**25
+_SHORTEST_BATCH_S = 1e-4
 
 
 def product_step(precision: str, order: int = MATRIX_ORDER) -> Step:
@@ -118,9 +121,24 @@ def _timed(probe: Probe, workers: list[_Worker]) -> dict[str, Any]:
     return {"rate": sum(rates), "cpu_share": sum(shares) / len(shares)}
 
 
+def _shortest(call: Callable[[], object], seconds: float) -> float:
+    """The time of a call in the best of many short batches, since whatever disturbs one only slows it."""
+    call()
+    end, size, times = time.perf_counter() + seconds, 1, list[float]()
+    while len(times) < 2 or time.perf_counter() < end:
+        took = timeit(call, number=size)
+        times.append(took / size)
+        size *= 2 if took < _SHORTEST_BATCH_S else 1
+    return min(times)
+
+
 def serve() -> int:
-    """Read a plan from standard input, and print a line of JSON for each repeat of each probe."""
+    """Read a plan from standard input, and print a line of JSON for each call, or each repeat of each probe."""
     plan = json.loads(sys.stdin.readline())
+    if "calls" in plan:
+        for fields in plan["calls"]:
+            print(json.dumps({"seconds": _shortest(Call(*fields).prepared(), plan["seconds"])}), flush=True)
+        return 0
     probes = [Probe(*fields) for fields in plan["probes"]]
     workers = [_Worker(index, cpu, probes) for index, cpu in enumerate(plan["cores"])]
     for worker in workers:

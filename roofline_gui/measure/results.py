@@ -5,10 +5,13 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import NamedTuple
 
+from roofline_gui.analysis.calibration import Calibration, errors_of, fit_to_rows
 from roofline_gui.core.display import counted, format_quantity, general
 from roofline_gui.core.machine import MEMORY, Machine, Source, Tier, role_title
 from roofline_gui.core.precision import precision_label
+from roofline_gui.core.roofline import evaluate
 from roofline_gui.core.units import Kind
+from roofline_gui.measure.calls import Timed, as_kernels
 from roofline_gui.measure.plan import COPY, PRODUCTS, READ, Probe
 from roofline_gui.measure.system import System
 
@@ -79,6 +82,8 @@ class Measurement:
     """The share of the time for which the threads had their cores."""
     notes: tuple[str, ...] = ()
     day: date = field(default_factory=date.today)
+    timings: tuple[Timed, ...] = ()
+    """Of the calls that calibrate the expected time."""
 
     @property
     def thread_counts(self) -> list[int]:
@@ -100,8 +105,8 @@ class Measurement:
         found = list(self.notes)
         if self.cpu_share < _BUSY:
             found.append(
-                f"Other work took {1 - self.cpu_share:.0%} of the processor's time, so these roofs may be too low. "
-                "Measure again when the computer is idle."
+                f"Other work took {1 - self.cpu_share:.0%} of the processor's time, so these roofs may be too low "
+                "and the expected times wrong. Measure again when the computer is idle."
             )
         elif unsteady := sum(reading.spread > _UNSTEADY for reading in self.roofs):
             found.append(
@@ -111,6 +116,27 @@ class Measurement:
         return found
 
     def machine(self, threads: int | None = None) -> Machine:
+        """The roofs of that many threads, with an expected time where calls were timed."""
+        calibration = self._calibration(threads)
+        return calibration.machine if calibration else self._roofs_machine(threads)
+
+    def calibration_text(self, threads: int | None = None) -> str:
+        calibration = self._calibration(threads)
+        if not calibration or not (error := errors_of([each.held_out for each in calibration.kinds])):
+            return ""
+        return (
+            f"The expected time is fitted to {sum(each.sizes for each in calibration.kinds)} numpy products and "
+            f"elementwise calls. On calls held out it is {error.median:.0%} off at the median, and {error.p90:.0%} at "
+            "the 90th percentile. Data that stays in a cache moves faster than expected."
+        )
+
+    def _calibration(self, threads: int | None) -> Calibration | None:
+        threads = threads or self.thread_counts[0]
+        timings = [each for each in self.timings if each.threads == threads or not each.call.is_product]
+        origin = f"of numpy's products on {counted(threads, 'thread')} and its elementwise functions, which use one"
+        return fit_to_rows(evaluate(as_kernels(timings), self._roofs_machine(threads)), origin) if timings else None
+
+    def _roofs_machine(self, threads: int | None) -> Machine:
         """The faster of reading and copying is the memory roof. The other is a ceiling, as are one thread's limits."""
         threads = threads or self.thread_counts[0]
         found: dict[str, Reading] = {}

@@ -1,14 +1,17 @@
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from roofline_gui.core import Kernels, evaluate
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.progress import Cancelled
 from roofline_gui.formats.machine_files import find_machine
 from roofline_gui.measure import child, runner
+from roofline_gui.measure.calls import Call, Timed, elementwise_calls, product_calls
 from roofline_gui.measure.plan import REPEATS, make_plan
 from tests.measuring import GIB, KIB, MIB, computer, measurement
 
@@ -95,6 +98,7 @@ def test_the_command_measures_and_saves(cli, small, tmp_path):
     assert all(len(reading["repeats"]) == REPEATS and reading["best"] > 0 for reading in run.json["readings"])
     assert find_machine("desk").peaks == find_machine(tmp_path / "desk.toml").peaks == run.json["peaks"]
     assert find_machine("desk").sources["peak.fp64"].basis == "measured"
+    assert find_machine("desk").sources["expected.gemm_32.error"].basis == "measured"
 
 
 def test_a_frozen_program_runs_itself(small, monkeypatch):
@@ -123,3 +127,22 @@ def test_a_child_that_dies_is_reported(small, monkeypatch):
     monkeypatch.setattr(runner, "child_command", lambda: [sys.executable, "-c", "raise MemoryError('none left')"])
     with pytest.raises(RooflineError, match="failed: MemoryError: none left"):
         runner.measure()
+
+
+def test_products_calibrate_their_own_thread_count_and_elementwise_calls_both():
+    """Each product at half its peak, and every other call at 5 GB/s; all after 1 µs."""
+    products = [(call, threads) for call in product_calls()[:14] for threads in (1, 4)]
+    timings = [Timed(c, n, 1e-6 + c.flops / (n * {"fp64": 25e9, "fp32": 50e9}[c.precision])) for c, n in products]
+    timings += [Timed(call, 1, 1e-6 + call.bytes / 5e9) for call in elementwise_calls(GIB)]
+    measured = replace(measurement(), timings=tuple(timings))
+    unseen = Kernels.of([2e9, 1e8], [24e6, 2.4e9], kind=["gemm", "elementwise"])
+    for threads, product in ((1, 0.08), (4, 0.02)):
+        assert evaluate(unseen, measured.machine(threads)).expected_time == pytest.approx([product, 0.48], rel=0.06)
+    assert "fitted to 26 numpy" in measured.calibration_text() and not measurement().machine().expected
+
+
+def test_a_call_counts_what_it_touches():
+    for call, flops in ((Call("matmul", "fp32", 2, 3, 5), 60), (Call("add", "fp64", 7), 7)):
+        prepared = call.prepared()
+        assert prepared() is prepared.args[-1]
+        assert (call.flops, call.bytes) == (flops, sum(array.nbytes for array in prepared.args))

@@ -32,7 +32,6 @@ from roofline_gui.document.built.labels import in_groups
 from roofline_gui.document.snapshot import Snapshot
 
 LEADERS = 5
-_ABOVE = (explain.ABOVE_ROOF, explain.ABOVE_RING)
 _NOTABLE = 0.1
 """A share of the time below which a kind of kernel, or the cost of launches, gets no remedy of its own."""
 
@@ -161,11 +160,11 @@ def workload_findings(advice: Advice, results: Results, totals: Totals, table_ro
         warnings=(
             *_left_out(results),
             *(_measurements(results, totals) if measured else ()),
-            *(f"{counted(rows, 'kernel')}: {text}" for text, rows in remarks if text in _ABOVE),
+            *(f"{counted(rows, 'kernel')}: {text}" for text, rows in remarks if text in explain.ABOVE),
         ),
         most_headroom=headroom,
         most_time=() if headroom else leaders(results.total_time, results.share_of_time, lambda _: ""),
-        notes=tuple(f"{counted(rows, 'kernel')}: {text}" for text, rows in remarks if text not in _ABOVE),
+        notes=tuple(f"{counted(rows, 'kernel')}: {text}" for text, rows in remarks if text not in explain.ABOVE),
     )
 
 

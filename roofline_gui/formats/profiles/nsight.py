@@ -12,6 +12,7 @@ from roofline_gui.core.errors import RooflineError, check_size
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.precision import PRECISIONS, precision_label
 from roofline_gui.formats.imported import Imported, ReadOptions, Report
+from roofline_gui.formats.profiles.kernel_names import kind_by_name
 from roofline_gui.formats.profiles.nsight_counts import INSTRUCTIONS, Counts, capability, count, instruction_metric
 from roofline_gui.formats.profiles.nsight_layouts import Launch, Launches, OutOfOrder
 from roofline_gui.formats.profiles.nsight_roofs import own_roofs
@@ -85,6 +86,7 @@ class _Fold:
             "time": mean["time"],
             "count": self.launches,
             "precision": precision,
+            "kind": kind_by_name(self.name),
             "undercounted": self.first.undercounted,
             "note": " ".join(filter(None, notes)),
             **{f"own.{_title(*kind)} (GFLOP)": mean.get(kind, math.nan) / 1e9 for kind in kinds},

@@ -100,6 +100,7 @@ def _figures(operator: Operator | None, kernel: Kernel | None) -> Row:
         "bytes.memory": operator.bytes,
         "precision": precision,
         "group": operator.kind or _NOT_COUNTED,
+        "kind": operator.kernel_kind,
         "note": operator.note,
         **launched,
     }

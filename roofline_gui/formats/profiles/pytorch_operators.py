@@ -1,5 +1,6 @@
 """The FLOPs and the least bytes of PyTorch's operators, from the shapes and types of their inputs."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import zip_longest
@@ -15,6 +16,8 @@ _SCALAR_TYPE_BYTES = {5: 2, 6: 4, 15: 2}
 
 SOFTMAX_FLOPS, NORM_FLOPS = 5, 7
 
+_ACTIVATION = re.compile(r"aten::(\w*lu|sigmoid|tanh|mish|softplus|hard[a-z]+|threshold)(_|_backward)?")
+
 
 class Operator(NamedTuple):
     """One call. Those with the same shapes and work are equal."""
@@ -27,6 +30,8 @@ class Operator(NamedTuple):
     bytes: float | None = None
     precision: str | None = None
     note: str = ""
+    kernel_kind: str | None = None
+    """One of `core.kinds.KINDS`, where the expected time has figures for such an operator."""
 
     @property
     def opaque(self) -> bool:
@@ -40,6 +45,7 @@ class _Cost(NamedTuple):
     bytes: int
     precision: str | None
     note: str = ""
+    kernel_kind: str | None = None
 
 
 def _product(inputs: Inputs, first: int = 0, summed: bool = False, scaled: bool = False) -> _Cost:
@@ -58,7 +64,9 @@ def _product(inputs: Inputs, first: int = 0, summed: bool = False, scaled: bool 
         raise Uncountable("No machine has a peak for integers of this width.")
     result = (1 if summed else prod(batch)) * m * n * size
     flops = 2 * prod(batch) * m * n * k * (2 if precision == "fp4" else 1)  # FP4 is stored in pairs.
-    return _Cost(f"{a}x{b}", flops, a.bytes + b.bytes + result + (inputs.bytes(0) if first else 0), precision)
+    return _Cost(
+        f"{a}x{b}", flops, a.bytes + b.bytes + result + (inputs.bytes(0) if first else 0), precision, kernel_kind="gemm"
+    )
 
 
 def _recorded(inputs: Inputs, index: int, length: int = 1) -> list[int]:
@@ -120,7 +128,8 @@ def _attention(
     # The backward pass works out the scores again, and then four gradients.
     per_score = (6 * depth + 4 * v.shape[3] if backward else 2 * depth + 2 * v.shape[3]) + SOFTMAX_FLOPS
     moved = (q.bytes + k.bytes + v.bytes + batch * heads * queries * v.shape[3] * q.size) * (1 + backward)
-    return _Cost(f"{q} over {k}", batch * heads * scores * per_score, moved + inputs.bytes(mask), q.precision, note)
+    flops, kind = batch * heads * scores * per_score, "attention_decode" if queries == 1 else "attention_prefill"
+    return _Cost(f"{q} over {k}", flops, moved + inputs.bytes(mask), q.precision, note, kind)
 
 
 def _pointwise(inputs: Inputs, arity: int, flops: int = 1, result_size: int | None = None, reads: int = 0) -> _Cost:
@@ -133,7 +142,9 @@ def _pointwise(inputs: Inputs, arity: int, flops: int = 1, result_size: int | No
     moved = sum(tensor.bytes for tensor in operands[reads:] if tensor.shape or tensor is widest)
     work = flops * elements if widest.precision else 0
     words = " ".join(str(tensor) for tensor in operands if tensor.shape)
-    return _Cost(words, work, moved + elements * (result_size or widest.size), widest.precision)
+    return _Cost(
+        words, work, moved + elements * (result_size or widest.size), widest.precision, kernel_kind="elementwise"
+    )
 
 
 def _pass_over(inputs: Inputs, flops: int, reads: int = 1) -> _Cost:
@@ -252,7 +263,9 @@ def _operator(name: str, inputs: Inputs) -> Operator:
         try:
             cost = rule(inputs)
             label = f"{name} {cost.shapes}".rstrip()
-            return Operator(name, label, kind, float(cost.flops), float(cost.bytes), cost.precision, cost.note)
+            by_name = "norm" if "_norm" in name else "activation" if _ACTIVATION.fullmatch(name) else None
+            figures = float(cost.flops), float(cost.bytes), cost.precision
+            return Operator(name, label, kind, *figures, cost.note, by_name or cost.kernel_kind)
         except Uncountable as reason:
             note = str(reason)
         except (ValueError, IndexError, TypeError, ArithmeticError):

@@ -33,6 +33,12 @@ def _update_presets(session: Session) -> None:
     review(session)
 
 
+def _calibrate(session: Session) -> None:
+    from roofline_gui.ui.machines.calibrating import calibrate_machine
+
+    calibrate_machine(session)
+
+
 def _show_last_column(session: Session) -> None:
     session.revealing.emit(session.snapshot.book.machines.address("name", len(session.state.machines) - 1))
 
@@ -140,6 +146,7 @@ def actions(session: Session) -> list[Action | None]:
         None,
         Action("&Import Roofs…", lambda: _dialog("import_roofs", session)),
         Action("&Measure This Computer…", lambda: _measure(session)),
+        Action("Ca&librate to Measurements…", lambda: _calibrate(session)),
         Action(
             "Assig&n the Measurements to This Machine",
             lambda: session.apply("Assign the measurements", edits.assign_measurements),

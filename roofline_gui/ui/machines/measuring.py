@@ -50,9 +50,10 @@ class MeasuredDialog(QDialog):
         self.threads.addItems([counted(count, "thread") for count in measured.thread_counts])
         self.name = QLineEdit(self._machine().name)
         self.name.setAccessibleName("Name")
-        self.threads.currentIndexChanged.connect(self._rename)
+        self.threads.currentIndexChanged.connect(self._follow_threads)
         self.keep = QCheckBox("&Save it among my presets too")
         self.keep.setChecked(True)
+        self.calibration = plain_label(measured.calibration_text(), wrap=True)
         self.warnings = plain_label("\n".join(measured.warnings), wrap=True)
         self.warnings.setStyleSheet(f"color: {current_theme().fault_text.name()}")
 
@@ -71,6 +72,7 @@ class MeasuredDialog(QDialog):
         form.addRow("", self.keep)
         layout.addLayout(results, 1)
         layout.addWidget(plain_label(_METHOD, wrap=True))
+        layout.addWidget(self.calibration)
         layout.addWidget(self.warnings)
         layout.addLayout(form)
         layout.addWidget(buttons)
@@ -81,7 +83,8 @@ class MeasuredDialog(QDialog):
     def _machine(self) -> Machine:
         return self._measured.machine(self._measured.thread_counts[self.threads.currentIndex()])
 
-    def _rename(self) -> None:
+    def _follow_threads(self, index: int) -> None:
+        self.calibration.setText(self._measured.calibration_text(self._measured.thread_counts[index]))
         if not self.name.isModified():
             self.name.setText(self._machine().name)
 
