@@ -124,7 +124,8 @@ def _reduced_in_switch(results: Results, rows: Rows | slice) -> Mask:
         return np.zeros(len(above), bool)
     g, times = results.members[rows], {key: time[rows] for key, time in results.times.items()}
     times["scaleup"] = times["scaleup"] * (g + 1) / (2 * (g - 1))
-    return above & (results.measured_time[rows] >= reduce(np.fmax, times.values(), np.array(results.machine.latency)))
+    explained: Mask = results.measured_time[rows] >= reduce(np.fmax, times.values(), np.array(results.machine.latency))
+    return above & explained
 
 
 def remarks(results: Results, rows: Rows | slice = slice(None)) -> list[tuple[str, Mask]]:

@@ -173,7 +173,7 @@ TOTALS = (
     ),
     Total(
         "workload_time_overlapped",
-        _result("With full overlap", MS, "Only this figure can never be beaten."),
+        _result("With full overlap", MS, "The best case with all link traffic hidden behind the rest."),
         lambda totals: totals.time_overlapped,
         _overlapped,
     ),

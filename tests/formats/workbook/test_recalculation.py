@@ -21,7 +21,8 @@ from tests.support import at
 _TWO = (MACHINES["full"], MACHINES["example"])
 DOCUMENTS = {
     **{name: edge_cases(name) for name in MACHINES},
-    "compared": edge_cases("derated", "no scale-up", "host only", "mesh", "torus"),
+    "compared": edge_cases("derated", "no scale-up", "host only"),
+    "topologies": edge_cases("full", "mesh", "torus"),
     "calculator": replace(edge_cases(*MACHINES), kernels=Table.of({})),
     "plain": State(kernels=table(PLAIN_ROWS), machines=_TWO).with_roles_listed(),
     "formulas": with_formulas(),
