@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,13 +18,19 @@ from roofline_gui.core import explain
 from roofline_gui.core.display import counted, general
 from roofline_gui.core.kernels import Codes, Floats, Kernels, Mask
 from roofline_gui.core.machine import Machine
+from roofline_gui.core.money import are_mixed
 from roofline_gui.core.precision import PRECISIONS, precision_label
 from roofline_gui.core.roofline import Results, Status
 from roofline_gui.core.workload import Totals
 from roofline_gui.document import expected_remarks
+from roofline_gui.document.currency import currency_of
 from roofline_gui.document.machine_rows import Setup
+from roofline_gui.document.sheets.summary import VALUE
 from roofline_gui.document.snapshot import Snapshot
+from roofline_gui.document.state import SUMMARY
 from roofline_gui.document.workloads import fit_in_memory
+from roofline_gui.formula.address import Address
+from roofline_gui.formula.values import Value
 
 _SIXTEEN_BIT = [PRECISIONS.index(precision) for precision in ("fp16", "bf16")]
 
@@ -49,6 +56,8 @@ class Outcome:
     """False only where the Summary says that a workload is too large for the machine's memory."""
     expected_speedup: float = math.nan
     """As `speedup`, by the expected times. NaN unless both machines have one."""
+    currency: str = ""
+    """That of its price, and so of its costs."""
 
     @property
     def machine(self) -> Machine:
@@ -85,6 +94,15 @@ class KernelTimes:
         return differs
 
 
+class OwnRow(NamedTuple):
+    """A row that the user added to Summary."""
+
+    title: str
+    unit: str
+    values: tuple[Value, ...]
+    """With each machine active."""
+
+
 @dataclass(frozen=True, eq=False)
 class Comparison:
     kernels: Kernels
@@ -98,6 +116,7 @@ class Comparison:
     facts: tuple[Measure, ...]
     notes: tuple[str, ...]
     """About the whole comparison. Each outcome has its own as well."""
+    own_rows: tuple[OwnRow, ...] = ()
 
     @cached_property
     def flips(self) -> tuple[Mask, ...]:
@@ -114,21 +133,55 @@ def compare(snapshot: Snapshot, columns: Sequence[int] | None = None) -> Compari
     return finish(comparing(snapshot, columns))
 
 
+def usable_baseline(snapshot: Snapshot) -> int:
+    """The document's baseline, unless another of its machines can run more of the rows: then the first such."""
+    state, kernels = snapshot.state, workload(snapshot)
+
+    def lacking(index: int) -> int:
+        return int(np.count_nonzero(results_without(kernels, snapshot.setups[index], ()).status == Status.CANNOT_RUN))
+
+    if len(state.machines) == 1 or not lacking(state.baseline):
+        return state.baseline
+    return min([state.baseline, *range(len(state.machines))], key=lacking)
+
+
+def _own_cells(snapshot: Snapshot) -> list[Address]:
+    """The values on Summary that no builder made."""
+    table, offset = snapshot.state.summary, snapshot.book.summary.offset
+    built = {fact.key for each in snapshot.state.workloads for fact in each.facts}
+    rows = (row for row in range(len(table)) if table["value"][row] is not None and table["key"][row] not in built)
+    return [Address(SUMMARY, offset + row, VALUE) for row in rows]
+
+
+def _own_row(snapshot: Snapshot, cell: Address, values: Sequence[Value]) -> OwnRow:
+    title, unit = (snapshot.text(cell._replace(column=VALUE + side)) for side in (-1, 1))
+    return OwnRow(title or str(cell), unit, tuple(values))
+
+
 def comparing(snapshot: Snapshot, columns: Sequence[int] | None = None) -> Steps[Comparison]:
     state, kernels = snapshot.state, workload(snapshot)
-    columns = tuple(columns or sorted(range(len(state.machines)), key=lambda index: index != state.baseline))
+    baseline = state.baseline if columns else usable_baseline(snapshot)
+    columns = tuple(columns or sorted(range(len(state.machines)), key=lambda index: index != baseline))
     ignored = unshared_caches([snapshot.setups[index].machine for index in columns])
     trials, facts = Trials(state, ignored), fact_measures(snapshot)
+    own: dict[Address, list[Value]] = {cell: [] for cell in _own_cells(snapshot)}
     outcomes, times = [], []
     for done, index in enumerate(columns):
         yield done / len(columns)
         results = results_without(kernels, snapshot.setups[index], ignored)
-        outcomes.append(outcome_of(snapshot, results, trials.evaluate(trials.on(index)).facts() if facts else {}))
+        trial = trials.evaluate(trials.on(index)) if facts or own else snapshot
+        outcomes.append(replace(outcome_of(snapshot, results, trial.facts()), currency=currency_of(state, index)))
+        for cell, values in own.items():
+            values.append(trial.value(cell))
         times.append(KernelTimes.of(results))
     settled = against_first(outcomes)
     unlike = unlike_roofs((state.machines[index].base, snapshot.setups[index]) for index in sorted(columns))
     notes = (*workload_notes(snapshot, settled), *unlike, *cache_notes(kernels, ignored))
-    return Comparison(kernels, snapshot.on_calculator, columns, settled, tuple(times), ignored, facts, notes)
+    if baseline != state.baseline:
+        chosen, instead = (state.machines[index].name for index in (state.baseline, baseline))
+        notes = (f"{instead} is the baseline, because {chosen} cannot run all of the work.", *notes)
+    own_rows = tuple(_own_row(snapshot, cell, values) for cell, values in own.items())
+    return Comparison(kernels, snapshot.on_calculator, columns, settled, tuple(times), ignored, facts, notes, own_rows)
 
 
 def results_without(kernels: Kernels, setup: Setup, caches: Sequence[str]) -> Results:
@@ -208,15 +261,17 @@ def workload_notes(snapshot: Snapshot, outcomes: Sequence[Outcome]) -> list[str]
         return [f"The Calculator's inputs are invalid: {' '.join(snapshot.calculator_faults)}"]
     notes = unexplained_time(snapshot)
     if left_out := min(outcome.totals.left_out - outcome.totals.cannot_run for outcome in outcomes):
-        notes.append(f"Left out on all machines, for lack of valid FLOPs and bytes: {counted(left_out, 'row')}.")
+        notes.append(f"The comparison leaves out {counted(left_out, 'row')} without valid FLOPs and bytes.")
     if undercounted := int(np.count_nonzero(workload(snapshot).undercounted)):
         notes.append(f"FLOPs are undercounted in {counted(undercounted, 'row')}, so compute may matter more.")
     if any(math.isnan(each.totals.time) and each.totals.time_serial > 0 for each in outcomes):
         notes.append("There is no workload time until the overlap on Summary is from 0% to 100%.")
     if len({_is_derated(outcome.machine) for outcome in outcomes}) > 1:
-        notes.append("Some machines are derated and others are not, which flatters the latter.")
+        notes.append("Some machines use sustained figures and others their data sheets', so the latter look faster.")
     if 0 < len(lacking := [each.machine.name for each in outcomes if not each.machine.expected]) < len(outcomes):
         notes.append(f"No expected time until calibrated: {', '.join(lacking)}.")
+    if are_mixed([outcome.currency for outcome in outcomes]):
+        notes.append("The prices are in different currencies, which are not converted, so costs cannot be compared.")
     if not outcomes[0].complete:
         notes.append("There are no speed-ups, because the baseline cannot run every row. Choose another baseline.")
     return notes

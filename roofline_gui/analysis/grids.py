@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -16,9 +18,16 @@ from roofline_gui.analysis.sweep import Point, Sweep
 from roofline_gui.core.display import counted, format_quantity, significant
 from roofline_gui.core.kernels import Rows
 from roofline_gui.core.machine import CACHES, Machine, in_role_order, role_title
+from roofline_gui.core.money import are_mixed, is_cost, with_currency
 from roofline_gui.core.precision import fall_back, precision_label
 from roofline_gui.core.roofline import TIE
 from roofline_gui.core.units import Kind
+from roofline_gui.document.cells import show
+from roofline_gui.document.workloads import Better
+from roofline_gui.formula.values import CellError, Value
+
+_EXPECTED = "expected_"
+"""Before the kind of a fact at best, it makes that of the expected one."""
 
 
 class Tone(Enum):
@@ -93,56 +102,133 @@ def _lowest(outcomes: Sequence[Outcome], figure: Callable[[Outcome], float]) -> 
     return marks if sum(marks) < sum(not math.isnan(figure(outcome)) for outcome in outcomes) else [False] * len(marks)
 
 
-def _fact(outcome: Outcome, fact: Measure) -> Entry:
-    value = outcome.facts.get(fact.key)
-    if fact.kind == FITS:
-        return Entry(fact.text(value), Tone.FAULT if value is False else Tone.PLAIN)
-    return _total(outcome, fact.text(value))
+def _money(outcome: Outcome, amount: float) -> str:
+    """Without an exponent, however small a share of an hour it pays for."""
+    text = significant(amount)
+    return with_currency(f"{Decimal(text):f}" if "e-" in text and amount > 1e-9 else text, outcome.currency)
+
+
+def _fact_text(outcome: Outcome, fact: Measure, key: str) -> str:
+    value = outcome.facts.get(key)
+    return _money(outcome, value) if is_cost(fact.kind) and isinstance(value, float) else fact.text(value)
+
+
+def _fact_row(comparison: Comparison, fact: Measure, at_best: Measure | None) -> list[Entry]:
+    """`at_best` is the same figure at best, where `fact` is an expected one."""
+    outcomes, better = comparison.outcomes, fact.declared and fact.declared.better
+    comparable = better and not (is_cost(fact.kind) and are_mixed([each.currency for each in outcomes]))
+
+    def badness(outcome: Outcome) -> float:
+        value = outcome.facts.get(fact.key)
+        if not (comparable and isinstance(value, float) and value > 0) or fact.unit.kind is Kind.ENERGY:
+            return math.nan
+        return value if better is Better.LOWER else 1 / value
+
+    def entry(outcome: Outcome, best: bool) -> Entry:
+        text = _fact_text(outcome, fact, fact.key)
+        if fact.kind == FITS:
+            return Entry(text, Tone.FAULT if outcome.facts.get(fact.key) is False else Tone.PLAIN)
+        made = _total(outcome, text, best)
+        ceiling = at_best and _fact_text(outcome, fact, at_best.key)
+        return made._replace(help=made.help or (f"At best {ceiling}." if ceiling else ""))
+
+    title = fact.title + " (rough)" * (fact.unit.kind is Kind.ENERGY)
+    return [Entry(title, help="From the Summary sheet."), *map(entry, outcomes, _lowest(outcomes, badness))]
+
+
+def _headline_rows(comparison: Comparison) -> Iterator[list[Entry]]:
+    """A figure is given as expected. Where a machine has no expected one, or for tokens, it is given at best too."""
+    facts = {fact.key: fact for fact in comparison.facts}
+
+    def known(fact: Measure) -> list[bool]:
+        return [outcome.facts.get(fact.key) is not None for outcome in comparison.outcomes]
+
+    for fact in facts.values():
+        if not fact.declared or fact.kind.startswith(_EXPECTED):
+            continue
+        expected = facts.get(fact.key.removesuffix(fact.kind) + _EXPECTED + fact.kind)
+        headline = any(each and each.declared and each.declared.headline for each in (fact, expected))
+        # One workload's whole time is in the rows above.
+        if not (headline or fact.kind in (TOKENS, FITS) or "million" in fact.kind) or fact.key == "time":
+            continue
+        if expected and any(known(expected)):
+            yield _fact_row(comparison, expected, fact)
+        if any(known(fact)) and (not expected or known(expected) != known(fact) or fact.kind == TOKENS):
+            yield _fact_row(comparison, fact, None)
+
+
+def _own_entry(outcome: Outcome, value: Value, unit: str) -> Entry:
+    if isinstance(value, CellError):
+        return Entry(value.code, Tone.FAULT, "Its formula gives this error on this machine.")
+    if not isinstance(value, float):
+        return Entry(show(value))
+    number = show(value) if value.is_integer() else significant(value)
+    return _total(outcome, f"{number} {unit}".rstrip())
 
 
 def comparison_rows(comparison: Comparison) -> Iterator[list[Entry]]:
     """A title and an entry for each scenario. Rows that would be blank throughout are left out."""
     outcomes = comparison.outcomes
-    fastest, cheapest = _lowest(outcomes, lambda o: o.totals.time), _lowest(outcomes, lambda o: o.totals.cost)
+    fastest, soonest = _lowest(outcomes, lambda o: o.totals.time), _lowest(outcomes, lambda o: o.totals.expected_time)
+    mixed = are_mixed([outcome.currency for outcome in outcomes])
+    cheapest = _lowest(outcomes, lambda o: math.nan if mixed else o.totals.cost)
+    expects = any(outcome.totals.expected_time > 0 for outcome in outcomes)
 
     def row(title: str, help: str, entry: Callable[[int, Outcome], Entry]) -> Iterator[list[Entry]]:
         entries = [entry(*pair) for pair in enumerate(outcomes)]
         if any(each.text for each in entries):
             yield [Entry(title, help=help), *entries]
 
+    if expects:
+        yield from row(
+            "Expected time",
+            "An estimate of a real run, from measurements of kernels like these.",
+            lambda i, o: _total(o, _time(o.totals.expected_time), soonest[i]),
+        )
+    if outcomes[0].totals.expected_time > 0:
+        yield from row(
+            "Expected speed-up",
+            "The baseline's expected time divided by this machine's.",
+            lambda i, o: _speedup(replace(o, speedup=o.expected_speedup), soonest[i]),
+        )
     yield from row(
         "Time at best",
-        "The workload's best-case time, at the overlap set on Summary. A ceiling on speed, not a prediction.",
+        "The time with every kernel at its roof, at the overlap set on Summary. A real run takes longer.",
         lambda i, o: _total(o, _time(o.totals.time), fastest[i]),
     )
+    yield from row(
+        "Speed-up at best" if expects else "Speed-up",
+        "The baseline's time at best divided by this machine's.",
+        lambda i, o: _speedup(o, fastest[i]),
+    )
+    yield from _headline_rows(comparison)
+    for title, unit, values in comparison.own_rows:
+        entries = (_own_entry(outcome, value, unit) for outcome, value in zip(outcomes, values, strict=True))
+        yield [Entry(title, help="Your own row of the Summary sheet, worked out on each machine."), *entries]
     if any(outcome.totals.uses_links for outcome in outcomes):
         yield from row(
             "With full overlap",
-            "With link traffic hidden behind the rest.",
+            "The time at best, with all link traffic hidden behind the rest.",
             lambda _, o: _total(o, _time(o.totals.time_overlapped)),
         )
-    yield from row("Speed-up", "The baseline's time over this one's.", lambda i, o: _speedup(o, fastest[i]))
     yield from row(
         "Attainable",
-        "All the FLOPs over that time, for one device.",
+        "The speed of one device at best: all its FLOPs divided by the time at best.",
         lambda _, o: _total(o, THROUGHPUT.text(o.totals.attainable)),
     )
-    for fact in comparison.facts:
-        entries = [_fact(outcome, fact) for outcome in outcomes]
-        if (fact.kind in (TOKENS, FITS) or "million" in fact.key) and any(each.text for each in entries):
-            title = fact.title.replace("per million", "/ M") + " (rough)" * (fact.unit.kind is Kind.ENERGY)
-            yield [Entry(title, help=f"{fact.title}, from the Summary sheet."), *entries]
     yield from row(
-        "Ridge (FLOP/B)", "The intensity from which compute binds.", lambda _, o: Entry(significant(o.ridge))
+        "Ridge (FLOP/B)",
+        "Kernels with more FLOPs per byte than this are compute bound.",
+        lambda _, o: Entry(significant(o.ridge)),
     )
     bounds = {bound for outcome in outcomes for bound in outcome.shares}
     roles = in_role_order(sorted(bounds - {"compute", "latency"}))
     for bound in (each for each in ("compute", *roles, "latency") if each in bounds):
-        label = Entry(f"Bound by {_bound_word(bound)}", help="This share of the sum of the rows' best-case times.")
+        label = Entry(f"Bound by {_bound_word(bound)}", help="The share of the time at best that such kernels take.")
         yield [label, *(_share(outcome, bound) for outcome in outcomes)]
     yield from row(
         "Rows left out",
-        "They have no best-case time there.",
+        "Rows that have no time on this machine, and so are missing from its totals.",
         lambda _, o: Entry(f"{o.totals.left_out:,}" if o.totals.left_out else "", Tone.FAULT, " ".join(o.notes)),
     )
     yield from row(
@@ -152,8 +238,8 @@ def comparison_rows(comparison: Comparison) -> Iterator[list[Entry]]:
     )
     yield from row(
         "Cost",
-        "Time × devices × price per hour, for one run of the workload.",
-        lambda i, o: _total(o, significant(o.totals.cost), cheapest[i]),
+        "One run of the workload at best: time × devices × price per hour.",
+        lambda i, o: _total(o, _money(o, o.totals.cost), cheapest[i]),
     )
 
 
@@ -185,9 +271,7 @@ def kernel_grid(comparison: Comparison, rows: Rows) -> Grid:
         times, baseline = comparison.times[column - 1], comparison.times[0]
         code, flips = times.verdict_code[row], comparison.flips[column - 1][row]
         kind, verdict, time = times.kinds[code], times.verdicts[code], _time(float(times.total_time[row]))
-        help = (
-            f"{verdict}, where the baseline has: {baseline.verdicts[baseline.verdict_code[row]]}" if flips else verdict
-        )
+        help = f"{verdict}. On the baseline: {baseline.verdicts[baseline.verdict_code[row]]}" if flips else verdict
         if kind == verdict:
             words = f"{time} · uncertain" if comparison.kernels.undercounted[row] and time else verdict
             return Entry(words, Tone.MUTED if time else Tone.FAULT, help)

@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from roofline_gui.analysis.comparison import compare
+from roofline_gui.analysis.grids import Tone, comparison_rows
 from roofline_gui.analysis.measures import all_fit, fact_measures
 from roofline_gui.analysis.ranking import ranking
 from roofline_gui.analysis.scenarios import (
@@ -16,9 +17,14 @@ from roofline_gui.analysis.scenarios import (
 )
 from roofline_gui.analysis.steps import finish
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.document.book import Book
+from roofline_gui.document.edits import type_into
 from roofline_gui.document.machine_edits import pick_machine, set_figures
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.state import State
+from roofline_gui.document.table import Table
+from roofline_gui.formats.presets import find_machine
+from roofline_gui.formula.address import Address
 from tests.comparing import FAST, H100, SLOW, TWO_KERNELS, llm_like, machine, on, table
 from tests.workloads.building import added, built
 
@@ -219,3 +225,44 @@ def test_a_second_workload_is_named_and_must_fit_too():
     titles = {fact.key: fact.title for fact in fact_measures(both)}
     assert (titles["fits"], titles["llm_2_fits"]) == ("Fits: Llama-2-7B decode", "Fits: Llama-3-70B decode")
     assert (all_fit(first.facts()), both.facts()["fits"], all_fit(both.facts())) == (True, True, False)
+
+
+def _lines(state):
+    return {row[0].text: row[1:] for row in comparison_rows(compare(evaluate(state)))}
+
+
+def test_a_machine_that_cannot_run_the_work_is_passed_over_as_the_baseline():
+    state = added(State(), "collective", bytes=1e9, devices=8).state
+    state = add_scenarios(add_scenarios(state, [find_machine("a100-80gb-sxm")]), [find_machine("h100-sxm")])
+    comparison = compare(evaluate(state))
+    assert (state.baseline, comparison.columns) == (0, (1, 0, 2))
+    # NVLink carries 450 GB/s each way on the one and 300 on the other.
+    assert comparison.outcomes[2].speedup == pytest.approx(1.5)
+    assert "is the baseline, because Example" in comparison.notes[0]
+
+
+def test_the_users_own_summary_rows_are_worked_out_on_each_machine():
+    state = on(TWO_KERNELS, SLOW, FAST)
+    row = Book(state).summary.offset
+    for column, text in enumerate(("Runs a second", "=1000/workload_time", "runs")):
+        state = type_into(state, Address("Summary", row, column), text)
+    assert [each.text for each in _lines(state)["Runs a second"]] == ["25 runs", "100 runs"]
+
+
+def test_a_builders_headline_facts_are_compared():
+    lines = _lines(added(on(Table.of({}), SLOW, FAST), "stream").state)
+    snapshot = evaluate(added(State(), "stream").state)
+    headlines = [each.title for each in fact_measures(snapshot) if each.declared.headline and "time" not in each.key]
+    assert headlines and all(
+        any(title.removeprefix("Expected ").lower() in t.lower() for t in lines) for title in headlines
+    )
+
+
+@pytest.mark.parametrize(("second", "cost", "marked"), [("$36", "$0.000100", True), ("36 EUR", "0.000100 EUR", False)])
+def test_costs_have_their_currency_and_are_ranked_only_within_one(second, cost, marked):
+    state = on(TWO_KERNELS, SLOW, FAST)
+    for index, text in enumerate(("$3.60", second)):
+        state = type_into(state, Book(state).machines.address("price", index), text)
+    # 40 ms at 3.60 an hour, and 10 ms at 36.
+    costs = _lines(state)["Cost"]
+    assert [each.text for each in costs] == ["$0.0000400", cost] and (costs[0].tone is Tone.BEST) == marked

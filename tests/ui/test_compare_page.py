@@ -83,7 +83,10 @@ def sheet(qtbot):
 
 
 def what_if(page, text):
-    return page.click(next(each for each in page.panel.what_ifs.values() if each.text() == text))
+    menu = page.panel.what_if.menu()
+    menu.popup(page.panel.what_if.pos())
+    menu.setActiveAction(next(each for each in menu.actions() if each.text().replace("&", "").lower() == text.lower()))
+    page.qtbot.keyClick(menu, Qt.Key.Key_Return)
 
 
 def test_one_click_makes_a_what_if_and_undo_takes_it_away(sheet):
@@ -101,7 +104,7 @@ def test_one_click_makes_a_what_if_and_undo_takes_it_away(sheet):
 def test_fp8_asks_where_the_machine_has_no_peak_for_it(sheet, qtbot, answer, ridge):
     page = sheet()
     answer_dialog(qtbot, answer)
-    what_if(page, "FP8, ½ bytes")
+    what_if(page, "FP8 with half the bytes")
     assert (page.line("Speed-up"), page.line("Ridge (FLOP/B)")) == (["1.00×", "2.00×"], ["300", ridge])
 
 
@@ -128,7 +131,7 @@ def test_a_price_and_a_precision_can_be_typed_in_place(sheet, qtbot):
     qtbot.keyClick(page.type_into("Price per hour", 2, "36"), Qt.Key.Key_Return)
     qtbot.waitUntil(lambda: page.session.snapshot.setups[1].machine.price == 36)
     # 40 ms at 3.6 an hour; 10 GB at 3.35 TB/s and 3000 GFLOP at 989 TFLOP/s, at 36 an hour.
-    assert page.line("Cost") == ["4.00e-05", "6.02e-05"]
+    assert page.line("Cost") == ["0.0000400", "0.0000602"]
     assert page.panel.summary.currentIndex().data() == "36"
     page.type_into("Precision", 2, "fp8")
     assert page.session.settled().setups[1].precision == "fp8"
@@ -143,7 +146,8 @@ def test_flips_are_marked_and_can_be_shown_alone(sheet, qtbot):
         ["stream", "10.0 ms · memory", "5.00 ms · memory"],
         ["product", "30.0 ms · compute", "5.00 ms → memory"],
     ]
-    qtbot.keyClick(page.panel.only_flips, Qt.Key.Key_Space)
+    qtbot.keyClick(page.panel.showing, Qt.Key.Key_End)
+    assert page.panel.showing.currentText() == "Changed verdicts (1)"
     page.click_cell(page.panel.kernels, 0, 1)
     assert (len(texts(page.panel.kernels)), page.session.selected.tolist()) == (1, [1])
 

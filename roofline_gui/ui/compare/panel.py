@@ -22,7 +22,7 @@ _SLICE_S = 0.04
 """How long the window waits for the work before it repaints."""
 _STALE_S = 0.8
 """How long the figures of an earlier state may stay in view, which spares a flicker on each edit."""
-_NOTE_LINES = 4
+_NOTE_LINES = 3
 
 
 def button(text: str, help: str, run: Callable[[], object]) -> QPushButton:
@@ -64,8 +64,7 @@ class Notes(QPlainTextEdit):
 
     def say(self, *notes: str, fault: bool = False) -> None:
         palette = QPalette()
-        if fault:
-            palette.setColor(QPalette.ColorRole.Text, current_theme().fault_text)
+        palette.setColor(QPalette.ColorRole.Text, current_theme().fault_text if fault else current_theme().muted_text)
         self.setPalette(palette)
         self.setPlainText("\n".join(notes))
         self.setVisible(bool(notes))
@@ -99,8 +98,8 @@ class Panel(QWidget, Generic[T]):
         self._progress.setSizePolicy(policy)
         self._progress.hide()
         layout = QVBoxLayout(self)
-        layout.setContentsMargins(6, 6, 6, 0)
-        layout.setSpacing(4)
+        layout.setContentsMargins(8, 8, 8, 0)
+        layout.setSpacing(6)
         layout.addLayout(self.body, 1)
         layout.addWidget(self.notes)
         layout.addWidget(self._progress)

@@ -1,10 +1,10 @@
-"""The Scenarios tab: the machines side by side, and under them each kernel."""
+"""The Scenarios tab: the machines side by side, in total or kernel by kernel."""
 
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QModelIndex, Qt, QTimer
-from PySide6.QtWidgets import QCheckBox, QScrollBar, QSplitter
+from PySide6.QtWidgets import QMenu, QPushButton, QScrollBar
 
 from roofline_gui.analysis.comparison import Comparison, comparing
 from roofline_gui.analysis.grids import Entry, Grid, Tone, comparison_rows, kernel_grid, scenario_headers
@@ -16,18 +16,16 @@ from roofline_gui.core.precision import fall_back, precision_label
 from roofline_gui.document.cells import entry_text
 from roofline_gui.document.edits import type_into
 from roofline_gui.formula.address import Address
+from roofline_gui.ui.actions import fill_menu
 from roofline_gui.ui.compare.commands import add_presets, make_what_if
+from roofline_gui.ui.compare.fields import KeyedComboBox
+from roofline_gui.ui.compare.page import what_if_actions
 from roofline_gui.ui.compare.panel import Panel, button, line_of
 from roofline_gui.ui.compare.table import EMPTY, GridView
+from roofline_gui.ui.messages import tooltip
 from roofline_gui.ui.session import Session
 
-WHAT_IFS = {
-    WhatIf.BANDWIDTH: "+50% bandwidth",
-    WhatIf.COMPUTE: "+50% compute",
-    WhatIf.FP8: "FP8",
-    WhatIf.FP8_HALF_BYTES: "FP8, ½ bytes",
-    WhatIf.LINKS: "2× links",
-}
+TOTALS, KERNELS, FLIPS = "totals", "kernels", "flips"
 _INPUTS = {
     "price": "Price per hour",
     "precision": "Precision",
@@ -46,17 +44,15 @@ class ScenarioPanel(Panel[Comparison]):
         self._sorted_by: int | None = None
         self._scenarios = 0
         self.add = button("Add machines…", "Add presets to the comparison.", partial(add_presets, session))
-        self.duplicate = button("Duplicate", "Copy the selected scenario, to change its figures.", self._duplicate)
-        self.baseline = button("Make baseline", "Compare the others with the selected scenario.", self._make_baseline)
-        self.remove = button("Remove", "Remove the selected scenario from the document.", self._remove)
-        self.only_flips = QCheckBox()
-        self.only_flips.toggled.connect(self._show_kernels)
-        self.what_ifs = {
-            what_if: button(
-                text, f"Add the selected scenario again, with {what_if.words}.", partial(self._add, what_if)
-            )
-            for what_if, text in WHAT_IFS.items()
-        }
+        self.duplicate = button("Duplicate", "Copy the selected machine, to change its figures.", self._duplicate)
+        self.baseline = button("Make baseline", "Compare the others with the selected machine.", self._make_baseline)
+        self.remove = button("Remove", "Remove the selected machine from the document.", self._remove)
+        self.what_if = QPushButton("What if")
+        self.what_if.setToolTip(tooltip("Add the selected machine again, with one thing changed."))
+        self.what_if.setMenu(menu := QMenu(self.what_if))
+        fill_menu(menu, what_if_actions(self._add))
+        self.showing = KeyedComboBox("What to show", self._show_kernels)
+        self.showing.stretch()
         self.summary, self.kernels = GridView("Scenarios", frozen=True), GridView("Kernels", frozen=True)
         self.summary.source.typed.connect(self._type)
         self.summary.selectionModel().currentChanged.connect(self._choose)
@@ -64,26 +60,21 @@ class ScenarioPanel(Panel[Comparison]):
         header = self.kernels.horizontalHeader()
         header.sectionPressed.disconnect()
         header.sectionClicked.connect(self._sort)
-        bars = self.summary.horizontalScrollBar(), self.kernels.horizontalScrollBar()
-        bars[0].valueChanged.connect(bars[1].setValue)
-        bars[1].valueChanged.connect(bars[0].setValue)
-        for view in (self.summary, self.kernels):
-            view.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
-        self.summary.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        self._splitter.addWidget(self.summary)
-        self._splitter.addWidget(self.kernels)
-        self._splitter.setStretchFactor(1, 1)
-        self.body.addLayout(line_of(self.add, self.duplicate, self.baseline, self.remove, None, self.only_flips))
-        self.body.addLayout(line_of("What if", *self.what_ifs.values(), None))
-        self.body.addWidget(self._splitter, 1)
+        self.kernels.hide()
+        self.body.addLayout(line_of(self.add, self.what_if, self.duplicate, self.baseline, self.remove, self.showing))
+        self.body.addWidget(self.summary, 1)
+        self.body.addWidget(self.kernels, 1)
         session.committing.connect(self.summary.commit)
 
     @property
     def chosen(self) -> int:
         """The column of the Machines sheet that the buttons act on: the selected one, or else the baseline."""
         ids = [scenario.base.id for scenario in self.session.state.machines]
-        return ids.index(self._chosen_id) if self._chosen_id in ids else self.session.state.baseline
+        return ids.index(self._chosen_id) if self._chosen_id in ids else self._baseline
+
+    @property
+    def _baseline(self) -> int:
+        return self.result.columns[0] if self.result else self.session.state.baseline
 
     def work(self) -> Steps[Comparison]:
         return comparing(self.session.snapshot)
@@ -94,7 +85,7 @@ class ScenarioPanel(Panel[Comparison]):
             for view in (self.summary, self.kernels):
                 view.show_grid(EMPTY)
             return
-        comparison, before = self.result, self.summary.source.grid
+        comparison = self.result
         rows = [*comparison_rows(comparison), *(self._input_row(comparison, key) for key in _INPUTS)]
         self.summary.show_grid(Grid.of(["", *scenario_headers(comparison)], rows))
         if self.session.state.machines[self.chosen].base.id == self._chosen_id:
@@ -103,14 +94,13 @@ class ScenarioPanel(Panel[Comparison]):
             if place != self.summary.currentIndex():
                 self.summary.setCurrentIndex(place)
         flips = int(np.count_nonzero(np.any(comparison.flips, axis=0)))
-        self.only_flips.setText(f"Only flips ({flips:,})")
+        choices = {TOTALS: "Totals", KERNELS: "Each kernel", FLIPS: f"Changed verdicts ({flips:,})"}
+        self.showing.offer(choices, self.showing.key or TOTALS)
         self._show_kernels()
         notes = comparison.all_notes
         if comparison.on_calculator:
             notes.append("The Kernels sheet is empty, so the workload is the Calculator's kernel.")
         self.notes.say(*notes)
-        if (before.rows, len(before.headers)) != (len(rows), 1 + len(comparison.columns)):
-            self._share_height()
         grown, self._scenarios = 0 < self._scenarios < len(comparison.columns), len(comparison.columns)
         if grown:
             # The tables know their widths only once they are laid out.
@@ -119,16 +109,10 @@ class ScenarioPanel(Panel[Comparison]):
     def _show_last_column(self) -> None:
         for view in (self.kernels, self.summary):
             view.doItemsLayout()
-        self.summary.horizontalScrollBar().triggerAction(QScrollBar.SliderAction.SliderToMaximum)
+            view.horizontalScrollBar().triggerAction(QScrollBar.SliderAction.SliderToMaximum)
 
     def overlay(self) -> Overlay:
         return Overlay(tuple(range(len(self.session.state.machines))))
-
-    def _share_height(self) -> None:
-        view, whole = self.summary, max(self._splitter.height(), 300)
-        extra = view.horizontalHeader().sizeHint().height()
-        wanted = min(view.verticalHeader().length() + extra + 2 * view.frameWidth(), whole * 3 // 4)
-        self._splitter.setSizes([wanted, whole - wanted])
 
     def _address(self, key: str, index: int) -> Address:
         machine, precision, _ = self.session.snapshot.setups[index]
@@ -158,7 +142,9 @@ class ScenarioPanel(Panel[Comparison]):
     def _show_kernels(self) -> None:
         if (comparison := self.result) is None:
             return
-        shown = np.any(comparison.flips, axis=0) if self.only_flips.isChecked() else ~comparison.kernels.empty
+        self.summary.setVisible(self.showing.key == TOTALS)
+        self.kernels.setVisible(self.showing.key != TOTALS)
+        shown = np.any(comparison.flips, axis=0) if self.showing.key == FLIPS else ~comparison.kernels.empty
         rows = np.flatnonzero(shown)
         column = self._sorted_by if self._sorted_by and self._sorted_by <= len(comparison.times) else 0
         if column:
@@ -170,18 +156,6 @@ class ScenarioPanel(Panel[Comparison]):
             self.kernels.show_grid(EMPTY)
         self._rows = rows
         self.kernels.show_grid(kernel_grid(comparison, rows))
-        self._line_up()
-
-    def _line_up(self) -> None:
-        """The two tables share their columns."""
-        views, grid = (self.summary, self.kernels), self.summary.source.grid
-        titles = [grid.entry(row, 0).text for row in range(grid.rows)]
-        for view in views:
-            view.verticalHeader().setFixedWidth(max(map(self.fontMetrics().horizontalAdvance, titles)) + 14)
-        for column in range(1, len(grid.headers)):
-            width = max(view.columnWidth(column) for view in views)
-            for view in views:
-                view.setColumnWidth(column, width)
 
     def _sort(self, column: int) -> None:
         """By a scenario's times, longest first. A second click brings back the table's order."""
@@ -199,7 +173,7 @@ class ScenarioPanel(Panel[Comparison]):
             self._enable()
 
     def _enable(self) -> None:
-        self.baseline.setEnabled(self.chosen != self.session.state.baseline)
+        self.baseline.setEnabled(self.chosen != self._baseline)
         self.remove.setEnabled(len(self.session.state.machines) > 1)
 
     def _add(self, what_if: WhatIf) -> None:

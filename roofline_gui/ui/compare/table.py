@@ -17,7 +17,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QFont, QGuiApplication, QKeyEvent, QKeySequence, QPainter
+from PySide6.QtGui import QColor, QFont, QGuiApplication, QKeyEvent, QKeySequence, QPainter, QPainterPath, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from roofline_gui.analysis.grids import Entry, Grid, Tone
@@ -42,8 +42,8 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _SELECTABLE = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _EDITABLE = _SELECTABLE | Qt.ItemFlag.ItemIsEditable
 _OWN_KEYS = (QKeySequence.StandardKey.Copy, QKeySequence.StandardKey.SelectAll, QKeySequence.StandardKey.Delete)
-_HEADER_LETTERS = 15
-_WIDEST, _NARROWEST = 340, 130
+_HEADER_LETTERS = 18
+_WIDEST, _NARROWEST, _ROOMY = 340, 130, 190
 
 
 class GridModel(QAbstractTableModel):
@@ -109,6 +109,8 @@ class GridModel(QAbstractTableModel):
             font.setBold(True)
             return font
         theme = current_theme()
+        if role == _INK and entry.tone is Tone.BEST:
+            return theme.good_text
         if role == _FILL:
             return (
                 theme.input_fill if entry.typed is not None else theme.heading_fill if entry.tone is Tone.FLIP else None
@@ -131,12 +133,16 @@ class _Bars(QStyledItemDelegate):
         assert isinstance(model, GridModel)
         entry = model.entry(index)
         if entry.bar > 0:
-            bar = option.rect.adjusted(2, 3, -2, -3)
+            bar = option.rect.adjusted(8, 4, -2, -5)
             bar.setWidth(max(1, round(bar.width() * min(1.0, entry.bar))))
             colour = QColor(bound_colour(entry.bound, current_theme().dark))
-            colour.setAlphaF(0.38)
-            painter.fillRect(bar, colour)
+            colour.setAlphaF(0.25)
+            rounded = QPainterPath()
+            rounded.addRoundedRect(bar, 3, 3)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.fillPath(rounded, colour)
         super().paint(painter, option, index)
+        painter.fillRect(option.rect.adjusted(0, option.rect.height() - 1, 0, 0), current_theme().border)
 
 
 class GridView(QTableView):
@@ -149,6 +155,8 @@ class GridView(QTableView):
         self.setModel(self.source)
         self.setItemDelegate(_Bars(self))
         self.setWordWrap(False)
+        self.setShowGrid(False)
+        self.setProperty("bare", True)
         self.setTabKeyNavigation(False)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerItem)
         rows, columns = self.verticalHeader(), self.horizontalHeader()
@@ -156,7 +164,7 @@ class GridView(QTableView):
         rows.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         rows.setMinimumSectionSize(1)
-        rows.setDefaultSectionSize(self.fontMetrics().height() + 6)
+        rows.setDefaultSectionSize(self.fontMetrics().height() + 9)
         columns.setResizeContentsPrecision(60)
         # With the view's selection model, a header asks about every selected cell on each repaint.
         for header in (rows, columns):
@@ -165,12 +173,31 @@ class GridView(QTableView):
     def show_grid(self, grid: Grid) -> None:
         self.source.show(grid)
         self.setColumnHidden(0, self._frozen)
+        if self._frozen:
+            titles = (grid.entry(row, 0).text for row in range(min(grid.rows, 60)))
+            widest = max(map(self.fontMetrics().horizontalAdvance, titles), default=0)
+            self.verticalHeader().setFixedWidth(min(widest + 18, _WIDEST * 3 // 4))
+        self._fit_columns()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self._frozen and event.size().width() != event.oldSize().width():
+            self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        grid = self.source.grid
         self.resizeColumnsToContents()
+        room = self.width() - self.verticalScrollBar().sizeHint().width() - 2 * self.frameWidth()
+        if self._frozen and (count := len(grid.headers) - 1) > 0:
+            # Machines that stand side by side share the room that is left over.
+            spare = room - self.verticalHeader().maximumWidth() - self.horizontalHeader().length()
+            for column in range(1, 1 + count):
+                width = self.columnWidth(column)
+                self.setColumnWidth(column, max(width, min(width + spare // count, _ROOMY)))
         for column in range(len(grid.headers)):
-            self.setColumnWidth(column, min(self.columnWidth(column) + (0 if self._frozen else 8), _WIDEST))
+            self.setColumnWidth(column, min(self.columnWidth(column) + (0 if self._frozen else 14), _WIDEST))
         # The first column of words gives way, so that the figures stay in view.
         for column in () if self._frozen else grid.left[:1]:
-            room = self.width() - self.verticalScrollBar().sizeHint().width() - 2 * self.frameWidth()
             width, excess = self.columnWidth(column), max(0, self.horizontalHeader().length() - room)
             self.setColumnWidth(column, max(width - excess, min(width, _NARROWEST)))
 
