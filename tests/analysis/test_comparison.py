@@ -23,7 +23,7 @@ from roofline_gui.document.machine_edits import pick_machine, set_figures
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.state import State
 from roofline_gui.document.table import Table
-from roofline_gui.formats.presets import find_machine
+from roofline_gui.formats.machine_files import find_machine
 from roofline_gui.formula.address import Address
 from tests.comparing import FAST, H100, SLOW, TWO_KERNELS, llm_like, machine, on, table
 from tests.workloads.building import added, built
@@ -99,7 +99,7 @@ def test_a_machine_does_not_win_by_leaving_rows_out():
 
 
 def test_there_is_no_speed_up_over_a_baseline_that_leaves_rows_out():
-    comparison = compare(evaluate(on(NEEDS_FP64, SLOW, FAST, HAS_FP64)))
+    comparison = compare(evaluate(on(NEEDS_FP64, SLOW, FAST, HAS_FP64)), [0, 1, 2])
     assert all(math.isnan(outcome.speedup) for outcome in comparison.outcomes[1:])
     assert any("baseline cannot run" in note for note in comparison.notes)
 
@@ -176,7 +176,7 @@ def test_twice_the_link_speed_and_the_full_overlap_figure():
 
 def test_derating_only_some_machines_is_pointed_out():
     notes = compare(evaluate(on(TWO_KERNELS, SLOW, replace(FAST, sustained_bandwidth=0.8)))).notes
-    assert "derated" in notes[0]
+    assert "sustained figures" in notes[0]
 
 
 def test_compared_machines_survive_the_next_pick():
@@ -232,12 +232,12 @@ def _lines(state):
 
 
 def test_a_machine_that_cannot_run_the_work_is_passed_over_as_the_baseline():
-    state = added(State(), "collective", bytes=1e9, devices=8).state
+    state = added(State(), "stream").state
     state = add_scenarios(add_scenarios(state, [find_machine("a100-80gb-sxm")]), [find_machine("h100-sxm")])
     comparison = compare(evaluate(state))
     assert (state.baseline, comparison.columns) == (0, (1, 0, 2))
-    # NVLink carries 450 GB/s each way on the one and 300 on the other.
-    assert comparison.outcomes[2].speedup == pytest.approx(1.5)
+    # The example has no FP64 peak. Memory gives 3.35 TB/s on the H100 and 2.039 on the A100.
+    assert comparison.outcomes[2].speedup == pytest.approx(3.35 / 2.039)
     assert "is the baseline, because Example" in comparison.notes[0]
 
 
@@ -250,7 +250,7 @@ def test_the_users_own_summary_rows_are_worked_out_on_each_machine():
 
 
 def test_a_builders_headline_facts_are_compared():
-    lines = _lines(added(on(Table.of({}), SLOW, FAST), "stream").state)
+    lines = _lines(added(on(Table.of({}), find_machine("h100-sxm"), find_machine("h200")), "stream").state)
     snapshot = evaluate(added(State(), "stream").state)
     headlines = [each.title for each in fact_measures(snapshot) if each.declared.headline and "time" not in each.key]
     assert headlines and all(

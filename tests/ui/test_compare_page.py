@@ -87,6 +87,7 @@ def what_if(page, text):
     menu.popup(page.panel.what_if.pos())
     menu.setActiveAction(next(each for each in menu.actions() if each.text().replace("&", "").lower() == text.lower()))
     page.qtbot.keyClick(menu, Qt.Key.Key_Return)
+    return page.panel
 
 
 def test_one_click_makes_a_what_if_and_undo_takes_it_away(sheet):
@@ -200,7 +201,7 @@ def test_a_ranked_preset_can_be_added(sheet):
     page.click_cell(panel.table, names.index("NVIDIA H200"), 1)
     page.click(panel.add)
     page.open(SCENARIOS)
-    assert page.line("Speed-up") == ["1.00×", "1.45×"]
+    assert page.line("Speed-up at best") == ["1.00×", "1.45×"]
 
 
 def test_sensitivity_follows_the_percentage(sheet):

@@ -38,10 +38,10 @@ class KeyedComboBox(QComboBox):
             if editor := self.lineEdit():
                 editor.editingFinished.connect(changed)
 
-    def stretch(self) -> None:
+    def stretch(self, least: int = 16) -> None:
         """Take the room that there is, and ask for little however long the titles."""
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(16)
+        self.setMinimumContentsLength(least)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
     def offer(self, titles: Mapping[str, str], key: str) -> None:

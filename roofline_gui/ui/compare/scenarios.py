@@ -52,7 +52,7 @@ class ScenarioPanel(Panel[Comparison]):
         self.what_if.setMenu(menu := QMenu(self.what_if))
         fill_menu(menu, what_if_actions(self._add))
         self.showing = KeyedComboBox("What to show", self._show_kernels)
-        self.showing.stretch()
+        self.showing.stretch(least=6)
         self.summary, self.kernels = GridView("Scenarios", frozen=True), GridView("Kernels", frozen=True)
         self.summary.source.typed.connect(self._type)
         self.summary.selectionModel().currentChanged.connect(self._choose)

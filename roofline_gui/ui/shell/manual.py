@@ -163,6 +163,8 @@ def _style_table(table: QTextTable) -> None:
     style.setBorder(0)
     style.setCellSpacing(0)
     style.setCellPadding(5)
+    style.setTopMargin(10)
+    style.setBottomMargin(10)
     table.setFormat(style)
     for row in range(table.rows()):
         for column in range(table.columns()):
@@ -195,7 +197,7 @@ class Manual(QDialog):
         # A scroll bar that came and went would change the width to which pictures are fitted.
         self.page.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         for name, text in self._texts.items():
-            item = QListWidgetItem(text.partition("\n")[0].lstrip("# "), self.contents)
+            item = QListWidgetItem(text.partition("\n")[0].lstrip("# ").partition(":")[0], self.contents)
             item.setData(_PAGE, name)
             item.setSizeHint(QSize(0, self.fontMetrics().height() + 10))
         layout = QGridLayout(self)
