@@ -113,10 +113,10 @@ def _fact_text(outcome: Outcome, fact: Measure, key: str) -> str:
     return _money(outcome, value) if is_cost(fact.kind) and isinstance(value, float) else fact.text(value)
 
 
-def _fact_row(comparison: Comparison, fact: Measure, at_best: Measure | None) -> list[Entry]:
+def _fact_row(comparison: Comparison, fact: Measure, at_best: Measure | None, ranked: bool) -> list[Entry]:
     """`at_best` is the same figure at best, where `fact` is an expected one."""
     outcomes, better = comparison.outcomes, fact.declared and fact.declared.better
-    comparable = better and not (is_cost(fact.kind) and are_mixed([each.currency for each in outcomes]))
+    comparable = ranked and better and not (is_cost(fact.kind) and are_mixed([each.currency for each in outcomes]))
 
     def badness(outcome: Outcome) -> float:
         value = outcome.facts.get(fact.key)
@@ -151,10 +151,11 @@ def _headline_rows(comparison: Comparison) -> Iterator[list[Entry]]:
         # One workload's whole time is in the rows above.
         if not (headline or fact.kind in (TOKENS, FITS) or "million" in fact.kind) or fact.key == "time":
             continue
+        all_expected = expected is not None and known(expected) == known(fact)
         if expected and any(known(expected)):
-            yield _fact_row(comparison, expected, fact)
-        if any(known(fact)) and (not expected or known(expected) != known(fact) or fact.kind == TOKENS):
-            yield _fact_row(comparison, fact, None)
+            yield _fact_row(comparison, expected, fact, ranked=all_expected)
+        if any(known(fact)) and (not all_expected or fact.kind == TOKENS):
+            yield _fact_row(comparison, fact, None, ranked=not all_expected)
 
 
 def _own_entry(outcome: Outcome, value: Value, unit: str) -> Entry:
@@ -169,35 +170,42 @@ def _own_entry(outcome: Outcome, value: Value, unit: str) -> Entry:
 def comparison_rows(comparison: Comparison) -> Iterator[list[Entry]]:
     """A title and an entry for each scenario. Rows that would be blank throughout are left out."""
     outcomes = comparison.outcomes
-    fastest, soonest = _lowest(outcomes, lambda o: o.totals.time), _lowest(outcomes, lambda o: o.totals.expected_time)
+    fastest, likeliest = _lowest(outcomes, lambda o: o.totals.time), [False] * len(outcomes)
+    # Where every machine has an expected time, that alone says which is fastest.
+    if all(expects := [outcome.totals.expected_time > 0 for outcome in outcomes]):
+        likeliest, fastest = _lowest(outcomes, lambda o: o.totals.expected_time), likeliest
     mixed = are_mixed([outcome.currency for outcome in outcomes])
     cheapest = _lowest(outcomes, lambda o: math.nan if mixed else o.totals.cost)
-    expects = any(outcome.totals.expected_time > 0 for outcome in outcomes)
 
     def row(title: str, help: str, entry: Callable[[int, Outcome], Entry]) -> Iterator[list[Entry]]:
         entries = [entry(*pair) for pair in enumerate(outcomes)]
         if any(each.text for each in entries):
             yield [Entry(title, help=help), *entries]
 
-    if expects:
-        yield from row(
-            "Expected time",
-            "An estimate of a real run, from measurements of kernels like these.",
-            lambda i, o: _total(o, _time(o.totals.expected_time), soonest[i]),
-        )
-    if outcomes[0].totals.expected_time > 0:
-        yield from row(
-            "Expected speed-up",
-            "The baseline's expected time divided by this machine's.",
-            lambda i, o: _speedup(replace(o, speedup=o.expected_speedup), soonest[i]),
-        )
+    yield from row(
+        "Expected time",
+        "How long the workload is likely to take. Blank where a machine has no figures for it.",
+        lambda i, o: _total(o, _time(o.totals.expected_time), likeliest[i]),
+    )
+    yield from row(
+        "Likely range",
+        "About four real runs in five should lie in this range.",
+        lambda i, o: Entry(" to ".join(map(_time, o.totals.expected_range)) if expects[i] else "", Tone.MUTED),
+    )
+    yield from row(
+        "Expected speed-up",
+        "The baseline's expected time divided by this machine's.",
+        lambda i, o: (
+            _speedup(replace(o, speedup=o.expected_speedup), likeliest[i]) if expects[0] & expects[i] else Entry("")
+        ),
+    )
     yield from row(
         "Time at best",
         "The time with every kernel at its roof, at the overlap set on Summary. A real run takes longer.",
         lambda i, o: _total(o, _time(o.totals.time), fastest[i]),
     )
     yield from row(
-        "Speed-up at best" if expects else "Speed-up",
+        "Speed-up at best" if any(expects) else "Speed-up",
         "The baseline's time at best divided by this machine's.",
         lambda i, o: _speedup(o, fastest[i]),
     )
