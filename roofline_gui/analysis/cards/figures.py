@@ -10,9 +10,11 @@ from roofline_gui.analysis.cards.pins import pins
 from roofline_gui.analysis.subject import kernel_name
 from roofline_gui.core.display import counted, format_quantity, significant
 from roofline_gui.core.machine import MEMORY
+from roofline_gui.core.money import is_cost, with_currency
 from roofline_gui.core.units import Kind, UnitError, parse_unit
 from roofline_gui.core.workload import Totals, totals
 from roofline_gui.document.cells import as_number
+from roofline_gui.document.currency import currency_of
 from roofline_gui.document.sheets import calculator
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, SUMMARY
@@ -140,6 +142,13 @@ def _plain_cards(snapshot: Snapshot) -> Iterator[Card]:
     yield _figure("table.data", "Memory traffic", moved, Kind.BYTES, None, _total(snapshot, "workload_bytes"), note)
 
 
+def _priced(card: Card, snapshot: Snapshot) -> Card:
+    if not math.isfinite(card.number):
+        return card
+    value, _, code = with_currency(card.value, currency_of(snapshot.state)).partition(" ")
+    return replace(card, value=value, unit=f"{card.unit} {code}".strip())
+
+
 def _scaled(symbol: str) -> tuple[Kind | str, float]:
     """How to write figures of this unit, and what turns them into base units."""
     try:
@@ -180,7 +189,8 @@ def _fact_cards(snapshot: Snapshot, workload: Workload) -> list[Card]:
 
     asked = (fact.kind for fact in facts.values() if fact.headline and fact.kind != FITS)
     kinds = dict.fromkeys(base if (base := kind.removeprefix(_EXPECTED)) in facts else kind for kind in asked)
-    cards = [card_of(kind) for kind in sorted(kinds, key=lambda kind: kind == _MEMORY)]
+    ordered = sorted(kinds, key=lambda kind: (is_cost(kind), kind == _MEMORY))
+    cards = [_priced(card_of(kind), snapshot) if is_cost(kind) else card_of(kind) for kind in ordered]
     # While an input is wrong, blank cards keep their places.
     return [card for card in cards if math.isfinite(card.number) or snapshot.totals.left_out]
 

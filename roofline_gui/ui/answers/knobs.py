@@ -8,7 +8,7 @@ from roofline_gui.analysis.knobs import Knob, knobs_of
 from roofline_gui.core.display import counted
 from roofline_gui.document.cells import entry_text
 from roofline_gui.document.edits import type_into
-from roofline_gui.document.sheets.parameters import NOTE
+from roofline_gui.document.sheets.parameters import HIGH, NOTE
 from roofline_gui.document.state import PARAMETERS
 from roofline_gui.ui.answers.lettering import SMALL, scaled, write
 from roofline_gui.ui.messages import tooltip
@@ -62,7 +62,9 @@ class KnobView(QWidget):
             choice.textActivated.connect(self.enter)
         else:
             self.field = _Field(self)
-            self.field.setFixedWidth(self.fontMetrics().horizontalAdvance("000,000") + 14)
+            high = session.snapshot.value(knob.place._replace(column=HIGH))
+            longest = "0,000" if isinstance(high, float) and high < 1e4 else "0,000,000" if high else "000,000"
+            self.field.setFixedWidth(self.fontMetrics().horizontalAdvance(longest) + 16)
             session.committing.connect(self.field.commit)
         self.field.setProperty("input", True)
         self.field.setAccessibleName(knob.label)

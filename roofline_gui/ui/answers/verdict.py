@@ -48,7 +48,7 @@ class VerdictPanel(QFrame):
         super().__init__()
         self._session = session
         self.advice = Advice("", "")
-        self._shown: tuple[object, ...] = ()
+        self._shown: tuple[object, ...] = (None,) * 4
         self._steps: Iterator[Advice] = iter(())
         self._selected = False
         self._recalculator = cache(Recalculator)
@@ -126,11 +126,12 @@ class VerdictPanel(QFrame):
     def _refresh(self, *_: object) -> None:
         session = self._session
         shown = (session.snapshot, session.on_calculator, session.selected, session.visible)
-        if not self._shown or any(now is not before for now, before in zip(shown, self._shown, strict=True)):
+        edited, *others = (now is not before for now, before in zip(shown, self._shown, strict=True))
+        if edited or any(others):
             self._shown = shown
-            self._start(Effort(MAX_FORMULAS, self._recalculator))
+            self._start(Effort(MAX_FORMULAS, self._recalculator), same_subject=not any(others))
 
-    def _start(self, effort: Effort) -> None:
+    def _start(self, effort: Effort, same_subject: bool = True) -> None:
         session, snapshot = self._session, self._session.snapshot
         self._selected = False
         if session.on_calculator:
@@ -141,10 +142,11 @@ class VerdictPanel(QFrame):
         else:
             visible = None if session.visible is None else np.flatnonzero(session.visible)
             self._steps = workload_steps(snapshot, visible, effort, "filtered")
-        advice = next(self._steps)
         # A small table's remedies take less time than a second repaint would, and nothing flickers.
         if len(snapshot.kernels) <= _AT_ONCE_ROWS and not len(session.state.parameters):
-            *_, advice = advice, *self._steps
+            *_, advice = self._steps
+        else:
+            advice = Advice(self.advice.subject, "", complete=False) if same_subject else next(self._steps)
         self._show(advice)
         if advice.complete:
             self._timer.stop()

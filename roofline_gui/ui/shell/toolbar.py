@@ -48,7 +48,7 @@ class PrecisionPicker(QComboBox):
 class Toolbar(QToolBar):
     """Its buttons run commands of the menus."""
 
-    def __init__(self, session: Session, menus: Mapping[str, Menu]) -> None:
+    def __init__(self, session: Session, menus: Mapping[str, Menu], examples: QWidget) -> None:
         super().__init__("Toolbar")
         self.setMovable(False)
         self.setIconSize(QSize(16, 16))
@@ -64,6 +64,7 @@ class Toolbar(QToolBar):
             self.addSeparator()
         self._add("Import", "import", tip="Bring a table, a profile or a machine into this document")
         self._add("Workload", "add", tip="Insert a language model, a GEMM or another workload")
+        self.addWidget(examples)
         self.addSeparator()
         self.machine, self.precision = MachinePicker(session), PrecisionPicker(session)
         self.machine.setFont(scaled(self.font(), 1, True))

@@ -17,10 +17,12 @@ from roofline_gui.ui.preferences import Preferences
 from roofline_gui.ui.session import Session
 from roofline_gui.ui.shell import menus
 from roofline_gui.ui.shell.documents import Documents
+from roofline_gui.ui.shell.examples import StartButton
 from roofline_gui.ui.shell.notice_bar import NoticeBar
 from roofline_gui.ui.shell.status_bar import StatusBar
 from roofline_gui.ui.shell.toolbar import Toolbar
 from roofline_gui.ui.shell.workspace import Workspace
+from roofline_gui.ui.shortcuts import MenuShortcuts
 
 _FIRST_SIZE = QSize(1440, 860)
 _GAP = 8
@@ -52,7 +54,8 @@ class MainWindow(QMainWindow):
         self.menus = menus.menus(self)
         for title, actions in self.menus.items():
             fill_menu(self.menuBar().addMenu(title), actions)
-        self.toolbar = Toolbar(session, self.menus)
+        MenuShortcuts(self.menuBar())
+        self.toolbar = Toolbar(session, self.menus, StartButton(self.documents, self.preferences))
         self.addToolBar(self.toolbar)
         self._arrange()
         session.changed.connect(self._show_title)
