@@ -147,7 +147,7 @@ def _expected_part(part: str, help: str) -> Total:
 EXPECTED_TOTALS = (
     Total(
         EXPECTED_TIME,
-        _result("Workload time expected", MS, "If the machine has no figures for it, calibrate it.", strong=True),
+        _result("Workload time expected", MS, "Blank until the machine has figures, or is calibrated.", strong=True),
         lambda totals: totals.expected_time,
         _expected_time,
     ),
