@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -72,7 +73,13 @@ def profiles_asked(results: "Results", rows: Rows | slice = slice(None)) -> Code
 
 def figure_table(results: "Results") -> Floats:
     """A row for each field of `Profile`, and a column for each code of `profiles_asked`, the negative ones too."""
-    found = [figures_used(results.machine.expected, name) or _NONE for name in PROFILE_NAMES]
+    return _table_of(tuple(results.machine.expected.items()))
+
+
+@lru_cache(maxsize=128)
+def _table_of(figures: tuple[tuple[str, float], ...]) -> Floats:
+    by_key = dict(figures)
+    found = [figures_used(by_key, name) or _NONE for name in PROFILE_NAMES]
     return np.array([*found, _NONE, _NONE]).T
 
 

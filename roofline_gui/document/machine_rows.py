@@ -96,6 +96,7 @@ def figure_spec(key: str) -> Spec:
     return _HEAD.get(key) or _OTHER[key]
 
 
+@lru_cache(maxsize=4096)
 def in_cell_unit(key: str, value: float) -> float:
     """A figure in base units as its cell holds it, without the noise of the division."""
     return float(f"{value / (figure_spec(key).unit or NUMBER).scale:.15g}")
