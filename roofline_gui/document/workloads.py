@@ -10,6 +10,8 @@ from enum import Enum
 
 STATUS, FITS = "status", "fits"
 """The kinds of two facts: the line that heads a workload on Summary, and whether it fits in memory."""
+EXPECTED = "expected_"
+"""Before a best-case fact's kind, it gives its expected twin's. That one's likely range ends in `_low` and `_high`."""
 
 Fingerprints = Mapping[str, str]
 """By column, a digest of what the builder wrote there, which tells a cell that has been typed over since."""

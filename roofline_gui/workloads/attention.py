@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from roofline_gui.core.precision import precision_label
 from roofline_gui.document.workloads import Better
 from roofline_gui.workloads.builder import Builder
 from roofline_gui.workloads.operators import SOFTMAX_FLOPS
@@ -14,6 +15,13 @@ KERNEL = Option(
     "fused",
     choices=("fused", "standard"),
     label="Attention kernel",
+)
+PRECISION = Option(
+    "attention_precision",
+    "With auto, attention runs at the document's precision, but at no fewer than 16 bits.",
+    "auto",
+    choices=("auto", "fp8"),
+    label="Attention precision",
 )
 CAUSAL_HELP = "Whether the scores that a causal mask hides are skipped, which halves them."
 PREFILL_KEYS = 'IF(causal="yes",(context+1)/2,context)'
@@ -35,7 +43,13 @@ class Heads(NamedTuple):
     """Whether one cached vector serves as both, so that a fused kernel reads it once."""
 
 
-def attention_work(heads: Heads, fused: bool, suffix: str = "") -> list[Work]:
+def own_precision(plan: Plan) -> str | None:
+    """For the Precision cell of attention's rows."""
+    chosen: str = plan.values.get(PRECISION.key, "auto")
+    return None if chosen == "auto" else precision_label(chosen)
+
+
+def attention_work(heads: Heads, fused: bool, suffix: str = "", decoding: bool = False) -> list[Work]:
     queries, scores, key_dim, value_dim, key_bits, value_bits, values_in_keys = heads
     if fused:
         dims = f"2*{key_dim}" if key_dim == value_dim else f"{key_dim}+{value_dim}"
@@ -44,25 +58,29 @@ def attention_work(heads: Heads, fused: bool, suffix: str = "") -> list[Work]:
         )
         flops = times(scores, f"{times('2', dims)}+{SOFTMAX_FLOPS}")
         note = "Q, K and V read once and O written once: a lower bound. Grouped heads share K and V."
-        return [Work(f"attention{suffix}", flops, f"{times(queries, dims, 'act_bits')}+{cache}", note)]
+        kind = "attention_decode" if decoding else "attention_prefill"
+        return [Work(f"attention{suffix}", flops, f"{times(queries, dims, 'act_bits')}+{cache}", note, kind)]
     return [
         Work(
             f"QKᵀ{suffix}",
             times("2", scores, key_dim),
             f"({times(queries, key_dim)}+{scores})*act_bits+{key_bits}",
             "Q and K read, and the scores written. Grouped heads share K.",
+            "gemm",
         ),
         Work(
             f"softmax{suffix}",
             f"{SOFTMAX_FLOPS}*{scores}",
             f"2*{scores}*act_bits",
             f"The scores read and written, at {SOFTMAX_FLOPS} FLOP each.",
+            "norm",
         ),
         Work(
             f"scores × V{suffix}",
             times("2", scores, value_dim),
             f"({times(queries, value_dim)}+{scores})*act_bits+{value_bits}",
             "The scores and V read, and O written. Grouped heads share V.",
+            "gemm",
         ),
     ]
 
@@ -79,8 +97,8 @@ def _write(plan: Plan) -> None:
     plan.warn_of_other_precision("act_bits")
     cache = "batch*context*kv_heads*head_dim*kv_bits"
     heads = Heads("queries", "scores", "head_dim", "head_dim", cache, cache)
-    for work in attention_work(heads, plan.values["attention"] == "fused"):
-        plan.row(work)
+    for work in attention_work(heads, plan.values["attention"] == "fused", decoding=decoding):
+        plan.row(work, precision=own_precision(plan))
     plan.time()
     plan.fact(
         "flops", "Work", plan.total("kernel_total_flops"), "GFLOP", "Of this workload's rows.", better=Better.LOWER
@@ -123,6 +141,7 @@ ATTENTION = Builder(
         switch("causal", CAUSAL_HELP, when=lambda values: values["phase"] == "prefill", label="Causal mask"),
         ACT_BITS,
         bits("kv_bits", "key and value element", "=act_bits"),
+        PRECISION,
     ),
     lambda values: f"{values['attention'].title()} attention",
     _write,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from roofline_gui.core.collectives import domain_size
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.book import Book
 from roofline_gui.document.built.labels import free_name
@@ -74,6 +75,13 @@ def refuse_unknown_keys(builder: Builder, given: Iterable[str]) -> None:
         raise RooflineError(f"{builder.kind} has no parameter '{unknown[0]}'. It takes {', '.join(keys)}.")
 
 
+def machine_values(book: Book) -> dict[str, Any]:
+    """What defaults may follow of the machine in use. Cells may not read it, so that a table can run on any."""
+    state = book.state
+    domain = domain_size(state.machines[state.active].base)
+    return {"precision": book.machines.precision(state.active), **({"domain": domain} if domain >= 1 else {})}
+
+
 def read_request(
     builder: Builder,
     texts: Mapping[str, str],
@@ -84,7 +92,7 @@ def read_request(
     """From what was typed for some options. `load_model` takes the builder's kind, and a preset's id or a path."""
     refuse_unknown_keys(builder, texts)
     book = Book(state)
-    values: dict[str, Any] = {"precision": book.machines.precision(state.active)}
+    values = machine_values(book)
     shared, remarks = [], []
     for option in builder.options:
         key, text = option.key, texts.get(option.key, "").strip()

@@ -16,7 +16,7 @@ from roofline_gui.document.state import State
 from roofline_gui.document.workloads import Role
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.rewrite import renamed
-from roofline_gui.workloads.builder import Request, build, group_name, refuse_unknown_keys
+from roofline_gui.workloads.builder import Request, build, group_name, machine_values, refuse_unknown_keys
 from roofline_gui.workloads.catalog import BUILDERS
 from roofline_gui.workloads.options import MODEL, Option, Values
 from roofline_gui.workloads.saved_models import restored
@@ -53,7 +53,7 @@ class Reopened:
             if each.is_choice
         }
         book = Book(state)
-        self._precision = book.machines.precision(state.active)
+        self._of_machine = machine_values(book)
         rows = Places(book, workload).parameters
         self._cells = {key: book.parameters.table["value"][row] for key, row in rows.items()}
         self._inputs = {each.key for each in workload.parameters if each.role is not Role.DERIVED}
@@ -106,7 +106,7 @@ class Reopened:
     def _before(self, values: Values) -> Values:
         """The options as they stand. `values` stand in for a deleted parameter, and for a model that is not known."""
         always = {each.key: values[each.key] for each in self.builder.options if each.key in values and not each.when}
-        before = {"precision": self._precision, **always, **self._choices}
+        before = {**self._of_machine, **always, **self._choices}
         before |= {key: _number(cell) for key, cell in self._cells.items() if key in self._inputs}
         return before | ({MODEL: self._old_model(values)} if MODEL in values else {})
 
@@ -133,7 +133,7 @@ class Reopened:
     def _read(self, texts: Mapping[str, str]) -> tuple[dict[str, Any], dict[str, Cell]]:
         """The value of each option that applies, and among them the parameters that are not at their defaults."""
         refuse_unknown_keys(self.builder, texts)
-        values: dict[str, Any] = {"precision": self._precision}
+        values = dict(self._of_machine)
         own: dict[str, Cell] = {}
         for option in self.builder.options:
             key, text = option.key, texts.get(option.key, "").strip()

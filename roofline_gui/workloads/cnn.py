@@ -4,7 +4,7 @@ from roofline_gui.document.workloads import Better
 from roofline_gui.workloads.builder import Builder
 from roofline_gui.workloads.operators import convolution, elementwise, pooling
 from roofline_gui.workloads.options import ACT_BITS, MODEL, WEIGHT_BITS, Option, batch
-from roofline_gui.workloads.plan import Plan, Work, times
+from roofline_gui.workloads.plan import Figure, Plan, Work, times
 from roofline_gui.workloads.shapes import Layer, Network
 
 _WITH_WEIGHTS = ("conv", "linear")
@@ -30,7 +30,8 @@ def _work(layer: Layer) -> Work:
             return convolution(layer.name, inputs, f"{layer.outputs}*{positions}", _weights(layer), positions, note)
         case "linear":
             note = f"{layer.inputs}→{layer.outputs} features, each operand once."
-            return convolution(layer.name, str(layer.inputs), str(layer.outputs), _weights(layer), "1", note)
+            work = convolution(layer.name, str(layer.inputs), str(layer.outputs), _weights(layer), "1", note)
+            return work._replace(kind="gemm")
         case "pool":
             return pooling(layer.name, inputs, f"{layer.inputs}*{positions}", f"{layer.filter}^2")
         case "global-pool":
@@ -52,25 +53,17 @@ def _write(plan: Plan) -> None:
             vectors = 2 if layer.op == "conv" and network.batch_norm else 1
             parameters += layer.count * layer.outputs * (layer.inputs // layer.groups * layer.filter**2 + vectors)
     plan.fact("parameters", "Parameters", str(parameters), None, "Weights, biases and batch norms of the layers.")
-    time = plan.time()
+    time = plan.whole_time()
     plan.fact(
         "multiply_adds",
         "Multiply-adds for one image",
         f"ROUND({plan.total('kernel_total_flops', part='')}*1E9/2/batch,0)",
         None,
         "In convolutions and linear layers. Each is 2 FLOP.",
-        [time],
+        [time.best],
     )
-    plan.fact(
-        "images_per_second",
-        "Throughput at best",
-        f"1000*batch/{time}",
-        "images/s",
-        "On one device.",
-        [time],
-        better=Better.HIGHER,
-        headline=True,
-    )
+    rate = Figure("images_per_second", "Throughput", "images/s", "On one device.", Better.HIGHER, headline=True)
+    plan.figure(rate, lambda step: f"1000*batch/{step}", time)
 
 
 CNN = Builder(

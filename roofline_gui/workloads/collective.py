@@ -5,25 +5,17 @@ from roofline_gui.core.units import BYTE
 from roofline_gui.document.workloads import Better
 from roofline_gui.workloads.builder import Builder
 from roofline_gui.workloads.options import Option
-from roofline_gui.workloads.plan import Plan
+from roofline_gui.workloads.plan import Figure, Plan
 
 
 def _write(plan: Plan) -> None:
     operation = plan.values["op"]
     plan.devices = "devices"
-    note = "Each machine splits it over its own links. Latency and the arithmetic of a reduction are left out."
+    note = "Each machine splits it over its own links. The best case has no latency, and no arithmetic."
     plan.collective(operation, operation, "bytes", "devices", "stride", "1", note)
-    time = plan.time()
-    plan.fact(
-        "algorithm_bandwidth",
-        "Payload per second at best",
-        f'IF({time}>0,bytes/{time}/1E6,"")',
-        "GB/s",
-        "What nccl-tests calls algbw.",
-        [time],
-        better=Better.HIGHER,
-        headline=True,
-    )
+    note = "What nccl-tests calls algbw."
+    rate = Figure("algorithm_bandwidth", "Payload per second", "GB/s", note, Better.HIGHER, headline=True)
+    plan.figure(rate, lambda time: f'IF({time}>0,bytes/{time}/1E6,"")', plan.whole_time())
 
 
 COLLECTIVE = Builder(

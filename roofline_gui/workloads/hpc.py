@@ -4,7 +4,7 @@ from roofline_gui.document import levers
 from roofline_gui.document.workloads import Better
 from roofline_gui.workloads.builder import Builder
 from roofline_gui.workloads.options import Option, switch
-from roofline_gui.workloads.plan import Plan, Work
+from roofline_gui.workloads.plan import Figure, Lines, Plan, Work
 
 _BITS = Option(
     "value_bits",
@@ -26,25 +26,18 @@ def _accesses(arrays: int) -> str:
     return f'IF(write_allocate="yes",{arrays + 1},{arrays})'
 
 
-def _row(plan: Plan, work: Work) -> str:
+def _row(plan: Plan, work: Work) -> Lines:
     plan.refuse("AND(value_bits<>32,value_bits<>64)", "value_bits is neither 32 nor 64.")
     plan.row(work, precision="FP{value_bits}")
-    return plan.time()
+    return plan.whole_time()
 
 
 def _write_stream(plan: Plan) -> None:
     note = "a = b + s·c, with arrays far larger than the caches: two read and one written."
-    time = _row(plan, Work("STREAM triad", "2*elements", f"{_accesses(3)}*elements*value_bits", note))
-    plan.fact(
-        "stream_bandwidth",
-        "Reported rate at best",
-        f"3*elements*value_bits/8/{time}/1E6",
-        "GB/s",
-        "As STREAM counts it, without the bytes of write-allocate.",
-        [time],
-        better=Better.HIGHER,
-        headline=True,
-    )
+    time = _row(plan, Work("STREAM triad", "2*elements", f"{_accesses(3)}*elements*value_bits", note, "elementwise"))
+    note = "As STREAM counts it, without the bytes of write-allocate."
+    rate = Figure("stream_bandwidth", "Reported rate", "GB/s", note, Better.HIGHER, headline=True)
+    plan.figure(rate, lambda each: f"3*elements*value_bits/8/{each}/1E6", time)
 
 
 def _write_stencil(plan: Plan) -> None:
@@ -55,17 +48,8 @@ def _write_stencil(plan: Plan) -> None:
         "so each value is read once and written once."
     )
     work = Work("{points}-point stencil", "(2*points-1)*updates", f"{_accesses(2)}*updates*value_bits", note)
-    time = _row(plan, work)
-    plan.fact(
-        "updates_per_second",
-        "Updates at best",
-        f"1000*updates/{time}",
-        "per second",
-        "Of grid points.",
-        [time],
-        better=Better.HIGHER,
-        headline=True,
-    )
+    rate = Figure("updates_per_second", "Updates", "per second", "Of grid points.", Better.HIGHER, headline=True)
+    plan.figure(rate, lambda time: f"1000*updates/{time}", _row(plan, work))
 
 
 def _write_spmv(plan: Plan) -> None:

@@ -26,6 +26,7 @@ def _write_gemm(plan: Plan) -> None:
             "2*batch*m*n*k",
             "batch*(k*n*weight_bits+(m*k+m*n)*act_bits)",
             "Activations m×k times weights k×n, each read once, and the m×n output written once.",
+            "gemm",
         )
     )
     plan.warn(
@@ -103,7 +104,10 @@ GEMM = Builder(
 
 
 def convolution(name: str, inputs: str, outputs: str, weights: str, positions: str, note: str) -> Work:
-    """`inputs`, `outputs` and `positions`, at which the filters are applied, are for one image."""
+    """`inputs`, `outputs` and `positions`, at which the filters are applied, are for one image.
+
+    No convolution has been timed, so its kind is the general one.
+    """
     moved = f"batch*({inputs}+{outputs})*act_bits+{weights}*weight_bits"
     return Work(name, times("2", "batch", positions, weights), moved, note)
 
@@ -161,23 +165,23 @@ CONV = Builder(
 )
 
 _ELEMENTWISE = {
-    "add": (1, 3, "Two tensors read and one written."),
-    "scale": (1, 2, "One tensor read and one written, as in a ReLU."),
-    "activation": (ACTIVATION_FLOPS, 2, "A GELU or SiLU: one tensor read and one written."),
-    "softmax": (SOFTMAX_FLOPS, 2, "One pass: read once and written once."),
-    "norm": (NORM_FLOPS, 2, "A layer or RMS norm in one pass: read once and written once."),
+    "add": ("elementwise", 1, 3, "Two tensors read and one written."),
+    "scale": ("elementwise", 1, 2, "One tensor read and one written, as in a ReLU."),
+    "activation": ("activation", ACTIVATION_FLOPS, 2, "A GELU or SiLU: one tensor read and one written."),
+    "softmax": ("norm", SOFTMAX_FLOPS, 2, "One pass: read once and written once."),
+    "norm": ("norm", NORM_FLOPS, 2, "A layer or RMS norm in one pass: read once and written once."),
 }
 
 
 def elementwise(name: str, operation: str, elements: str) -> Work:
-    flops, tensors, note = _ELEMENTWISE[operation]
+    kind, flops, tensors, note = _ELEMENTWISE[operation]
     moved = times(str(tensors), elements, "act_bits")
-    return Work(name, times(str(flops), elements), moved, f"{note} {flops} FLOP for each element.")
+    return Work(name, times(str(flops), elements), moved, f"{note} {flops} FLOP for each element.", kind)
 
 
 def pooling(name: str, inputs: str, outputs: str, window: str) -> Work:
     note = "One operation for each element of each window; input read once, output written once."
-    return Work(name, times("batch", outputs, window), f"batch*({inputs}+{outputs})*act_bits", note)
+    return Work(name, times("batch", outputs, window), f"batch*({inputs}+{outputs})*act_bits", note, "elementwise")
 
 
 def _write_elementwise(plan: Plan) -> None:

@@ -3,16 +3,27 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from roofline_gui.core.precision import PRECISIONS
 from roofline_gui.document.built.labels import label_of, quoted_criterion
 from roofline_gui.document.built.places import with_fingerprints
 from roofline_gui.document.cells import Cell
+from roofline_gui.document.expected_formulas import likely_range, total_time
 from roofline_gui.document.sheets.summary import SummarySheet
 from roofline_gui.document.state import Fact, Parameter, State, table_of
 from roofline_gui.document.table import Table
-from roofline_gui.document.workloads import STATUS, Better, BuiltFact, BuiltParameter, BuiltRow, Trade, Workload
+from roofline_gui.document.workloads import (
+    EXPECTED,
+    STATUS,
+    Better,
+    BuiltFact,
+    BuiltParameter,
+    BuiltRow,
+    Trade,
+    Workload,
+)
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.rewrite import renamed
 from roofline_gui.workloads.options import MODEL, PRECISION_BITS, Option, Values
@@ -26,6 +37,7 @@ WARNINGS = "warnings"
 HEAD_LINES = 2
 """The summary opens with the check and the warnings."""
 
+_LIKELY = "About four in five published runs fall inside their range."
 _VALID = f'{CHECK}="{OK}"'
 
 
@@ -37,6 +49,41 @@ class Work(NamedTuple):
     bits: str
     """Of memory traffic."""
     note: str
+    kind: str = "general"
+    """One of `core.kinds.KINDS`."""
+    fused: bool = False
+    """Whether engines run it in another row's launch."""
+
+
+class Figure(NamedTuple):
+    """A line of speed or cost. It is written at best and as expected, and a headline with its likely range too."""
+
+    key: str
+    label: str
+    """With `{}` where "at best" goes, if that is not the end."""
+    unit: str | None
+    note: str
+    better: Better = Better.LOWER
+    headline: bool = False
+
+    @property
+    def at_best(self) -> str:
+        return self.label.format(" at best") if "{}" in self.label else f"{self.label} at best"
+
+    @property
+    def expected(self) -> str:
+        label = self.label.format("")
+        return "Expected " + (label if label[:2].isupper() else label[0].lower() + label[1:])
+
+
+class Lines(NamedTuple):
+    """The addresses of a figure's lines."""
+
+    best: str
+    expected: str
+    quick: str = ""
+    """The better end of the likely range, where it has one; likewise `slow`."""
+    slow: str = ""
 
 
 def term(expression: str) -> str:
@@ -115,13 +162,24 @@ class Plan:
         """A name or a precision may hold `{expression}`."""
         flops = 0.0 if work.flops == "0" else Formula(f"={term(work.flops)}/1E9")
         cells: dict[str, Cell] = {"flops": flops, "bytes.memory": Formula(f"={term(work.bits)}/8/1E9")}
+        cells |= {"kind": work.kind, **({"launch": "shared"} if work.fused else {})}
         self._add(work.name, count, work.note, cells | ({"precision": _text(precision)} if precision else {}))
 
     def collective(
-        self, name: str, operation: str, size: str, devices: str, stride: str, count: str, note: str
+        self,
+        name: str,
+        operation: str,
+        size: str,
+        devices: str,
+        stride: str,
+        count: str,
+        note: str,
+        kind: str = "collective",
+        hidden: bool = False,
     ) -> None:
-        """`size` is the payload in bytes."""
+        """`size` is the payload in bytes. A `hidden` one is expected to run behind the other rows."""
         cells = {"payload": _cell(f"{term(size)}/1E9"), "devices": _cell(devices), "stride": _cell(stride)}
+        cells |= {"kind": kind, **({"launch": "hidden"} if hidden else {})}
         self._add(name, count, note, {"operation": operation, **cells})
 
     def _add(self, name: str, count: str, note: str, cells: dict[str, Cell]) -> None:
@@ -189,31 +247,77 @@ class Plan:
     def _groups(self) -> list[str]:
         return list(dict.fromkeys(str(row["group"]) for row in self._rows))
 
+    def _counted(self, column: str | None = None) -> str:
+        """How many of its rows there are, or have a time in a named column."""
+        test = f',{column},">=0"' if column else ""
+        return "+".join(
+            f"COUNTIF{'S' if column else ''}(kernel_group,{quoted_criterion(g)}{test})" for g in self._groups
+        )
+
     def time(self, key: str = "time", label: str = "Time at best", headline: bool = True) -> str:
-        """Add the best-case time of this workload's rows, in ms, and return its address."""
-        groups = list(map(quoted_criterion, self._groups))
-        rows = "+".join(f"COUNTIF(kernel_group,{group})" for group in groups)
-        timed = "+".join(f'COUNTIFS(kernel_group,{group},kernel_total_time,">=0")' for group in groups)
-        serial = f'IF({timed}<MAX(1,{rows}),"",{self.total("kernel_total_time")})'
-        whole = "Blank while any of its rows is left out."
+        """Add the times of this workload's rows, in ms, and return the address of the best case."""
+        return self.whole_time(key, label.removesuffix(" at best"), headline).best
+
+    def whole_time(self, key: str = "time", label: str = "Time", headline: bool = True) -> Lines:
+        """Add the time of this workload's rows, in ms."""
+        figure = Figure(key, label, "ms", "", headline=headline)
+        serial = (
+            f'IF({self._counted("kernel_total_time")}<MAX(1,{self._counted()}),"",{self.total("kernel_total_time")})'
+        )
+        whole, lower = "Blank while any of its rows is left out.", Better.LOWER
         if len({"operation" in row for row in self._rows}) == 1:
-            return self.fact(key, label, serial, "ms", whole, (), Better.LOWER, headline)
-        apart = self.fact(
-            f"{key}_serial", "With no overlap", serial, "ms", f"The sum of its rows. {whole}", (), Better.LOWER
+            best = self.fact(key, figure.at_best, serial, "ms", whole, (), lower)
+        else:
+            note = f"The sum of its rows at best. {whole}"
+            apart = self.fact(f"{key}_serial", "With no overlap", serial, "ms", note, (), lower)
+            note = "At best, with all link traffic behind the rest."
+            together = self.fact(
+                f"{key}_overlapped", "With full overlap", self._overlapped(), "ms", note, [apart], lower
+            )
+            mixed = f"{apart}-N(workload_overlap)*({apart}-{together})"
+            best = self.fact(key, figure.at_best, mixed, "ms", "At the overlap in B2.", [apart, "workload_time"], lower)
+        expected = f'IF({self._counted("kernel_expected_time")}<{self._counted()},"",{total_time(self.total, best)})'
+        note = "From the machine's figures for each kind of kernel. Blank where it has none."
+        return self._expected_time(figure._replace(note=note), expected, best, [best], None)
+
+    def part_time(self, figure: Figure, part: str, steps: str, whole: Lines) -> Lines:
+        """Add the time of one of a part's `steps`, in a workload that has collectives."""
+
+        def each(time: str) -> str:
+            return time if steps == "1" else f"{term(time)}/{term(steps)}"
+
+        _, _, unit, note, better, _ = figure
+        best = self.fact(figure.key, figure.at_best, each(self.time_of(part)), unit, note, [whole.best], better)
+        expected = each(total_time(partial(self.total, part=part), times(best, steps)))
+        return self._expected_time(figure, expected, best, [whole.expected], part)
+
+    def _expected_time(self, figure: Figure, value: str, best: str, needs: Sequence[str], part: str | None) -> Lines:
+        expected = self._expected(figure, value, needs)
+        ends = likely_range(partial(self.total, part=part), expected, best)
+        return Lines(best, expected, *self._range(figure, *ends, expected))
+
+    def figure(self, figure: Figure, value: Callable[[str], str], of: Lines, needs: Sequence[str] = ()) -> Lines:
+        """Add a figure that follows from another. `value` makes its formula from the address of that one."""
+        _, _, unit, note, better, headline = figure
+        best = self.fact(figure.key, figure.at_best, value(of.best), unit, note, [of.best, *needs], better)
+        expected = self._expected(figure, value(of.expected), [of.expected, *needs])
+        return Lines(
+            best, expected, *self._range(figure, value(of.quick), value(of.slow), expected) if headline else ()
         )
-        together = self.fact(
-            f"{key}_overlapped",
-            "With full overlap",
-            self._overlapped(),
-            "ms",
-            "Only this can never be beaten.",
-            [apart],
-            Better.LOWER,
-        )
-        mixed = f"{apart}-N(workload_overlap)*({apart}-{together})"
-        return self.fact(
-            key, label, mixed, "ms", "At the overlap in B2.", [apart, "workload_time"], Better.LOWER, headline
-        )
+
+    def _expected(self, figure: Figure, value: str, needs: Sequence[str]) -> str:
+        key, _, unit, note, better, headline = figure
+        return self.fact(EXPECTED + key, figure.expected, value, unit, note, needs, better, headline)
+
+    def _range(self, figure: Figure, quick: str, slow: str, expected: str) -> tuple[str, str]:
+        def end(suffix: str, words: str, value: str) -> str:
+            key, label = f"{EXPECTED}{figure.key}_{suffix}", f"{figure.expected}: likely {words}"
+            return self.fact(key, label, value, figure.unit, _LIKELY, [expected], figure.better)
+
+        if figure.better is Better.LOWER:
+            return end("low", "from", quick), end("high", "up to", slow)
+        low = end("low", "from", slow)
+        return end("high", "up to", quick), low
 
     # The result.
 

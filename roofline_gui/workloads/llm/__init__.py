@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from roofline_gui.core.units import MS
 from roofline_gui.document import levers
-from roofline_gui.workloads.attention import CAUSAL_HELP, KERNEL, refuse_uneven_groups
+from roofline_gui.workloads.attention import CAUSAL_HELP, KERNEL, PRECISION, refuse_uneven_groups
 from roofline_gui.workloads.builder import Builder
 from roofline_gui.workloads.llm.layers import write_layers
 from roofline_gui.workloads.llm.sizes import define_sizes
@@ -73,16 +73,17 @@ def _write_links(plan: Plan, model: Transformer, training: bool) -> None:
         "1",
         times("passes*layers", "1" if model.parallel else "2", runs),
         "Sums the partial outputs of attention and of the MLP. Sequence parallelism moves the same bytes.",
+        "collective" if training else "custom_collective",
     )
     if model.experts:
         plan.collective(
             "ep all-to-all",
             "all-to-all",
-            f"active_experts*{activations}*expert_tp/tp",
+            "token_copies*tokens*hidden*(dispatch_bits+act_bits)/2/8*expert_tp/tp",
             "ep",
-            "IF(ep_replicas=1,1,pp)*expert_tp",
+            "ep_stride",
             times("passes*expert_layers*2", runs),
-            "Takes each token to its experts and back, with even routing.",
+            "Takes each token to its experts and back, with even routing. It goes to another node only once.",
         )
     plan.collective(
         "pp send",
@@ -96,10 +97,13 @@ def _write_links(plan: Plan, model: Transformer, training: bool) -> None:
     if training:
         note = "Once in a step. With a sharded optimiser, a reduce-scatter and an all-gather move the same bytes."
         shared = "local_params-local_expert_params" if model.experts else "local_params"
-        plan.collective("dp all-reduce", "all-reduce", times(shared, "gradient_bits/8"), "dp", "tp*pp", "1", note)
+        size = times(shared, "gradient_bits/8")
+        plan.collective("dp all-reduce", "all-reduce", size, "dp", "tp*pp", "1", note, hidden=True)
         if model.experts:
             size, copies = "local_expert_params*gradient_bits/8", "dp/ep_replicas"
-            plan.collective("dp all-reduce, experts", "all-reduce", size, copies, "tp*pp*ep_replicas", "1", note)
+            plan.collective(
+                "dp all-reduce, experts", "all-reduce", size, copies, "tp*pp*ep_replicas", "1", note, hidden=True
+            )
 
 
 def _write(plan: Plan) -> None:
@@ -127,7 +131,7 @@ def _write_step(plan: Plan, phase: str) -> None:
     if phase == "train":
         note = f"Adam, at {_ADAM_FLOPS} FLOP each: gradient read, state read and written, weight written."
         moved = "updated_params*(gradient_bits+2*optimizer_bits+weight_bits)"
-        plan.row(Work("optimiser", f"{_ADAM_FLOPS}*updated_params", moved, note))
+        plan.row(Work("optimiser", f"{_ADAM_FLOPS}*updated_params", moved, note, "elementwise"))
     _write_links(plan, model, phase == "train")
 
 
@@ -196,6 +200,7 @@ LLM = Builder(
         replace(bits("weight_bits", "weight", 16), knob=True),
         bits("act_bits", "activation", 16),
         bits("kv_bits", "element of the KV cache", 16, when=_serves),
+        PRECISION,
         Option(
             "tp",
             "Tensor parallelism: devices that share each layer.",
@@ -216,6 +221,24 @@ LLM = Builder(
             knob=True,
         ),
         Option("dp", "Data parallelism: replicas.", _fewest_replicas, (1, 256), label="Replicas", knob=True),
+        Option(
+            "node_devices",
+            "Devices in a scale-up domain. A token goes to each other one only once.",
+            lambda values: values.get("domain", 8),
+            (1, 72),
+            when=_has_experts,
+            label="Devices in a node",
+        ),
+        Option(
+            "dispatch_bits",
+            "Bits in each element of a token on its way to the experts. It comes back at act_bits.",
+            "=act_bits",
+            (2, 32),
+            whole=False,
+            maximum=128,
+            when=_has_experts,
+            label="Dispatch size in bits",
+        ),
         Option(
             "microbatch",
             "The most sequences in one launch.",

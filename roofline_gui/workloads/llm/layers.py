@@ -1,9 +1,9 @@
 """The kernels of a language model's forward and backward passes, on one device."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from roofline_gui.workloads.attention import Heads, attention_work
+from roofline_gui.workloads.attention import Heads, attention_work, own_precision
 from roofline_gui.workloads.llm.sizes import dense_layers, head_dims
 from roofline_gui.workloads.operators import ACTIVATION_FLOPS, elementwise
 from roofline_gui.workloads.plan import Plan, Work, times
@@ -19,16 +19,26 @@ class Step(NamedTuple):
     """In one pass through the model."""
     runs: str = "forward_runs"
     """How often training runs the forward kernel."""
+    is_attention: bool = False
+
+    def with_work(self, **changes: Any) -> "Step":
+        """With fields changed in both directions."""
+        backward = self.backward and self.backward._replace(**changes)
+        return self._replace(forward=self.forward._replace(**changes), backward=backward)
 
 
 def write_layers(plan: Plan, model: Transformer, phase: str) -> None:
     steps = list(_steps(model, phase, plan.values["attention"] == "fused"))
+
+    def write(step: Step, work: Work, runs: str) -> None:
+        plan.row(work, times("passes", step.launches, runs), own_precision(plan) if step.is_attention else None)
+
     for step in steps:
-        plan.row(step.forward, times("passes", step.launches, step.runs if phase == "train" else "1"))
+        write(step, step.forward, step.runs if phase == "train" else "1")
     if phase == "train":
         for step in reversed(steps):
             if step.backward:
-                plan.row(step.backward._replace(name=f"{step.forward.name}, backward"), times("passes", step.launches))
+                write(step, step.backward._replace(name=f"{step.forward.name}, backward"), "1")
 
 
 def _linear(
@@ -52,14 +62,16 @@ def _linear(
         f"4*{flops}",
         f"{weights}*(weight_bits+gradient_bits)+2*{activations}",
         "Two products of the forward one's size: the input's gradient and the weights'.",
+        "gemm",
     )
-    return Step(Work(name, f"2*{flops}", f"{weights}*weight_bits+{activations}", note), backward, launches)
+    return Step(Work(name, f"2*{flops}", f"{weights}*weight_bits+{activations}", note, "gemm"), backward, launches)
 
 
 def _scaled(work: Work, launches: str, flops: str, traffic: str, runs: str = "forward_runs") -> Step:
     """A kernel whose backward pass is a multiple of its forward one."""
     note = f"Taken as {flops}× the FLOPs and {traffic}× the bytes of the forward kernel."
-    return Step(work, Work(work.name, times(flops, work.flops), times(traffic, work.bits), note), launches, runs)
+    backward = work._replace(flops=times(flops, work.flops), bits=times(traffic, work.bits), note=note)
+    return Step(work, backward, launches, runs)
 
 
 def _along_tokens(name: str, operation: str, elements: str) -> Work:
@@ -69,21 +81,23 @@ def _along_tokens(name: str, operation: str, elements: str) -> Work:
 
 def _steps(model: Transformer, phase: str, fused: bool) -> Iterator[Step]:
     lookup = Work("embedding", "0", "tokens*hidden/tp*(weight_bits+act_bits)", "Only the tokens' own rows are read.")
-    yield Step(lookup, None, "1", "1")
+    yield Step(lookup._replace(kind="elementwise"), None, "1", "1")
     yield _scaled(_along_tokens("norm", "norm", "tokens*hidden/tp"), times(str(model.norms), "layers"), "2", "1.5")
     cache_bits = "act_bits" if phase == "train" else "kv_bits"
     yield from (_latent_projections if model.kv_rank else _projections)(model, phase, cache_bits)
-    yield from _attention(model, phase, fused, cache_bits)
+    yield from (step._replace(is_attention=True) for step in _attention(model, phase, fused, cache_bits))
     yield _linear("output projection", "local_heads*value_dim" if model.kv_rank else "local_heads*head_dim", "hidden")
     if model.ffn:
         yield from _mlp(model, "", "ffn/tp", dense_layers(model))
     if model.experts:
         yield _linear("router", "hidden", "experts", "expert_layers")
-        note = "Only the experts that are expected to be hit are read."
-        yield from _mlp(model, "expert ", "expert_ffn/expert_tp", "expert_layers", note, "routed", "experts_hit")
+        note = "Only the experts that even routing hits are read. Skewed routing reads fewer, so this is no bound."
+        routed = _mlp(model, "expert ", "expert_ffn/expert_tp", "expert_layers", note, "routed", "experts_hit")
+        # Engines run a layer's routed experts in one call, and they are timed as one.
+        yield from (step.with_work(kind="experts", fused=index > 0) for index, step in enumerate(routed))
     if model.shared_ffn:
         yield from _mlp(model, "shared expert ", "shared_ffn/tp", "expert_layers")
-    yield _scaled(_along_tokens("residual add", "add", "tokens*hidden/tp"), "2*layers", "1", "1")
+    yield _scaled(_along_tokens("residual add", "add", "tokens*hidden/tp"), "2*layers", "1", "1").with_work(fused=True)
     if phase == "prefill":
         note = "Logits for the last token of each prompt only."
         yield _linear("output head", "hidden", "vocab/tp", "1", note, rows="sequences")
@@ -97,7 +111,9 @@ def _projections(model: Transformer, phase: str, cache_bits: str) -> Iterator[St
     yield _linear("q projection", "hidden", "local_heads*head_dim")
     note = _ONCE if phase == "train" else f"{_ONCE} The output goes to the KV cache."
     for name in ("k projection", "v projection"):
-        yield _linear(name, "hidden", "local_kv_heads*head_dim", note=note, output_bits=cache_bits)
+        yield _linear(name, "hidden", "local_kv_heads*head_dim", note=note, output_bits=cache_bits).with_work(
+            fused=True
+        )
 
 
 def _latent_projections(model: Transformer, phase: str, cache_bits: str) -> Iterator[Step]:
@@ -105,7 +121,8 @@ def _latent_projections(model: Transformer, phase: str, cache_bits: str) -> Iter
     if model.q_rank:
         yield _linear("q compression", "hidden", "q_rank", note=whole)
     yield _linear("q projection", "q_rank" if model.q_rank else "hidden", "local_heads*(head_dim+rope_dim)")
-    yield _linear("kv compression", "hidden", "kv_rank+rope_dim", note=whole, output_bits=cache_bits)
+    compression = _linear("kv compression", "hidden", "kv_rank+rope_dim", note=whole, output_bits=cache_bits)
+    yield compression.with_work(fused=bool(model.q_rank))
     note = "Applied to the query and the output, so that the cache is never expanded." if phase == "decode" else _ONCE
     yield _linear("kv expansion", "kv_rank", "local_heads*(head_dim+value_dim)", note=note)
 
@@ -129,7 +146,7 @@ def _attention(model: Transformer, phase: str, fused: bool, cache_bits: str) -> 
             stored, width = f"{read}*local_kv_heads", cache_bits
         cache = times(stored, key_dim, width), times(stored, value_dim, width)
         heads = Heads("tokens*local_heads", f"tokens*local_heads*{keys}", key_dim, value_dim, *cache, absorbed)
-        for work in attention_work(heads, fused, suffix):
+        for work in attention_work(heads, fused, suffix, phase == "decode"):
             if fused:
                 # It keeps no scores, so its backward pass always repeats one of the two forward products.
                 yield _scaled(work, layers, "2.5", "2")
@@ -141,8 +158,9 @@ def _attention(model: Transformer, phase: str, fused: bool, cache_bits: str) -> 
 def _mlp(
     model: Transformer, prefix: str, width: str, layers: str, note: str = _ONCE, rows: str = "tokens", copies: str = "1"
 ) -> Iterator[Step]:
-    for name in ("gate", "up") if model.gated else ("up",):
-        yield _linear(f"{prefix}{name} projection", "hidden", width, layers, note, rows, copies)
+    for index, name in enumerate(("gate", "up") if model.gated else ("up",)):
+        step = _linear(f"{prefix}{name} projection", "hidden", width, layers, note, rows, copies)
+        yield step.with_work(fused=index > 0)
     activation = elementwise(f"{prefix}activation", "activation", f"{rows}*{width}")
     if model.gated:
         activation = activation._replace(

@@ -101,7 +101,18 @@ def _define_experts(plan: Plan, model: Transformer) -> None:
     plan.define(
         "experts_hit",
         "MAX(1,experts/ep*(1-(1-active_experts/experts)^MIN(pooled_tokens,40*experts/active_experts)))",
-        "Experts on one device that are expected to get a token, with even routing. Only their weights are read.",
+        "Experts on one device that get a token on average, with even routing. Only their weights are read.",
+    )
+    plan.define("ep_stride", "IF(ep_replicas=1,1,pp)*expert_tp", "The distance between the ranks that share experts.")
+    plan.define("ep_nodes", "ROUNDUP(ep/MAX(1,INT(node_devices/ep_stride)),0)", "The nodes that those ranks span.")
+    plan.define(
+        "token_copies",
+        "IF(ep_nodes>1,ep_nodes*(1-(1-1/ep_nodes)^active_experts),active_experts)",
+        "Copies of a token that are sent: one to each expert, or across nodes one to each node that holds any of them.",
+    )
+    plan.warn(
+        "AND(N(machine_domain)>0,N(machine_domain)<>node_devices,ep>1,ep*ep_stride>MIN(node_devices,N(machine_domain)))",
+        "node_devices is {node_devices}, but this machine joins {machine_domain} devices: check it.",
     )
     plan.refuse("active_experts>experts", "active_experts is more than the {experts} experts.")
     plan.refuse("MOD(ep,1)+MOD(experts,ep)>0", "ep = {ep} does not divide the {experts} experts.")

@@ -1,8 +1,8 @@
-"""The Summary lines of a language model: its size, its memory on one device, and its speed at best."""
+"""The Summary lines of a language model: its size, its memory on one device, and its speed."""
 
 from roofline_gui.document.workloads import Better
 from roofline_gui.workloads.llm.sizes import dense_layers, head_dims, mlp_matrices, over_layers
-from roofline_gui.workloads.plan import Plan, term, times
+from roofline_gui.workloads.plan import Figure, Lines, Plan, term, times
 from roofline_gui.workloads.shapes import Transformer
 
 _PEAK = "Calculator!$B$2"
@@ -125,65 +125,40 @@ def _flops(model: Transformer, phase: str, used_parameters: str, prefix: str = "
     return f"{6 if phase == 'train' else 2}*{tokens}*({used_parameters}+{head}+{attention})"
 
 
-def _write_speed(plan: Plan, model: Transformer, phase: str, used_parameters: str) -> None:
-    label = "Request time at best" if phase == "request" else "Step time at best"
-    step = plan.time("step_time", label, headline=phase == "train")
-    first, later = step, step
+def _write_waits(plan: Plan, phase: str, step: Lines) -> None:
+    first = Figure("time_to_first_token", "Time to first token", "ms", "For the whole batch.", headline=True)
+    later = Figure("time_per_token", "Time per token", "ms", "After the first, as each user sees it.", headline=True)
     if phase == "request":
-        first, later = plan.time_of("prefill"), f"({plan.time_of('decode')})/(output-1)"
-    if phase in ("prefill", "request"):
-        plan.fact(
-            "time_to_first_token",
-            "Time to first token at best",
-            first,
-            "ms",
-            "For the whole batch.",
-            [step],
-            better=Better.LOWER,
-            headline=True,
-        )
-    if phase in ("decode", "request"):
-        plan.fact(
-            "time_per_token",
-            "Time per token at best",
-            later,
-            "ms",
-            "As each user sees it.",
-            [step],
-            better=Better.LOWER,
-            headline=True,
-        )
+        plan.part_time(first, "prefill", "1", step)
+        plan.part_time(later, "decode", "output-1", step)
+    elif phase != "train":
+        plan.figure(first if phase == "prefill" else later, lambda time: time, step)
+
+
+def _write_rates(plan: Plan, phase: str, step: Lines) -> Lines:
     tokens = {"decode": "batch", "request": "batch*output"}.get(phase, "batch*context")
-    counted = "Tokens generated" if phase in ("decode", "request") else "Tokens read"
-    rate = plan.fact(
-        "tokens_per_second",
-        "Throughput at best",
-        f"1000*{tokens}/{step}",
-        "tokens/s",
-        f"{counted}, in total.",
-        [step],
-        better=Better.HIGHER,
-        headline=True,
-    )
+    note = f"Tokens {'generated' if phase in ('decode', 'request') else 'read'}, in total."
+    total = Figure("tokens_per_second", "Throughput", "tokens/s", note, Better.HIGHER, headline=True)
+    rate = plan.figure(total, lambda time: f"1000*{tokens}/{time}", step)
     each = "sequence" if phase == "train" else "user"
-    plan.fact(
-        "tokens_per_second_per_user",
-        f"Per {each}",
-        f"{rate}/batch",
-        "tokens/s",
-        "At best.",
-        [rate],
-        better=Better.HIGHER,
-    )
-    plan.fact(
-        "tokens_per_second_per_device",
-        "Per device",
-        f"{rate}/devices",
-        "tokens/s",
-        "At best.",
-        [rate],
-        better=Better.HIGHER,
-    )
+    label, note = f"Rate per {each}", f"The throughput over the {each}s."
+    if phase == "request":
+        label, note = (
+            "Rate per user{}, prefill included",
+            "It counts the wait for the first token, unlike time per token.",
+        )
+    per_user = Figure("tokens_per_second_per_user", label, "tokens/s", note, Better.HIGHER, phase == "decode")
+    plan.figure(per_user, lambda all_users: f"{all_users}/batch", rate)
+    note = "The throughput over the devices."
+    per_device = Figure("tokens_per_second_per_device", "Rate per device", "tokens/s", note, Better.HIGHER)
+    plan.figure(per_device, lambda all_devices: f"{all_devices}/devices", rate)
+    return rate
+
+
+def _write_speed(plan: Plan, model: Transformer, phase: str, used_parameters: str) -> None:
+    step = plan.whole_time("step_time", "Request time" if phase == "request" else "Step time", phase == "train")
+    _write_waits(plan, phase, step)
+    rate = _write_rates(plan, phase, step)
     plan.fact(
         "pipeline_bubble",
         "Pipeline bubble",
@@ -205,17 +180,9 @@ def _write_speed(plan: Plan, model: Transformer, phase: str, used_parameters: st
         "GFLOP",
         "Over all devices, without recomputation. Scores that the rows skip are not counted.",
     )
-    note = "Model FLOPs over what the devices' peak, before derating, gives in that time."
-    plan.fact(
-        "mfu",
-        "MFU at best",
-        f"100*{work}/({step}*devices*{_PEAK})",
-        "%",
-        note,
-        [step, _PEAK],
-        better=Better.HIGHER,
-        headline=phase == "train",
-    )
+    note = "Model FLOPs over what the devices' peak, before derating, gives in the whole step, waits included."
+    mfu = Figure("mfu", "MFU", "%", note, Better.HIGHER, headline=phase == "train")
+    plan.figure(mfu, lambda time: f"100*{work}/({time}*devices*{_PEAK})", step, [_PEAK])
     plan.fact(
         "achieved_mfu",
         "Achieved MFU",
@@ -225,21 +192,9 @@ def _write_speed(plan: Plan, model: Transformer, phase: str, used_parameters: st
         ["measured_step", _PEAK],
         better=Better.HIGHER,
     )
-    plan.fact(
-        "energy_per_million_tokens",
-        "Energy per million tokens",
-        f"devices*machine_power/{rate}*1000",
-        "kJ",
-        "A rough estimate: all devices at rated power, for the best-case time.",
-        [rate, "machine_power"],
-        better=Better.LOWER,
-    )
-    plan.fact(
-        "cost_per_million_tokens",
-        "Cost per million tokens",
-        f"devices*machine_price/3600/{rate}*1E6",
-        None,
-        "At best, at the price per hour on Machines.",
-        [rate, "machine_price"],
-        better=Better.LOWER,
-    )
+    note = "A rough estimate: all devices at rated power."
+    energy = Figure("energy_per_million_tokens", "Energy per million tokens", "kJ", note)
+    plan.figure(energy, lambda tokens: f"devices*machine_power/{tokens}*1000", rate, ["machine_power"])
+    note, generates = "At the price per hour on Machines.", phase in ("decode", "request")
+    cost = Figure("cost_per_million_tokens", "Cost per million tokens", None, note, headline=generates)
+    plan.figure(cost, lambda tokens: f"devices*machine_price/3600/{tokens}*1E6", rate, ["machine_price"])
