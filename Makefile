@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint bench package
+.PHONY: run test lint bench accuracy package
 
 # The set-up script prints a reason only where Qt's libraries are missing and it could not install them.
 run: $(VENV)/.run
@@ -21,6 +21,9 @@ lint: $(VENV)/.dev
 bench: $(VENV)/.dev
 	@sh packaging/bootstrap.sh test >/dev/null
 	@$(BIN)/python -m benchmarks $(ARGS)
+
+accuracy: $(VENV)/.run
+	@$(BIN)/python -m accuracy "$(or $(MEASURED),../shared/measured)"
 
 package: $(VENV)/.dev
 	@sh packaging/bootstrap.sh package >/dev/null

@@ -72,6 +72,9 @@ class Fitted(NamedTuple):
     def spread(self) -> float:
         return _spread([self.predicted(self.held_out) / self.held_out.measured])
 
+    def spread_if_borrowed(self, fits: "Fits", profile: str, siblings: bool) -> float:
+        return math.hypot(self.spread, _borrowing_spread(fits, profile, siblings))
+
 
 Fits = Mapping[tuple[str, str], Fitted]
 """By device and profile."""
@@ -128,7 +131,7 @@ def _pooled(samples: Sequence[Sample]) -> Sample:
     return Sample(*map(np.concatenate, zip(*samples, strict=True)))
 
 
-def borrowings(fits: Fits, profile: str, siblings: bool) -> Iterator[tuple[Fitted, Fitted]]:
+def _borrowings(fits: Fits, profile: str, siblings: bool) -> Iterator[tuple[Fitted, Fitted]]:
     """Each measured device's own fit, with that of each other device that could have stood in for it."""
     devices = [device for device, each in fits if each == profile]
     for device, lender in permutations(devices, 2):
@@ -138,7 +141,7 @@ def borrowings(fits: Fits, profile: str, siblings: bool) -> Iterator[tuple[Fitte
 
 def _borrowing_spread(fits: Fits, profile: str, siblings: bool) -> float:
     """How far another device's figures lead from a device's own. With too few devices to tell, as far as for GEMM."""
-    pairs = list(borrowings(fits, profile, siblings))
+    pairs = list(_borrowings(fits, profile, siblings))
     if len(pairs) < 4 and profile != "gemm":
         return _borrowing_spread(fits, "gemm", siblings)
     return _spread([lent.predicted(own.held_out) / own.predicted(own.held_out) for own, lent in pairs])
@@ -161,8 +164,9 @@ def tables_of(machine: Machine, fits: Fits) -> dict[str, dict[str, Any]]:
     for profile in PROFILES:
         lender = next((each for each in lenders(machine, profile) if (each, profile) in fits), None)
         if lender and _NEEDS.get(profile.rpartition("_")[2], machine.peaks.keys()) & machine.peaks.keys():
-            further = 0 if lender == machine.id else _borrowing_spread(fits, profile, are_siblings(machine.id, lender))
-            chosen[profile], spreads[profile] = lender, math.hypot(fits[lender, profile].spread, further)
+            fit, siblings = fits[lender, profile], are_siblings(machine.id, lender)
+            chosen[profile] = lender
+            spreads[profile] = fit.spread if lender == machine.id else fit.spread_if_borrowed(fits, profile, siblings)
     spreads["general"] = max(spread for profile, spread in spreads.items() if not is_collective(profile))
     tables = {}
     for profile, lender in chosen.items():

@@ -1,5 +1,7 @@
 """Which GPU borrows the figures that it lacks from which. A preset that is not here has no expected time."""
 
+from collections.abc import Container
+
 from accuracy.timings import is_collective
 from roofline_gui.core.machine import Machine
 
@@ -44,3 +46,8 @@ def lenders(machine: Machine, profile: str) -> list[str]:
 def are_siblings(id: str, lender: str) -> bool:
     """Whether the two are of one family."""
     return lender in _family(id)[0]
+
+
+def nearest_of_another_family(id: str, profile: str, measured: Container[tuple[str, str]]) -> str | None:
+    """Among the devices and profiles that were `measured`."""
+    return next((each for each in _family(id)[1] if (each, profile) in measured), None)
