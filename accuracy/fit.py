@@ -1,4 +1,4 @@
-"""Writes presets/expected from timings of single kernels. Published runs of whole models have no part in the figures.
+"""Writes presets/expected from timings of single kernels. It does not read the runs of whole models.
 
 Half of the shapes are fitted. The other half gives each error.
 """
@@ -23,6 +23,12 @@ from roofline_gui.formats.files import bundled_folder
 
 LIKELY = 80
 """The percentage of measurements that a likely range holds."""
+BEYOND_KERNELS = 0.2
+"""What timings of single kernels cannot show (the host, other software, sustained load), as the logarithm of a factor.
+
+It widens every error, and moves no expected time. It is the one number that published runs have set: the least that
+puts the likely share of them in range. `tables.held_out_coverage` checks it on sets that had no part in that.
+"""
 _FOR_GENERAL = ("gemm", "attention_prefill", "attention_decode", "experts")
 _NEEDS = {"8": {"fp8", "int8"}, "4": {"fp4"}}
 """By width, the peaks of which a machine must have one."""
@@ -83,6 +89,11 @@ Fits = Mapping[tuple[str, str], Fitted]
 def _spread(ratios: Sequence[Floats]) -> float:
     """The logarithm of the factor within which the likely share of these ratios lies."""
     return float(np.percentile(np.abs(np.log(np.concatenate(ratios))), LIKELY))
+
+
+def error_of(spread: float) -> float:
+    """The error that a preset states for a kernel's spread."""
+    return math.expm1(math.hypot(spread, BEYOND_KERNELS))
 
 
 def _fit_holding(sample: Sample, held: Mapping[str, float]) -> KernelFit:
@@ -173,7 +184,7 @@ def tables_of(machine: Machine, fits: Fits) -> dict[str, dict[str, Any]]:
         fit = fits[lender, profile]
         missed = errors(fit.predicted(fit.held_out), fit.held_out.measured).median
         note = f"fitted to {fit.count} timings, and {missed:.0%} off at the median on {len(fit.held_out.measured)} more"
-        table: dict[str, Any] = _figures(fit.figures, profile) | {"error": f"{math.expm1(spreads[profile]):.1%}"}
+        table: dict[str, Any] = _figures(fit.figures, profile) | {"error": f"{error_of(spreads[profile]):.1%}"}
         if lender == machine.id:
             table |= {"basis": "measured", "note": note}
         else:

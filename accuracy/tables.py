@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from accuracy.fit import fit_all
+from accuracy.fit import BEYOND_KERNELS, LIKELY, error_of, fit_all
 from accuracy.relatives import nearest_of_another_family
 from accuracy.runs import Run
 from accuracy.timings import NARROW_WEIGHTS, SKEWED, Timings, is_collective, preset
@@ -101,7 +101,7 @@ def _borrowed_gemms(all_timings: Sequence[Timings]) -> Times:
     for (device, profile), own in fits.items():
         if profile.startswith("gemm") and (lender := nearest_of_another_family(device, profile, fits.keys())):
             sample, lent = own.held_out, fits[lender, profile]
-            time, factor = lent.predicted(sample), np.exp(lent.spread_if_borrowed(fits, profile, siblings=False))
+            time, factor = lent.predicted(sample), 1 + error_of(lent.spread_if_borrowed(fits, profile, siblings=False))
             found.append([sample.measured, np.maximum(*sample[:2]), time, time / factor, time * factor])
     return Times(*np.hstack(found))
 
@@ -129,3 +129,12 @@ def run_tables(runs: Sequence[Run]) -> Iterator[str]:
         names = sorted({getattr(run, field) for run in runs})
         groups = ((name, Times.of_runs(run for run in runs if getattr(run, field) == name)) for name in names)
         yield _table(f"Runs by {field}", (_line(name, times, factor) for name, times in groups))
+
+
+def held_out_coverage(runs: Sequence[Run]) -> float:
+    """The share of runs in range when `BEYOND_KERNELS` is chosen again for each set, from the other sets alone."""
+    times, sets = Times.of_runs(runs), np.array([run.set for run in runs])
+    of_kernels = np.log(times.high / times.expected) ** 2 - BEYOND_KERNELS**2
+    needed = np.log(times.measured / times.expected) ** 2 - of_kernels
+    chosen = {name: np.percentile(needed[sets != name], LIKELY) for name in set(sets)}
+    return float(np.mean(needed <= [chosen[name] for name in sets]))

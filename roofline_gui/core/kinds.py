@@ -46,6 +46,8 @@ PROFILES = {
 
 With no width it is for 16 bits, and stands in for the others. `network` is for any collective that leaves its domain.
 """
+ATTENTION, NARROW = ("attention_prefill", "attention_decode"), ("fp8", "fp4", "int8", "int4")
+"""In a document of one of those precisions, attention runs at BF16 unless its row has a precision of its own."""
 OF_OPERATION = {"all-reduce": "all_reduce", "all-to-all": "all_to_all"}
 
 _BITS = {"fp64": 32, "fp64_tensor": 32, "fp32": 32, "tf32": 32, "fp8": 8, "int8": 8, "fp4": 4, "int4": 4}

@@ -10,6 +10,7 @@ import numpy as np
 
 from roofline_gui.core import collectives, expected
 from roofline_gui.core.kernels import UNSET, Codes, Floats, Kernels, Mask, Texts
+from roofline_gui.core.kinds import ATTENTION, KINDS, NARROW
 from roofline_gui.core.machine import CACHES, MEMORY, Machine, in_role_order, is_link
 from roofline_gui.core.precision import PRECISIONS, fall_back, known_precision
 
@@ -174,7 +175,11 @@ class Results:
     @cached_property
     def asked_precision(self) -> Codes:
         codes = self.kernels.precision
-        return np.where(codes < 0, np.int8(PRECISIONS.index(self.precision)), codes)
+        asked = np.where(codes < 0, np.int8(PRECISIONS.index(self.precision)), codes)
+        if self.precision in NARROW:
+            attends = np.isin(self.kernels.kind, [KINDS.index(kind) for kind in ATTENTION])
+            asked[attends & (codes < 0)] = PRECISIONS.index("bf16")
+        return asked
 
     @cached_property
     def used_precision(self) -> Codes:

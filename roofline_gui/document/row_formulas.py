@@ -9,7 +9,9 @@ from functools import cached_property
 
 from roofline_gui.core.collectives import OPERATIONS
 from roofline_gui.core.fields import field_key
+from roofline_gui.core.kinds import ATTENTION, NARROW
 from roofline_gui.core.machine import CACHES, FULL_MESH, LINKS, MEMORY, TORUS_LINKS, Machine, in_role_order, is_link
+from roofline_gui.core.precision import precision_label
 from roofline_gui.core.roofline import INVALID, STATUS_WORDS, TIE, UNCERTAIN, Status
 from roofline_gui.document.input_columns import input_spec
 
@@ -198,8 +200,16 @@ def traffic(r: Row, role: str) -> str:
 
 def peak(r: Row) -> str:
     precision = r.cell("precision")
-    own = f"INDEX({r.machine('peaks')},MATCH({precision},{r.machine('precisions')},0))"
-    found = f'IF({precision}="",{r.machine("peak")},{own})'
+
+    def of(name: str) -> str:
+        return f"INDEX({r.machine('peaks')},MATCH({name},{r.machine('precisions')},0))"
+
+    usual = r.machine("peak")
+    if "kind" in r.inputs:
+        attends = any_of([f'{r.cell("kind")}="{kind}"' for kind in ATTENTION])
+        is_narrow = any_of([f'{r.machine("precision")}="{precision_label(each)}"' for each in NARROW])
+        usual = choose((f"IFERROR(AND({attends},{is_narrow}),FALSE)", of('"BF16"')), otherwise=usual)
+    found = f'IF({precision}="",{usual},{of(precision)})'
     return choose((f'{r["work"]}=""', '""'), (f"ISNUMBER({found})", found))
 
 
