@@ -18,18 +18,20 @@ from roofline_gui.analysis.sweep import SweepSetup, sweeping
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.blocks import Block
 from roofline_gui.document.book import Book
+from roofline_gui.document.built.places import Places
 from roofline_gui.document.built.replacing import remove_workload
 from roofline_gui.document.clipboard import Clip, Target, paste_clip
 from roofline_gui.document.edits import set_cells, set_parameter, type_into
-from roofline_gui.document.machine_edits import add_machine
+from roofline_gui.document.machine_edits import add_machine, pick_machine
 from roofline_gui.document.merge import merge
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.state import KERNELS, PARAMETERS, SUMMARY, State
 from roofline_gui.document.structure import delete_rows, insert_rows, move_rows
-from roofline_gui.document.workloads import Better, Role
+from roofline_gui.document.workloads import FITS, Better, Role
 from roofline_gui.formats import native
 from roofline_gui.formats.json_report import workload_json
 from roofline_gui.formats.machine_files import find_machine
+from roofline_gui.formats.migration.builds_1 import first_build
 from roofline_gui.formats.migration.workloads import with_workloads
 from roofline_gui.formats.model_config import load_model, model_presets
 from roofline_gui.formats.reading import read_file
@@ -41,9 +43,12 @@ from roofline_gui.workloads.saved_models import restored, saved
 from tests import libreoffice
 from tests.support import at, typed
 from tests.workloads.building import added, built
+from tests.workloads.building import changed as with_values
 from tests.workloads.test_adding import CASES
 
 FORMAT_1 = Path(__file__).parents[1] / "data" / "format-1"
+RELEASED = Path(__file__).parent / "released"
+"""More files that the first release saved."""
 H100_WATTS = 700
 
 
@@ -70,13 +75,17 @@ def cut(state, sheet, rows, to_row):
     return paste_clip(snapshot.state, Target(Block(sheet, np.array([to_row]), columns)), clip).state
 
 
-def assert_true(state):
-    """Every workload finds all its cells as they were built, and goes without leaving any behind."""
+def assert_true(state, is_old=False):
+    """Every workload finds all its cells as they were built, and goes without leaving any behind.
+
+    An old one gains facts when it is built again.
+    """
     for index in range(len(state.workloads)):
         again = change_workload(state, index, {}, load_model)
         assert again.replaced[1:] == ([], [], [], [])
         assert len(again.state.kernels) == len(state.kernels)
-        assert evaluate(again.state).facts() == evaluate(state).facts()
+        before, after = evaluate(state).facts(), evaluate(again.state).facts()
+        assert {key: value for key, value in after.items() if key in before or not is_old} == before
     while state.workloads:
         state = remove_workload(state, 0).state
     assert not any(
@@ -92,7 +101,7 @@ def test_every_builder_declares_labels_knobs_and_a_headline(kind):
     (workload,) = added(State(), kind).state.workloads
     assert all(option.label for option in BUILDERS[kind].options)
     assert 1 <= sum(each.role is Role.KNOB for each in workload.parameters) <= 7
-    assert 1 <= sum(fact.headline for fact in workload.facts) <= 5
+    assert 1 <= sum(fact.headline for fact in workload.facts if fact.kind != FITS) <= 5
     assert all(fact.better for fact in workload.facts if fact.headline)
     assert all(fact.better is Better.LOWER for fact in workload.facts if fact.unit == "ms")
 
@@ -293,24 +302,49 @@ def test_the_workbook_charges_by_pool_in_libreoffice(program, tmp_path):
 # Format 1.
 
 
-def test_the_records_of_format_1_are_those_of_a_fresh_build():
-    state = typed({"Parameters!A2": "batch", "Parameters!B2": "4"}).state
-    for kind, values in [*CASES, ("llm", {"model": "mistral-7b-v0.1", "phase": "request", "attention": "standard"})]:
-        state = added(state, kind, share=kind != "conv", **values).state
-    state = renamed(renamed(state, "batch", "users"), "attention_2_scores", "pairs")
-    assert with_workloads(replace(state, workloads=())).workloads == state.workloads
+def released(kind, phase=None, **numbers):
+    """What the first release built, without a record."""
+    state = pick_machine(first_build(kind, {"phase": phase} if phase else {}), find_machine("h100-sxm"))
+    return with_values(evaluate(replace(state, workloads=())), **numbers)
+
+
+def test_every_workload_of_a_released_file_gets_a_whole_record():
+    """The first release made the file from these cases, and renamed two parameters."""
+    cases = [*CASES, ("llm", {"model": "mistral-7b-v0.1", "phase": "request", "attention": "standard"})]
+    state = read_file(RELEASED / "every-builder.roofline").state
+    book = Book(state)
+    for workload, (kind, values) in zip(state.workloads, cases, strict=True):
+        (fresh,) = added(State(), kind, **values).state.workloads
+        assert (workload.kind, workload.model) == (kind, fresh.model)
+        assert workload.choices.items() <= fresh.choices.items()
+        assert [row.key for row in workload.rows] == [row.key for row in fresh.rows]
+        places = Places(book, workload)
+        typed_over = [
+            *(places.typed_over(book.kernels, places.kernels[n], row.built) for n, row in enumerate(workload.rows)),
+            *(places.typed_over(book.summary, places.facts[fact.kind], fact.built) for fact in workload.facts),
+        ]
+        assert not any(typed_over)
+    assert sum(len(each.rows) for each in state.workloads) == len(state.kernels)
+    assert {"users", "pairs"} <= {parameter.name for each in state.workloads for parameter in each.parameters}
 
 
 @pytest.mark.parametrize("name", ["gemm-and-llm.xlsx", "llm-request.roofline", "llm-train.roofline", "cnn.roofline"])
 def test_a_released_file_is_found_as_it_was_built(name):
     state = read_file(FORMAT_1 / name).state
     assert state.workloads[-1].model is not None
-    assert_true(state)
+    assert_true(state, is_old=True)
+
+
+def test_changing_a_released_workload_brings_it_kinds_and_expected_facts():
+    old, fresh = with_workloads(released("llm", "request", tp=2).state), built("llm", phase="request", tp=2)
+    new = evaluate(change_workload(old, 0, {}, load_model).state)
+    assert new.facts() == fresh.facts() and new.facts()["expected_time_per_token"] > 0
+    assert new.state.workloads == fresh.state.workloads
 
 
 def test_a_released_document_that_was_imported_into_its_like_is_told_apart():
-    ours, theirs = built("gemm"), built("gemm", m=64)
-    both = merge(replace(ours.state, workloads=()), replace(theirs.state, workloads=()))
+    ours, theirs = released("gemm"), released("gemm", m=64)
+    both = merge(ours.state, theirs.state)
     facts = evaluate(state := with_workloads(both)).facts()
     assert (facts["time"], facts["gemm_2_time"]) == (ours.facts()["time"], theirs.facts()["time"])
     assert [each.name for each in state.workloads] == ["GEMM", "GEMM 2"]
@@ -327,17 +361,16 @@ def test_a_released_document_that_was_imported_into_its_like_is_told_apart():
 )
 def test_released_workloads_of_one_name_and_many_rows_are_told_apart(kind, fact, values):
     """Each must give what it gave alone, and take only its own rows with it."""
-    alone = [built(kind, **each) for each in values]
-    state = with_workloads(reduce(merge, (replace(each.state, workloads=()) for each in alone)))
+    alone = [released(kind, **each) for each in values]
+    state = with_workloads(reduce(merge, (each.state for each in alone)))
     facts = evaluate(state).facts()
     assert [facts[each.key_of(fact)] for each in state.workloads] == approx([each.facts()[fact] for each in alone])
     assert len(remove_workload(state, 1).state.kernels) == len(state.kernels) - len(alone[1].state.kernels)
-    assert_true(state)
+    assert_true(state, is_old=True)
 
 
 def test_a_released_workload_of_no_preset_is_advised_and_asks_for_its_model():
-    fresh = built("llm", model=FORMAT_1 / "model.toml", tp=2, dp=2, ep=2, batch=8).state
-    state = with_workloads(replace(type_into(fresh, at("Kernels!B4"), "7"), workloads=()))
+    state = read_file(RELEASED / "own-model.roofline").state
     (workload,) = state.workloads
     assert (workload.name, workload.model) == ("Small experts decode", None)
     assert {"layout.more_tp", "parameter.weight_bits"} <= remedies(state).keys()
@@ -346,6 +379,7 @@ def test_a_released_workload_of_no_preset_is_advised_and_asks_for_its_model():
     changed = change_workload(state, 0, {"model": "llama-2-7b"}, load_model, keep_edits=False)
     assert changed.replaced.lost == ["ep = 2", "Work of q projection (Kernels!B4)"]
     assert "Without the old model" in changed.remarks[0]
-    assert evaluate(changed.state).facts() == built("llm", model="llama-2-7b", tp=2, dp=2, batch=8).facts()
+    fresh = built("llm", model="llama-2-7b", tp=2, dp=2, batch=8)
+    assert evaluate(pick_machine(changed.state, fresh.machine)).facts() == fresh.facts()
     assert changed.state.workloads[0].name == "Llama-2-7B decode"
     assert not len(remove_workload(state, 0).state.parameters)
