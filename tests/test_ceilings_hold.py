@@ -1,11 +1,18 @@
 """What beats a best case in published timings, and that the program and its manual claim no more than that."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from accuracy.timings import read_timings
 from roofline_gui.core import explain
 
+ROOT = Path(__file__).parents[1]
+CLAIM = re.compile(
+    r"(never|cannot|can't) be beaten|hard floor|unbeatable|(no run|nothing) (can )?beats?\b|but never this one", re.I
+)
 CACHED_BYTES = 160e6
 """About three times the largest L2 cache of the devices whose timings are in the cache."""
 
@@ -34,3 +41,9 @@ def test_a_timing_beats_its_best_case_only_for_a_cause_that_the_manual_gives(tim
             most[cause] = max(most[cause], results.share_of_roof[rows].max(initial=0))
     assert min(most.values()) > 1
     assert most["routing"] < 1.56 and most["switch"] < 1.06 and most["clock"] < 1.03
+
+
+def test_so_nothing_is_called_unbeatable():
+    files = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("roofline_gui/**/*.py")]
+    texts = {path: " ".join(path.read_text("utf-8").split()) for path in files if "migration" not in path.parts}
+    assert [(path.name, found[0]) for path, text in texts.items() if (found := CLAIM.search(text))] == []

@@ -124,8 +124,9 @@ def _reduced_in_switch(results: Results, rows: Rows | slice) -> Mask:
         return np.zeros(len(above), bool)
     g, times = results.members[rows], {key: time[rows] for key, time in results.times.items()}
     times["scaleup"] = times["scaleup"] * (g + 1) / (2 * (g - 1))
-    explained: Mask = results.measured_time[rows] >= reduce(np.fmax, times.values(), np.array(results.machine.latency))
-    return above & explained
+    least = reduce(np.fmax, times.values(), np.array(results.machine.latency))
+    explained: Mask = above & (results.measured_time[rows] >= least)
+    return explained
 
 
 def remarks(results: Results, rows: Rows | slice = slice(None)) -> list[tuple[str, Mask]]:

@@ -148,7 +148,7 @@ def members(r: Row) -> str:
 def link_share(r: Row) -> str:
     topology, domain = r.machine("topology"), r.machine("domain")
     group = f'IF({r.cell("operation")}="send",2,{r["members"]})'
-    doublings = f"SUMPRODUCT(--({group}>{{1,2,4,8,16,32}}))"
+    doublings = f"ROUNDUP(LOG({group}-0.5,2),0)"  # Less a half, so that no power of two can round up too far.
     return choose(
         (f'{r["work"]}=""', '""'),
         (f"N({r['members']})<2", "1"),
