@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roofline_gui.core import fitting
+from roofline_gui.core import explain, fitting
 from roofline_gui.core.display import counted, format_quantity, listed, significant
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.expected import PROFILE_NAMES, SHARED, profiles_asked
@@ -106,16 +106,16 @@ def fit_to_rows(results: Results, origin: str, progress: Progress = no_progress)
     usable = measured & (results.status == Status.COUNTS) & ~k.undercounted & (asked >= 0)
     usable &= (k.launch != SHARED) & (on_link == k.collective)
     if not usable.any():
-        raise RooflineError(
-            "No row can be fitted: it needs its FLOPs, its bytes and a measured time, and must run on this machine."
-        )
+        cause = explain.problem(results, int(measured.argmax())) if measured.any() else None
+        needs = "No row can be fitted: that takes its FLOPs, its bytes and a measured time."
+        raise RooflineError(needs + f" Of the first measured row: {cause}" * bool(cause))
     chosen = {PROFILE_NAMES[code]: usable & (asked == code) for code in np.unique(asked[usable])}
     # Without these two, a kind that was not measured would leave a whole workload with no expected time.
     pooled = {"general": usable & ~k.collective, "collective": usable & k.collective}
     pooled = {p: rows for p, rows in pooled.items() if rows.any() and p not in chosen}
     pooled = {p: rows for p, rows in pooled.items() if profile_used(machine.expected, p) is None}
 
-    fits, notes, after = [], [], machine
+    fits, left_open, after = [], dict[str, list[str]](), machine
     had_times = not np.isnan(results.expected_time[usable]).any()
     for done, (profile, rows) in enumerate((chosen | pooled).items()):
         progress(done / len(chosen | pooled))
@@ -134,7 +134,8 @@ def fit_to_rows(results: Results, origin: str, progress: Progress = no_progress)
         if profile in chosen:
             before = (results.expected_time if had_times else results.time)[picked] / sizes.measured
             fits.append(KindFit(profile, len(picked), fitted, before, ratios, held_out))
-            notes += [f"{PROFILES[profile]}: {kept}."] * bool(kept)
+            left_open.setdefault(kept, []).append(PROFILES[profile])
+    notes = [f"{listed(titles)}: {kept}." for kept, titles in left_open.items() if kept]
     notes += _row_notes(results, fits, list(pooled), measured & ~usable, usable & results.above_roof)
     return Calibration(after, tuple(notes), tuple(fits), not had_times)
 
@@ -251,9 +252,16 @@ def _row_notes(
 ) -> Iterator[str]:
     if few := [PROFILES[each.profile] for each in fits if each.held_out is None]:
         yield (
-            f"{listed(few)}: with fewer than {ENOUGH} sizes none can be held out, so the error on the rows fitted "
-            "flatters the fit, and the likely range is not narrowed."
+            f"{listed(few) if len(few) < len(fits) else 'Every kind'} had fewer than {ENOUGH} sizes, too few to hold "
+            "any out. The error on the rows fitted flatters the fit, so the likely range is not narrowed."
         )
+    for each in fits:
+        before, after = errors_of([each.before]), errors_of([each.held_out])
+        if before and after and after.median > before.median + 0.01:
+            yield (
+                f"{PROFILES[each.profile]}: the fit is no better than before at the median. "
+                "Its rows may mix kernels that behave differently."
+            )
     if pooled:
         yield "Kinds that were not measured get figures fitted to all of these rows together."
     elif results.machine.expected:
@@ -276,8 +284,8 @@ def scale_to_step(
     """Every kind's figures by one factor, so that the workload's expected time is `step` seconds."""
     machine, now = results.machine, total_of(results)
     measured = format_quantity(step, Kind.TIME)
-    if not now.time > 0 or now.left_out:
-        raise RooflineError("A step can be matched only where every row has a best-case time on this machine.")
+    if not now.time > 0 or now.cannot_run:
+        raise RooflineError("A step can be matched only where the workload runs on this machine and has a best case.")
     old = {
         profile: _figures_now(machine, profile)
         for profile in PROFILES
@@ -309,11 +317,13 @@ def scale_to_step(
         progress(done / _HALVINGS)
         middle = math.sqrt(low * high)
         low, high = (middle, high) if time_at(middle) < step else (low, middle)
-    notes = (
+    notes: tuple[str, ...] = (
         f"One step cannot tell the kinds apart, so all of their figures were scaled by {significant(high)}. "
         "No share passes 100%.",
         "That step is now met exactly, which says nothing of other runs: the likely range is not narrowed.",
     )
+    if now.left_out:
+        notes += (f"The figures also cover the time of {counted(now.left_out, 'row')} with no best case.",)
     from_ceiling = math.isnan(now.expected_time)
     return Calibration(scaled(high), notes, (), from_ceiling, (now.time if from_ceiling else now.expected_time, step))
 

@@ -290,28 +290,39 @@ def kernel_grid(comparison: Comparison, rows: Rows) -> Grid:
 
 
 def ranking_grid(ranking: Ranking) -> Grid:
-    fastest = min((place.outcome.totals.time for place in ranking.places if place.rank), default=0.0)
+    """By the expected time where any machine has one. The speed-ups follow it where the baseline has one too."""
+    expects = bool(ranking.by_expected)
+    likely = expects and ranking.baseline.totals.expected_time > 0
+
+    def time_of(outcome: Outcome) -> float:
+        return outcome.totals.expected_time if expects else outcome.totals.time
+
+    fastest = min((time_of(place.outcome) for place in ranking.shown if place.rank), default=0.0)
     links = any(place.outcome.totals.uses_links for place in ranking.places)
     rows = []
-    for rank, machine, outcome in ranking.places:
+    for rank, machine, outcome in ranking.shown:
         totals, precision = outcome.totals, outcome.setup.precision
         bound = max(outcome.shares, key=outcome.shares.__getitem__, default="")
         used = fall_back(precision, machine.peaks)
         stands_in = used != precision and {used, precision} != {"fp16", "bf16"}
-        speedup = _speedup(outcome) if outcome.fits or not outcome.complete else Entry("does not fit", Tone.FAULT)
+        compared = replace(outcome, speedup=outcome.expected_speedup) if likely else outcome
+        speedup = _speedup(compared) if outcome.fits or not outcome.complete else Entry("does not fit", Tone.FAULT)
         name = machine.name + " ~" * bool(estimated_roofs(outcome.setup))
         rows.append(
             [
                 Entry(str(rank or "")),
                 Entry(name, help=" ".join([name + ".", *outcome.notes])),
+                *([_total(outcome, _time(totals.expected_time))] if expects else []),
                 _total(outcome, _time(totals.time)),
                 *([_total(outcome, _time(totals.time_overlapped))] if links else []),
-                speedup._replace(bound=bound, bar=fastest / totals.time if rank else 0.0),
+                speedup._replace(bound=bound, bar=fastest / time_of(outcome) if rank else 0.0),
                 Entry(_bound_word(bound), bound=bound),
                 Entry(precision_label(used) if used else "none", Tone.FAULT if stands_in else Tone.MUTED),
             ]
         )
-    headers = ["", "Machine", "Time at best", *(["Full overlap"] if links else []), "Speed-up", "Mostly", "Peak"]
+    times = [*["Expected time"] * expects, "Time at best", *["Full overlap"] * links]
+    against = "Expected speed-up" if likely else "Speed-up at best" if expects else "Speed-up"
+    headers = ["", "Machine", *times, against, "Mostly", "Peak"]
     return Grid.of(headers, rows, (1, len(headers) - 2, len(headers) - 1))
 
 
@@ -322,15 +333,16 @@ def sensitivity_grid(sensitivity: Sensitivity) -> Grid:
             Entry(format_quantity(gain.figure, gain.kind)),
             Entry(
                 gain.gain_text,
-                Tone.PLAIN if gain.speedup > 1 + TIE else Tone.MUTED,
+                Tone.PLAIN if gain.shown_speedup > 1 + TIE else Tone.MUTED,
                 bound=gain.bound,
-                bar=(gain.speedup - 1) / (sensitivity.percent / 100),
+                bar=(gain.shown_speedup - 1) / (sensitivity.percent / 100),
             ),
             Entry(gain.limit_text, Tone.MUTED if gain.limit == 1 else Tone.PLAIN, gain.limit_text),
         ]
         for gain in sensitivity.gains
     ]
-    return Grid.of(["Roof", "Now", f"Gain from +{sensitivity.percent:g}%", "Limit"], rows, (0, 3))
+    title, limit = ("Expected gain", "Limit of the best case") if sensitivity.is_expected else ("Gain", "Limit")
+    return Grid.of(["Roof", "Now", f"{title} from +{sensitivity.percent:g}%", limit], rows, (0, 3))
 
 
 def _remark(point: Point) -> Entry:

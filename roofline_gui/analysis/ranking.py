@@ -1,7 +1,7 @@
 """Many machines in order, for the document's workload."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from roofline_gui.analysis.steps import Steps
 from roofline_gui.analysis.subject import workload
 from roofline_gui.analysis.trials import Trials
 from roofline_gui.core.machine import Machine
+from roofline_gui.core.workload import Totals
 from roofline_gui.document.machine_edits import activate, add_machine
 from roofline_gui.document.machine_rows import Setup
 from roofline_gui.document.snapshot import Snapshot
@@ -32,6 +33,13 @@ class Ranking:
     """Fastest first, and then those with no rank."""
     baseline: Outcome
     notes: tuple[str, ...]
+    by_expected: tuple[Place, ...] = ()
+    """The same machines in the order of their expected times. One that has none has no rank, and follows those that
+    do. Empty where no machine has one."""
+
+    @property
+    def shown(self) -> tuple[Place, ...]:
+        return self.by_expected or self.places
 
 
 def ranking(snapshot: Snapshot, machines: Sequence[Machine]) -> Steps[Ranking]:
@@ -50,19 +58,30 @@ def ranking(snapshot: Snapshot, machines: Sequence[Machine]) -> Steps[Ranking]:
         results = results_without(kernels, Setup(machine, state.document_precision, 1.0), ignored)
         outcomes.append(outcome_of(snapshot, results, facts(machine) if has_facts else {}))
     first, *others = settled = against_first(outcomes)
-    orders = sorted(map(_order, others))
-    places = tuple(
-        Place(1 + orders.index(_order(outcome)) if outcome.eligible else None, machine, outcome)
-        for machine, outcome in sorted(zip(machines, others, strict=True), key=lambda pair: _order(pair[1]))
-    )
+    places = _places(machines, others, lambda totals: totals.time)
+    by_expected = _places(machines, others, lambda totals: totals.expected_time)
     bases = (state.machines[state.baseline].base, *machines)
     notes = workload_notes(snapshot, settled) + cache_notes(kernels, ignored)
     notes += unlike_roofs(zip(bases, (outcome.setup for outcome in settled), strict=True))
     if any(estimated_roofs(outcome.setup) for outcome in others):
         notes.append("~ marks a machine whose peak or memory bandwidth is an estimate.")
-    return Ranking(places, first, tuple(notes))
+    if not any(place.rank for place in by_expected):
+        return Ranking(places, first, tuple(notes))
+    order = "The order is that of the expected times."
+    if any(place.outcome.eligible and not place.rank for place in by_expected):
+        order += " Machines that have none follow with no rank, since a best case would flatter them."
+    return Ranking(places, first, (order, *notes), by_expected)
 
 
-def _order(outcome: Outcome) -> tuple[int, bool, float]:
-    time = outcome.totals.time
-    return outcome.totals.cannot_run, not outcome.fits, time if time > 0 else math.inf
+def _places(
+    machines: Sequence[Machine], outcomes: Sequence[Outcome], time_of: Callable[[Totals], float]
+) -> tuple[Place, ...]:
+    def order(outcome: Outcome) -> tuple[float, ...]:
+        times = (time if time > 0 else math.inf for time in (time_of(outcome.totals), outcome.totals.time))
+        return outcome.totals.cannot_run, not outcome.fits, *times
+
+    orders = sorted(map(order, outcomes))
+    return tuple(
+        Place(1 + orders.index(order(each)) if each.eligible and time_of(each.totals) > 0 else None, machine, each)
+        for machine, each in sorted(zip(machines, outcomes, strict=True), key=lambda pair: order(pair[1]))
+    )

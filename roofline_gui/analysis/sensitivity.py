@@ -18,6 +18,7 @@ from roofline_gui.core.machine import Machine
 from roofline_gui.core.precision import PRECISIONS, precision_label
 from roofline_gui.core.roofline import TIE, Results, Status
 from roofline_gui.core.units import Kind
+from roofline_gui.core.workload import Totals
 from roofline_gui.document.snapshot import Snapshot
 
 SENSITIVITY = "sensitivity"
@@ -46,6 +47,12 @@ class Gain:
     """How many times better it can get before more is useless: 1 where that is so already, or infinity."""
     most: float
     """The speed-up at that limit."""
+    expected_speedup: float = math.nan
+    """Like `speedup`, in the expected time. The limit is always that of the best case."""
+
+    @property
+    def shown_speedup(self) -> float:
+        return self.speedup if math.isnan(self.expected_speedup) else self.expected_speedup
 
     @property
     def limit_figure(self) -> float:
@@ -53,7 +60,7 @@ class Gain:
 
     @property
     def gain_text(self) -> str:
-        return speedup_text(self.speedup) if self.speedup > 1 + TIE else "no gain"
+        return speedup_text(self.shown_speedup) if self.shown_speedup > 1 + TIE else "no gain"
 
     @property
     def limit_text(self) -> str:
@@ -76,6 +83,11 @@ class Sensitivity:
     gains: tuple[Gain, ...]
     """The largest first. Empty where the workload has no time."""
     notes: tuple[str, ...]
+
+    @property
+    def is_expected(self) -> bool:
+        """Whether the gains that are shown are in the expected time."""
+        return any(not math.isnan(gain.expected_speedup) for gain in self.gains)
 
 
 def speedup_text(speedup: float) -> str:
@@ -120,9 +132,12 @@ def sensing(snapshot: Snapshot, percent: float, column: int | None = None) -> St
     # Where links overlap the rest, a roof can matter to rows that it does not bind, and not to some that it does.
     overlaps = now.uses_links and bool(snapshot.named("workload_overlap"))
 
-    def time_with(key: str, factor: float) -> float:
+    def totals_with(key: str, factor: float) -> Totals:
         figure = figures[key] / factor if key == "latency" else figures[key] * factor
-        return snapshot.totals_of(replace(results, machine=results.machine.with_figures({key: figure}))).time
+        return snapshot.totals_of(replace(results, machine=results.machine.with_figures({key: figure})))
+
+    def time_with(key: str, factor: float) -> float:
+        return totals_with(key, factor).time
 
     roofs, gains = list(_roofs(results)) if now.time > 0 else [], []
     for done, roof in enumerate(roofs):
@@ -132,9 +147,10 @@ def sensing(snapshot: Snapshot, percent: float, column: int | None = None) -> St
         yield done / len(roofs)
         limit = (yield from _search(time, floor, done / len(roofs))) if overlaps else _last_crossing(results, roof)
         most = now.time / floor if now.time < floor * _FARTHEST**2 else math.inf
-        speedup = now.time / time(1 + percent / 100)
-        gains.append(Gain(roof.key, roof.bound, roof.title, roof.kind, figures[roof.key], speedup, limit, most))
-    gains.sort(key=lambda gain: (-round(gain.speedup, 9), -gain.most))
+        raised = totals_with(roof.key, 1 + percent / 100)
+        speedup, likely = now.time / raised.time, now.expected_time / raised.expected_time
+        gains.append(Gain(roof.key, roof.bound, roof.title, roof.kind, figures[roof.key], speedup, limit, most, likely))
+    gains.sort(key=lambda gain: (-round(gain.shown_speedup, 9), -gain.most))
     return Sensitivity(results.machine, percent, tuple(gains), (*workload_notes(snapshot, [outcome]), *outcome.notes))
 
 

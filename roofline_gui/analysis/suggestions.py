@@ -3,7 +3,7 @@
 import numpy as np
 
 from roofline_gui.analysis.goal_seek import Goal
-from roofline_gui.analysis.measures import THROUGHPUT, TOKENS, Variable, fact_measures, variables
+from roofline_gui.analysis.measures import EXPECTED, THROUGHPUT, TIME, TOKENS, Variable, fact_measures, variables
 from roofline_gui.analysis.sweep import SweepSetup, heaviest
 from roofline_gui.core.kernels import Rows
 from roofline_gui.core.units import PERCENT
@@ -71,4 +71,5 @@ def kernels_to_offer(snapshot: Snapshot, selected: Rows, most: int) -> list[int]
 def usual_goal(snapshot: Snapshot, selected: Rows) -> Goal:
     variable = usual_variable(snapshot)
     row = next(iter(kernels_to_offer(snapshot, selected, 1)), Goal.row)
-    return Goal(variable.key, *usual_bounds(snapshot, variable), is_whole(snapshot, variable), row=row)
+    time = (EXPECTED if snapshot.machine.expected else TIME).key
+    return Goal(variable.key, *usual_bounds(snapshot, variable), is_whole(snapshot, variable), row=row, measure=time)

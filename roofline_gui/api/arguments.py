@@ -15,6 +15,7 @@ import numpy as np
 
 from roofline_gui.core.display import exact
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.kinds import KINDS, find_kind
 from roofline_gui.core.machine import MEMORY, Machine
 from roofline_gui.core.precision import known_precision, precision_label
 from roofline_gui.core.units import GB, GFLOP, MS, NUMBER, TB_S, TFLOP_S, Unit, UnitError, read_quantity
@@ -172,7 +173,14 @@ def _figure(name: str, value: object, unit: Unit) -> Cell:
 
 
 def kernel_cells(
-    roles: Iterable[str], name: object, flops: object, moved: object, count: object, precision: object, group: object
+    roles: Iterable[str],
+    name: object,
+    flops: object,
+    moved: object,
+    count: object,
+    precision: object,
+    group: object,
+    kind: object,
 ) -> dict[str, Cell]:
     """By input column. `roles` are the document's."""
     if not text("name", name).strip():
@@ -180,7 +188,11 @@ def kernel_cells(
     by_role = moved if isinstance(moved, Mapping) else {MEMORY: moved}
     if unknown := [role for role in by_role if role not in roles]:
         raise RooflineError(f"bytes: there is no tier called {unknown[0]!r}. The tiers are {', '.join(roles)}.")
+    known = None if kind is None else find_kind(text("kind", kind))
+    if kind is not None and known is None:
+        raise wrong("kind", f"one of {', '.join(KINDS)}", kind)
     return {
+        **({"kind": known} if known else {}),
         "name": str(name),
         "flops": _figure("flops", flops, GFLOP),
         **{f"bytes.{role}": _figure("bytes", each, GB) for role, each in by_role.items()},

@@ -119,13 +119,15 @@ class RooflineDocument(Shown):
         count: Amount | None = None,
         precision: str | None = None,
         group: str | None = None,
+        kind: str | None = None,
     ) -> Self:
         """Add a row. The figures are those of one launch, in FLOP, bytes and seconds, and `time` is a measured one.
 
         A figure may also be text with a unit, or `=FORMULA` over the parameters. `bytes` may be a dict by tier.
+        `kind`, such as `gemm`, chooses the figures for its expected time.
         """
         state = self.loaded.state
-        cells = arguments.kernel_cells(state.roles, name, flops, bytes, count, precision, group)
+        cells = arguments.kernel_cells(state.roles, name, flops, bytes, count, precision, group, kind)
         return self._become(self.loaded.changed(with_kernel(state, {**cells, "time": arguments.measured_time(time)})))
 
     @refusing
@@ -140,6 +142,7 @@ class RooflineDocument(Shown):
         precision: str | None = None,
         group: str | None = None,
         seconds: Number = 0.5,
+        kind: str | None = None,
     ) -> Self:
         """Warm `function` up, call it for about `seconds`, and add a row with the median time of one call.
 
@@ -147,7 +150,7 @@ class RooflineDocument(Shown):
         """
         from roofline_gui.services.timing import with_timed_kernel
 
-        cells = arguments.kernel_cells(self.loaded.state.roles, name, flops, bytes, count, precision, group)
+        cells = arguments.kernel_cells(self.loaded.state.roles, name, flops, bytes, count, precision, group, kind)
         if not callable(function):
             raise arguments.wrong("function", "something to call, such as lambda: a @ b", function)
         if not 0 < (budget := arguments.number("seconds", seconds)) <= _LONGEST_TIMING_S:

@@ -47,10 +47,11 @@ def compare_machines(
 
         presets = load_presets()
         ranked = finish(ranking(snapshot, presets.machines))
-        report["ranking"] = [{"rank": place.rank, **_outcome_json(place.outcome)} for place in ranked.places]
+        for key, places in (("ranking", ranked.places), ("expected_ranking", ranked.by_expected)):
+            report[key] = [{"rank": place.rank, **_outcome_json(place.outcome)} for place in places]
         sections.append(_table(ranking_grid(ranked)))
         warnings += [*presets.problems, *(f"Ranking: {note}" for note in ranked.notes if note not in warnings)]
-        outcomes = tuple(place.outcome for place in ranked.places)
+        outcomes = tuple(place.outcome for place in ranked.shown)
     if raised_percent is not None:
         gains = sensitivity(snapshot, raised_percent, state.baseline)
         report["sensitivity"] = _sensitivity_json(gains)
@@ -81,7 +82,13 @@ def _outcome_json(outcome: Outcome) -> Json:
 
 def _sensitivity_json(gains: Sensitivity) -> list[Json]:
     return [
-        {"roof": gain.key, "speedup": gain.speedup, "limit": finite(gain.limit_figure), "most": finite(gain.most)}
+        {
+            "roof": gain.key,
+            "speedup": gain.speedup,
+            "expected_speedup": finite(gain.expected_speedup),
+            "limit": finite(gain.limit_figure),
+            "most": finite(gain.most),
+        }
         for gain in gains.gains
     ]
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from roofline_gui.analysis.goal_seek import AT_MOST, COMPUTE_BOUND, Goal, seeking
 from roofline_gui.analysis.grids import sweep_grid
-from roofline_gui.analysis.measures import TIME, Reading, find_variable
+from roofline_gui.analysis.measures import EXPECTED, TIME, Reading, find_variable
 from roofline_gui.analysis.saved import saved, with_saved
 from roofline_gui.analysis.steps import finish
 from roofline_gui.analysis.suggestions import usual_goal
-from roofline_gui.analysis.sweep import SWEEP, Point, Sweep, SweepSetup, sweeping
+from roofline_gui.analysis.sweep import SWEEP, Point, Series, Sweep, SweepSetup, sweeping
 from roofline_gui.chart.sweep_view import sweep_overlay
 from roofline_gui.core.display import exact
 from roofline_gui.core.errors import RooflineError
@@ -68,11 +68,23 @@ def sweep_workload(loaded: Loaded, columns: Sequence[int], request: SweepRequest
     if request.seek:
         goal, report["seek"] = _goal(request, snapshot, sweep), []
         for series in sweep.series:
-            answer = finish(seeking(snapshot, goal, series.column, [each.column for each in sweep.series]))
-            value = None if answer.value is None else _number(answer.value * sweep.variable.unit.scale)
-            report["seek"].append({"machine": series.machine.id, "value": value, "notes": list(answer.notes)})
-            sections.append(one_line(" ".join([f"{series.machine.name}:", answer.headline, *answer.notes])))
+            found, lines = _sought(snapshot, goal, sweep, series)
+            report["seek"].append(found)
+            sections.append("\n".join(lines))
     return Findings.of(snapshot, loaded.inputs, warnings, report, sections, _records(sweep), sweep_overlay(sweep))
+
+
+def _sought(snapshot: Snapshot, goal: Goal, sweep: Sweep, series: Series) -> tuple[Json, list[str]]:
+    """On one machine. A time is sought at best and, first where there is one, as expected."""
+    goals = {"expected_": replace(goal, measure=EXPECTED.key)} if goal.target and series.machine.expected else {}
+    found: Json = {"machine": series.machine.id, "expected_value": None, "expected_notes": []}
+    lines = []
+    for prefix, each in (goals | {"": goal}).items():
+        answer = finish(seeking(snapshot, each, series.column, [other.column for other in sweep.series]))
+        found[f"{prefix}value"] = None if answer.value is None else _number(answer.value * sweep.variable.unit.scale)
+        found[f"{prefix}notes"] = list(answer.notes)
+        lines.append(one_line(" ".join([f"{series.machine.name}:", answer.headline, *answer.notes])))
+    return found, lines
 
 
 def _setup(loaded: Loaded, request: SweepRequest) -> SweepSetup:

@@ -50,3 +50,10 @@ def test_refusals_say_what_to_do_and_write_nothing(cli, table, tmp_path):
         run = cli("calibrate", *arguments, "-o", tmp_path / "mine.toml")
         assert run.status == 2 and words in run.err
     assert not (tmp_path / "mine.toml").exists()
+
+
+def test_rows_from_python_are_fitted_by_their_kind():
+    document = roofline.new(machine="h100-sxm").add_kernel("a", flops=1e13, bytes=1, time=0.1, kind="GEMM")
+    assert [each["kind"] for each in document.calibrate().results()["kinds"]] == ["gemm"]
+    with pytest.raises(roofline.RooflineError, match="kind must be one of general, gemm"):
+        document.add_kernel("b", flops=1, bytes=1, kind="product")

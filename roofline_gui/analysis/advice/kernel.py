@@ -103,14 +103,18 @@ def expectation(time: float) -> str:
     return "" if math.isnan(time) else f"; expected {duration(time)}"
 
 
-def against_expected(share_of_roof: float, ratio: float, error: float) -> str:
-    """A sentence on a measurement that is `ratio` times the expected time, which is good to a relative `error`."""
-    checks = "check latency, occupancy and stalls."
+def about_gap(share_of_roof: float, ratio: float, error: float, saving: str) -> str:
+    """Sentences on a measurement that is `ratio` times the expected time, which is good to a relative `error`.
+
+    `saving` is the headroom, in words. It is not held out to a kernel that is as fast as its like.
+    """
+    checks, tuned = "check latency, occupancy and stalls.", f" Tuning could save up to {saving}." * bool(saving)
     if math.isnan(ratio):
-        return f"The roofline does not explain the gap: {checks}" if share_of_roof < FAR_BELOW else ""
+        return f" The roofline does not explain the gap: {checks}" * (share_of_roof < FAR_BELOW) + tuned
     if ratio > 1 + error:
-        return f"That is {as_long(ratio)} expected: {checks}"
-    return f"That is {'faster than' if ratio < 1 / (1 + error) else 'about as fast as'} expected for the kind and size."
+        return f" That takes {as_long(ratio)} expected: {checks}{tuned}"
+    speed = "faster than" if ratio < 1 / (1 + error) else "about as fast as"
+    return f" That is {speed} expected for the kind and size."
 
 
 def gain_between(before: float, after: float, work: float = 1.0) -> float:
@@ -173,12 +177,9 @@ def _measurement(one: Results) -> Iterator[str]:
     measured = duration(one.measured_time[0]) if timed else format_quantity(one.achieved[0], Kind.RATE)
     launches = float(one.kernels.launches[0])
     over = "" if launches == 1 else f" over its {launches:,.10g} launches"
-    sentences = (
-        f"This kernel {'takes' if timed else 'reaches'} {measured}, and so runs at {portion(share)} of its roof.",
-        against_expected(share, float(one.measured_over_expected[0]), float(one.expected_error[0])),
-        f"Tuning could save up to {duration(one.headroom[0])}{over}." if timed and share < 1 else "",
-    )
-    yield " ".join(filter(None, sentences))
+    saving = duration(one.headroom[0]) + over if timed and share < 1 else ""
+    gap = about_gap(share, float(one.measured_over_expected[0]), float(one.expected_error[0]), saving)
+    yield f"This kernel {'takes' if timed else 'reaches'} {measured}, and so runs at {portion(share)} of its roof.{gap}"
 
 
 def _faster_machines(one: Results, advice: Advice) -> Iterator[Remedy]:

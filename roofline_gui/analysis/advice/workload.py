@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from roofline_gui.analysis.advice.data import Advice, Leader, Remedy, as_long, capitalised, duration, portion
-from roofline_gui.analysis.advice.kernel import MOSTLY, against_expected, expectation, gain_between
+from roofline_gui.analysis.advice.kernel import MOSTLY, about_gap, expectation, gain_between
 from roofline_gui.analysis.advice.remedies import (
     edited,
     faster,
@@ -131,7 +131,7 @@ def _without_verdict(totals: Totals, subject: str) -> Advice:
 
 
 def _overlap(totals: Totals) -> Iterator[str]:
-    if totals.uses_links:
+    if totals.uses_links and duration(totals.time_overlapped) != duration(totals.time):
         yield f"With link traffic fully overlapped, the best case is {duration(totals.time_overlapped)}."
 
 
@@ -224,12 +224,8 @@ def _measurements(results: Results, totals: Totals) -> Iterator[str]:
     if results.machine.expected:
         expected = float(np.sum(results.expected_total_time, where=known))
         error = float(np.sum(results.expected_total_time * results.expected_error, where=known)) / expected
-    sentences = (
-        f"{which} take {duration(measured)}, and so run at {portion(share)} of their roofs.",
-        against_expected(share, measured / expected, error),
-        f"Tuning could save up to {duration(spare)}." if spare else "",
-    )
-    yield " ".join(filter(None, sentences))
+    gap = about_gap(share, measured / expected, error, duration(spare) if spare else "")
+    yield f"{which} take {duration(measured)}, and so run at {portion(share)} of their roofs.{gap}"
 
 
 def workload_remedies(

@@ -33,7 +33,9 @@ class RankingPanel(Panel[Ranking]):
         self._enable()
         if self.result:
             baseline = self.result.baseline
-            time = format_quantity(baseline.totals.time, Kind.TIME)
+            totals = baseline.totals
+            likely = self.result.by_expected and totals.expected_time > 0
+            time = format_quantity(totals.expected_time if likely else totals.time, Kind.TIME)
             against = [f"Speed-ups are over {baseline.machine.name}, at {time}."] * baseline.eligible
             self.notes.say(*against, *self.result.notes)
 
@@ -42,6 +44,6 @@ class RankingPanel(Panel[Ranking]):
 
     def _add(self) -> None:
         if self.result:
-            machines = [self.result.places[row].machine for row in self.table.selected_rows().tolist()]
+            machines = [self.result.shown[row].machine for row in self.table.selected_rows().tolist()]
             if add_to_compare(self.session, machines):
                 self.session.message.emit(f"Scenarios has {counted(len(self.session.state.machines), 'machine')}.")

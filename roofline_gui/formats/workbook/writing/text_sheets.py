@@ -90,8 +90,9 @@ def _sensitivity(export: Export) -> Iterator[Line]:
         return
     if found.gains:
         title = f"Sensitivity: each roof improved by {percent}%"
-        yield from _section(export, title, "Roof", "Speed-up at best", "  Limit", "", "", numbers=range(1, 2))
-        yield from (_cells(export, gain.title, gain.speedup, "  " + gain.limit_text) for gain in found.gains)
+        speedup = "Expected speed-up" if found.is_expected else "Speed-up at best"
+        yield from _section(export, title, "Roof", speedup, "  Limit at best", "", "", numbers=range(1, 2))
+        yield from (_cells(export, gain.title, gain.shown_speedup, "  " + gain.limit_text) for gain in found.gains)
         yield from _notes(export, found.notes)
 
 

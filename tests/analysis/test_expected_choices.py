@@ -1,0 +1,50 @@
+"""Ranking, sensitivity and goal seek, where machines have an expected time."""
+
+from dataclasses import replace
+
+import pytest
+
+import roofline_gui as roofline
+from roofline_gui.analysis.grids import ranking_grid, sensitivity_grid
+from roofline_gui.analysis.ranking import ranking
+from roofline_gui.analysis.sensitivity import sensitivity
+from roofline_gui.analysis.steps import finish
+from roofline_gui.core import Machine, Tier
+
+
+def machine(name, tb_s, launch=None):
+    expected = {} if launch is None else {"general.launch": launch, "general.bandwidth": 0.5, "general.error": 0.2}
+    return Machine(name, {"bf16": 1e15}, {"memory": Tier("HBM", tb_s * 1e12)}, id=name, expected=expected)
+
+
+NIMBLE, WIDE, UNKNOWN = machine("nimble", 1, 1e-3), machine("wide", 2, 5e-3), machine("unknown", 4)
+
+
+def copy(on):
+    """1 ms at best on the nimble machine, and 3 ms expected."""
+    return roofline.new(machine=on).set(size=1).add_kernel("copy", flops=0, bytes="=size*1E9")
+
+
+def test_the_ranking_follows_the_expected_time_and_does_not_rank_a_bare_ceiling():
+    ranked = finish(ranking(copy(NIMBLE).loaded.snapshot, [UNKNOWN, WIDE, NIMBLE]))
+    assert [(place.rank, place.machine.id) for place in ranked.places] == [(1, "unknown"), (2, "wide"), (3, "nimble")]
+    assert [row[:5] for row in ranking_grid(ranked).texts()] == [
+        ["", "Machine", "Expected time", "Time at best", "Expected speed-up"],
+        ["1", "nimble", "3.00 ms", "1.00 ms", "1.00×"],
+        ["2", "wide", "6.00 ms", "500 µs", "0.500×"],
+        ["", "unknown", "", "250 µs", ""],
+    ]
+    assert not finish(ranking(copy(NIMBLE).loaded.snapshot, [UNKNOWN, replace(UNKNOWN, id="twin")])).by_expected
+
+
+def test_sensitivity_shows_the_expected_gain_and_json_has_both():
+    headers, row = sensitivity_grid(sensitivity(copy(NIMBLE).loaded.snapshot, 100)).texts()
+    assert (headers[2], row[2]) == ("Expected gain from +100%", "1.50×")
+    (gain,) = copy(NIMBLE).compare(sensitivity=100).results()["sensitivity"]
+    assert (gain["speedup"], gain["expected_speedup"]) == pytest.approx((2, 1.5))
+
+
+def test_a_time_is_sought_as_expected_and_at_best():
+    study = copy(NIMBLE).sweep("size", "1:64", machines=[NIMBLE, UNKNOWN], seek="10 ms", largest=True)
+    assert [(each["expected_value"], each["value"]) for each in study.results()["seek"]] == [(4, 10), (None, 40)]
+    assert "size = 4 is the largest that makes “Expected time” at most 10.0 ms" in str(study)
