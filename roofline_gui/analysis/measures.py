@@ -16,7 +16,7 @@ from roofline_gui.document.cells import Use, constant, show
 from roofline_gui.document.sheets import parameters
 from roofline_gui.document.sheets.machines import FIRST_MACHINE
 from roofline_gui.document.snapshot import Snapshot
-from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, SHEETS, SUMMARY
+from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, SUMMARY
 from roofline_gui.document.workloads import FITS as FITS
 from roofline_gui.document.workloads import STATUS, BuiltFact
 from roofline_gui.formula.address import Address, parse_reference
@@ -186,8 +186,8 @@ def _find_cell(snapshot: Snapshot, text: str) -> Address | None:
     if name == DELETED_CELL:
         raise RooflineError("A cell that this set-up names has been deleted. Choose another.")
     reference = parse_reference(name)
-    area = snapshot.book.names.get(name.lower()) or (reference.area(CALCULATOR) if reference else None)
-    return Address(*area[:3]) if area and area.sheet in SHEETS and area[1:3] == area[3:] else None
+    area = snapshot.book.names.get(name.lower()) or (snapshot.book.area(reference, CALCULATOR) if reference else None)
+    return Address(*area[:3]) if area and area[1:3] == area[3:] else None
 
 
 def _title(snapshot: Snapshot, address: Address) -> str:

@@ -6,12 +6,13 @@ from functools import cached_property
 from roofline_gui.document.cells import Cell, Spec
 from roofline_gui.document.sheets.base import Sheet
 from roofline_gui.document.sheets.calculator import CalculatorSheet
+from roofline_gui.document.sheets.free import FreeSheet
 from roofline_gui.document.sheets.kernels import KernelSheet
 from roofline_gui.document.sheets.machines import MachineSheet
 from roofline_gui.document.sheets.parameters import ParameterSheet
 from roofline_gui.document.sheets.summary import SummarySheet
-from roofline_gui.document.state import SHEETS, State
-from roofline_gui.formula.address import LAST_ROW, Address, Area
+from roofline_gui.document.state import State
+from roofline_gui.formula.address import LAST_ROW, Address, Area, Reference
 
 
 class Book:
@@ -22,13 +23,20 @@ class Book:
         self.kernels = KernelSheet(state)
         self.parameters = ParameterSheet(state)
         self.summary = SummarySheet(state)
+        self.own = {each.name: FreeSheet(state, each) for each in state.own_sheets}
+        """The sheets of the user's own, by name."""
 
     def __getitem__(self, name: str) -> Sheet:
-        sheet: Sheet = getattr(self, name.lower())
+        sheet: Sheet = self.own.get(name) or getattr(self, name.lower())
         return sheet
 
     def __iter__(self) -> Iterator[Sheet]:
-        return map(self.__getitem__, SHEETS)
+        return map(self.__getitem__, self.state.sheet_names)
+
+    def area(self, reference: Reference, home: str) -> Area | None:
+        """What a reference that was typed on sheet `home` covers; None where there is no such sheet."""
+        sheet = self.state.sheet_called(reference.sheet or home)
+        return reference._replace(sheet=sheet).area(home) if sheet else None
 
     def spec(self, address: Address) -> Spec:
         return self[address.sheet].spec(address.row, address.column)

@@ -22,6 +22,7 @@ from roofline_gui.formula.values import CIRCULAR, CellError
 Key = tuple[str, int]
 """A sheet and one of its columns."""
 
+_ALWAYS = frozenset(SHEETS)
 _CHAIN_LIMIT = 200
 """Past this many steps a whole column counts as reached, so that a running total cannot take quadratic time."""
 
@@ -93,23 +94,26 @@ class Program(Reads):
         earlier: "Program | None",
         arrays: bool = True,
         progress: Progress = no_progress,
+        sheets: frozenset[str] = _ALWAYS,
     ) -> None:
-        self.source, self.names = source, names
+        self.source, self.names, self.sheets = source, names, sheets
         cells, offset = source
         self.runs: list[ArrayRun] = []
         formulas = dict(cells.singles if isinstance(cells, WithRuns) else cells)
         self._names_used: set[str] = set()
+        self._sheets_used: set[str | None] = set()
         for run in cells.runs if isinstance(cells, WithRuns) else ():
             if (
                 arrays
                 and key[0] == KERNELS
-                and (made := ArrayRun.of(run._replace(rows=run.rows + offset), key, names, SHEETS))
+                and (made := ArrayRun.of(run._replace(rows=run.rows + offset), key, names, sheets))
             ):
                 self.runs.append(made)
                 self._names_used.update(run.first.names())
+                self._sheets_used.update(each.sheet for each in run.first.references())
             else:
                 formulas.update(run.formulas())
-        known = earlier._still_compiled(names) if earlier else {}
+        known = earlier._still_compiled(names) if earlier and earlier._reads_alike(sheets) else {}
         self._by_text: dict[str, tuple[Formula, Compiled]] = {}
         self.compiled: dict[int, Compiled] = {}
         spans: dict[tuple[str, int, int], list[tuple[int, int, int]]] = {}
@@ -117,9 +121,11 @@ class Program(Reads):
             if not index % 256:
                 progress(index / len(formulas))
             formula = formulas[row]
-            entry = known.get(formula.text) or (formula, compile_formula(formula, key[0], names, SHEETS))
+            entry = known.get(formula.text) or (formula, compile_formula(formula, key[0], names, sheets))
             _, self.compiled[row + offset] = self._by_text[formula.text] = entry
             self._names_used.update(entry[0].names())
+            if "!" in formula.text:
+                self._sheets_used.update(each.sheet for each in entry[0].references())
             for sheet, top, left, bottom, right in entry[1].reads:
                 spans.setdefault((sheet, left, right), []).append((index, top, bottom))
         self.volatile = any(compiled.volatile for compiled in self.compiled.values())
@@ -129,13 +135,19 @@ class Program(Reads):
     def _moved(self, names: Mapping[str, Area]) -> set[str]:
         return {name for name in self._names_used if names.get(name) != self.names.get(name)}
 
+    def _reads_alike(self, sheets: frozenset[str]) -> bool:
+        """Whether no sheet that its formulas name has come or gone."""
+        return self._sheets_used.isdisjoint(sheets ^ self.sheets)
+
     def _still_compiled(self, names: Mapping[str, Area]) -> Mapping[str, tuple[Formula, Compiled]]:
         if moved := self._moved(names):
             return {text: entry for text, entry in self._by_text.items() if moved.isdisjoint(entry[0].names())}
         return self._by_text
 
-    def is_for(self, source: FormulaColumn, names: Mapping[str, Area]) -> bool:
+    def is_for(self, source: FormulaColumn, names: Mapping[str, Area], sheets: frozenset[str] = _ALWAYS) -> bool:
         """Whether compiling these would give the same again."""
+        if not self._reads_alike(sheets):
+            return False
         new, old = source.cells, self.source.cells
         if isinstance(new, WithRuns) and isinstance(old, WithRuns):
             same = new.runs is old.runs and new.singles == old.singles
@@ -145,7 +157,7 @@ class Program(Reads):
 
     @cached_property
     def without_arrays(self) -> "Program":
-        return Program(self.key, self.source, self.names, self, arrays=False)
+        return Program(self.key, self.source, self.names, self, arrays=False, sheets=self.sheets)
 
     @cached_property
     def in_runs(self) -> Mask:
@@ -266,7 +278,9 @@ def cycle_from(start: Address, programs: Mapping[Key, Program], circular: Callab
     def precedents(address: Address) -> Iterator[Address]:
         own = programs[address.sheet, address.column]
         formula = own.source.cells[address.row - own.source.offset]
-        for area in (own.compiled.get(address.row) or compile_formula(formula, address.sheet, own.names, SHEETS)).reads:
+        for area in (
+            own.compiled.get(address.row) or compile_formula(formula, address.sheet, own.names, own.sheets)
+        ).reads:
             for (sheet, column), program in everything.items():
                 if sheet == area.sheet and area.left <= column <= area.right:
                     first, last = np.searchsorted(program.rows, [area.top, area.bottom + 1])

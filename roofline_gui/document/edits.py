@@ -17,7 +17,7 @@ from roofline_gui.document.state import KERNELS, MACHINES, PARAMETERS, State
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.names import name_fault, usable_name_fault
 from roofline_gui.formula.parse import Formula
-from roofline_gui.formula.rewrite import Following, renamed, shifted
+from roofline_gui.formula.rewrite import Following, renamed, shifted, with_sheets_renamed
 
 
 class Cells(Protocol):
@@ -38,12 +38,19 @@ def set_cells(state: State, sheet: str, edits: Edits) -> State:
     if not edits:
         return state
     check_size(max(edits)[0], 1 + max(column for _, column in edits))
+    if state.own_sheets:
+        edits |= {place: _respelled(state, cell) for place, cell in edits.items() if isinstance(cell, Formula)}
     if sheet == PARAMETERS:
         return _set_parameter_cells(book, edits)
     after = grid.written(edits)
     if sheet == KERNELS and after.kernels.columns.get("group") is not state.kernels.columns.get("group"):
         return follow_groups(after)
     return relaid(state, after) if sheet == MACHINES and after is not state else after
+
+
+def _respelled(state: State, formula: Formula) -> Formula:
+    """With the sheets that it names spelled as their tabs are."""
+    return with_sheets_renamed(formula, {each.name.lower(): each.name for each in state.own_sheets})
 
 
 def type_into(state: State, address: Address, text: str) -> State:
@@ -83,7 +90,7 @@ def fill_down(state: State, origin: Address, formula: Formula, rows: Rows) -> St
     # A workload's record has to follow its group, which `set_cells` sees to.
     if sheet.keys[origin.column] == "group":
         return None
-    run = filled_down(formula, origin.row - 1, rows - 1)
+    run = filled_down(_respelled(state, formula), origin.row - 1, rows - 1)
     return run and sheet.with_table(sheet.table.with_runs(sheet.keys[origin.column], [run]))
 
 

@@ -13,9 +13,10 @@ from roofline_gui.document.built.pools import follows_pools, with_largest_pool
 from roofline_gui.document.built.prefixes import free_prefix, with_prefix
 from roofline_gui.document.edits import rename_in_formulas
 from roofline_gui.document.machine_edits import has_measurements
+from roofline_gui.document.own_sheets import rename_sheets, unused_name
 from roofline_gui.document.references import line_map, relaid, rewrite_all
 from roofline_gui.document.sheets.table_sheet import TableSheet
-from roofline_gui.document.state import KERNELS, PARAMETERS, SUMMARY, State
+from roofline_gui.document.state import KERNELS, PARAMETERS, SUMMARY, OwnSheet, State
 from roofline_gui.document.structure import delete_rows
 from roofline_gui.document.table import Column, Table
 from roofline_gui.formula.rewrite import LineMap, following_lines
@@ -25,7 +26,7 @@ _LONGEST_NAME = 90
 
 
 def merge(state: State, incoming: State, replacing: bool = False, shared: Collection[str] = ()) -> State:
-    """`state` with the kernels, parameters and summary rows of `incoming` added, or its kernels replaced.
+    """`state` with the kernels, parameters, summary rows and own sheets of `incoming` added, or its kernels replaced.
 
     A parameter that both have is kept once where its name is in `shared` or its value is the same. Otherwise the
     incoming one gets a new name, so that neither side's figures change. A built workload keeps its parameters to
@@ -34,7 +35,7 @@ def merge(state: State, incoming: State, replacing: bool = False, shared: Collec
     if replacing:
         state = _without_kernels(state)
     incoming, parameters = _parameter_rows(state, _set_apart(state, incoming), {name.lower() for name in shared})
-    incoming = _with_borrowing_noted(state, incoming)
+    incoming = _with_sheets_apart(state, _with_borrowing_noted(state, incoming))
     adopts = incoming.precision is not None and not len(state.kernels)
     if incoming.precision and not adopts and incoming.precision != state.precision:
         incoming = _with_precision_in_rows(incoming, incoming.precision)
@@ -61,6 +62,8 @@ def merge(state: State, incoming: State, replacing: bool = False, shared: Collec
         precision=incoming.precision if adopts else state.precision,
         measured_on=state.measured_on if has_measurements(state) else incoming.measured_on,
         workloads=widened.workloads + incoming.workloads,
+        own_sheets=widened.own_sheets + incoming.own_sheets,
+        views={name: view for name, view in incoming.views.items() if name in old.own} | dict(widened.views),
     )
     return with_largest_pool(merged) if incoming.workloads and follows_pools(merged) else merged
 
@@ -78,6 +81,22 @@ def _set_apart(state: State, incoming: State) -> State:
         if not keys.isdisjoint(fact.key for fact in workload.facts):
             incoming = with_prefix(incoming, index, free_prefix(both, workload))
     return incoming
+
+
+def _with_sheets_apart(state: State, incoming: State) -> State:
+    """`incoming` without the sheets that `state` has just so, and with new names for its others that clash."""
+
+    def is_shared(sheet: OwnSheet) -> bool:
+        formulas = (formula for column in sheet.formulas.values() for formula in column.values())
+        reads_elsewhere = (any(each.names()) or any(read.sheet for read in each.references()) for each in formulas)
+        return sheet in state.own_sheets and not any(reads_elsewhere)
+
+    kept, names = tuple(each for each in incoming.own_sheets if not is_shared(each)), dict[str, str]()
+    for sheet in kept:
+        if state.sheet_called(sheet.name):
+            names[sheet.name] = unused_name(sheet.name, [*state.sheet_names, *incoming.sheet_names, *names.values()])
+    incoming = replace(incoming, own_sheets=kept)
+    return rename_sheets(incoming, names) if names else incoming
 
 
 def _with_borrowing_noted(state: State, incoming: State) -> State:

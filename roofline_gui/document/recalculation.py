@@ -116,7 +116,8 @@ class Recalculator:
         """Whether the general engine may have so many formulas to work on that a window should not wait for it."""
         quick = {run.pattern for program in self._programs.values() for run in program.runs}
         columns = state.kernels.columns.values()
-        return sum(len(c.formulas) - c.runs.count * quick.issuperset(c.runs.patterns) for c in columns) > _FEW_FORMULAS
+        count = sum(len(c.formulas) - c.runs.count * quick.issuperset(c.runs.patterns) for c in columns)
+        return count + sum(len(c) for sheet in state.own_sheets for c in sheet.formulas.values()) > _FEW_FORMULAS
 
     def start(self, state: State, progress: Progress = no_progress) -> Snapshot:
         """Everything but the formulas that read the core's results, which keep their old values until `finish`."""
@@ -153,13 +154,13 @@ class Recalculator:
     def _load_formulas(self, book: Book, progress: Progress) -> set[Key]:
         names = book.names_in_use
         names = self._names = self._names if names == self._names else names
-        compiled = {}
+        compiled, sheets = {}, frozenset(book.state.sheet_names)
         for sheet in book:
             for column, source in sheet.formulas().items():
                 earlier = self._compiled.get(key := (sheet.name, column))
-                same = earlier if earlier and earlier.is_for(source, names) else None
-                compiled[key] = same or Program(key, source, names, earlier, progress=progress)
-        shape = [(sheet.rows, sheet.columns, sheet.result_areas(), sheet.input_areas()) for sheet in book]
+                same = earlier if earlier and earlier.is_for(source, names, sheets) else None
+                compiled[key] = same or Program(key, source, names, earlier, progress=progress, sheets=sheets)
+        shape = [(sheet.name, sheet.rows, sheet.columns, sheet.result_areas(), sheet.input_areas()) for sheet in book]
         if compiled == self._compiled and shape == self._shape:
             return set()
         before, blocked = self._programs, self._blocked

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from roofline_gui.document.book import Book
-from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, SHEETS, State
+from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, State
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.rewrite import Following, LineMap, Rewrite, following_lines
 
@@ -18,7 +18,7 @@ def rewrite_all(state: State, rewrite: Rewrite) -> State:
     def on(home: str) -> Callable[[Formula], Formula]:
         return replace(rewrite, home=home) if isinstance(rewrite, Following) else lambda formula: rewrite(formula, home)
 
-    for name in SHEETS:
+    for name in state.sheet_names:
         state = Book(state)[name].with_formulas(on(name))
     if isinstance(kept := state.settings.get(REFERENCES), Mapping):
         texts = {label: on(CALCULATOR)(Formula(text)).text for label, text in kept.items() if isinstance(text, str)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from roofline_gui.core.errors import RooflineError
@@ -11,13 +12,12 @@ from roofline_gui.document.cells import Cell
 from roofline_gui.document.table import Table
 from roofline_gui.document.views import View
 from roofline_gui.document.workloads import Workload
+from roofline_gui.formula.address import PROGRAM_SHEETS
+from roofline_gui.formula.parse import Formula
 
-CALCULATOR = "Calculator"
-KERNELS = "Kernels"
-PARAMETERS = "Parameters"
-MACHINES = "Machines"
-SUMMARY = "Summary"
-SHEETS = (CALCULATOR, KERNELS, PARAMETERS, MACHINES, SUMMARY)
+SHEETS = PROGRAM_SHEETS
+"""Those that every document has. `State.sheet_names` has the user's own too."""
+CALCULATOR, KERNELS, PARAMETERS, MACHINES, SUMMARY = SHEETS
 
 MAX_OWN_ROLES = 4
 """The Calculator reserves this many rows for tiers of the user's own."""
@@ -38,6 +38,30 @@ class Scenario:
     def name(self) -> str:
         typed = self.cells.get("name")
         return typed if isinstance(typed, str) else self.base.name
+
+
+@dataclass(frozen=True)
+class OwnSheet:
+    """A sheet of free cells. The document's formulas spell its name as it is spelled here, however they were typed."""
+
+    name: str
+    cells: Mapping[tuple[int, int], Cell] = field(default_factory=dict)
+    """Those that are not blank, by row and column."""
+
+    @cached_property
+    def size(self) -> tuple[int, int]:
+        """The rows and columns in use."""
+        rows, columns = zip(*self.cells, strict=True) if self.cells else ((0,), (0,))
+        return max(rows) + 1, max(columns) + 1
+
+    @cached_property
+    def formulas(self) -> dict[int, dict[int, Formula]]:
+        """By column and row."""
+        found: dict[int, dict[int, Formula]] = {}
+        for (row, column), cell in self.cells.items():
+            if isinstance(cell, Formula):
+                found.setdefault(column, {})[row] = cell
+        return found
 
 
 class MachineTag(NamedTuple):
@@ -98,6 +122,16 @@ class State:
     """The records of what builders have added."""
     views: Mapping[str, View] = field(default_factory=dict)
     """By sheet."""
+    own_sheets: tuple[OwnSheet, ...] = ()
+    """In the order of their tabs, which follow the program's."""
+
+    @property
+    def sheet_names(self) -> tuple[str, ...]:
+        return (*SHEETS, *(each.name for each in self.own_sheets))
+
+    def sheet_called(self, name: str) -> str | None:
+        """The sheet that has this name in any letter case."""
+        return next((each for each in self.sheet_names if each.lower() == name.lower()), None)
 
     @property
     def scenario(self) -> Scenario:

@@ -11,6 +11,7 @@ from roofline_gui.core.kernels import Rows
 from roofline_gui.document.book import Book
 from roofline_gui.document.edits import rename_in_formulas
 from roofline_gui.document.input_columns import ALWAYS, COLLECTIVE, OWN, input_spec
+from roofline_gui.document.own_sheets import delete_lines, insert_lines
 from roofline_gui.document.references import relaid, rewrite_all
 from roofline_gui.document.sheets.table_sheet import TableSheet
 from roofline_gui.document.state import KERNELS, State
@@ -41,6 +42,8 @@ def reorder_rows(state: State, name: str, order: Rows) -> State:
 
 
 def insert_rows(state: State, name: str, before: int, count: int = 1) -> State:
+    if name in Book(state).own:
+        return insert_lines(state, name, before, count)
     sheet = _table_sheet(state, name)
     check_size(len(sheet.table) + count)
     at = min(max(before - sheet.offset, 0), len(sheet.table))
@@ -48,6 +51,8 @@ def insert_rows(state: State, name: str, before: int, count: int = 1) -> State:
 
 
 def delete_rows(state: State, name: str, rows: Rows | Sequence[int]) -> State:
+    if name in Book(state).own:
+        return delete_lines(state, name, np.asarray(rows, np.intp).tolist())
     sheet = _table_sheet(state, name)
     state = _reordered(sheet, np.setdiff1d(np.arange(len(sheet.table)), np.asarray(rows, np.intp) - sheet.offset))
     gone = sheet.names().keys() - Book(state)[name].names().keys()

@@ -12,8 +12,9 @@ from roofline_gui.core.precision import PRECISIONS
 from roofline_gui.document.book import Book
 from roofline_gui.document.cells import Cell, Quantity, Spec, constant, read_entry
 from roofline_gui.document.input_columns import possible_inputs
+from roofline_gui.document.own_sheets import name_fault
 from roofline_gui.document.sheets.summary import INPUTS
-from roofline_gui.document.state import SHEETS, Fact, Parameter, State
+from roofline_gui.document.state import Fact, Parameter, State
 from roofline_gui.formats.imported import Report
 from roofline_gui.formula.address import Address
 
@@ -43,6 +44,9 @@ def checked(state: State) -> State:
             raise RooflineError(f"it is damaged in '{part}': there is no machine number {getattr(state, part)}.")
     require_known("precision", [state.precision], (None, *PRECISIONS))
     require_known("machines", [name for each in state.machines for name in each.base.peaks], PRECISIONS)
+    for index, sheet in enumerate(state.own_sheets):
+        if fault := name_fault(sheet.name, (each.name for each in state.own_sheets[:index])):
+            raise RooflineError(f"it is damaged in 'own_sheets': {sheet.name!r:.40} cannot be a name, as {fault}.")
     book = Book(state)
     inputs = [key for key in state.kernels.columns if not field_key(key).is_own]
     require_known("kernels", inputs, possible_inputs(book.state.roles))
@@ -64,7 +68,7 @@ def checked(state: State) -> State:
 def with_typed_text_counting(state: State, report: Report) -> State:
     """A quantity shows its text and computes with its value. Where the two disagree, the text is what was meant."""
     notes = []
-    for name in SHEETS:
+    for name in state.sheet_names:
         sheet, edits = Book(state)[name], dict[tuple[int, int], Cell]()
         for place, cell in sheet.quantities().items():
             if (meant := _meant(cell, sheet.spec(*place))) != cell:

@@ -7,6 +7,10 @@ from typing import NamedTuple
 LAST_ROW = 1_048_575
 LAST_COLUMN = 16_383
 
+PROGRAM_SHEETS = ("Calculator", "Kernels", "Parameters", "Machines", "Summary")
+"""A formula may write these in any letter case."""
+
+_LIKE_A_CELL = re.compile(r"[A-Z]{1,3}\d+|(R\d*)?(C\d*)?|TRUE|FALSE", re.I)
 _SHEET = r"(?:(?P<sheet>'(?:[^'\[]|'')+'|[^\s'!:\[\]]+)!)?"
 _CORNER = r"(?:(\$?)([A-Za-z]{1,3}))?(?:(\$?)([1-9]\d{0,6}))?"
 _REFERENCE = re.compile(rf"{_SHEET}{_CORNER}(:{_CORNER})?")
@@ -22,6 +26,13 @@ def column_index(letters: str) -> int:
     return (column_index(letters[:-1]) + 1 if len(letters) > 1 else 0) * 26 + ord(letters[-1].upper()) - ord("A")
 
 
+@lru_cache(maxsize=1024)
+def sheet_prefix(sheet: str) -> str:
+    """What stands before an address on that sheet, such as `Kernels!` or `'My data'!`."""
+    is_bare = sheet.isascii() and sheet.isidentifier() and not _LIKE_A_CELL.fullmatch(sheet)
+    return f"{sheet}!" if is_bare else "'{}'!".format(sheet.replace("'", "''"))
+
+
 class Address(NamedTuple):
     sheet: str
     row: int
@@ -32,7 +43,7 @@ class Address(NamedTuple):
         return f"{column_letters(self.column)}{self.row + 1}"
 
     def __str__(self) -> str:
-        return f"{self.sheet}!{self.local}"
+        return sheet_prefix(self.sheet) + self.local
 
 
 class Area(NamedTuple):
@@ -97,13 +108,7 @@ class Reference(NamedTuple):
         text = corner(self.top, self.left, *self.fixed[:2])
         if self.is_range:
             text += ":" + corner(self.bottom, self.right, *self.fixed[2:])
-        if self.sheet is None:
-            return text
-        return (
-            f"{self.sheet}!{text}"
-            if self.sheet.isidentifier()
-            else "'{}'!{}".format(self.sheet.replace("'", "''"), text)
-        )
+        return text if self.sheet is None else sheet_prefix(self.sheet) + text
 
 
 def parse_reference(text: str) -> Reference | None:
@@ -129,6 +134,6 @@ def parse_reference(text: str) -> Reference | None:
     if r1 > LAST_ROW or c1 > LAST_COLUMN:
         return None
     if sheet:
-        # Sheet names ignore case, and the program's own are all capitalised.
-        sheet = (sheet[1:-1].replace("''", "'") if sheet[0] == "'" else sheet).capitalize()
+        sheet = sheet[1:-1].replace("''", "'") if sheet[0] == "'" else sheet
+        sheet = sheet.capitalize() if sheet.capitalize() in PROGRAM_SHEETS else sheet
     return Reference(sheet, r0, c0, r1, c1, (f0, f1, f2, f3), bool(is_range))

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from roofline_gui.formula.address import LAST_COLUMN, LAST_ROW, Address, Area, Reference
 from roofline_gui.formula.parse import Formula, Name, Part
+
+T = TypeVar("T")
 
 Rewrite = Callable[[Formula, str], Formula]
 """Takes a formula and the name of the sheet that it is on."""
@@ -73,6 +76,17 @@ def rehomed(formula: Formula, old: str, new: str) -> Formula:
     return map_references(formula, lambda ref: ref._replace(sheet=None if ref.sheet == new else ref.sheet or old))
 
 
+def with_sheets_renamed(formula: Formula, names: Mapping[str, str | None]) -> Formula:
+    """`names` has lower-case keys, and None for a sheet that is deleted."""
+
+    def rename(reference: Reference) -> Reference | None:
+        if reference.sheet is None or (old := reference.sheet.lower()) not in names:
+            return reference
+        return None if names[old] is None else reference._replace(sheet=names[old])
+
+    return map_references(formula, rename) if "!" in formula.text else formula
+
+
 def renamed(formula: Formula, names: Mapping[str, str]) -> Formula:
     """With defined names replaced; `names` has lower-case keys. A LET variable in the way is renamed too."""
     arriving = {names[name].lower() for name in formula.names() if name in names}
@@ -108,6 +122,15 @@ class LineMap:
             return self.new[old]
         new = np.where(old < len(self.new), np.append(self.new, 0).take(old, mode="clip"), old + self.growth)
         return np.where(np.maximum(old, new) < LAST_ROW, new, -1)
+
+    def moved_cells(self, cells: Mapping[tuple[int, int], T], columns: bool = False) -> dict[tuple[int, int], T]:
+        """Cells by row and column, after these rows, or columns, have moved."""
+        lines = self.lines(np.array([place[columns] for place in cells], np.intp)).tolist() if cells else []
+        return {
+            (row, line) if columns else (line, column): cell
+            for ((row, column), cell), line in zip(cells.items(), lines, strict=True)
+            if line >= 0
+        }
 
     def span(self, first: int, last: int, end: int) -> tuple[int, int] | None:
         """Where a range's lines go. It grows, shrinks, and lets go of lines that are moved out of it."""

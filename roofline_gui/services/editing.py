@@ -13,7 +13,7 @@ from roofline_gui.document.edits import set_cells, set_parameter
 from roofline_gui.document.machine_edits import has_measurements
 from roofline_gui.document.references import relaid
 from roofline_gui.document.sheets.parameters import NAME, VALUE
-from roofline_gui.document.state import CALCULATOR, PARAMETERS, SHEETS, State
+from roofline_gui.document.state import CALCULATOR, PARAMETERS, State
 from roofline_gui.formula.address import Address, parse_reference
 
 _ANY_VALUE = replace(FREE, unit=NUMBER)
@@ -53,8 +53,8 @@ def address_of(book: Book, text: str) -> Address:
     """
     area = book.names.get(text.lower())
     if area is None and (reference := parse_reference(text)) and text.rpartition("!")[2].isupper():
-        area = reference.area(CALCULATOR)
-    if area is None or area.sheet not in SHEETS:
+        area = book.area(reference, CALCULATOR)
+    if area is None:
         known = f"The parameters are {', '.join(book.parameters.defined) or 'none'}; a cell is written B4 or Kernels!B2"
         raise RooflineError(f"There is no parameter or cell called '{text}'. {known}.")
     if area[1:3] != area[3:]:

@@ -2,6 +2,7 @@
 
 import tempfile
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from roofline_gui.core import RooflineError
-from roofline_gui.document import machine_edits, structure
+from roofline_gui.document import machine_edits, own_sheets, structure
 from roofline_gui.document.blocks import Block, clear
 from roofline_gui.document.clipboard import Clip, Target, paste_clip
 from roofline_gui.document.document import Document
@@ -18,6 +19,7 @@ from roofline_gui.document.edits import type_into
 from roofline_gui.document.fill import fill
 from roofline_gui.document.merge import merge
 from roofline_gui.document.recalculation import evaluate
+from roofline_gui.document.state import State
 from roofline_gui.formats import native
 from roofline_gui.formats.machine_files import find_machine
 from roofline_gui.formula.address import Address
@@ -25,16 +27,20 @@ from tests.support import at, typed, value
 
 CELLS = """B2 B3 B4 B6 B20 C25 F1 F2 G1 Kernels!A2 Kernels!B2 Kernels!C2 Kernels!D2
 Kernels!B3 Kernels!C3 Kernels!E4 Kernels!V2
-Parameters!A2 Parameters!B2 Parameters!A3 Parameters!B3 Machines!C16 Machines!D10 Summary!B2 Summary!B20"""
+Parameters!A2 Parameters!B2 Parameters!A3 Parameters!B3 Machines!C16 Machines!D10 Summary!B2 Summary!B20
+B31 B32 Mine!A1 Mine!A2 Mine!B2 Other!A1"""
 ENTRIES = """|0|2|66|-1|12 µs|3 GB|batch|n|'=x|é\t"|=batch*2|=B2|=B3+1|=Calculator!F1|=Calculator!B11|\
-=SUM(Kernels!B:B)|=Kernels!I2|=Parameters!B2|=workload_time|=1/0|=TRUE|=Machines!C16|=COUNT(Kernels!B2:D3)"""
+=SUM(Kernels!B:B)|=Kernels!I2|=Parameters!B2|=workload_time|=1/0|=TRUE|=Machines!C16|=COUNT(Kernels!B2:D3)|\
+=mine!A1|=SUM(Mine!A:B)|=Other!A1+1|=B31"""
 
 addresses = st.sampled_from(CELLS.split()).map(at)
-tables = st.sampled_from(["Kernels", "Parameters", "Summary"])
+tables = st.sampled_from(["Kernels", "Parameters", "Summary", "Mine"])
+sheet_names = st.sampled_from(["Mine", "Other", "MINE", "It's 2"])
 rows, sizes = st.integers(1, 14), st.integers(1, 3)
 columns = st.sampled_from(["bytes.l2", "operation", "intensity.memory", "own.mine"])
 MACHINES = [find_machine(name) for name in ("h100-sxm", "v100-sxm2")]
 INCOMING = typed({"Parameters!A2": "batch", "Parameters!B2": "3", "Kernels!B2": "=batch", "Kernels!C2": "=B2"}).state
+INCOMING = type_into(own_sheets.add_sheet(INCOMING, "Other"), at("Other!A1"), "=Kernels!B2")
 
 
 def text_of(state):
@@ -56,17 +62,19 @@ def block(address, height=1, width=1):
 class Editing(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.document = Document()
+        self.document = Document(own_sheets.add_sheet(State(), "Mine"))
         self.start = text_of(self.document.state), values_of(self.document.snapshot)
 
-    def do(self, operation, *arguments):
+    def do(self, operation, *arguments, on=()):
+        if not set(on) <= set(self.document.state.sheet_names):
+            return
         with suppress(RooflineError):
             self.document.apply("Step", lambda state: operation(state, *arguments))
 
     @rule(entries=st.lists(st.tuples(addresses, st.sampled_from(ENTRIES.split("|"))), min_size=1, max_size=6))
     def type(self, entries):
         for address, entry in entries:
-            self.do(type_into, address, entry)
+            self.do(type_into, address, entry, on=[address.sheet])
 
     @rule(name=tables, row=rows, count=sizes, action=st.integers(0, 2))
     def rows(self, name, row, count, action):
@@ -75,7 +83,21 @@ class Editing(RuleBasedStateMachine):
             (structure.delete_rows, (range(row % 4 + 1, row % 4 + 1 + count),)),
             (structure.move_rows, (range(row % 4 + 1, row % 4 + 2), count - 2)),
         ][action]
-        self.do(operation, name, *arguments)
+        self.do(operation, name, *arguments, on=[name])
+
+    @rule(name=sheet_names, other=sheet_names, action=st.integers(0, 6), line=st.integers(0, 2))
+    def sheets(self, name, other, action, line):
+        self.do(
+            *[
+                (own_sheets.add_sheet, name),
+                (own_sheets.add_sheet, name, 0),
+                (own_sheets.rename_sheet, name, other),
+                (own_sheets.move_sheet, name, line),
+                (own_sheets.delete_sheet, name),
+                (partial(own_sheets.insert_lines, columns=True), name, line),
+                (partial(own_sheets.delete_lines, columns=True), name, [line]),
+            ][action]
+        )
 
     @rule(key=columns, operation=st.sampled_from([structure.add_column, structure.remove_column]))
     def columns(self, key, operation):
@@ -84,12 +106,13 @@ class Editing(RuleBasedStateMachine):
     @rule(origin=addresses, to=addresses, height=sizes, width=sizes, cut=st.booleans())
     def paste(self, origin, to, height, width, cut):
         clip = Clip(self.document.snapshot, block(origin, height, width), cut)
-        self.do(lambda state: paste_clip(state, Target(block(to)), clip).state)
+        self.do(lambda state: paste_clip(state, Target(block(to)), clip).state, on=[origin.sheet, to.sheet])
 
     @rule(address=addresses, height=sizes, clearing=st.booleans())
     def fill_or_clear(self, address, height, clearing):
         below = block(Address(address.sheet, address.row + 1, address.column), height)
-        self.do(clear, [block(address, height, 2)]) if clearing else self.do(fill, block(address), below)
+        step = (clear, [block(address, height, 2)]) if clearing else (fill, block(address), below)
+        self.do(*step, on=[address.sheet])
 
     @rule(machine=st.sampled_from(MACHINES), action=st.integers(0, 6))
     def machines(self, machine, action):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.references import REFERENCES
-from roofline_gui.document.state import SHEETS, State
+from roofline_gui.document.state import State
 from roofline_gui.formula.address import Address, parse_reference
 
 MOST_PINS = 5
@@ -22,7 +22,7 @@ def pins(state: State) -> dict[str, Address | None]:
 
     def address(formula: object) -> Address | None:
         found = parse_reference(str(formula).removeprefix("="))
-        return Address(found.sheet, found.top, found.left) if found and found.sheet in SHEETS else None
+        return Address(found.sheet, found.top, found.left) if found and found.sheet in state.sheet_names else None
 
     return {label: address(text) for label, text in _references(state).items() if label.startswith(_PREFIX)}
 

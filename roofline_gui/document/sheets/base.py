@@ -13,6 +13,7 @@ from roofline_gui.core.roofline import Results
 from roofline_gui.core.workload import Totals
 from roofline_gui.document.cells import Cell, Quantity, Spec, constant
 from roofline_gui.document.machine_rows import Setup
+from roofline_gui.document.runs import WithRuns
 from roofline_gui.document.state import State
 from roofline_gui.formula.address import Address, Area
 from roofline_gui.formula.parse import Formula
@@ -47,11 +48,17 @@ class FormulaColumn(NamedTuple):
     """By row, counted from `offset`."""
     offset: int = 0
 
+    def distinct(self) -> Mapping[int, Formula]:
+        """The same, with only the first row of a formula that is filled down."""
+        if not isinstance(self.cells, WithRuns):
+            return self.cells
+        return {**self.cells.singles, **{int(run.rows[0]): run.first for run in self.cells.runs}}
+
 
 class Sheet(ABC):
     """One state's view as a grid. Addresses are those of an exported workbook, counted from 0."""
 
-    name: ClassVar[str]
+    name: str
     has_header: ClassVar[bool] = False
     """Whether row 0 holds the columns' titles."""
 
