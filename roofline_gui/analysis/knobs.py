@@ -24,15 +24,20 @@ def knobs_of(book: Book, on_calculator: bool) -> tuple[list[Knob], int]:
     sheet = book.parameters
     rows = {name.lower(): row for name, row in sheet.defined.items()}
     built = {each.name.lower(): each for workload in book.state.workloads for each in workload.parameters}
-    turned = [each for name, each in built.items() if each.role is Role.KNOB and name in rows and not on_calculator]
-    alike = Counter(each.label for each in turned)
+    numbered = [
+        (turn, number, each)
+        for number, workload in enumerate(() if on_calculator else book.state.workloads, 1)
+        for turn, each in enumerate(each for each in workload.parameters if each.role is Role.KNOB)
+        if each.name.lower() in rows
+    ]
+    # Every workload has its first knob before any has its second.
+    turned = {each.name.lower(): (number, each) for _, number, each in sorted(numbered, key=lambda entry: entry[:2])}
+    alike = Counter(each.label for _, each in turned.values())
     knobs = [
         Knob(
-            each.label if alike[each.label] == 1 else each.name,
-            Address(PARAMETERS, rows[each.name.lower()], VALUE),
-            each.choices,
+            each.label + f" ({number})" * (alike[each.label] > 1), Address(PARAMETERS, rows[name], VALUE), each.choices
         )
-        for each in turned
+        for name, (number, each) in turned.items()
     ]
     own = [
         Knob(name, Address(PARAMETERS, row, VALUE))

@@ -7,6 +7,7 @@ from roofline_gui.analysis.measures import EXPECTED, THROUGHPUT, TIME, TOKENS, V
 from roofline_gui.analysis.sweep import SweepSetup, heaviest
 from roofline_gui.core.kernels import Rows
 from roofline_gui.core.units import PERCENT
+from roofline_gui.document import workloads
 from roofline_gui.document.sheets.parameters import HIGH, LOW
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import PARAMETERS
@@ -53,9 +54,11 @@ def usual_bounds(snapshot: Snapshot, variable: Variable) -> tuple[str, str]:
     return f"{low:.12g}", f"{high:.12g}"
 
 
-def usual_sweep(snapshot: Snapshot) -> SweepSetup:
+def usual_sweep(snapshot: Snapshot, expected: bool = False) -> SweepSetup:
+    """With `expected`, it shows the expected tokens per second where the machine gives them, as the cards do."""
     variable, machines = usual_variable(snapshot), snapshot.state.machines
-    show = next((fact for fact in fact_measures(snapshot) if fact.kind == TOKENS), THROUGHPUT).key
+    kinds = [workloads.EXPECTED + TOKENS] * (expected and snapshot.totals.expected_time > 0) + [TOKENS]
+    show = next((fact for kind in kinds for fact in fact_measures(snapshot) if fact.kind == kind), THROUGHPUT).key
     ids = tuple(each.base.id for each in machines) if 1 < len(machines) <= _MOST_MACHINES else ()
     return SweepSetup(variable.key, usual_range(snapshot, variable), show, ids)
 

@@ -43,6 +43,7 @@ from roofline_gui.document.workloads import fit_in_memory
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.values import CellError
 
+NOT_FITTING = "At the points marked * the workload does not fit in the machine's memory."
 SWEEP = "sweep"
 _FEW_VALUES = 12
 """Fewer are quicker one by one."""
@@ -260,7 +261,7 @@ def sweeping(snapshot: Snapshot, setup: SweepSetup, selected: Rows | None = None
     if len(values) > 1 and all(len({repr(point.read(measure)) for point in each.points}) == 1 for each in series):
         notes.append(f"{measure.title} is the same at every value of {variable.title} in this range.")
     if not all(point.fits for each in series for point in each.points):
-        notes.append("At the points marked * the workload does not fit in the machine's memory.")
+        notes.append(NOT_FITTING)
     shown = usual_measures(snapshot, measure, any(point.totals.uses_links for point in series[0].points))
     return Sweep(variable, values, measure, shown, tuple(series), tuple(notes))
 

@@ -62,6 +62,14 @@ def test_an_expected_figure_has_its_range_and_its_best_case():
     assert time.text == "Time, expected: 6.00 ms; likely 4.8–7.5 · at best 3.00"
 
 
+def test_rounding_never_puts_an_end_of_the_range_beyond_the_best_case():
+    expected = {"general.launch": 0.0, "general.compute": 1.0, "general.bandwidth": 0.999, "general.error": 0.25}
+    machine = replace(EXAMPLE_MACHINE, expected=expected)
+    state = State(kernels=Table.of({"flops": [0.001], "bytes.memory": [2.3628]}), machines=(Scenario(machine),))
+    # 716 µs at best and 717 expected, so the range must not start at 720.
+    assert cards(state)[1].note == "likely 716–900 · at best 716"
+
+
 def test_a_row_that_is_left_out_is_named():
     state = type_into(State(kernels=Table.of(TABLE)), at("Kernels!B3"), "-1")
     first = cards(state)[0]

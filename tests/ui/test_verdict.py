@@ -50,7 +50,7 @@ def said(panel):
     """All that it shows, a line for each row and sentence."""
     labels = [each.text() for each in (panel.title, panel.lead) if each.isVisible()]
     rows = [row.accessibleName() for row in panel.rows if not row.stale]
-    return "\n".join([*labels, *rows, panel.notes.text()])
+    return "\n".join([*labels, *rows, panel.notes.text()]).replace("\xa0", " ")
 
 
 def button(panel, words):

@@ -18,10 +18,9 @@ from roofline_gui.document.currency import currency_of
 from roofline_gui.document.sheets import calculator
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, SUMMARY
-from roofline_gui.document.workloads import FITS, Better, BuiltFact, Workload
+from roofline_gui.document.workloads import EXPECTED, FITS, Better, BuiltFact, Workload
 from roofline_gui.formula.address import Address
 
-_EXPECTED = "expected_"
 _MEMORY, _USABLE = "memory_per_device", "usable_memory"
 _LABEL, _UNIT, _NOTE = 0, 2, 3
 _ENOUGH = 3
@@ -50,16 +49,23 @@ def _figure(
     return Card(key, title, *_written(number, unit), note, number=float(number), better=better, place=place)
 
 
+def _rough(end: float, *beside: float) -> str:
+    """With two digits, unless rounding would carry it past a figure that stands `beside` it."""
+    rounded = float(f"{end:.2g}")
+    passes = any(min(end, rounded) * (1 - 1e-9) <= other <= max(end, rounded) * (1 + 1e-9) for other in beside)
+    return significant(end) if passes else significant(rounded, 2)
+
+
 def _estimate(best: Card, expected: float, unit: Kind | str, likely: Sequence[float]) -> Card:
     """`best` is the figure at best. `likely` has the ends of the expected one's range, NaN where it has none."""
     if not 0 < expected < math.inf:
         return replace(best, title=f"{best.title} at best")
-    card = _figure(_EXPECTED + best.key, f"{best.title}, expected", expected, unit, best.better, best.place)
+    card = _figure(EXPECTED + best.key, f"{best.title}, expected", expected, unit, best.better, best.place)
     scale = 10.0 ** round(math.log10(expected / float(card.value.replace(",", ""))))
     note = f"at best {best.value}{'' if best.unit == card.unit else ' ' + best.unit}"
     if not all(end > 0 for end in likely):
         return replace(card, note=note)
-    low, high = (significant(float(f"{end / scale:.2g}"), 2) for end in sorted(likely))
+    low, high = (_rough(end / scale, expected / scale, best.number / scale) for end in sorted(likely))
     detail = f"It is likely to be from {low} to {high} {card.unit}, and is {best.value} {best.unit} at best."
     return replace(card, note=f"likely {low}–{high} · {note}", detail=detail)
 
@@ -180,15 +186,15 @@ def _fact_cards(snapshot: Snapshot, workload: Workload) -> list[Card]:
             bar = (Part(GOOD if fits else TROUBLE, min(card.number / usable, 1.0)),)
             words += ": fits" if fits else ": too much"
             return replace(card, unit=words, note="", bar=bar, tone="" if fits else TROUBLE, detail=note)
-        if _EXPECTED + kind not in facts:
+        if EXPECTED + kind not in facts:
             return card
-        expected = number(_EXPECTED + kind)
-        place = cells[facts[_EXPECTED + kind].key][0] if expected > 0 else card.place
-        likely = [number(f"{_EXPECTED}{kind}_{end}") for end in ("low", "high")]
+        expected = number(EXPECTED + kind)
+        place = cells[facts[EXPECTED + kind].key][0] if expected > 0 else card.place
+        likely = [number(f"{EXPECTED}{kind}_{end}") for end in ("low", "high")]
         return _estimate(replace(card, title=label.replace(" at best", ""), place=place), expected, unit, likely)
 
     asked = (fact.kind for fact in facts.values() if fact.headline and fact.kind != FITS)
-    kinds = dict.fromkeys(base if (base := kind.removeprefix(_EXPECTED)) in facts else kind for kind in asked)
+    kinds = dict.fromkeys(base if (base := kind.removeprefix(EXPECTED)) in facts else kind for kind in asked)
     ordered = sorted(kinds, key=lambda kind: (is_cost(kind), kind == _MEMORY))
     cards = [_priced(card_of(kind), snapshot) if is_cost(kind) else card_of(kind) for kind in ordered]
     # While an input is wrong, blank cards keep their places.
@@ -207,7 +213,7 @@ def table_cards(snapshot: Snapshot, measured: Measured | None) -> list[Card]:
     if len(cards) >= _ENOUGH:
         return cards
     said = {(card.value, card.unit) for card in cards}
-    return [*cards, *(card for card in _plain_cards(snapshot) if (card.value, card.unit) not in said)]
+    return [*cards, *(card for card in _plain_cards(snapshot) if card.number and (card.value, card.unit) not in said)]
 
 
 def _pinned(snapshot: Snapshot, key: str, place: Address | None) -> Card:
@@ -224,7 +230,7 @@ def _pinned(snapshot: Snapshot, key: str, place: Address | None) -> Card:
     elif place.sheet == KERNELS and 0 < place.row <= len(snapshot.kernels):
         whose = kernel_name(snapshot.kernels, place.row - 1)
     elif place.sheet == MACHINES:
-        whose = snapshot.text(place._replace(row=0))
+        title, whose = (snapshot.text(each) for each in (place._replace(column=_LABEL), place._replace(row=0)))
     elif (
         not title and place.column and isinstance(left := snapshot.value(place._replace(column=place.column - 1)), str)
     ):

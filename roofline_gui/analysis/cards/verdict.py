@@ -21,6 +21,7 @@ from roofline_gui.document.workloads import FITS, STATUS, Workload
 from roofline_gui.formula.address import Address
 
 _INPUT_COLUMNS = (1, 2)
+_VISIBLE = 0.005
 
 
 def _trouble(title: str, what: str, why: str, place: Address | None) -> Card:
@@ -42,7 +43,7 @@ def _parts(results: Results, sums: Totals) -> tuple[Part, ...]:
             Part(bound, share, bound if bound in ("compute", "latency", MEMORY) else machine.label(bound))
             for bound, share in time_shares(results).items()
         ]
-    return tuple(sorted((part for part in parts if part.share > 0), key=lambda part: -part.share))
+    return tuple(sorted((part for part in parts if part.share >= _VISIBLE), key=lambda part: -part.share))
 
 
 def _bound(title: str, advice: Advice, results: Results, sums: Totals, place: Address | None) -> Card:
@@ -69,8 +70,10 @@ def calculator_verdict(snapshot: Snapshot) -> Card:
 
 def _title(snapshot: Snapshot) -> str:
     workloads, machine = snapshot.state.workloads, snapshot.machine.name
-    if len(workloads) != 1 or len(snapshot.kernels) > len(workloads[0].rows):
+    if not workloads or len(snapshot.kernels) > sum(len(each.rows) for each in workloads):
         return f"{counted(snapshot.totals.rows, 'kernel')} on {machine}"
+    if len(workloads) > 1:
+        return f"{len(workloads)} workloads on {machine}"
     name = workloads[0].name_of(workloads[0].devices)
     devices = snapshot.named(name) if name and snapshot.book.parameters.row_of(name) else None
     many = f"{devices:,.0f} × " if isinstance(devices, float) and devices > 1 else ""

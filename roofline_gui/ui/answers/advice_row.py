@@ -15,8 +15,8 @@ _GAIN = 1.15
 
 def _whole_sentences(text: str, metrics: QFontMetrics, width: int) -> str:
     """As many as fit. The tooltip has the rest."""
-    while metrics.horizontalAdvance(text) > width and ". " in (whole := text.removesuffix(" …")):
-        text = whole.rpartition(". ")[0] + ". …"
+    while metrics.horizontalAdvance(text) > width and ". " in text:
+        text = text.rpartition(". ")[0] + "…"
     return text
 
 

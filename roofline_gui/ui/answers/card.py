@@ -47,11 +47,11 @@ class CardView(QAbstractButton):
         small, large = self._heights()
         card, width = self.card, QFontMetrics(scaled(self.font(), SMALL)).horizontalAdvance
         if card.key == VERDICT:
-            needed = 21 * small
+            needed = 22 * small
         else:
             value = QFontMetrics(scaled(self.font(), LARGE, True)).horizontalAdvance(card.value[:8])
-            lines = sorted([width(card.title[:26]), value + _GAP + width(card.unit)])
-            needed = max(lines[0] + 3 * small + _GAP, lines[1], width(card.note[:36]), 9 * small)
+            lines = width(card.title[:26]) + 4 * small, value + _GAP + width(card.unit), width(card.note[:36])
+            needed = max(*lines, 9 * small)
         return QSize(needed + 2 * _SIDE, 2 * _TOP + 2 * small + large + 8)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -8,7 +8,7 @@ from roofline_gui.analysis.knobs import Knob, knobs_of
 from roofline_gui.core.display import counted
 from roofline_gui.document.cells import entry_text
 from roofline_gui.document.edits import type_into
-from roofline_gui.document.sheets.parameters import HIGH, NOTE
+from roofline_gui.document.sheets.parameters import HIGH, NAME, NOTE
 from roofline_gui.document.state import PARAMETERS
 from roofline_gui.ui.answers.lettering import SMALL, scaled, write
 from roofline_gui.ui.messages import tooltip
@@ -101,7 +101,8 @@ class KnobView(QWidget):
         self.slider.setEnabled(number is not None)
         if number is not None:
             self.slider.follow(number)
-        self.setToolTip(tooltip(f"{self.knob.label}\n{snapshot.text(place._replace(column=NOTE))}".strip()))
+        name, note = (snapshot.text(place._replace(column=column)) for column in (NAME, NOTE))
+        self.setToolTip(tooltip(f"{self.knob.label}, which formulas call {name}. {note}".strip()))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         box = QRect(0, 0, self.field.x() - 3, self.field.height())

@@ -1,6 +1,7 @@
 """The panel under the chart: what would help the workload, or the selected kernels."""
 
 import math
+import re
 import time
 from collections.abc import Iterator
 from functools import cache, partial
@@ -34,10 +35,12 @@ _AT_ONCE_ROWS = 1_000
 _PAUSE_MS = 60
 """Remedies wait this long after an edit, so that the repaint and the next step of a drag come first."""
 _SLICE_S = 0.015
+_BEFORE_UNIT = re.compile(r"(?<=\d) (?=(?:[munpµ]?s|[kMGTPE]?(?:FLOP|B))\b)")
 
 
 def _say(label: QLabel, *sentences: str | None) -> None:
-    label.setText(text := "\n".join(filter(None, sentences)))
+    """A number stays on one line with its unit."""
+    label.setText(text := _BEFORE_UNIT.sub("\xa0", "\n".join(filter(None, sentences))))
     label.setVisible(bool(text))
 
 

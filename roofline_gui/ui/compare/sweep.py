@@ -65,7 +65,7 @@ class SweepPanel(Panel[Sweep]):
     def work(self) -> Steps[Sweep]:
         snapshot = self.session.snapshot
         kept = saved(snapshot.state, SWEEP, SweepSetup)
-        self._setup = setup = kept or usual_sweep(snapshot)
+        self._setup = setup = kept or usual_sweep(snapshot, expected=True)
         self.keep.setVisible(kept is None)
         self.vary.offer(variable_titles(snapshot), setup.vary)
         self.measure.offer(measure_titles(snapshot), setup.show)

@@ -8,12 +8,14 @@ from roofline_gui.analysis.measures import find_variable
 from roofline_gui.analysis.saved import saved, with_saved
 from roofline_gui.analysis.steps import Steps
 from roofline_gui.analysis.suggestions import usual_range, usual_sweep
-from roofline_gui.analysis.sweep import SWEEP, Sweep, SweepSetup, sweeping
+from roofline_gui.analysis.sweep import NOT_FITTING, SWEEP, Sweep, SweepSetup, sweeping
 from roofline_gui.document.state import State
 from roofline_gui.ui.compare.fields import measure_choice, measure_titles, variable_choice, variable_titles
 from roofline_gui.ui.compare.panel import Panel, line_of
 from roofline_gui.ui.plot.sweep_plot import SweepPlot
 from roofline_gui.ui.session import Session
+
+_HOLLOW = "At the hollow points the workload does not fit in memory."
 
 
 class SweepChart(Panel[Sweep]):
@@ -32,7 +34,7 @@ class SweepChart(Panel[Sweep]):
 
     def _offer(self) -> None:
         snapshot = self.session.snapshot
-        self._setup = setup = saved(snapshot.state, SWEEP, SweepSetup) or usual_sweep(snapshot)
+        self._setup = setup = saved(snapshot.state, SWEEP, SweepSetup) or usual_sweep(snapshot, expected=True)
         self.vary.offer(variable_titles(snapshot), setup.vary)
         self.measure.offer(measure_titles(snapshot), setup.show)
 
@@ -62,7 +64,7 @@ class SweepChart(Panel[Sweep]):
             now = self.session.snapshot.value(address)
             marked = next((index for index, value in enumerate(sweep.values) if value == now), None)
         self.plot.show_sweep(sweep, marked)
-        self.notes.say(*(sweep.notes if sweep else ()))
+        self.notes.say(*(_HOLLOW if note == NOT_FITTING else note for note in (sweep.notes if sweep else ())))
         self.drawn.emit()
 
     def _send_overlay(self) -> None:

@@ -82,6 +82,7 @@ class MachinePicker(QComboBox):
         self.machines.chosen.connect(self._choose)
         self.machines.show_column(snapshot.state.active)
         popup = QFrame(self, Qt.WindowType.Popup, frameShape=QFrame.Shape.StyledPanel)
+        popup.setObjectName("popup")
         popup.setAttribute(Qt.WidgetAttribute.WA_NoMouseReplay)
         layout = QVBoxLayout(popup)
         layout.setContentsMargins(6, 6, 6, 6)

@@ -71,7 +71,8 @@ class Workspace(QFrame):
         self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for name in TABS:
             self.tabs.addTab(name)
-        self._top = top = QHBoxLayout()
+        self._formula_row = QWidget()
+        self._top = top = QHBoxLayout(self._formula_row)
         top.setSpacing(6)
         top.setContentsMargins(5, 3, 5, 3)
         sign = QLabel("<i>fx</i>")
@@ -84,9 +85,10 @@ class Workspace(QFrame):
         self._column.setSpacing(0)
         # The sheet's square corners must stay clear of the card's round ones.
         self._column.setContentsMargins(0, 0, 0, 5)
-        self._column.addLayout(top)
+        self._column.addWidget(self._formula_row)
         self._column.addWidget(self.find_bar)
-        self._column.addWidget(_rule())
+        self._column.addWidget(rule := _rule())
+        self._sheet_parts = self._formula_row, rule
         self._column.addWidget(self._stack, 1)
         self.tabs.currentChanged.connect(lambda index: self.show_sheet(TABS[index]))
         self.name_box.returnPressed.connect(self._go_to_typed)
@@ -141,6 +143,8 @@ class Workspace(QFrame):
         for other in self._pages.values():
             if tools := getattr(other, "tools", None):
                 tools.setVisible(other is page)
+        for part in self._sheet_parts:
+            part.setVisible(grid is not None)
         if grid is None:
             self.name_box.clear()
         if not self.editing.address and not self.tabs.hasFocus():
@@ -160,6 +164,7 @@ class Workspace(QFrame):
         return isinstance(target, str) or self.sheet_page(target.sheet).reveal(target)
 
     def ask_where(self) -> None:
+        self._formula_row.show()
         self.name_box.setFocus()
         self.name_box.selectAll()
 
