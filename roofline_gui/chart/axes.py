@@ -135,9 +135,11 @@ def _minor_ticks(low: float, high: float, scale: float) -> list[float]:
     return [at for power in powers for digit in range(2, 10) if low < (at := power + math.log10(digit)) < high]
 
 
-def draw_axes(room: Box, limits: Limits, face: Typeface, colours: Colours) -> tuple[Frame, list[Shape], list[Shape]]:
-    """The frame that fits into `room`, its grid, and its axes with their ticks and titles."""
-    line = face.height
+def draw_axes(
+    room: Box, limits: Limits, face: Typeface, colours: Colours, ruled: bool = True
+) -> tuple[Frame, list[Shape], list[Shape]]:
+    """The frame that fits into `room`, its grid, and its axes with titles. `ruled` axes have tick marks."""
+    line, ink = face.height, colours.text if ruled else colours.muted
     unit, power = rate_unit(limits)
     bottom = max(room.bottom - 2 * line - 10, room.top + 10)
     y_ticks = log_ticks(limits.y0 - power, limits.y1 - power, (bottom - room.top) / (1.8 * line))
@@ -151,21 +153,19 @@ def draw_axes(room: Box, limits: Limits, face: Typeface, colours: Colours) -> tu
     marks += [(x, bottom, x, bottom + 4) for x in xs] + [(left - 4, y, left, y) for y in ys]
     marks += [(x, bottom, x, bottom + 2) for x in map(frame.x, _minor_ticks(*limits[:2], frame.x_scale))]
     marks += [(left - 2, y, left, y) for y in map(frame.y, _minor_ticks(*limits[2:], frame.y_scale))]
-    axes: list[Shape] = [Lines(np.array(marks), colours.muted)]
+    axes: list[Shape] = [Lines(np.array(marks), colours.muted) if ruled else Lines(np.array(marks[:2]), colours.grid)]
     taken = -math.inf
     for x, (_, text) in zip(xs, x_ticks, strict=True):
         half = face.width(text) / 2
         centre = min(x, box.right + 11 - half)
         if taken + 4 < centre - half:
-            axes.append(face.text(text, centre, bottom + 5 + line / 2, colours.text, 0.5))
+            axes.append(face.text(text, centre, bottom + 5 + line / 2, ink, 0.5))
             taken = centre + half
     # A label in the corner is lifted clear of the other axis's.
     lowest = bottom + 5 - line / 2
-    axes += [
-        face.text(text, left - 7, min(y, lowest), colours.text, 1) for y, (_, text) in zip(ys, y_ticks, strict=True)
-    ]
+    axes += [face.text(text, left - 7, min(y, lowest), ink, 1) for y, (_, text) in zip(ys, y_ticks, strict=True)]
     x_title, y_title = "Operational intensity (FLOP/B)", f"Performance ({unit})"
     y_title = y_title if face.width(y_title) <= box.height + line else unit
-    axes.append(face.text(x_title, (left + box.right) / 2, bottom + 9 + 1.5 * line, colours.text, 0.5))
-    axes.append(face.text(y_title, room.left + line / 2, (box.top + bottom) / 2, colours.text, 0.5, -math.pi / 2))
+    axes.append(face.text(x_title, (left + box.right) / 2, bottom + 9 + 1.5 * line, ink, 0.5))
+    axes.append(face.text(y_title, room.left + line / 2, (box.top + bottom) / 2, ink, 0.5, -math.pi / 2))
     return frame, [Lines(np.array(grid).reshape(-1, 4), colours.grid)], axes

@@ -21,7 +21,7 @@ class Page:
     colours: Colours
     title: str = ""
     thin: bool = False
-    """Whether dots that others would hide may be left out, as on screen."""
+    """Whether it is on screen, where dots that others would hide are left out, and so are tints and tick marks."""
 
 
 def draw_margins(drawing: Drawing, page: Page, legend: Legend, notes: Sequence[str], widest: float = 13) -> Box:
@@ -48,7 +48,10 @@ def draw_margins(drawing: Drawing, page: Page, legend: Legend, notes: Sequence[s
     for row in rows:
         x = (page.width - sum(entry[3] for entry in row) + 12) / 2
         for symbol, name, text, width in row:
-            drawing.shapes += [marker(x + 6, y, symbol), face.text(text, x + 16, y, colours.text)]
+            drawing.shapes += [
+                marker(x + 6, y, symbol),
+                face.text(text, x + 16, y, colours.muted if page.thin else colours.text),
+            ]
             drawing.spots.append(Spot(Box(x, y - line / 2, x + width - 12, y + line / 2), name))
             x += width
         y += line

@@ -1,6 +1,6 @@
 """The kernels' marks: how they look, which of them need painting, and which lie under the pointer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -45,7 +45,8 @@ class Looks:
             self._keys = [
                 (bound_key(results, role, colours, own)[0], results.machine.label(role)) for role in dots.layers
             ]
-            self._used = [layer for layer, role in enumerate(dots.layers) if role != NO_BYTES]
+            self._used = [layer for layer, role in enumerate(dots.layers) if role in scene.tiers]
+            self._mute(dots.layers)
             return
         if scene.colour_by == "verdict":
             self._keys = [bound_key(results, bound, colours, own) for bound in results.bounds]
@@ -61,6 +62,15 @@ class Looks:
             self._codes = table[codes]
         sure = dots.drawn & ~results.kernels.undercounted
         self._used = [code for code in range(len(self._keys)) if (sure & (self._codes == code)).any()]
+        if scene.colour_by == "verdict":
+            self._mute(results.bounds)
+
+    def _mute(self, roles: Sequence[str]) -> None:
+        """The dots of a tier that is left out are grey, and have no entry in the legend."""
+        for code in (code for code, role in enumerate(roles) if self._scene.leaves_out(role)):
+            symbol, name = self._keys[code]
+            self._keys[code] = symbol._replace(colour=self._colours.muted), name
+            self._used = [each for each in self._used if each != code]
 
     def radii(self, rows: Rows) -> Floats:
         """Of the binding dots. Where they are sized, the area follows the time."""

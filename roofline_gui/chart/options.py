@@ -29,10 +29,12 @@ class Options:
     size_by_time: bool = False
     binding_only: bool = False
     labels: bool = True
+    other_machines: bool = True
+    """Whether the window draws the roofs of the machines that are being compared."""
     hidden: tuple[str, ...] = ()
     """The figure keys of roofs that are not drawn."""
     peaks: tuple[str, ...] = ()
-    """The figure keys of peaks that are drawn although no kernel uses them."""
+    """The figure keys of roofs that are drawn although they carry little or none of the time."""
     locked: Ends = OPEN_ENDS
 
     # Pictures only.
@@ -60,7 +62,9 @@ _CHECKS: dict[str, Callable[[Any], bool]] = {
     "view": ("roofline", "time").__contains__,
     "bars_by": ("kernel", "group").__contains__,
     "colour_by": ("auto", "tier", "group", "verdict").__contains__,
-    **dict.fromkeys(("size_by_time", "binding_only", "labels", "greyscale"), lambda value: isinstance(value, bool)),
+    **dict.fromkeys(
+        ("size_by_time", "binding_only", "labels", "other_machines", "greyscale"), lambda value: isinstance(value, bool)
+    ),
     **dict.fromkeys(("hidden", "peaks"), lambda v: isinstance(v, list) and all(isinstance(key, str) for key in v)),
     **dict.fromkeys(("locked", "limits"), _are_ends),
     "width_mm": _within(*WIDTH_MM),

@@ -56,11 +56,11 @@ def draw_roofline(scene: Scene, page: Page, limits: Limits, selected: Rows) -> R
     if scene.baseline and not scene.on_calculator:
         legend.append((Symbol("circle", colours.muted, 3.0, bool(scene.dots.measured.any()), 0.7), "baseline"))
     room = draw_margins(drawing, page, legend, scene.notes)
-    frame, grid, axes = draw_axes(room, limits, page.face, colours)
+    frame, grid, axes = draw_axes(room, limits, page.face, colours, ruled=not page.thin)
     drawing.frame, drawing.marks = frame, (marks := Marks(scene, frame, looks, page.thin))
     placer = Placer(frame.box, page.face)
     shapes = drawing.shapes
-    shapes += [*grid, *_regions(scene, frame, colours), *axes]
+    shapes += [*grid, *(() if page.thin else _regions(scene, frame, colours)), *axes]
 
     drawing.roof_lines = {roof: line[0] for roof in scene.roofs if len(line := _roof_line(roof, scene, frame))}
     for roof, line in reversed(drawing.roof_lines.items()):
@@ -128,6 +128,8 @@ def _strokes(roof: Roof, scene: Scene, frame: Frame, line: Points, colours: Colo
     faint = stroke._replace(width=1.0, opacity=0.3 if scene.in_background(roof) else 0.45)
     if roof.weight is Weight.IDLE:
         return [faint]
+    if roof.weight is Weight.MINOR:
+        return [stroke]
     if roof.weight is not Weight.USED:
         return [stroke._replace(dashes=_OTHERS_DASHES[(roof.owner or 0) % len(_OTHERS_DASHES)])]
     stroke = stroke._replace(width=2.6 if roof in (scene.peak, scene.slope) else 1.9)

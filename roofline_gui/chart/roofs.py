@@ -2,26 +2,32 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
 
+from roofline_gui.chart.dots import Dots
 from roofline_gui.chart.options import Options
 from roofline_gui.core.display import format_quantity, significant
 from roofline_gui.core.fields import field_key
+from roofline_gui.core.kernels import Floats, Mask
 from roofline_gui.core.machine import MEMORY, Machine, in_role_order, positive
 from roofline_gui.core.precision import PRECISIONS, fall_back, precision_label
 from roofline_gui.core.roofline import Results
 from roofline_gui.core.units import Kind
 from roofline_gui.document.snapshot import Snapshot
 
+NOTABLE_SHARE = 0.01
+
 
 class Weight(Enum):
     USED = auto()
     IDLE = auto()
     """No kernel needs it, so it limits nothing yet."""
+    MINOR = auto()
+    """The kernels that need it take too little of the time for it to matter."""
     CEILING = auto()
     OTHER = auto()
     """Another machine's, or the baseline's."""
@@ -42,6 +48,8 @@ class Roof:
     """For another machine's roof, a number that it shares with that machine's other roof."""
     machine: str = ""
     """That machine's name."""
+    spare: bool = False
+    """Whether it would only crowd the table's dots."""
 
     @property
     def flat(self) -> bool:
@@ -80,15 +88,43 @@ def peaks_in_use(results: Results) -> list[str]:
     return [usual] if usual else []
 
 
-def machine_roofs(snapshot: Snapshot, peaks: Collection[str], tiers: Collection[str]) -> list[Roof]:
-    """Every usable roof of the active machine: `peaks` and `tiers` are those in use."""
+@np.errstate(all="ignore")
+def minor_roofs(dots: Dots, peaks: Sequence[str], tiers: Sequence[str]) -> set[str]:
+    """The keys of those of `peaks` and `tiers` that carry no notable share of the kernels' time.
+
+    A tier carries the time that its bytes take, and a peak the time of the kernels that are judged against it.
+    Memory and the first peak always count, so that a roofline is left.
+    """
+    results, minor = dots.results, set[str]()
+
+    def is_minor(part: Floats, rows: Mask, whole: Floats) -> bool:
+        return bool(np.nansum(part[rows]) < NOTABLE_SHARE * np.nansum(whole[dots.drawn]))
+
+    for name in peaks[1:]:
+        rows = dots.drawn & (results.work > 0) & (results.used_precision == PRECISIONS.index(name))
+        minor |= {f"peak.{name}"} if is_minor(dots.time, rows, dots.time) else set()
+    for role in (role for role in tiers if role != MEMORY and len(tiers) > 1):
+        if is_minor(results.times[role] * results.kernels.launches, dots.drawn, results.total_time):
+            minor.add(f"bandwidth.{role}")
+    return minor
+
+
+def machine_roofs(
+    snapshot: Snapshot, peaks: Collection[str], tiers: Collection[str], minor: Collection[str] | None = None
+) -> list[Roof]:
+    """Every usable roof of the active machine: `peaks` and `tiers` are those in use.
+
+    Behind a table, `minor` has the keys of those that hardly matter, and tiers that matter little or nothing are spare.
+    """
     machine, sheet = snapshot.machine, snapshot.book.machines
     figures = machine.figures()
 
     def roof(key: str, name: str, weight: Weight, derating: float = 1.0) -> Roof:
         place = sheet.address(key)[1:]
         value = positive(figures[key]) * positive(derating)
-        return Roof(key, name, value, weight, derating, sheet.source(*place), sheet.is_estimate(*place))
+        weight = Weight.MINOR if key in (minor or ()) else weight
+        spare = minor is not None and weight in (Weight.IDLE, Weight.MINOR)
+        return Roof(key, name, value, weight, derating, sheet.source(*place), sheet.is_estimate(*place), spare=spare)
 
     def weight(used: bool) -> Weight:
         return Weight.USED if used else Weight.IDLE
@@ -109,7 +145,7 @@ def machine_roofs(snapshot: Snapshot, peaks: Collection[str], tiers: Collection[
 
 def on_request(roof: Roof) -> bool:
     """Whether it is drawn only where the user asks for it."""
-    return roof.flat and roof.weight is Weight.IDLE
+    return roof.spare or (roof.flat and roof.weight is Weight.IDLE)
 
 
 def is_shown(roof: Roof, options: Options) -> bool:
@@ -164,6 +200,8 @@ def describe_roof(roof: Roof, peak: Roof | None) -> str:
         lines.append(f"Ridge point with {peak.name}: {significant(peak.value / roof.value)} FLOP/B")
     if roof.weight is Weight.IDLE:
         lines.append("No kernel uses it, so it limits nothing yet.")
+    if roof.weight is Weight.MINOR:
+        lines.append(f"It accounts for less than {NOTABLE_SHARE:.0%} of the time.")
     if roof.weight is Weight.CEILING:
-        lines.append("A ceiling: it is drawn, and limits no result.")
+        lines.append("This ceiling is drawn for reference. It changes no result.")
     return "\n".join([*lines, roof.source or "No source is recorded for this figure."])

@@ -1,6 +1,6 @@
 """Everything that the chart is about, before it has a size."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ from roofline_gui.chart.baseline import Baseline, Baselines
 from roofline_gui.chart.dots import MOST_EXPECTED, NO_BYTES, Dots, dots_of, expected_levels, longest
 from roofline_gui.chart.options import Options
 from roofline_gui.chart.overlay import Overlay
-from roofline_gui.chart.roofs import Roof, Weight, is_shown, machine_roofs, other_roofs, peaks_in_use
+from roofline_gui.chart.roofs import Roof, Weight, is_shown, machine_roofs, minor_roofs, other_roofs, peaks_in_use
 from roofline_gui.chart.shapes import Points
 from roofline_gui.core.display import counted
 from roofline_gui.core.kernels import Mask, Rows
@@ -46,8 +46,33 @@ class Scene:
         return None if self.on_calculator else self.visible
 
     @cached_property
-    def dots(self) -> Dots:
+    def _every_dot(self) -> Dots:
         return dots_of(self.results, self.filter)
+
+    @cached_property
+    def _peaks(self) -> list[str]:
+        return peaks_in_use(self.results)
+
+    @cached_property
+    def _minor(self) -> set[str] | None:
+        dots = self._every_dot
+        tiers = [role for role in dots.layers if role != NO_BYTES]
+        return None if self.on_calculator else minor_roofs(dots, self._peaks, tiers)
+
+    def leaves_out(self, role: str) -> bool:
+        """Whether a tier is in use, but matters too little to have a roof or a place in the legend."""
+        return (key := f"bandwidth.{role}") in (self._minor or ()) and key not in self.options.peaks
+
+    @cached_property
+    def dots(self) -> Dots:
+        """On a tier that is left out, only the kernels that it binds have a dot."""
+        dots = self._every_dot
+        if not (layers := [layer for layer, role in enumerate(dots.layers) if self.leaves_out(role)]):
+            return dots
+        x = dots.x.copy()
+        for layer in layers:
+            x[layer, dots.main != layer] = np.nan
+        return replace(dots, x=x)
 
     @cached_property
     def expected_rows(self) -> Rows:
@@ -59,8 +84,8 @@ class Scene:
 
     @property
     def tiers(self) -> list[str]:
-        """Those on which kernels move bytes."""
-        return [role for role in self.dots.layers if role != NO_BYTES]
+        """Those on which kernels move bytes, but for any that are left out."""
+        return [role for role in self.dots.layers if role != NO_BYTES and not self.leaves_out(role)]
 
     @property
     def colour_by(self) -> str:
@@ -72,7 +97,7 @@ class Scene:
     @cached_property
     def all_roofs(self) -> list[Roof]:
         """The active machine's, whether they are shown or not."""
-        return machine_roofs(self.snapshot, peaks_in_use(self.results), self.tiers or [MEMORY])
+        return machine_roofs(self.snapshot, self._peaks, self.tiers or [MEMORY], self._minor)
 
     @cached_property
     def roofs(self) -> list[Roof]:
@@ -165,7 +190,7 @@ class Scene:
         elif self.filter is not None:
             notes.append(f"Filtered: {np.count_nonzero(self.filter):,} of {counted(len(results), 'row')}.")
         if not self.on_calculator and (missing := int(np.count_nonzero(results.status >= Status.INVALID))):
-            notes.append(f"No dot or best-case time for {counted(missing, 'kernel')}: the table says why.")
+            notes.append(f"{counted(missing, 'kernel')} cannot be drawn. The table says why.")
         if not results.measured_here and results.kernels.any_measured and snapshot.state.measured_on:
             notes.append(f"The measurements belong to {snapshot.state.measured_on.name}, and are not drawn.")
         if self.baseline:
