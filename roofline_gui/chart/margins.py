@@ -21,7 +21,9 @@ class Page:
     colours: Colours
     title: str = ""
     thin: bool = False
-    """Whether it is on screen, where dots that others would hide are left out, and so are tints and tick marks."""
+    """Whether dots that others would hide may be left out, as on screen."""
+    ruled: bool = True
+    """Whether it has the dark axes, tick marks and tints of a figure in a paper. The window does without."""
 
 
 def draw_margins(drawing: Drawing, page: Page, legend: Legend, notes: Sequence[str], widest: float = 13) -> Box:
@@ -50,7 +52,7 @@ def draw_margins(drawing: Drawing, page: Page, legend: Legend, notes: Sequence[s
         for symbol, name, text, width in row:
             drawing.shapes += [
                 marker(x + 6, y, symbol),
-                face.text(text, x + 16, y, colours.muted if page.thin else colours.text),
+                face.text(text, x + 16, y, colours.text if page.ruled else colours.muted),
             ]
             drawing.spots.append(Spot(Box(x, y - line / 2, x + width - 12, y + line / 2), name))
             x += width

@@ -56,11 +56,11 @@ def draw_roofline(scene: Scene, page: Page, limits: Limits, selected: Rows) -> R
     if scene.baseline and not scene.on_calculator:
         legend.append((Symbol("circle", colours.muted, 3.0, bool(scene.dots.measured.any()), 0.7), "baseline"))
     room = draw_margins(drawing, page, legend, scene.notes)
-    frame, grid, axes = draw_axes(room, limits, page.face, colours, ruled=not page.thin)
+    frame, grid, axes = draw_axes(room, limits, page.face, colours, page.ruled)
     drawing.frame, drawing.marks = frame, (marks := Marks(scene, frame, looks, page.thin))
     placer = Placer(frame.box, page.face)
     shapes = drawing.shapes
-    shapes += [*grid, *(() if page.thin else _regions(scene, frame, colours)), *axes]
+    shapes += [*grid, *(_regions(scene, frame, colours) if page.ruled or scene.on_calculator else ()), *axes]
 
     drawing.roof_lines = {roof: line[0] for roof in scene.roofs if len(line := _roof_line(roof, scene, frame))}
     for roof, line in reversed(drawing.roof_lines.items()):

@@ -29,6 +29,8 @@ _PATHS = {
     "filter": "M2 3h12L9.5 8.5v4l-3 1.5v-5.5z",
     "table": "M2 3h12v10H2zM2 6.5h12M6 3v10",
     "book": "M8 4v9.5M8 4C6.5 2.8 4 2.6 1.5 3v9.5c2.5-.4 5-.2 6.5 1 1.5-1.2 4-1.4 6.5-1V3C12 2.6 9.5 2.8 8 4",
+    "closed": "M6 4l4 4-4 4",
+    "opened": "M4 6l4 4 4-4",
     "back": "M10 3L5 8l5 5",
     "close": "M4 4l8 8M12 4l-8 8",
 }
@@ -68,6 +70,10 @@ class IconButton(QToolButton):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         if labelled:
             self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+
+    def set_icon(self, name: str) -> None:
+        self._name = name
+        self.setIcon(icon(name))
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)

@@ -17,6 +17,8 @@ from roofline_gui.document.machine_edits import add_machine
 from roofline_gui.document.state import MachineTag, State
 from tests.chart.cases import NODE, cluster_step, crowd, drawn, edited, nersc, overlapping, scene_of, table, three
 
+EVERY_TIER = tuple(f"bandwidth.{role}" for role in ("l1", "host", "scaleup", "scaleout"))
+
 
 def dots(drawing):
     """What is painted in the frame, as FLOP/B, TFLOP/s and the symbol, from left to right."""
@@ -72,9 +74,9 @@ def test_a_tier_is_faint_until_a_kernel_moves_bytes_on_it():
     assert opacity(edited(C25="2")) == 1
 
 
-def test_on_a_table_unused_tiers_stay_in_view_in_grey_and_do_not_stretch_the_axes():
+def test_on_a_table_unused_tiers_that_are_asked_for_are_grey_and_do_not_stretch_the_axes():
     machine = replace(NODE, tiers={**NODE.tiers, "l1": Tier("L1", 33e12)})
-    drawing = drawn(scene_of(table(machine, flops=[6], bytes_memory=[1])))
+    drawing = drawn(scene_of(with_options(table(machine, flops=[6], bytes_memory=[1]), peaks=EVERY_TIER)))
     grey = {roof.name for roof, label in drawing.roof_labels.items() if label.colour == LIGHT.muted}
     assert grey == {"L1", "PCIe 5", "NVLink", "InfiniBand"}
     assert 10**drawing.frame.limits.x1 < 989e12 / 50e9
@@ -133,10 +135,24 @@ def test_a_selected_measurement_has_a_line_up_to_its_ceiling():
 
 def test_flat_roofs_are_those_in_use_and_those_asked_for():
     state = table(NODE, flops=[1, 1], bytes_memory=[1, 1], precision=["FP16", "FP32"])
-    tiers = {"HBM3", "PCIe 5", "NVLink", "InfiniBand"}
-    assert roofs(drawn(scene_of(state))).keys() == tiers | {"BF16", "FP32"}
-    state = with_options(state, peaks=("peak.fp8",), hidden=("peak.fp32", "bandwidth.host"))
-    assert roofs(drawn(scene_of(state))).keys() == tiers - {"PCIe 5"} | {"BF16", "FP8"}
+    assert roofs(drawn(scene_of(state))).keys() == {"HBM3", "BF16", "FP32"}
+    state = with_options(state, peaks=("peak.fp8", "bandwidth.host"), hidden=("peak.fp32",))
+    assert roofs(drawn(scene_of(state))).keys() == {"HBM3", "PCIe 5", "BF16", "FP8"}
+
+
+@pytest.mark.parametrize(("copied_gb", "notable"), [(1e-9, False), (0.0019, False), (0.0022, True)])
+def test_a_tier_has_a_roof_and_a_place_in_the_legend_from_a_hundredth_of_the_time(copied_gb, notable):
+    # 11 GB of memory take 3.28 ms, and 2.12 MB over PCIe take a hundredth of the sum.
+    state = table(NODE, flops=[66, 0], bytes_memory=[11, 0], bytes_host=[None, copied_gb])
+    drawing = drawn(scene_of(state))
+    assert ("PCIe" in words(drawing), "PCIe 5" in roofs(drawing)) == (notable, notable)
+    assert drawing.marks.in_view.all()
+    assert "PCIe 5" in roofs(drawn(scene_of(with_options(state, peaks=EVERY_TIER))))
+
+
+def test_a_peak_that_only_a_tiny_kernel_uses_is_left_out():
+    state = table(NODE, flops=[66, 1e-6], bytes_memory=[11, 1e-6], precision=["BF16", "FP32"])
+    assert roofs(drawn(scene_of(state))).keys() == {"HBM3", "BF16"}
 
 
 @pytest.mark.parametrize("limits", [None, Limits(1, 2, 13, 15.2), Limits(-6, 9, 12, 16)])
@@ -261,7 +277,7 @@ def test_the_overlap_check_can_fail():
 @pytest.mark.parametrize("size", [(660, 490), (480, 400), (300, 220), (1400, 900)])
 @pytest.mark.parametrize("count", [1, 30, 3000])
 def test_labels_never_overlap_and_the_longest_kernel_keeps_its_own(count, size):
-    scene = scene_of(crowd(count))
+    scene = scene_of(with_options(crowd(count), peaks=EVERY_TIER))
     drawing = drawn(scene, size=size)
     assert overlapping(drawing.texts) == []
     assert np.argmax(scene.results.kernels.measured_time) in drawing.kernel_labels

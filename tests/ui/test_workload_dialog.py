@@ -25,9 +25,16 @@ def opened(qtbot):
     return open_on
 
 
+def unfold(qtbot, dialog):
+    for fold in dialog.form.folds.values():
+        if not fold.isChecked():
+            qtbot.keyClick(fold, Qt.Key.Key_Space)
+
+
 def enter(qtbot, dialog, **texts):
     for key, text in texts.items():
         field = dialog.form.fields[key]
+        unfold(qtbot, dialog)
         if isinstance(field, QLineEdit):
             qtbot.keyClick(field, Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier)
         qtbot.keyClicks(field, text)
@@ -50,6 +57,22 @@ def test_every_builder_opens_ready_to_insert(opened, kind):
     assert all(field.accessibleName() and field.accessibleDescription() for field in dialog.form.fields.values())
 
 
+def test_rare_options_are_folded_and_labels_are_plain(qtbot, opened):
+    dialog = opened()
+    assert {"batch", "context", "tp", "weight_bits"} <= shown(dialog) and not {"hidden", "reserve"} & shown(dialog)
+    assert dialog.form.fields["tp"].accessibleName() == "Tensor parallel"
+    unfold(qtbot, dialog)
+    assert {"hidden", "reserve"} <= shown(dialog)
+
+
+def test_the_preview_leads_with_the_answer(qtbot, opened):
+    dialog = opened(kind="gemm")
+    enter(qtbot, dialog, m="8192", n="8192", k="8192")
+    verdict, *figures = (view.card for view in dialog.preview.cards if view.isVisible())
+    # 2 × 8192³ FLOP at 990 TFLOP/s.
+    assert verdict.value == "Compute Bound" and ("1.11", "ms") in [(card.value, card.unit) for card in figures]
+
+
 def test_the_preview_follows_typing(qtbot, opened):
     dialog = opened(kind="gemm")
     enter(qtbot, dialog, m="8192", n="128", k="8192")
@@ -69,14 +92,17 @@ def test_fields_follow_the_model_and_the_phase_until_they_are_edited(qtbot, open
     assert dialog.confirm.isEnabled()
 
 
-@pytest.mark.parametrize(("text", "message"), [("3", "tp = 3 does not divide"), ("<b>", "tp: '<b>' is not a number")])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("3", "Tensor parallel: 3 does not divide"), ("<b>", "Tensor parallel: '<b>' is not a number")],
+)
 def test_a_mistake_is_explained_and_cannot_be_inserted(qtbot, opened, text, message):
     dialog = opened()
     qtbot.keyClick(field := dialog.form.fields["tp"], Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier)
     qtbot.keyClicks(field, text)
     qtbot.keyClick(field, Qt.Key.Key_Return)
     assert dialog.isVisible() and not dialog.confirm.isEnabled()
-    assert message in dialog.preview.headline.text()
+    assert message in dialog.preview.fault.text()
     assert not lines(dialog.preview.facts)
     enter(qtbot, dialog, tp="4")
     assert dialog.confirm.isEnabled()
@@ -90,7 +116,7 @@ def test_a_config_file_is_read_or_refused_by_name(qtbot, opened, tmp_path, monke
         path.write_text(json.dumps({"model_type": kind, **sizes}))
         qtbot.mouseClick(dialog.form.browse, Qt.MouseButton.LeftButton)
         qtbot.waitUntil(lambda: not dialog.is_stale)
-        assert ("rwkv" in dialog.preview.headline.text()) == (kind == "rwkv")
+        assert ("rwkv" in dialog.preview.fault.text()) == (kind == "rwkv")
     assert lines(dialog.preview.facts)["Parameters"][0] == "124,439,808"
 
 
@@ -98,7 +124,7 @@ def test_the_documents_batch_is_shared_unless_that_is_unticked(qtbot, opened):
     dialog = opened(added(State(), "gemm", batch=48).state)
     assert dialog.form.fields["batch"].text() == "48"
     enter(qtbot, dialog, batch="8")
-    assert "batch changes for the whole document" in dialog.preview.remarks.text()
+    assert "changes batch for the whole document" in dialog.preview.remarks.text()
     qtbot.keyClick(dialog.share, Qt.Key.Key_Space)
     assert dialog.request.shared == ()
 
@@ -173,7 +199,7 @@ def test_the_workload_under_the_pointer_is_changed_in_one_undo_step(qtbot, hands
 def test_a_change_that_cannot_run_is_explained_and_escape_changes_nothing(qtbot, hands, two_workloads):
     def act(dialog):
         enter(qtbot, dialog, tp="3")
-        assert "tp = 3 does not divide" in dialog.preview.headline.text() and not dialog.confirm.isEnabled()
+        assert "Tensor parallel: 3 does not divide" in dialog.preview.fault.text() and not dialog.confirm.isEnabled()
         enter(qtbot, dialog, tp="4")
         qtbot.keyClick(dialog.form.fields["tp"], Qt.Key.Key_Escape)
 

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from roofline_gui.chart.axes import Limits, follow
 from roofline_gui.chart.baseline import Baselines
 from roofline_gui.chart.options import OPEN_ENDS, Options, options_of, with_options
+from roofline_gui.chart.overlay import Overlay, compared_machines
 from roofline_gui.chart.scene import Scene
 from roofline_gui.document.state import State
 from roofline_gui.ui.session import Session
@@ -72,8 +73,16 @@ class Chart(QObject):
     def scene(self) -> Scene:
         if self._scene is None:
             s = self.session
-            self._scene = Scene(s.snapshot, self.options, s.on_calculator, s.visible, s.overlay, self.baselines)
+            self._scene = Scene(s.snapshot, self.options, s.on_calculator, s.visible, self._overlay(), self.baselines)
         return self._scene
+
+    def _overlay(self) -> Overlay:
+        """The machines that are being compared stay on the chart after the Compare sheet is left."""
+        asked = self.session.overlay
+        if asked.trails:
+            return asked
+        machines = asked.machines or compared_machines(self.session.state)
+        return Overlay(machines if self.options.other_machines else ())
 
     def set_baselines(self, baselines: Baselines | None) -> None:
         self.baselines = baselines

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from roofline_gui.chart import baseline
-from roofline_gui.chart.roofs import Weight, is_shown, on_request, toggled
+from roofline_gui.chart.roofs import is_shown, on_request, toggled
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.progress import Cancelled
 from roofline_gui.ui.actions import Action, Menu, fill_menu, literal
@@ -239,7 +239,6 @@ def _switch(chart: Chart, text: str, option: str) -> Action:
 def _roof_menu(chart: Chart) -> Menu:
     roofs, options = chart.scene.all_roofs, chart.options
     others = tuple(sorted(roof.key for roof in roofs if on_request(roof)))
-    unused = tuple(sorted(roof.key for roof in roofs if roof.weight is Weight.IDLE and not roof.flat))
     return [
         *(
             Action(
@@ -251,7 +250,6 @@ def _roof_menu(chart: Chart) -> Menu:
         ),
         None,
         Action("Show &All", lambda: chart.set_options(hidden=(), peaks=others)),
-        Action("&Only Those in Use", lambda: chart.set_options(hidden=unused, peaks=())),
         Action("Back to the &Usual Roofs", lambda: chart.set_options(hidden=(), peaks=())),
     ]
 
@@ -271,6 +269,7 @@ def actions(session: Session, panel: ChartPanel) -> list[Action | None]:
         Action("B&ars By", children=lambda: [_choice(chart, text, "bars_by", by) for text, by in bars.items()]),
         None,
         Action("Roof&s", children=lambda: _roof_menu(chart)),
+        _switch(chart, "Other Mac&hines' Roofs", "other_machines"),
         Action("Colo&ur By", children=lambda: [_choice(chart, text, "colour_by", by) for text, by in colours.items()]),
         _switch(chart, "Si&ze by Share of Time", "size_by_time"),
         _switch(chart, "&Binding Dots Only", "binding_only"),

@@ -27,6 +27,7 @@ from roofline_gui.ui.theme import current_theme
 
 ZOOM_STEP = 1.25
 
+_LETTERING = 0.92
 _TIP_MS = 3_600_000
 """A tip goes when the pointer leaves its dot, and not while it is being read."""
 _NO_ROWS: Rows = np.empty(0, np.intp)
@@ -114,7 +115,7 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
 
     def _take_font(self) -> None:
         self.chart_font = QFont(self.font())
-        self.chart_font.setPixelSize(QFontInfo(self.font()).pixelSize())
+        self.chart_font.setPixelSize(round(_LETTERING * QFontInfo(self.font()).pixelSize()))
         self._face = typeface(self.chart_font)
 
     def _outdate(self) -> None:
@@ -125,7 +126,8 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
     def drawing(self) -> Drawing:
         if self._drawing is None:
             scene, selected = self.chart.scene, self.chart.session.selected
-            page = Page(self.width(), self.height(), self._face, DARK if current_theme().dark else LIGHT, thin=True)
+            colours = DARK if current_theme().dark else LIGHT
+            page = Page(self.width(), self.height(), self._face, colours, thin=True, ruled=False)
             self._drawing = (
                 draw_time(scene, page, selected)
                 if scene.options.view == "time"

@@ -23,7 +23,7 @@ from roofline_gui.ui.preferences import Preferences
 from roofline_gui.ui.session import COMPARE, Session
 from roofline_gui.ui.shell import exporting
 from roofline_gui.ui.shell.documents import Documents
-from roofline_gui.ui.shell.examples import example_actions
+from roofline_gui.ui.shell.examples import example_actions, recent_actions
 from roofline_gui.ui.shell.workspace import TABS, Workspace
 from roofline_gui.ui.workloads import commands as workload_dialog
 
@@ -111,7 +111,7 @@ def _file(window: Parts) -> Menu:
         Action("&Open…", documents.open, "Ctrl+O"),
         Action(
             "Open &Recent",
-            children=lambda: [Action(literal(str(path)), partial(documents.open, path)) for path in recent()],
+            children=lambda: recent_actions(recent(), documents.open),
             enabled=lambda: bool(recent()),
         ),
         Action("E&xamples", children=lambda: example_actions(documents.open_example)),
@@ -210,8 +210,14 @@ def _view(window: Parts) -> Menu:
 def _help(window: Parts) -> Menu:
     from roofline_gui.ui.shell import help
 
+    def show_manual() -> None:
+        from roofline_gui.ui.shell import manual
+
+        manual.show_manual(window.session.window)
+
     return [
-        Action("What the &Columns Mean", lambda: help.show_columns(window.session.window), "F1"),
+        Action("&Manual", show_manual, "F1"),
+        Action("What the &Columns Mean", lambda: help.show_columns(window.session.window), "Shift+F1"),
         Action("&Keyboard Shortcuts", lambda: help.show_shortcuts(window.session.window, window.menus), "Ctrl+/"),
         Action("&About Roofline", lambda: help.show_about(window.session.window)),
     ]

@@ -2,10 +2,11 @@
 
 from itertools import pairwise
 
-from PySide6.QtCore import QSize, QTimer
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.ui.messages import for_window
 from roofline_gui.ui.workloads.form import WorkloadForm
 from roofline_gui.ui.workloads.preview import WorkloadPreview
 
@@ -20,7 +21,9 @@ class WorkloadDialog(QDialog):
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._pause.timeout.connect(self.refresh)
         self._scroll = QScrollArea(widgetResizable=True)
-        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroll.setProperty("card", True)
+        self._scroll.setViewportMargins(2, 4, 2, 4)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scroll.setAccessibleName("Parameters")
         self.preview = WorkloadPreview()
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
@@ -28,8 +31,8 @@ class WorkloadDialog(QDialog):
 
         self._left, sides, whole = QVBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
         self._left.addWidget(self._scroll, 1)
-        sides.addLayout(self._left, 15)
-        sides.addWidget(self.preview, 14)
+        sides.addLayout(self._left, 8)
+        sides.addWidget(self.preview, 7)
         whole.addLayout(sides, 1)
         whole.addWidget(buttons)
         self.confirm.setDefault(True)
@@ -42,7 +45,9 @@ class WorkloadDialog(QDialog):
         self.form = form
         form.edited.connect(self._pause.start)
         self._scroll.setWidget(form)
-        for one, other in pairwise([*before, *form.focus_order, *after]):
+        for behind in (form, self._scroll.viewport()):
+            behind.setAutoFillBackground(False)
+        for one, other in pairwise([*before, *form.focus_order, *after, self.preview.tabs]):
             self.setTabOrder(one, other)
 
     def _follow_form(self) -> None:
@@ -59,7 +64,7 @@ class WorkloadDialog(QDialog):
         try:
             self._follow_form()
         except RooflineError as error:
-            self.preview.show_fault(str(error))
+            self.preview.show_fault(self.form.in_plain_words(for_window(str(error))))
             self.confirm.setEnabled(False)
         else:
             self.confirm.setEnabled(True)

@@ -1,18 +1,37 @@
-"""A field for each option that a builder declares."""
+"""A field for each option that a builder declares, in groups."""
 
+import re
 from collections.abc import Callable, Collection
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QComboBox, QFileDialog, QGridLayout, QHBoxLayout, QLineEdit, QPushButton, QWidget
 
 from roofline_gui.formats.model_config import model_presets
+from roofline_gui.ui.answers.lettering import SMALL, scaled
+from roofline_gui.ui.icons import IconButton
 from roofline_gui.ui.messages import plain_label, tooltip
-from roofline_gui.ui.theme import current_theme
 from roofline_gui.workloads.builder import Builder
 from roofline_gui.workloads.options import MODEL, Option, Values
 
-_FIELD_CHARACTERS = 19
+_FIELD_CHARACTERS = 18
+_WORK, _DEVICES, _FORMATS, _MORE, _SIZES = _GROUPS = (
+    "The work",
+    "Devices",
+    "Number formats",
+    "More options",
+    "The model's sizes",
+)
+_FOLDED = (_MORE, _SIZES)
+
+
+def _group_of(option: Option) -> str:
+    if option.of_model:
+        return _SIZES
+    if option.key in ("tp", "pp", "ep", "dp", "devices"):
+        return _DEVICES
+    if option.key in ("weight_bits", "act_bits", "kv_bits", "value_bits"):
+        return _FORMATS
+    return _WORK if option.knob or option.is_choice or option.key in (MODEL, "output") else _MORE
 
 
 class WorkloadForm(QWidget):
@@ -29,34 +48,79 @@ class WorkloadForm(QWidget):
         self._rows: dict[str, list[QWidget]] = {}
         self._typed: dict[str, str] = {}
         self._applying = {option.key for option in builder.options}
+        self.folds: dict[str, IconButton] = {}
+        self._headings: dict[str, QWidget] = {}
         grid = QGridLayout(self)
-        grid.setContentsMargins(0, 0, 4, 0)
+        grid.setContentsMargins(12, 2, 12, 10)
+        grid.setHorizontalSpacing(10)
         grid.setVerticalSpacing(4)
         grid.setColumnStretch(2, 1)
-        grid.setRowStretch(len(builder.options), 1)
-        for row, option in enumerate(builder.options):
-            self._add_row(grid, row, option)
+        for title in _GROUPS:
+            if options := [option for option in builder.options if _group_of(option) == title]:
+                self._add_heading(grid, title)
+                for option in options:
+                    self._add_row(grid, grid.rowCount(), option)
+        grid.setRowStretch(grid.rowCount(), 1)
+        self._show_rows()
+
+    def _add_heading(self, grid: QGridLayout, title: str) -> None:
+        heading: QWidget
+        if title in _FOLDED:
+            heading = self.folds[title] = fold = IconButton("closed", title, "Show or hide these", labelled=True)
+            fold.setCheckable(True)
+            fold.setStyleSheet("QToolButton:checked { background: transparent; }")
+            fold.toggled.connect(self._show_rows)
+            self.focus_order.append(fold)
+        else:
+            heading = plain_label(title)
+            heading.setContentsMargins(0, 8, 0, 1)
+        heading.setFont(scaled(self.font(), 1, True))
+        grid.addWidget(heading, grid.rowCount(), 0, 1, 3, Qt.AlignmentFlag.AlignLeft)
+        self._headings[title] = heading
 
     def _add_row(self, grid: QGridLayout, row: int, option: Option) -> None:
         field = self.fields[option.key] = self._field(option)
-        field.setAccessibleName(option.key)
-        field.setAccessibleDescription(option.help)
-        field.setToolTip(tooltip(option.help))
-        self.focus_order.append(field)
-        name = plain_label(self._name_of(option.key) if option.is_parameter else option.key)
+        called = f"\nFormulas call it {self._name_of(option.key)}." * option.is_parameter
+        name = plain_label(option.label or option.key)
         name.setBuddy(field)
+        field.setAccessibleName(name.text())
+        field.setAccessibleDescription(option.help)
+        for widget in (name, field):
+            widget.setToolTip(tooltip(option.help + called))
+        self.focus_order.append(field)
         grid.addWidget(name, row, 0)
         if option.key == MODEL:
             grid.addLayout(self._with_browse_button(field), row, 1, 1, 2)
             return
         field.setFixedWidth(_FIELD_CHARACTERS * self.fontMetrics().horizontalAdvance("0"))
         help = plain_label(option.help, wrap=True)
-        muted = help.palette()
-        muted.setColor(QPalette.ColorRole.WindowText, current_theme().muted_text)
-        help.setPalette(muted)
+        help.setProperty("muted", True)
+        help.setFont(scaled(self.font(), SMALL))
         grid.addWidget(field, row, 1)
         grid.addWidget(help, row, 2)
         self._rows[option.key] = [name, field, help]
+
+    def _show_rows(self) -> None:
+        """Those that apply, in the groups that are not folded."""
+        in_use = set()
+        for option in self.builder.options:
+            title, applies = _group_of(option), option.key in self._applying
+            in_use |= {title} if applies else set()
+            for widget in self._rows.get(option.key, ()):
+                widget.setVisible(applies and (title not in self.folds or self.folds[title].isChecked()))
+        for title, heading in self._headings.items():
+            heading.setVisible(title in in_use)
+        for fold in self.folds.values():
+            fold.set_icon("opened" if fold.isChecked() else "closed")
+
+    def in_plain_words(self, fault: str) -> str:
+        """A message about an option starts with its key. That gives way to its label, and its field is unfolded."""
+        for option in self.builder.options:
+            if option.label and (start := re.match(rf"(\w+_\d+_)?{option.key}\b( =)?", fault)):
+                if fold := self.folds.get(_group_of(option)):
+                    fold.setChecked(True)
+                return option.label + ":" * bool(start[2]) + fault[start.end() :]
+        return fault
 
     def _field(self, option: Option) -> QLineEdit | QComboBox:
         if option.key != MODEL and not option.choices:
@@ -110,9 +174,8 @@ class WorkloadForm(QWidget):
     def show_values(self, values: Values, own: Collection[str] = ()) -> None:
         """Show the fields that apply, with these values where nothing has been entered. All but `own` are defaults."""
         self._applying = {*values, MODEL}
+        self._show_rows()
         for option in self.builder.options:
-            for widget in self._rows.get(option.key, ()):
-                widget.setVisible(option.key in values)
             if option.key == MODEL or option.key not in values:
                 continue
             field, text = self.fields[option.key], option.written(values[option.key])

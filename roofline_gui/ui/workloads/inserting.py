@@ -69,5 +69,5 @@ class WorkloadChooser(WorkloadDialog):
     def _effects(self, request: Request, prefix: str) -> list[str]:
         before = self._read(self.form.texts(choices_only=True)).values
         moved = [key for key in request.shared if key in self._in_document and request.values[key] != before[key]]
-        effects = [f"{key} changes for the whole document." for key in moved]
-        return effects + ([f"Its own parameters' names start with {prefix}."] if prefix else [])
+        effects = [f"This changes {key} for the whole document." for key in moved]
+        return effects + ([f"The names of this workload's parameters will start with {prefix}."] if prefix else [])

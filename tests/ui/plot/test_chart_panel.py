@@ -269,10 +269,11 @@ def test_turning_to_the_other_view_is_no_change_to_the_document(qtbot):
     assert "Operational intensity" in c.words
 
 
-def test_one_command_hides_the_roofs_that_no_kernel_uses(qtbot):
+def test_one_command_shows_the_roofs_that_no_kernel_uses(qtbot):
     c = Charting(qtbot, cluster_step())
+    c.run("Roofs", "Show All")
     assert "PCIe 5" in c.words
-    c.run("Roofs", "Only Those in Use")
+    c.run("Roofs", "Back to the Usual Roofs")
     assert {roof.name for roof in c.view.drawing.roof_lines} == {"BF16", "FP8", "FP32", "HBM3", "NVLink", "InfiniBand"}
 
 
