@@ -143,7 +143,10 @@ def _headline_rows(comparison: Comparison) -> Iterator[list[Entry]]:
     def known(fact: Measure) -> list[bool]:
         return [outcome.facts.get(fact.key) is not None for outcome in comparison.outcomes]
 
-    for fact in facts.values():
+    # Speed and cost lead, as they do in the answer strip.
+    for fact in sorted(
+        facts.values(), key=lambda f: (f.unit.kind is Kind.ENERGY, f.unit.kind is Kind.BYTES or f.kind == FITS)
+    ):
         if not fact.declared or fact.kind.startswith(_EXPECTED):
             continue
         expected = facts.get(fact.key.removesuffix(fact.kind) + _EXPECTED + fact.kind)
@@ -165,6 +168,13 @@ def _own_entry(outcome: Outcome, value: Value, unit: str) -> Entry:
         return Entry(show(value))
     number = show(value) if value.is_integer() else significant(value)
     return _total(outcome, f"{number} {unit}".rstrip())
+
+
+def _summary_rows(comparison: Comparison) -> Iterator[list[Entry]]:
+    yield from _headline_rows(comparison)
+    for title, unit, values in comparison.own_rows:
+        entries = (_own_entry(outcome, value, unit) for outcome, value in zip(comparison.outcomes, values, strict=True))
+        yield [Entry(title, help="Your own row of the Summary sheet, worked out on each machine."), *entries]
 
 
 def comparison_rows(comparison: Comparison) -> Iterator[list[Entry]]:
@@ -199,6 +209,8 @@ def comparison_rows(comparison: Comparison) -> Iterator[list[Entry]]:
             _speedup(replace(o, speedup=o.expected_speedup), likeliest[i]) if expects[0] & expects[i] else Entry("")
         ),
     )
+    # The answers come before the times at best, unless those are all that a machine has.
+    yield from _summary_rows(comparison) if all(expects) else ()
     yield from row(
         "Time at best",
         "The time with every kernel at its roof, at the overlap set on Summary. A real run takes longer.",
@@ -209,10 +221,7 @@ def comparison_rows(comparison: Comparison) -> Iterator[list[Entry]]:
         "The baseline's time at best divided by this machine's.",
         lambda i, o: _speedup(o, fastest[i]),
     )
-    yield from _headline_rows(comparison)
-    for title, unit, values in comparison.own_rows:
-        entries = (_own_entry(outcome, value, unit) for outcome, value in zip(outcomes, values, strict=True))
-        yield [Entry(title, help="Your own row of the Summary sheet, worked out on each machine."), *entries]
+    yield from () if all(expects) else _summary_rows(comparison)
     if any(outcome.totals.uses_links for outcome in outcomes):
         yield from row(
             "With full overlap",

@@ -29,8 +29,6 @@ class Options:
     size_by_time: bool = False
     binding_only: bool = False
     labels: bool = True
-    other_machines: bool = True
-    """Whether the window draws the roofs of the machines that are being compared."""
     hidden: tuple[str, ...] = ()
     """The figure keys of roofs that are not drawn."""
     peaks: tuple[str, ...] = ()
@@ -45,6 +43,10 @@ class Options:
     """None stands for the machine's name."""
     limits: Ends = OPEN_ENDS
     greyscale: bool = False
+
+    # The window only.
+    other_machines: bool = True
+    """Whether the window draws the roofs of the machines that are being compared."""
 
 
 def _within(low: float, high: float) -> Callable[[Any], bool]:

@@ -31,6 +31,8 @@ class WorkloadDialog(QDialog):
 
         self._left, sides, whole = QVBoxLayout(), QHBoxLayout(), QVBoxLayout(self)
         self._left.addWidget(self._scroll, 1)
+        sides.setSpacing(12)
+        self._left.setSpacing(8)
         sides.addLayout(self._left, 8)
         sides.addWidget(self.preview, 7)
         whole.addLayout(sides, 1)

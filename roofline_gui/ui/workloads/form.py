@@ -31,7 +31,7 @@ def _group_of(option: Option) -> str:
         return _DEVICES
     if option.key in ("weight_bits", "act_bits", "kv_bits", "value_bits"):
         return _FORMATS
-    return _WORK if option.knob or option.is_choice or option.key in (MODEL, "output") else _MORE
+    return _WORK if option.knob or option.key in (MODEL, "phase", "attention", "op", "output") else _MORE
 
 
 class WorkloadForm(QWidget):
@@ -143,6 +143,7 @@ class WorkloadForm(QWidget):
         self.browse.clicked.connect(self._choose_file)
         self.focus_order.append(self.browse)
         line = QHBoxLayout()
+        line.setSpacing(10)
         line.addWidget(field, 1)
         line.addWidget(self.browse)
         return line

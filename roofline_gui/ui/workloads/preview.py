@@ -47,6 +47,7 @@ class Lines(QTreeWidget):
         self.setHeaderLabels(titles)
         self.setRootIsDecorated(False)
         self.setUniformRowHeights(True)
+        self.setStyleSheet("QTreeView::item { padding: 2px 4px; }")
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         for column in self._numeric:

@@ -243,7 +243,8 @@ def test_the_keys_pan_zoom_fit_and_go_through_the_kernels(qtbot):
 def test_the_menu_hides_and_shows_roofs(qtbot):
     c = Charting(qtbot, edited(cluster_step()))
     c.run("Roofs", "PCIe 5")
-    assert "PCIe 5" not in c.words
+    c.run("Roofs", "NVLink")
+    assert {"PCIe 5", "NVLink"} & {roof.name for roof in c.view.drawing.roof_lines} == {"PCIe 5"}
     c.session.show_sheet("Calculator")
     assert "FP8" not in c.words
     c.run("Roofs", "Show All")
