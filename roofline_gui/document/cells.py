@@ -68,10 +68,10 @@ class Spec:
     """Whether zero is a fault, as a negative number always is."""
     maximum: float = math.inf
     strong: bool = False
-    money: bool = False
-    """Whether it is a price, which may be typed with its currency, or a cost, which is shown with that."""
     home: Address | None = None
     """The cell that this one is another view of."""
+    money: bool = False
+    """Whether it is a price, which may be typed with its currency."""
 
     @property
     def editable(self) -> bool:
