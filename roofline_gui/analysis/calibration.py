@@ -318,10 +318,11 @@ def scale_to_step(
         middle = math.sqrt(low * high)
         low, high = (middle, high) if time_at(middle) < step else (low, middle)
     notes: tuple[str, ...] = (
-        f"One step cannot tell the kinds apart, so all of their figures were scaled by {significant(high)}. "
-        "No share passes 100%.",
+        f"One step cannot tell the kinds apart, so all of their figures were scaled by {significant(high)}.",
         "That step is now met exactly, which says nothing of other runs: the likely range is not narrowed.",
     )
+    if any(figures.get(name, 0.0) > high for figures in old.values() for name in SHARES):
+        notes += ("Some shares stopped at 100% of their roofs, so workloads unlike this one may look too fast.",)
     if now.left_out:
         notes += (f"The figures also cover the time of {counted(now.left_out, 'row')} with no best case.",)
     from_ceiling = math.isnan(now.expected_time)

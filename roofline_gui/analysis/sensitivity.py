@@ -60,6 +60,8 @@ class Gain:
 
     @property
     def gain_text(self) -> str:
+        if 1 + TIE < self.expected_speedup < 1.001:
+            return "under 0.1%"
         return speedup_text(self.shown_speedup) if self.shown_speedup > 1 + TIE else "no gain"
 
     @property

@@ -41,16 +41,17 @@ class Calibrated:
     def headline(self) -> str:
         found = self.calibration
         was = "The best case" if found.from_ceiling else "The expected time"
+        now = "The expected time" if found.from_ceiling else "It"
         if found.step:
             predicted, step = found.step
             off = f"{abs(predicted / step - 1):.0%} off the measured {_time(step)}"
-            return f"{was} was {_time(predicted)}, {off}. The expected time now matches it."
+            return f"{was} was {_time(predicted)}, {off}. {now} now matches it."
         before, after, held_out = _errors(*found.kinds)
         assert before and after
         checked = sum(each.sizes for each in found.kinds if each.held_out is not None)
         sizes = sum(each.sizes for each in found.kinds)
         text = f"{was} was {before.median:.0%} off at the median of {counted(sizes, 'size')}. "
-        text += f"The expected time is now {after.median:.0%} off on the rows fitted"
+        text += f"{now} is now {after.median:.0%} off on the rows fitted"
         part = "" if checked == sizes else f" ({checked:,} of the sizes)"
         return text + (f", and {held_out.median:.0%} on rows held out{part}." if held_out else ".")
 

@@ -111,6 +111,7 @@ def test_a_step_is_met_where_a_share_stops_at_the_roof_and_refused_beyond():
     results = rows([(80, 0), (0, 90)])
     found = scale_to_step(results, totals, 174e-6, "")
     assert figures(found) == pytest.approx({"launch": 2e-6, "compute": 1, "bandwidth": 1, "error": 0.3}, rel=1e-4)
+    assert "stopped at 100%" in found.notes[-1]
     with pytest.raises(RooflineError, match="the best case is 170 µs"):
         scale_to_step(results, totals, 100e-6, "")
 

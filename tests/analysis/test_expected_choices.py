@@ -1,4 +1,4 @@
-"""Ranking, sensitivity and goal seek, where machines have an expected time."""
+"""Advice, ranking, sensitivity and goal seek, where machines have an expected time."""
 
 from dataclasses import replace
 
@@ -48,3 +48,11 @@ def test_a_time_is_sought_as_expected_and_at_best():
     study = copy(NIMBLE).sweep("size", "1:64", machines=[NIMBLE, UNKNOWN], seek="10 ms", largest=True)
     assert [(each["expected_value"], each["value"]) for each in study.results()["seek"]] == [(4, 10), (None, 40)]
     assert "size = 4 is the largest that makes “Expected time” at most 10.0 ms" in str(study)
+
+
+@pytest.mark.parametrize("tp", [8, 16, 32])
+def test_one_user_of_a_70b_model_is_not_told_to_spread_it_across_nodes(tp):
+    advice = roofline.build("llm", model="llama-3-70b", batch=1, tp=tp, machine="h200").results()["advice"]
+    (spread,) = (each for each in advice["no_help"] if each["key"] == "parameter.tp")
+    assert spread["expected_gain"] < 1 < 1.5 < spread["gain"]
+    assert spread["expected_gain_per_device"] == pytest.approx(spread["expected_gain"] / 2)

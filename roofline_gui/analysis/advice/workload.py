@@ -22,6 +22,7 @@ from roofline_gui.analysis.advice.remedies import (
 )
 from roofline_gui.core import explain
 from roofline_gui.core.display import counted, listed
+from roofline_gui.core.expected import column as expected_column
 from roofline_gui.core.kernels import Floats, Mask, Rows
 from roofline_gui.core.machine import MEMORY, is_link
 from roofline_gui.core.precision import PRECISIONS
@@ -296,7 +297,7 @@ def _candidates(results: Results, totals: Totals, tried: Collection[str]) -> Ite
     if totals.uses_links:
         yield replace(fewer_link_bytes(results), row=longest(timed, results.link_time))
     if _launch_share(totals) > _NOTABLE:
-        launching = results.expected_split["launch"] * results.kernels.launches
+        launching = expected_column(results, "launch") * results.kernels.launches
         yield replace(fewer_launches(machine), row=longest(timed, launching))
     if binding[0]:
         held = timed & (results.bound == 0)

@@ -40,7 +40,7 @@ class CalibrationDialog(QDialog):
         self.to_rows = QRadioButton("Fit each kind of kernel to the measured &rows")
         self.to_step = QRadioButton("Scale every kind to one measured s&tep of")
         stated = stated_step(self._snapshot)
-        self.step = QLineEdit(f"{general(stated / MS.scale)} ms" if stated else "", placeholderText="12.5 ms")
+        self.step = QLineEdit(f"{general(stated / MS.scale)} ms" if stated else "", placeholderText="time in ms")
         self.step.setAccessibleName("Measured step time")
         self.step.setMaximumWidth(16 * self.fontMetrics().horizontalAdvance("0"))
         self.to_rows.setEnabled(has_measurements(session.state))
