@@ -136,7 +136,8 @@ def _expected(results: Results, rows: Rows | Mask | None, overlap: float, best: 
     if not math.isfinite(time):
         return {}
     low, high = expected.likely_range(time, sums.error / sums.time if sums.time else 0.0, best)
-    waited = max(0.0, time - (sums.time - sums.links)) if sums.links else 0.0
+    rest = sums.time - sums.links
+    waited = max((1 - overlap) * (sums.links - sums.hidden), max(sums.links, best) - rest) if sums.links else 0.0
     split = {"compute": sums.compute, "memory": sums.memory, "links": waited, "launch": sums.launch}
     return {"expected_time": time, "expected_range": (float(low), float(high)), "expected_split": split}
 

@@ -151,6 +151,13 @@ def total_time(sum_of: SumOf, best: str) -> str:
     return f"MAX({time}-{behind}-N(workload_overlap)*({on_links}-{behind}),{on_links},{best})"
 
 
+def links_waited_for(sum_of: SumOf, best: str) -> str:
+    """The links' part of `total_time`."""
+    time, on_links, behind = (f"({sum_of(f'kernel_expected_{key}')})" for key in ("time", "links", "hidden"))
+    exposed = f"(1-N(workload_overlap))*({on_links}-{behind})"
+    return f"IF({on_links}>0,MAX({exposed},MAX({on_links},{best})-({time}-{on_links})),0)"
+
+
 def likely_range(sum_of: SumOf, time: str, best: str) -> tuple[str, str]:
     """The ends of the range around `time`, the `total_time` of those rows."""
     summed = sum_of("kernel_expected_time")

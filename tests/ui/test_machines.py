@@ -137,8 +137,10 @@ def test_sustained_figures_on_and_off(session):
     sustained = action(actions(session), "Use the Published")
     assert not sustained.enabled()
     use(session, "a100-80gb-sxm")
+    expected = session.snapshot.value(at("B18"))
     sustained.run()
     assert sustained.checked() and [session.snapshot.value(at(cell)) for cell in ("B2", "B3")] == [271.2, 1.794]
+    assert session.snapshot.value(at("B18")) == pytest.approx(expected)
     sustained.run()
     assert [session.snapshot.value(at(cell)) for cell in ("B2", "B3")] == [312, 2.039]
 
@@ -150,7 +152,7 @@ def test_a_cells_menu_acts_on_its_own_column_and_figure(session):
     machine = session.snapshot.setups[1].machine
     assert (machine.bandwidth("memory"), machine.peak("bf16")) == pytest.approx((3866e9, 1307.4e12))
     action(cell_actions(session, cell), "Back to the Preset for This Cell").run()
-    assert session.snapshot.value(cell) == 5.3
+    assert (session.snapshot.value(cell), session.state.machines[1].cells) == (5.3, {})
     for text in ("Duplicate", "Make Active", "Remove"):
         action(cell_actions(session, cell), text).run()
     assert [each.name for each in session.state.machines] == ["Example accelerator", "AMD Instinct MI300X (copy)"]

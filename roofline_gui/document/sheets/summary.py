@@ -137,8 +137,9 @@ def _end_of_range(end: int, name: str, title: str, help: str) -> Total:
 
 def _expected_part(part: str, help: str) -> Total:
     def formula(kernels: KernelSheet) -> str:
-        own, whole = (_sum_of(kernels)(f"kernel_expected_{key}") for key in (part, "time"))
-        return _where_expected(f"IF({own}>0,MAX(0,{EXPECTED_TIME}-({whole}-{own})),0)" if part == "links" else own)
+        sum_of = _sum_of(kernels)
+        waited = expected_formulas.links_waited_for(sum_of, "workload_time")
+        return _where_expected(waited if part == "links" else sum_of(f"kernel_expected_{part}"))
 
     spec = _result(f"Expected: {part}", MS, help)
     return Total(f"workload_expected_{part}", spec, lambda totals: totals.expected_split[part], formula)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from importlib import import_module
 
 from roofline_gui.analysis.scenarios import duplicate_scenario, remove_scenario
+from roofline_gui.core.expected import shares_of_sustained
 from roofline_gui.core.fields import field_key
 from roofline_gui.document import machine_edits as edits
 from roofline_gui.document.cells import Cell
@@ -67,7 +68,8 @@ def _remove(session: Session, index: int) -> None:
 
 def _sustained_cells(scenario: Scenario, keys: Iterable[str]) -> dict[str, Cell]:
     rates = {key: scenario.base.achieved[key] for key in keys if key in scenario.base.achieved}
-    return {key: in_cell_unit(key, rate) for key, rate in rates.items()}
+    figures = rates | shares_of_sustained(scenario.base, rates)
+    return {key: in_cell_unit(key, figure) for key, figure in figures.items()}
 
 
 def _sustained(session: Session, index: Callable[[], int], key: str | None = None) -> Action:
@@ -84,8 +86,8 @@ def _sustained(session: Session, index: Callable[[], int], key: str | None = Non
         if in_use():
             session.apply("Use data-sheet figures", lambda state: edits.restore_figures(state, index(), cells()))
         elif session.apply("Use sustained figures", lambda state: edits.set_figures(state, index(), cells())):
-            titles = " and ".join(figure_spec(each).title for each in cells())
-            session.message.emit(f"{titles} now at the published sustained rate. The other figures are as they were.")
+            titles = " and ".join(figure_spec(each).title for each in cells() if field_key(each).is_roof)
+            session.message.emit(f"{titles} now at the published sustained rate. The other roofs are as they were.")
 
     text = f"Use the Published &Sustained Figure{'' if key else 's'}"
     return Action(text, toggle, enabled=lambda: bool(cells()), checked=in_use)
@@ -170,7 +172,9 @@ def cell_actions(session: Session, address: Address) -> list[Action | None]:
         text = "Remove This Ceiling" if is_own else "Back to the Preset for This Cell"
 
         def restore() -> None:
-            session.apply(text.capitalize(), lambda state: edits.restore_figures(state, index, [key]), address)
+            # The shares that came with a published sustained rate go with it.
+            keys = [key, *(k for k, cell in _sustained_cells(scenario, [key]).items() if scenario.cells.get(k) == cell)]
+            session.apply(text.capitalize(), lambda state: edits.restore_figures(state, index, keys), address)
 
         figure.append(Action(text, restore))
     if key in scenario.base.achieved:

@@ -24,7 +24,7 @@ SPARSE = {key: value for key, value in FIGURES.items() if key.split(".")[0] in (
 del SPARSE["general.compute"], SPARSE["collective.ramp"], SPARSE["gemm_8.launch"]
 
 ROWS = [
-    *EDGE_ROWS,
+    *PLAIN_ROWS,
     *(
         {"name": kind, "flops": 30, MEM: 0.1, "kind": kind, "precision": precision, "launch": launch, "count": 3}
         for (kind, precision), launch in zip(
@@ -33,6 +33,8 @@ ROWS = [
         )
     ),
     {"name": "another spelling", "flops": 30, MEM: 0.1, "kind": "Attention Decode"},
+    collective("send", "send", 2),
+    collective("exchange", "all-to-all", 8),
     collective("engine's", "all-reduce", 4, kind="custom_collective"),
     collective("engine's, across domains", "all-reduce", 16, kind="custom_collective"),
     collective("gradients", "all-reduce", 8, payload=900, kind="gemm", launch="hidden"),
@@ -55,13 +57,14 @@ _FAULTY = {"gemm__bandwidth": 1.2, "norm__launch": "slow", "network__error": Non
 _MACHINES = (machine("full", FIGURES), machine("derated", SPARSE), MACHINES["example"], machine("mesh", FIGURES))
 DOCUMENTS = {
     "compared": document(ROWS, *_MACHINES),
-    "sparse": document(ROWS, machine("derated", SPARSE)),
+    "sparse": document([*EDGE_ROWS, *ROWS], machine("derated", SPARSE)),
     "faulty": document(MISTYPED, machine("full", FIGURES, **_FAULTY)),
+    "plain": document(ROWS, machine("full", FIGURES)),
     "none here": document(PLAIN_ROWS, MACHINES["example"], machine("full", FIGURES)),
     "calculator": document([], *_MACHINES),
     "derated calculator": document([], machine("derated", SPARSE)),
 }
-EDIT = {"expected.gemm.bandwidth": 0.2, "expected.general.launch": 900.0, "expected.all_reduce.error": 3.0}
+EDIT = {"expected.gemm.bandwidth": 0.2, "expected.general.launch": 900.0, "expected.all_reduce.bandwidth": 0.1}
 
 
 @pytest.fixture(scope="module")
@@ -70,8 +73,8 @@ def runs(program, tmp_path_factory):
     jobs = {name: (folder / f"{name}.xlsx", {}) for name in DOCUMENTS}
     for name, state in DOCUMENTS.items():
         write_file(evaluate(state), jobs[name][0])
-    sheet = Book(DOCUMENTS["compared"]).machines
-    jobs["edited"] = jobs["compared"][0], {sheet.address(key): value for key, value in EDIT.items()}
+    sheet = Book(DOCUMENTS["plain"]).machines
+    jobs["edited"] = jobs["plain"][0], {sheet.address(key): value for key, value in EDIT.items()}
     values = recalculate(program("soffice"), folder, *jobs.values())
     return {name: (path, each) for (name, (path, _)), each in zip(jobs.items(), values, strict=True)}
 
@@ -84,9 +87,9 @@ def test_every_result_and_every_stored_value_agrees(runs, name):
 
 
 def test_the_figures_are_live(runs):
-    after = evaluate(set_figures(DOCUMENTS["compared"], 0, EDIT))
+    after = evaluate(set_figures(DOCUMENTS["plain"], 0, EDIT))
     assert differences(runs["edited"][1], after) == []
-    assert runs["edited"][1]["workload_expected_time"] > runs["compared"][1]["workload_expected_time"] > 0
+    assert runs["edited"][1]["workload_expected_time"] > runs["plain"][1]["workload_expected_time"] > 0
 
 
 def test_compare_has_an_expected_speed_up_where_both_machines_have_figures(runs):
