@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from accuracy.runs import read_runs
-from accuracy.tables import held_out_coverage, kernel_tables, run_tables
+from accuracy.tables import report
 from accuracy.timings import read_timings
 from roofline_gui.core.errors import RooflineError
 
@@ -21,10 +21,9 @@ def main() -> int:
         timings, runs = read_timings(folder), read_runs(folder)
     except (OSError, RooflineError) as error:
         parser.error(f"{error}. Give the folder of measurements: make accuracy MEASURED=folder")
-    print("Errors in percent, median / 90th percentile.", *kernel_tables(timings), *run_tables(runs), sep="\n\n")
+    print("Errors in percent, median / 90th percentile.", report(timings, runs), sep="\n\n")
     beating = [run.id for run in runs if not run.measured >= run.ceiling]
-    print(f"\nRuns in range when each set's width comes from the other sets: {held_out_coverage(runs):.0%}.")
-    print(f"Runs that beat their ceiling: {', '.join(beating) or 'none'}.")
+    print(f"\nRuns that beat their ceiling: {', '.join(beating) or 'none'}.")
     return 1 if beating else 0
 
 

@@ -27,7 +27,7 @@ BEYOND_KERNELS = 0.2
 """What timings of single kernels cannot show (the host, other software, sustained load), as the logarithm of a factor.
 
 It widens every error, and moves no expected time. It is the one number that published runs have set: the least that
-puts the likely share of them in range. `tables.held_out_coverage` checks it on sets that had no part in that.
+puts the likely share of them in range. `make accuracy` checks it on sets that had no part in that.
 """
 _FOR_GENERAL = ("gemm", "attention_prefill", "attention_decode", "experts")
 _NEEDS = {"8": {"fp8", "int8"}, "4": {"fp4"}}

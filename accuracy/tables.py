@@ -106,7 +106,7 @@ def _borrowed_gemms(all_timings: Sequence[Timings]) -> Times:
     return Times(*np.hstack(found))
 
 
-def kernel_tables(all_timings: Sequence[Timings]) -> Iterator[str]:
+def _kernel_tables(all_timings: Sequence[Timings]) -> Iterator[str]:
     usual = [each for each in all_timings if not each.aside]
     factor = Times.of_kernels(usual).flat_factor
 
@@ -122,7 +122,7 @@ def kernel_tables(all_timings: Sequence[Timings]) -> Iterator[str]:
     yield _table("Kernels by machine", (line(id, (each for each in usual if each.device == id)) for id in devices))
 
 
-def run_tables(runs: Sequence[Run]) -> Iterator[str]:
+def _run_tables(runs: Sequence[Run]) -> Iterator[str]:
     factor = Times.of_runs(runs).flat_factor
     yield _table("Runs", (_line(title, Times.of_runs(filter(has, runs)), factor, aim) for title, has, aim in _RUNS))
     for field in ("set", "machine"):
@@ -131,10 +131,17 @@ def run_tables(runs: Sequence[Run]) -> Iterator[str]:
         yield _table(f"Runs by {field}", (_line(name, times, factor) for name, times in groups))
 
 
-def held_out_coverage(runs: Sequence[Run]) -> float:
+def _held_out_coverage(runs: Sequence[Run]) -> float:
     """The share of runs in range when `BEYOND_KERNELS` is chosen again for each set, from the other sets alone."""
     times, sets = Times.of_runs(runs), np.array([run.set for run in runs])
     of_kernels = np.log(times.high / times.expected) ** 2 - BEYOND_KERNELS**2
     needed = np.log(times.measured / times.expected) ** 2 - of_kernels
     chosen = {name: np.percentile(needed[sets != name], LIKELY) for name in set(sets)}
     return float(np.mean(needed <= [chosen[name] for name in sets]))
+
+
+def report(all_timings: Sequence[Timings], runs: Sequence[Run]) -> str:
+    coverage = (
+        f"With each set's width chosen from the other sets, {_held_out_coverage(runs):.0%} of runs are in range."
+    )
+    return "\n\n".join([*_run_tables(runs), coverage, *_kernel_tables(all_timings)])
