@@ -141,7 +141,5 @@ def _held_out_coverage(runs: Sequence[Run]) -> float:
 
 
 def report(all_timings: Sequence[Timings], runs: Sequence[Run]) -> str:
-    coverage = (
-        f"With each set's width chosen from the other sets, {_held_out_coverage(runs):.0%} of runs are in range."
-    )
+    coverage = f"With each set's width chosen from the other sets, {_held_out_coverage(runs):.0%} of runs are in range."
     return "\n\n".join([*_run_tables(runs), coverage, *_kernel_tables(all_timings)])

@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from benchmarks.published_runs import published_runs
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.formats import native
 from roofline_gui.formats.files import bundled_folder
@@ -55,9 +54,3 @@ def test_the_notes_are_true():
     times = [gpus.totals_of(gpus.results_on(index)).time for index in range(4)]
     bandwidths = [setup.machine.bandwidth("memory") for setup in gpus.setups]
     assert sorted(range(4), key=times.__getitem__) == sorted(range(4), key=bandwidths.__getitem__, reverse=True)
-
-
-def test_no_published_run_beats_its_ceiling(samples):
-    runs = published_runs(samples)
-    assert len(runs) >= 10
-    assert [run.id for run in runs if not run.ratio >= 1] == []

@@ -120,10 +120,10 @@ def test_a_model_after_a_gemm_keeps_its_warning_and_its_trades(source):
     state = gemm_and_llm() if source == "fresh" else read_file(FORMAT_1 / source).state
     found = remedies(state)
     # Half of 141 GB of weights and 32 sequences of 0.34 GB each are more than nine tenths of 80 GiB.
-    assert "does not fit in memory" in found["parameter.batch"].remarks
+    assert "It does not fit in memory." in found["parameter.batch"].remarks
     assert [(edit.key, edit.value) for edit in found["layout.more_tp"].edits] == [("llm_2_tp", 4), ("llm_2_dp", 2)]
     assert [(edit.key, edit.value) for edit in found["layout.more_dp"].edits] == [("llm_2_tp", 1), ("llm_2_dp", 8)]
-    assert "does not fit in memory" in found["layout.more_dp"].remarks
+    assert "It does not fit in memory." in found["layout.more_dp"].remarks
     assert usual_sweep(evaluate(state)).show == "llm_2_tokens_per_second"
 
 
@@ -139,8 +139,8 @@ def test_two_models_each_have_their_trades_and_their_own_fit():
     state = set_parameter(state, "batch", 2.0)
     found = remedies(added(state, "llm", model="llama-2-7b", tp=2).state)
     assert {"layout.llm_2_more_dp", "layout.llm_3_more_dp"} <= found.keys()
-    assert found["parameter.llm_2_weight_bits"].remarks == ()
-    assert found["parameter.kv_bits"].remarks == ("does not fit in memory",)
+    assert "It still fits." in found["parameter.llm_2_weight_bits"].remarks
+    assert "It does not fit in memory." in found["parameter.kv_bits"].remarks
 
 
 def test_a_factor_on_bytes_warns_of_a_later_workload_s_narrow_weights():
