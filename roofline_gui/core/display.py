@@ -45,6 +45,22 @@ def percent(share: float) -> str:
     return (f"{share:.2%}" if abs(share) >= 0.01 else significant(share * 100) + "%") if share else "0%"
 
 
+def short_percent(share: float) -> str:
+    """For a column of shares: 36.6%, 100%, <0.1%."""
+    if not math.isfinite(share):
+        return significant(share)
+    return "<0.1%" if 0 < share < 0.0005 else f"{share:,.1%}" if 0 < abs(share) < 0.9995 else f"{share:,.0%}"
+
+
+def in_words(value: float) -> str:
+    """A number with no unit: 4,096, 0.333, 1,740, 26.2 billion. A whole number below ten million is exact."""
+    rounded = abs(float(f"{value:.2e}"))
+    if not 1e7 <= rounded < 1e15:
+        return general(value) if rounded < 1e7 and float(f"{value:.3g}") == value else significant(value)
+    word, scale = next(step for step in (("trillion", 1e12), ("billion", 1e9), ("million", 1e6)) if rounded >= step[1])
+    return f"{significant(value / scale)} {word}"
+
+
 def format_quantity(value: float, kind: Kind, digits: int = 3) -> str:
     """A value in base units, with the prefix that suits it: `3.35 TB/s`, `12.0 µs`. Blank for NaN."""
     if math.isnan(value):

@@ -1,6 +1,7 @@
-"""Short forms of C++ kernel names, for display. The document keeps the whole name."""
+"""Short forms of kernel names, for display. The document keeps the whole name."""
 
 import re
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 LONGEST = 64
@@ -13,6 +14,10 @@ _BRACKET = re.compile(r"[<>()]")
 _PURPOSE = re.compile(r"\b\w*(?:Functor|[a-z]Ops?\b|_kernel|Kernel|launch_)\w*")
 """A template argument that says what a generic kernel does."""
 _GENERIC = re.compile(r"gpu_kernel|elementwise|^(?:[AB]?Unary|Binary)Functor$|^ReduceOp$|traits$|_t$")
+_PIECE = re.compile(r"(?:\d[\d.]*(?:,\d{3}(?!\d))*|[A-Z]*[a-z]+\d*|[A-Z]+\d*|[^\W_]+)[\W_]*|[\W_]+", re.A)
+"""A word or a whole number, with the marks that follow it."""
+_MARKS = "_ ,:"
+_MOST_PIECES = 120
 
 
 @lru_cache(maxsize=8192)
@@ -25,10 +30,62 @@ def short_name(name: str) -> str:
     elif " " in name:
         return name
     # Generated names differ at their ends as often as at their starts.
-    return name if len(name) <= LONGEST else f"{name[: LONGEST - 21]}…{name[-20:]}"
+    return name if len(name) <= LONGEST else f"{_head(name, LONGEST - 21)}…{_tail(name, 20)}"
 
 
-def _function(signature: str) -> str:
+def _head(text: str, length: int) -> str:
+    """Its start, which ends inside no number."""
+    return text[:length].rstrip("0123456789") if text[length : length + 1].isdigit() else text[:length]
+
+
+def _tail(text: str, length: int) -> str:
+    return _head(text[::-1], length)[::-1]
+
+
+@lru_cache(maxsize=8192)
+def _pieces(name: str) -> tuple[str, ...]:
+    name = name[:2000]
+    text = _function(name, whole=True) if len(name) > LONGEST and _CPP.search(name) else name
+    return tuple(_PIECE.findall(" ".join(text.splitlines())))[:_MOST_PIECES]
+
+
+def _first_difference(ours: tuple[str, ...], theirs: tuple[str, ...]) -> int:
+    return next((at for at, pair in enumerate(zip(ours, theirs, strict=False)) if pair[0] != pair[1]), len(theirs))
+
+
+def abridged(name: str, others: Iterable[str], fits: Callable[[str], bool]) -> str:
+    """`name` with whole words and numbers left out until it fits, and last those that tell it from the `others`."""
+    pieces = _pieces(name)
+    if fits(whole := "".join(pieces)):
+        return whole
+    forks = {_first_difference(pieces, theirs) for theirs in map(_pieces, others) if theirs != pieces}
+    telling = sorted((min(at, len(pieces) - 1) for at in forks), reverse=True)
+
+    def text(kept: set[int]) -> str:
+        parts = (
+            (piece if at + 1 in kept else piece.rstrip(_MARKS)) if at in kept else "…" * (at == 0 or at - 1 in kept)
+            for at, piece in enumerate(pieces)
+        )
+        return "".join(parts)
+
+    kept: set[int] = set()
+    for at in (*telling[:1], 0, *telling[1:]):
+        kept |= {at} if fits(text(kept | {at})) else set()
+    # What is kept then grows to the right, a piece at a time in each place.
+    ends = sorted(kept)
+    while ends:
+        grown = []
+        for at in (end + 1 for end in ends if end + 1 < len(pieces)):
+            if at not in kept and fits(text(kept | {at})):
+                kept.add(at)
+                grown.append(at)
+        ends = grown
+    for at in reversed(range(max(kept, default=0))):
+        kept |= {at} if at + 1 in kept and fits(text(kept | {at})) else set()
+    return text(kept)
+
+
+def _function(signature: str, whole: bool = False) -> str:
     text = _NAMESPACES.sub("", _CASTS.sub("", _ANONYMOUS.sub("", signature.removeprefix("void "))))
     first = _BRACKET.search(text)
     if first is None or not first.start():
@@ -44,8 +101,8 @@ def _function(signature: str) -> str:
             break
     arguments = text[first.end() : end]
     room = LONGEST - len(function) - 2
-    if len(arguments) <= room or re.fullmatch(r"\w+", arguments):
+    if whole or len(arguments) <= room or re.fullmatch(r"\w+", arguments):
         return f"{function}<{arguments}>"
     if purpose := next((word for word in _PURPOSE.findall(arguments) if not _GENERIC.search(word)), None):
         return f"{function}<…{purpose}…>"
-    return f"{function}<{arguments[: max(0, room - 1)].rstrip(', ')}…>"
+    return f"{function}<{_head(arguments, max(0, room - 1)).rstrip(', ')}…>"

@@ -18,7 +18,7 @@ FOR_TYPING = ("name", "flops", "bytes.memory", "time", "count", "precision", "gr
 """The inputs of a table that is still to be typed."""
 
 _MEASURED = ("total_measured", "measured_share", "share_of_roof", "achieved", "achieved_bandwidth")
-_MODELLED = ("intensity", "attainable", "time", "expected_time", "total_time", "share_of_time", "expected_share")
+_MODELLED = ("intensity", "attainable", "time", "expected_time", "total_time", "share_of_time", "total_expected")
 _LEADING = tuple(RESULT + key for key in (*_MEASURED, *_MODELLED, "verdict"))
 _ASIDE = ("kind", "launch", "note", "undercounted")
 """Inputs that describe a row, which builders and the readers of profiles fill in."""
@@ -34,11 +34,11 @@ def usual_order(sheet: KernelSheet) -> list[str]:
 
 
 def _is_expected(snapshot: Snapshot) -> bool:
-    return bool(snapshot.machine.expected) and RESULT + "expected_share" in snapshot.book.kernels.index
+    return bool(snapshot.machine.expected)
 
 
 def _share(snapshot: Snapshot) -> str:
-    return RESULT + ("expected_share" if _is_expected(snapshot) else "share_of_time")
+    return RESULT + ("total_expected" if _is_expected(snapshot) else "share_of_time")
 
 
 def opening_sort(snapshot: Snapshot) -> tuple[SortKey, ...]:
@@ -89,8 +89,8 @@ def opening_results(snapshot: Snapshot, inputs: Collection[str]) -> tuple[list[s
         always = ["measured_share", judged]
         extra = ["intensity", "achieved", "achieved_bandwidth", "time", "total_measured"]
     else:
-        always = ["intensity", "time", judged if measured else _share(snapshot).removeprefix(RESULT)]
-        always += ["expected_time"] * _is_expected(snapshot)
-        extra = ["achieved"] * measured + ["attainable", "total_time"]
+        always = ["intensity", "time", *["expected_time"] * _is_expected(snapshot), *[judged] * measured]
+        extra = [*["achieved"] * measured, "attainable"]
+        (extra if is_typed else always).insert(0, _share(snapshot).removeprefix(RESULT))
     always += ["verdict", *["remarks"] * bool(is_typed and snapshot.has_problem.any())]
     return [RESULT + key for key in always], [RESULT + key for key in extra]

@@ -50,7 +50,7 @@ def test_ctrl_enter_fills_the_selection(table):
     table.drag("D2", "D4")
     table.type("=C2*2")
     table.press("Ctrl+Return")
-    assert table.column("D") == ["22", "22", "5"]
+    assert table.column("D") == ["22.0 ms", "22.0 ms", "5.00 ms"]
 
 
 def test_moving_and_extending(table):
@@ -182,7 +182,7 @@ def test_fill_down_and_the_handle(table):
     table.enter("D2", "=C2/2")
     table.drag("D2", "D4")
     table.press("Ctrl+D")
-    assert table.column("D") == ["5.5", "5.5", "1.25"]
+    assert table.column("D") == ["5.50 ms", "5.50 ms", "1.25 ms"]
     table.click("E2")
     table.type("1\n2\n")
     table.drag("E2", "E3")
@@ -220,7 +220,7 @@ def test_whole_columns_are_copied_with_their_titles(table):
 
 def test_text_from_a_spreadsheet_grows_the_table_as_one_step(table):
     table.paste('"two\nlines"\t"4.224,0"\t5,5\r\nlast\t1\t2\r\n')
-    assert (table.column("I")[3:], table.selected) == (["768.00", "0.500"], "A5:C6")
+    assert (table.column("I")[3:], table.selected) == (["768", "0.500"], "A5:C6")
     table.menu("Edit", "Undo Paste")
     assert len(table.session.state.kernels) == 3
 
@@ -248,7 +248,7 @@ def test_rows_are_inserted_moved_and_deleted_under_a_formula(table):
     table.context_menu("A2", "Insert Rows")
     table.click("A3")
     table.press("Alt+Shift+Down")
-    assert (table.column("A"), table.shown("D5"), table.active) == (["", "prefill", "decode", "copy"], "33", "A4")
+    assert (table.column("A"), table.shown("D5"), table.active) == (["", "prefill", "decode", "copy"], "33.0 ms", "A4")
     table.press("Ctrl+-")
     assert table.shown("D4") == "#REF!"
     table.press("Ctrl+Z", "Ctrl+Z", "Ctrl+Y")

@@ -28,8 +28,8 @@ def filter_by(table, text):
 
 
 def test_computed_columns_and_totals(table):
-    assert table.column("K") == ["3.33", "4.27", "0.758", "1.00e-06"]
-    assert table.column(table.letter("result.share_of_time"))[:3] == ["36.57%", "46.81%", "16.62%"]
+    assert table.column("K") == ["3.33 ms", "4.27 ms", "758 µs", "1.00 ns"]
+    assert table.column(table.letter("result.share_of_time"))[:3] == ["36.6%", "46.8%", "16.6%"]
     assert table.page.totals.text() == "Total of 4 kernels: 4.29 TFLOP, 27.0 GB, at best 9.12 ms."
     assert [table.grid.cells.look(row, table.grid.sticky).bound for row in range(2)] == ["memory", "compute"]
 

@@ -1,15 +1,17 @@
 """The row numbers and column titles of a grid."""
 
 from PySide6.QtCore import QItemSelectionModel, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView
 
-from roofline_gui.core.units import Kind
+from roofline_gui.document.cells import Use
 from roofline_gui.formula.address import column_letters
-from roofline_gui.ui.grid.view import SheetView
+from roofline_gui.ui.grid.view import PADDING, SheetView, small_font
 from roofline_gui.ui.theme import current_theme
 
 _CENTRE = Qt.AlignmentFlag.AlignCenter
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _ELIDE = Qt.TextElideMode.ElideRight
 _GRIP = 4
 
@@ -43,28 +45,33 @@ class Header(QHeaderView):
     def sizeHint(self) -> QSize:
         metrics, model = self.fontMetrics(), self._grid.cells
         if self._across:
-            return QSize(0, 3 * metrics.height() + 3 if model.sheet.has_header else metrics.height() + 6)
-        return QSize(metrics.horizontalAdvance("9" * max(3, len(str(model.sheet.rows + 1)))) + 10, 0)
+            return QSize(0, 2 * metrics.height() + 4 if model.sheet.has_header else metrics.height() + 6)
+        return QSize(metrics.horizontalAdvance("9" * max(3, len(str(model.sheet.rows + 1)))) + 6, 0)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        painter, grid = QPainter(self.viewport()), self._grid
-        palette, parts = self.palette(), grid.selection.parts
-        painter.fillRect(self.viewport().rect(), palette.window())
-        tint = QColor(current_theme().accent)
-        tint.setAlpha(50)
-        for section, start, size in grid.shown_columns() if self._across else grid.shown_rows():
-            rect = QRect(start, 0, size, self.height()) if self._across else QRect(0, start, self.width(), size)
-            painter.fillRect(rect, palette.window())
-            if any(section in part.columns if self._across else part.has_row(section) for part in parts):
-                painter.fillRect(rect, tint)
-            painter.setPen(palette.mid().color())
-            painter.drawLine(rect.topRight(), rect.bottomRight())
-            painter.drawLine(rect.bottomLeft(), rect.bottomRight())
-            painter.setPen(palette.windowText().color())
-            if not self._across:
+        grid, theme = self._grid, current_theme()
+        is_table, parts = grid.cells.sheet.has_header, grid.selection.parts
+        fill, tint = theme.heading_fill, theme.tint(theme.accent, 0.12)
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(self.viewport().rect(), theme.card if is_table and not self._across else fill)
+            painter.setFont(small_font(self.font()))
+            for section, start, size in grid.shown_columns() if self._across else grid.shown_rows():
+                rect = QRect(start, 0, size, self.height()) if self._across else QRect(0, start, self.width(), size)
+                chosen = any(section in part.columns if self._across else part.has_row(section) for part in parts)
+                if chosen:
+                    painter.fillRect(rect, tint)
+                painter.setPen(theme.text if chosen else theme.muted_text)
+                if self._across:
+                    painter.fillRect(rect.right(), 4, 1, self.fontMetrics().height() - 4, theme.border)
+                    self._paint_column(painter, rect, section)
+                    continue
                 painter.drawText(rect, _CENTRE, str(grid.cells.rows[section] + 1))
-            elif size > self.minimumSectionSize():
-                self._paint_column(painter, rect, section)
+                painter.fillRect(0, rect.bottom(), self.width(), 1, theme.border)
+                if section in grid.sections:
+                    painter.fillRect(0, start - grid.band, self.width(), grid.band - 1, fill)
+                    painter.fillRect(0, start - 1, self.width(), 1, theme.border)
+            if self._across:
+                painter.fillRect(0, self.height() - 1, self.width(), 1, theme.border)
 
     def _paint_column(self, painter: QPainter, rect: QRect, section: int) -> None:
         model = self._grid.cells
@@ -74,17 +81,18 @@ class Header(QHeaderView):
             return
         if self.sorted_by and self.sorted_by[0] == section:
             letters += "  ▼" if self.sorted_by[1] else "  ▲"
-        metrics = self.fontMetrics()
-        title, unit = spec.title, spec.unit.symbol if spec.unit and spec.unit.kind is not Kind.SHARE else ""
-        wraps = not unit and " " in title and metrics.horizontalAdvance(title) > rect.width() - 4
-        if wraps:
-            title, _, unit = title.rpartition(" ")
-        painter.setFont(QFont(self.font()))
-        muted, normal = current_theme().muted_text, painter.pen().color()
-        for line, (text, colour) in enumerate(((letters, muted), (title, normal), (unit, normal if wraps else muted))):
-            painter.setPen(colour)
-            box = QRect(rect.left(), 1 + line * metrics.height(), rect.width(), metrics.height())
-            painter.drawText(box, _CENTRE, metrics.elidedText(text, _ELIDE, rect.width() - 2))
+        first = model.look(0, section)
+        is_number = spec.unit is not None or (spec.use is Use.FREE and isinstance(first.value, float))
+        side = _RIGHT if (is_number or spec.title == "Value") and first.bar is None else _LEFT
+        line = self.fontMetrics().height()
+        box = QRect(rect.left() + PADDING, 2, rect.width() - 2 * PADDING - 1, line - 1)
+        painter.drawText(box, side, letters)
+        painter.save()
+        painter.setFont(small_font(self.font(), bold=True))
+        painter.setPen(current_theme().text)
+        box = box.translated(0, line - 1).adjusted(*((1 - PADDING, 0, 0, 2) if side == _RIGHT else (0, 0, PADDING, 2)))
+        painter.drawText(box, side, painter.fontMetrics().elidedText(model.title(section), _ELIDE, box.width()))
+        painter.restore()
 
     def section_at(self, x: int, y: int) -> int:
         return self._grid.place_at(x, y)[self._across]
@@ -97,7 +105,7 @@ class Header(QHeaderView):
             super().mousePressEvent(event)
         elif self._grid.editing.point_at_line(self._grid, self.section_at(x, y), self._across):
             return
-        elif self.sortable and y > self.fontMetrics().height() + 2 and not event.modifiers():
+        elif self.sortable and y >= self.height() // 2 and not event.modifiers():
             self.title_clicked.emit(self.section_at(x, y))
         else:
             self._selecting = self._grid.select_line(self.section_at(x, y), self._across, event.modifiers())

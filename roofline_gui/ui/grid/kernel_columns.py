@@ -15,30 +15,31 @@ from roofline_gui.document.views import View
 from roofline_gui.ui.actions import Action, Menu, literal
 from roofline_gui.ui.session import Session
 
-_QUANTITY = 9.0
 _WIDTHS = {
-    "name": (15.0, 34.0),
-    "flops": (11.2, 11.2),
-    "bytes.memory": (8.6, 8.6),
-    "time": (9.4, 9.4),
-    "count": (6.2, 11.0),
-    "precision": (8.8, 11.0),
-    "group": (7.0, 14.0),
+    "name": (14.0, 34.0),
+    "flops": (10.8, 10.8),
+    "bytes.memory": (8.2, 8.2),
+    "time": (8.8, 8.8),
+    "count": (5.8, 11.0),
+    "precision": (8.4, 11.0),
+    "group": (6.4, 14.0),
     "operation": (11.0, 15.0),
     "note": (14.0, 30.0),
-    "result.intensity": (7.6, 7.6),
-    "result.time": (8.4, 8.4),
-    "result.attainable": (12.6, 12.6),
-    "result.achieved": (12.6, 12.6),
-    "result.verdict": (10.6, 18.0),
+    "result.intensity": (7.0, 7.0),
+    "result.time": (7.8, 7.8),
+    "result.expected_time": (8.4, 8.4),
+    "result.total_expected": (13.4, 13.4),
+    "result.attainable": (12.4, 12.4),
+    "result.achieved": (12.4, 12.4),
+    "result.verdict": (9.8, 15.0),
     "result.remarks": (70.0, 70.0),
-    **{f"result.{key}": (12.6, 12.6) for key in ("share_of_time", "expected_share", "measured_share", "share_of_roof")},
+    **{f"result.{key}": (12.2, 12.2) for key in ("share_of_time", "measured_share", "share_of_roof", "share_of_peak")},
 }
 
 
 def width_range(key: str) -> tuple[float, float]:
     """The least and the most for a column, in widths of a digit."""
-    return _WIDTHS.get(key, (_QUANTITY, 24.0))
+    return _WIDTHS.get(key, (10.0, 24.0))
 
 
 class ColumnChoice:

@@ -15,7 +15,6 @@ from roofline_gui.document import kernel_view, opening_view
 from roofline_gui.document.opening_view import VERDICT
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS
-from roofline_gui.document.totals_line import totals_line
 from roofline_gui.document.views import ColumnFilter, SortKey
 from roofline_gui.formula.address import Address
 from roofline_gui.ui.actions import Action, Menu, fill_menu
@@ -25,13 +24,14 @@ from roofline_gui.ui.grid.kernel_columns import ColumnChoice, width_range
 from roofline_gui.ui.grid.page import SheetPage
 from roofline_gui.ui.grid.selection import Part, Selection
 from roofline_gui.ui.grid.subtotals import SubtotalView
+from roofline_gui.ui.grid.totals_row import TotalsRow
+from roofline_gui.ui.grid.ways_in import WaysIn
 from roofline_gui.ui.icons import IconButton
-from roofline_gui.ui.messages import plain_label, tooltip
+from roofline_gui.ui.messages import tooltip
 from roofline_gui.ui.session import Session
 from roofline_gui.ui.tasks import attempt
 
 _NONE: Rows = np.empty(0, np.intp)
-_EMPTY_HINT = "Type a kernel's name, GFLOP and GB in row 2, paste a table, or use File > Import or Insert > Workload."
 _NAMES_MEASURED = 200
 _WIDEST_NAME = 60
 
@@ -77,12 +77,11 @@ class KernelsPage(SheetPage):
         self.tools = TableTools(self.columns.menu())
         self.filter = FilterBar()
         self.subtotals = SubtotalView()
-        self.totals = plain_label(wrap=True)
-        self.totals.setAccessibleName("Totals")
-        self.totals.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.totals = TotalsRow(self.grid)
+        self.ways_in = WaysIn(self.grid)
         self.stack.insertWidget(0, self.filter)
-        self.stack.addWidget(self.subtotals)
         self.stack.addWidget(self.totals)
+        self.stack.addWidget(self.subtotals)
         self.stack.addWidget(self.tools, 0, Qt.AlignmentFlag.AlignRight)
         self.grid.titles.sortable = True
         self.grid.titles.title_clicked.connect(self._cycle_sort)
@@ -221,17 +220,12 @@ class KernelsPage(SheetPage):
     def width_range(self, column: int) -> tuple[float, float]:
         return width_range(self.column_key(column))
 
-    @property
-    def _room(self) -> int:
-        """For the columns. It allows for a scroll bar, so that one that comes and goes moves nothing."""
-        return self.width() - self.grid.numbers.sizeHint().width() - self.grid.verticalScrollBar().sizeHint().width()
-
     def shown_columns(self) -> Sequence[int]:
         snapshot = self.session.snapshot
         if not self._name_width:
             longest = max(map(len, map(short_name, snapshot.kernels.name[:_NAMES_MEASURED].tolist())), default=0)
             self._name_width = float(np.clip(longest, *width_range("name")))
-        room = self._room / self.digit - self.view.widths.get("name", self._name_width)
+        room = self.room / self.digit - self.view.widths.get("name", self._name_width)
         return [snapshot.book.kernels.index[key] for key in self.columns.arrange(room)]
 
     def column_widths(self) -> list[int]:
@@ -239,7 +233,7 @@ class KernelsPage(SheetPage):
         widths = super().column_widths()
         if widths and "name" not in self.view.widths:
             least = round(width_range("name")[0] * self.digit)
-            left = self._room - sum(widths[1:])
+            left = self.room - sum(widths[1:])
             widths[0] = widths[0] if self.view.unfolded else max(least, min(left, _WIDEST_NAME * self.digit))
         return widths
 
@@ -247,6 +241,7 @@ class KernelsPage(SheetPage):
         if event.size().width() != event.oldSize().width() and self.isVisible():
             self.refresh()
             self.size_columns()
+        self.ways_in.place()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
@@ -277,7 +272,9 @@ class KernelsPage(SheetPage):
             present = np.flatnonzero(np.bincount(snapshot.results.verdict_code)).tolist()
             verdicts = [verdict for code in present if (verdict := snapshot.results.verdicts[code])]
             self.filter.show_view(view, self.labels.groups, verdicts)
-        self.totals.setText(_EMPTY_HINT if snapshot.on_calculator else totals_line(snapshot, _rows(visible)))
+        self.totals.setVisible(not snapshot.on_calculator)
+        self.totals.show_totals(_rows(visible))
+        self.ways_in.place()
         self.subtotals.setVisible(self.filter.subtotals.isChecked())
         if self.filter.subtotals.isChecked():
             self.subtotals.show_subtotals(kernel_view.subtotals(snapshot, self.labels, visible))

@@ -10,9 +10,8 @@ from roofline_gui.document.state import MACHINES
 from roofline_gui.formula.address import Address, column_letters
 from roofline_gui.ui.actions import Menu
 from roofline_gui.ui.grid.editing import Editing
-from roofline_gui.ui.grid.page import SheetPage
+from roofline_gui.ui.grid.page import SheetPage, footnote
 from roofline_gui.ui.machines.commands import cell_actions
-from roofline_gui.ui.messages import plain_label
 from roofline_gui.ui.session import Session
 
 
@@ -24,11 +23,11 @@ class MachinesPage(SheetPage):
 
     def __init__(self, session: Session, editing: Editing, edit_menu: Menu) -> None:
         super().__init__(session, editing, edit_menu)
-        self.source = plain_label(wrap=True)
+        self.source = footnote()
         self.source.setAccessibleName("Source of the selected figure")
         self.source.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.source.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.source.setMinimumSize(100, 3 * self.fontMetrics().lineSpacing())
+        self.source.setMinimumSize(100, 3 * self.fontMetrics().lineSpacing() + 10)
         self.stack.addWidget(self.source)
         self.grid.selection = self.grid.selection.of((0, FIRST_MACHINE))
         self.grid.selected.connect(self._show_source)

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import ClassVar
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
+from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtWidgets import QLabel, QMenu, QVBoxLayout, QWidget
 
 from roofline_gui.core.kernels import Rows
+from roofline_gui.document.sections import Section, of_summary
 from roofline_gui.document.state import CALCULATOR, SUMMARY
 from roofline_gui.document.views import View
 from roofline_gui.formula.address import LAST_COLUMN, LAST_ROW, Address
@@ -17,7 +19,15 @@ from roofline_gui.ui.actions import Menu, fill_menu
 from roofline_gui.ui.grid.editing import Editing
 from roofline_gui.ui.grid.model import SheetModel
 from roofline_gui.ui.grid.widget import SheetWidget
+from roofline_gui.ui.messages import plain_label
 from roofline_gui.ui.session import Session
+
+
+def footnote(text: str = "") -> QLabel:
+    label = plain_label(text, wrap=True)
+    label.setProperty("muted", True)
+    label.setContentsMargins(10, 5, 10, 5)
+    return label
 
 
 class SheetPage(QWidget):
@@ -25,6 +35,8 @@ class SheetPage(QWidget):
     widths: ClassVar[Mapping[Hashable, float]] = {}
     """By column, in widths of a digit."""
     usual_width: ClassVar[float] = 11
+    stretched: ClassVar[int | None] = None
+    """The column that takes whatever room the others leave."""
     frozen: ClassVar[bool] = False
 
     def __init__(self, session: Session, editing: Editing, edit_menu: Menu) -> None:
@@ -33,7 +45,7 @@ class SheetPage(QWidget):
         self.grid = SheetWidget(SheetModel(session, self.name), editing, self.frozen)
         self.setFocusProxy(self.grid)
         self.stack = QVBoxLayout(self)
-        self.stack.setSpacing(3)
+        self.stack.setSpacing(0)
         self.stack.setContentsMargins(0, 0, 0, 0)
         self.stack.addWidget(self.grid, 1)
         self._dragged: dict[str, float] = {}
@@ -64,6 +76,10 @@ class SheetPage(QWidget):
         sheet = self.session.snapshot.book[self.name]
         return np.arange(1, sheet.rows + 1) if sheet.has_header else np.arange(sheet.rows)
 
+    def sections(self) -> Sequence[Section]:
+        """A sheet that has any shows their rows, in place of `shown_rows`."""
+        return ()
+
     def shown_columns(self) -> Sequence[int]:
         return range(self.session.snapshot.book[self.name].columns)
 
@@ -93,7 +109,13 @@ class SheetPage(QWidget):
 
     def refresh(self) -> None:
         self._stale = False
-        if self.grid.show_cells(self.shown_rows(), self.shown_columns()) or self.view.widths != self._sized_for:
+        sections = self.sections()
+        rows = np.array([row for section in sections for row in section.rows]) if sections else self.shown_rows()
+        self.grid.cells.derived = {row for section in sections if section.derived for row in section.rows}
+        moved = self.grid.show_cells(rows, self.shown_columns())
+        starts = accumulate((len(section.rows) for section in sections), initial=0)
+        self.grid.show_sections({start: section.title for start, section in zip(starts, sections, strict=False)})
+        if moved or self.view.widths != self._sized_for:
             self.size_columns()
         self.grid.editing.show_active(self.grid)
 
@@ -110,7 +132,20 @@ class SheetPage(QWidget):
             needed = min(self.grid.needed_width(index), most) if most > least else least
             self._fitted[key] = max(least, needed, self._fitted.get(key, 0))
             widths.append(round(chosen[key] * self.digit) if key in chosen else self._fitted[key])
+        if self.stretched is not None and self.stretched in (columns := self.grid.cells.columns):
+            index = columns.index(self.stretched)
+            if self.column_key(self.stretched) not in chosen:
+                widths[index] += max(0, self.room - sum(widths))
         return widths
+
+    @property
+    def room(self) -> int:
+        """For the columns. It allows for a scroll bar, so that one that comes and goes moves nothing."""
+        return self.width() - self.grid.numbers.sizeHint().width() - self.grid.verticalScrollBar().sizeHint().width()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.stretched is not None:
+            self.size_columns()
 
     def size_columns(self) -> None:
         self._sizing, self._sized_for = True, self.view.widths
@@ -165,7 +200,7 @@ class SheetPage(QWidget):
 
 class CalculatorPage(SheetPage):
     name = CALCULATOR
-    widths: ClassVar[Mapping[Hashable, float]] = {0: 19, 1: 26}
+    widths: ClassVar[Mapping[Hashable, float]] = {0: 21, 1: 26, 2: 14}
 
     def __init__(self, session: Session, editing: Editing, edit_menu: Menu) -> None:
         super().__init__(session, editing, edit_menu)
@@ -192,5 +227,9 @@ class CalculatorPage(SheetPage):
 
 class SummaryPage(SheetPage):
     name = SUMMARY
-    widths: ClassVar[Mapping[Hashable, float]] = {0: 29, 1: 16, 2: 9, 3: 70}
+    widths: ClassVar[Mapping[Hashable, float]] = {0: 28, 1: 13, 2: 9, 3: 24}
+    stretched = 3
     frozen = True
+
+    def sections(self) -> Sequence[Section]:
+        return of_summary(self.session.snapshot.book)

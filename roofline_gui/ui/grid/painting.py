@@ -1,122 +1,207 @@
 """Painting a grid's cells in one pass, which lets text run on into empty neighbours and costs no call per role."""
 
-from PySide6.QtCore import QPoint, QRect, Qt
+import math
+
+from PySide6.QtCore import QPoint, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QPolygon
 
-from roofline_gui.chart.palette import bound_colour
 from roofline_gui.core.display import significant
 from roofline_gui.document.cells import Style, Use
-from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES
+from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, SUMMARY
+from roofline_gui.ui.grid.cell_text import bare_number_hint
 from roofline_gui.ui.grid.model import Look
-from roofline_gui.ui.grid.view import PADDING, Line, SheetView
+from roofline_gui.ui.grid.view import PADDING, Line, SheetView, small_font
 from roofline_gui.ui.theme import current_theme
-
-_SLIVER = 36
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_CENTRE = Qt.AlignmentFlag.AlignCenter
 _ELIDE = Qt.TextElideMode.ElideRight
 _REFERENCE_COLOURS = ("memory", "compute", "scaleup", "scaleout", "l2", "l1")
+_BAR_HEIGHT = 7
+_LEAST_BAR = 12
+_QUIET = {PARAMETERS: (2, 4, 5), SUMMARY: (2, 3)}
+"""The columns of notes, units and limits, which stand back from the values."""
 
 
 class CellPainter:
     def __init__(self, grid: SheetView) -> None:
         self._grid, self._theme = grid, current_theme()
         self._painter = QPainter(grid.viewport())
-        bold = QFont(grid.font())
-        bold.setBold(True)
-        self._fonts = {False: (grid.font(), grid.fontMetrics()), True: (bold, QFontMetrics(bold))}
-        self._bold = False
-        self._texts: list[tuple[QRect, Look, bool]] = []
+        bold, small = QFont(grid.font()), small_font(grid.font(), bold=True)
+        bold.setWeight(QFont.Weight.DemiBold)
+        self._plain, self._bold, self._small = ((font, QFontMetrics(font)) for font in (grid.font(), bold, small))
+        self._font = self._plain
+        self._texts: list[tuple[QRect, Look, int, int]] = []
         """Painted last, over the lines that they may run across."""
-        self._text = grid.palette().text().color()
-        self._base = grid.palette().base().color()
-        self._line = QColor(128, 128, 128, 60)
-        self._tint = QColor(self._theme.accent)
-        self._tint.setAlpha(45)
         theme = self._theme
-        self._fills = {Use.INPUT: theme.input_fill, Use.HEADING: theme.heading_fill, Use.RESULT: theme.result_fill}
+        self._base = theme.card
+        self._tint = QColor(theme.accent)
+        self._tint.setAlpha(30)
+        self._fills = {Use.INPUT: theme.input_fill, Use.HEADING: theme.heading_fill}
         self._colours = {Use.INPUT: theme.input_text, Use.NOTE: theme.muted_text}
+        quiet = _QUIET.get(grid.cells.name, ())
+        self._quiet = {index for index, column in enumerate(grid.cells.columns) if column in quiet}
 
     def paint(self) -> None:
         grid = self._grid
         rows, columns = grid.shown_rows(), grid.shown_columns()
         try:
+            self._painter.fillRect(grid.viewport().rect(), self._base)
             for row, top, height in rows:
                 self._paint_row(row, [(column, QRect(left, top, width, height)) for column, left, width in columns])
             self._paint_lines(rows, columns)
+            self._painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for text in self._texts:
                 self._paint_text(*text)
+            self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            self._painter.setBrush(Qt.BrushStyle.NoBrush)
             self._paint_marks()
+            self._paint_hint()
         finally:
             self._painter.end()
+
+    def _use(self, font: tuple[QFont, QFontMetrics]) -> QFontMetrics:
+        if font is not self._font:
+            self._painter.setFont(font[0])
+            self._font = font
+        return font[1]
 
     def _paint_row(self, row: int, cells: list[tuple[int, QRect]]) -> None:
         painter, selection = self._painter, self._grid.selection
         looks = [self._grid.cells.look(row, column) for column, _ in cells]
         selected = [part.columns for part in selection.parts if part.has_row(row)]
-        for (column, rect), look in zip(cells, looks, strict=True):
-            is_marked = look.faulty and look.spec.use is not Use.RESULT
-            painter.fillRect(rect, self._theme.fault_fill if is_marked else self._fills.get(look.spec.use, self._base))
+        for index, ((column, rect), look) in enumerate(zip(cells, looks, strict=True)):
+            if look.faulty and look.spec.use is not Use.RESULT:
+                painter.fillRect(rect, self._theme.fault_fill)
+            elif look.spec.use in self._fills and not look.derived and column not in self._quiet:
+                painter.fillRect(rect, self._fills[look.spec.use])
             if selected and (row, column) != selection.active and any(column in columns for columns in selected):
                 painter.fillRect(rect, self._tint)
-        for index, look in enumerate(looks):
-            if look.text and cells[index][1].width() > _SLIVER:
-                rect, on_right = cells[index][1], self._is_on_right(look, cells[index][0])
-                if not on_right and self._grid.cells.name != KERNELS:
-                    for (_, beside), other in zip(cells[index + 1 :], looks[index + 1 :], strict=True):
-                        if other.text or other.spec.title:
-                            break
-                        rect = rect.united(beside)
-                self._texts.append((rect, look, on_right))
+            if not look.text:
+                continue
+            if not look.pill and not self._is_on_right(look, column):
+                for (_, beside), other in zip(cells[index + 1 :], looks[index + 1 :], strict=True):
+                    # A titled label is the place of a slider.
+                    if other.text or (other.spec.use is Use.LABEL and other.spec.title):
+                        break
+                    rect = rect.united(beside)
+            self._texts.append((rect, look, row, column))
 
     def _paint_lines(self, rows: list[Line], columns: list[Line]) -> None:
-        if rows and columns:
-            bottom, right = sum(rows[-1][1:]), sum(columns[-1][1:])
-            for _, top, height in rows:
-                self._painter.fillRect(0, top + height - 1, right, 1, self._line)
+        """A table has lines between its rows, and between columns only in the row that is there for typing."""
+        if not (rows and columns):
+            return
+        grid, painter, theme = self._grid, self._painter, self._theme
+        is_table, bottom = grid.cells.sheet.has_header, sum(rows[-1][1:])
+        right = grid.viewport().width() if is_table else sum(columns[-1][1:])
+        for row, top, height in rows:
+            painter.fillRect(0, top + height - 1, right, 1, theme.border)
+            if row in grid.sections:
+                painter.fillRect(0, top - grid.band, right, grid.band, theme.heading_fill)
+                painter.fillRect(0, top - 1, right, 1, theme.border)
+                box, metrics = QRect(PADDING, top - grid.band, right - 2 * PADDING, grid.band), self._use(self._bold)
+                painter.setPen(theme.text)
+                painter.drawText(box, _LEFT, metrics.elidedText(grid.sections[row], _ELIDE, box.width()))
+        if not is_table or rows[-1][0] == grid.last_place[0]:
+            top = rows[-1][1] if is_table else 0
             for _, left, width in columns:
-                self._painter.fillRect(left + width - 1, 0, 1, bottom, self._line)
+                painter.fillRect(left + width - 1, top, 1, bottom - top, theme.border)
 
     def _is_on_right(self, look: Look, column: int) -> bool:
         name, use = self._grid.cells.name, look.spec.use
         if name == MACHINES:
             return use in (Use.INPUT, Use.RESULT)
+        if name in _QUIET and self._grid.cells.columns[column] == 1 and len(look.text) <= 12:
+            return True
         in_form = name == CALCULATOR and column > 0 and use in (Use.HEADING, Use.RESULT)
         return in_form or isinstance(look.value, float) or (use is Use.RESULT and look.spec.unit is not None)
 
-    def _paint_text(self, rect: QRect, look: Look, on_right: bool) -> None:
-        painter, spec = self._painter, look.spec
-        bold = spec.strong or spec.use is Use.HEADING
-        font, metrics = self._fonts[bold]
-        if bold != self._bold:
-            painter.setFont(font)
-            self._bold = bold
+    def _colour(self, look: Look, column: int) -> QColor:
+        theme, spec = self._theme, look.spec
         if look.faulty:
-            painter.setPen(self._theme.fault_text)
-        elif look.bound:
-            painter.setPen(QColor(bound_colour(look.bound, self._theme.dark)))
+            return theme.fault_text
+        if spec.style is Style.VERDICT:
+            return theme.bound(look.bound) if look.bound else theme.muted_text
+        if column in self._quiet:
+            return theme.muted_text
+        return theme.text if look.derived else self._colours.get(spec.use, theme.text)
+
+    def _paint_text(self, rect: QRect, look: Look, row: int, column: int) -> None:
+        painter, spec, model = self._painter, look.spec, self._grid.cells
+        box, colour = rect.adjusted(PADDING, 0, -PADDING - 1, -1), self._colour(look, column)
+        # Under a pinned column a number is shown whole, or not at all.
+        is_covered = isinstance(look.value, float) and rect.width() < self._grid.columnWidth(column)
+        if is_covered and self._plain[1].horizontalAdvance(look.text) > box.width():
+            return
+        if look.pill:
+            self._paint_pill(box, look.pill, colour)
+            return
+        metrics = self._use(self._bold if spec.strong or spec.use is Use.HEADING else self._plain)
+        if look.bar is not None:
+            room = metrics.horizontalAdvance("00.0%" if spec.style is Style.PERCENT else "00.0 ms") + PADDING
+            self._paint_bar(box.adjusted(0, 0, -room, 0), look.bar, look.bound)
+        is_name = model.name == KERNELS and model.columns[column] == 0 and isinstance(look.value, str)
+        if is_name and ("…" in look.text or metrics.horizontalAdvance(look.text) > box.width()):
+            text = model.abridged_name(row, box.width(), metrics.horizontalAdvance)
+            text = metrics.elidedText(look.text, _ELIDE, box.width()) if text == "…" else text
         else:
-            painter.setPen(
-                self._theme.muted_text if spec.style is Style.VERDICT else self._colours.get(spec.use, self._text)
-            )
-        box = rect.adjusted(PADDING, 0, -PADDING - 1, -1)
-        painter.drawText(box, _RIGHT if on_right else _LEFT, fitted(look, metrics, box.width()))
+            text = fitted(look, metrics, box.width() + (PADDING - 2) * isinstance(look.value, float))
+        painter.setPen(colour)
+        if self._is_on_right(look, column):
+            painter.drawText(box.adjusted(-PADDING, 0, 0, 0), _RIGHT, text)
+        else:
+            painter.drawText(box, _LEFT, text)
         if look.flagged:
             corner = rect.topLeft()
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(bound_colour("compute", self._theme.dark)))
+            painter.setBrush(self._theme.bound("compute"))
             painter.drawPolygon(QPolygon([corner, corner + QPoint(8, 0), corner + QPoint(0, 8)]))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
+
+    def _paint_pill(self, box: QRect, word: str, colour: QColor) -> None:
+        painter, metrics = self._painter, self._use(self._small)
+        pill = box.adjusted(-2, 3, 2, -3)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(self._theme.tint(colour))
+        painter.drawRoundedRect(pill, pill.height() / 2, pill.height() / 2)
+        painter.setPen(self._theme.on_tint(colour))
+        painter.drawText(pill, _CENTRE, metrics.elidedText(word, _ELIDE, box.width()))
+
+    def _paint_bar(self, box: QRect, share: float, bound: str | None) -> None:
+        if box.width() < _LEAST_BAR:
+            return
+        painter, theme = self._painter, self._theme
+        track = QRectF(box.left(), box.center().y() - _BAR_HEIGHT // 2 + 1, box.width(), _BAR_HEIGHT)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.track)
+        painter.drawRoundedRect(track, 2, 2)
+        if share > 0:
+            track.setWidth(max(1.5, min(share, 1.0) * box.width()))
+            painter.setBrush(theme.bound(bound) if bound else theme.muted_text)
+            painter.drawRoundedRect(track, 2, 2)
+
+    def _paint_hint(self) -> None:
+        """Beside a cell of the table that is being typed in, since its neighbours show other units."""
+        grid, painter, theme = self._grid, self._painter, self._theme
+        if grid.cells.name != KERNELS or grid.editing.address is None or grid.editing.address != grid.address:
+            return
+        if hint := bare_number_hint(grid.cells.look(*grid.selection.active).spec):
+            cell, metrics = grid.cell_rect(*grid.selection.active), self._use(self._small)
+            box = QRect(cell.left(), cell.bottom() + 3, metrics.horizontalAdvance(hint) + 2 * PADDING, cell.height())
+            if box.bottom() > grid.viewport().height():
+                box.moveBottom(cell.top() - 3)
+            painter.fillRect(box, theme.text)
+            painter.setPen(theme.card)
+            painter.drawText(box, _CENTRE, hint)
 
     def _paint_marks(self) -> None:
         grid, painter, accent = self._grid, self._painter, self._theme.accent
         selection = grid.selection
         bottom = grid.cell_rect(*grid.last_place).bottom()
         for column, left, width in grid.pinned_columns():
-            painter.fillRect(left - 1 if column else width - 1, 0, 1, bottom + 1, self._theme.muted_text)
+            painter.fillRect(left - 1 if column else width - 1, 0, 1, bottom + 1, self._theme.control_border)
         for index, part in enumerate(grid.outlines):
-            self._outline(grid.rect_of(part), QColor(bound_colour(_REFERENCE_COLOURS[index % 6], self._theme.dark)))
+            self._outline(grid.rect_of(part), self._theme.bound(_REFERENCE_COLOURS[index % 6]))
         if grid.marquee:
             self._outline(grid.rect_of(grid.marquee), accent, Qt.PenStyle.DashLine)
         if selection.part.is_solid and len(selection.parts) == 1:
@@ -144,7 +229,20 @@ def fitted(look: Look, metrics: QFontMetrics, width: int) -> str:
         return text
     if not isinstance(look.value, float):
         return metrics.elidedText(text, _ELIDE, width)
-    # A quantity that was typed with a unit falls back on its value in the column's own.
-    shorter = (significant(look.value), f"{look.value:.2e}".replace("e+0", "e").replace("e-0", "e-").replace("e+", "e"))
-    is_share = look.spec.style is Style.PERCENT
-    return next((each for each in shorter if not is_share and metrics.horizontalAdvance(each) <= width), "###")
+    number, _, unit = text.partition(" ")
+    if look.spec.style is Style.PERCENT:
+        return "###"
+    # A number that shows its unit keeps it. Only one that is shown in its cell's own unit can be written another way.
+    if unit or not math.isclose(_read(number), look.value, rel_tol=0.01):
+        shorter: tuple[str, ...] = (number + unit,)
+    else:
+        brief = f"{look.value:.2e}".replace("e+0", "e").replace("e-0", "e-").replace("e+", "e")
+        shorter = significant(look.value), brief
+    return next((each for each in shorter if metrics.horizontalAdvance(each) <= width), "###")
+
+
+def _read(number: str) -> float:
+    try:
+        return float(number.replace(",", ""))
+    except ValueError:
+        return math.nan

@@ -1,11 +1,11 @@
 """Where a grid's cells are on screen, and which are selected."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, QPoint, QRect, Qt, Signal
-from PySide6.QtGui import QFontMetrics, QInputMethodEvent, QKeyEvent
+from PySide6.QtGui import QFont, QFontMetrics, QInputMethodEvent, QKeyEvent
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
 from roofline_gui.core.kernels import Rows
@@ -23,11 +23,21 @@ ARROWS: dict[int, Place] = {
     Qt.Key.Key_Left: (0, -1),
     Qt.Key.Key_Right: (0, 1),
 }
-PADDING = 4
+PADDING = 5
 HANDLE = 7
+BAR = 36
+"""The least room for a bar beside its number."""
 
 _LEAST_ROOM = 220
 _FLAG = QItemSelectionModel.SelectionFlag
+
+
+def small_font(font: QFont, bold: bool = False) -> QFont:
+    """For titles, row numbers and pills."""
+    small = QFont(font)
+    small.setPointSizeF(font.pointSizeF() * 0.92)
+    small.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    return small
 
 
 class Editor(Protocol):
@@ -60,6 +70,8 @@ class SheetView(QTableView):
         """A column that waits at the right edge until the sheet has scrolled as far as it."""
         self.marquee: Part | None = None
         """What has been copied, or is about to be filled."""
+        self.sections: Mapping[int, str] = {}
+        """The title that stands above a row, in a band that the row is so much taller for."""
         self._run: tuple[int, Place] | None = None
         """The column in which a run of Tabs began, to which Enter returns, and the cell that the run has reached."""
         self.setAccessibleName(f"{model.name} sheet")
@@ -67,6 +79,7 @@ class SheetView(QTableView):
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setAutoScroll(False)
         self.setMouseTracking(True)
+        self.setProperty("bare", True)
 
     def show_cells(self, rows: Rows, columns: Sequence[int]) -> bool:
         """Show the session's snapshot, and say whether the rows or columns have changed."""
@@ -83,6 +96,16 @@ class SheetView(QTableView):
             self.select(self.selection.within(len(rows), len(columns)), quietly=True)
         self.viewport().update()
         return moved
+
+    def show_sections(self, sections: Mapping[int, str]) -> None:
+        height = self.verticalHeader().defaultSectionSize()
+        for row in {*self.sections, *sections}:
+            self.setRowHeight(row, height + self.band * (row in sections))
+        self.sections = sections
+
+    @property
+    def band(self) -> int:
+        return self.verticalHeader().defaultSectionSize() + 4
 
     def redraw(self) -> None:
         for widget in (self, self.horizontalHeader(), self.verticalHeader()):
@@ -101,7 +124,12 @@ class SheetView(QTableView):
             return []
         first, last = self.place_at(0, 0)[0], self.place_at(0, self.viewport().height() - 1)[0]
         top, height = self.rowViewportPosition(first), self.verticalHeader().defaultSectionSize()
+        if self.sections:
+            return [(row, self._top(row), height) for row in range(first, last + 1)]
         return [(row, top + (row - first) * height, height) for row in range(first, last + 1)]
+
+    def _top(self, row: int) -> int:
+        return self.rowViewportPosition(row) + self.band * (row in self.sections)
 
     def pinned_columns(self) -> list[Line]:
         """Those that are held at the left and right edges, over whatever scrolls under them."""
@@ -155,7 +183,7 @@ class SheetView(QTableView):
     def rect_of(self, part: Part) -> QRect:
         """Empty where it is all under a pinned column."""
         (top, left), (bottom, right) = part.first, part.last
-        y0, y1 = self.rowViewportPosition(top), self.rowViewportPosition(bottom) + self.rowHeight(bottom)
+        y0, y1 = self._top(top), self.rowViewportPosition(bottom) + self.rowHeight(bottom)
         y0, y1 = (min(max(y, -100), self.viewport().height() + 100) for y in (y0, y1))
         pinned = self.pinned_columns()
         return QRect(QPoint(self._edges(left, pinned)[0], y0), QPoint(self._edges(right, pinned)[1] - 1, y1 - 1))
@@ -185,15 +213,17 @@ class SheetView(QTableView):
 
     def needed_width(self, column: int) -> int:
         """For its title, and for the cells at the top of the screen."""
-        spec, first = self.cells.heading(column), self.place_at(0, 0)[0]
+        first, font = self.place_at(0, 0)[0], self.font()
         looks = [self.cells.look(row, column) for row in range(first, min(first + 40, len(self.cells.rows)))]
-        font = self.font()
-        font.setBold(any(look.spec.strong for look in looks))
-        widths = [QFontMetrics(font).horizontalAdvance(look.text[:200]) + 2 * PADDING + 2 for look in looks]
-        if spec:
-            lines = [spec.title, spec.unit.symbol] if spec.unit and spec.unit.symbol else spec.title.rsplit(" ", 1)
-            widths += [self.fontMetrics().horizontalAdvance(line[:200]) + PADDING + 2 for line in lines]
-        return max(40, *widths)
+        font.setBold(True)
+        plain, bold = self.fontMetrics(), QFontMetrics(font)
+        widths = [
+            (bold if look.spec.strong else plain).horizontalAdvance((look.pill or look.text)[:200])
+            + (2 * PADDING if look.pill else BAR + PADDING if look.bar is not None else 0)
+            for look in looks
+        ]
+        title = QFontMetrics(small_font(self.font(), bold=True)).horizontalAdvance(self.cells.title(column)[:200])
+        return max(40, max(title, *widths, 0) + 2 * PADDING + 2)
 
     # The selection.
 
@@ -259,7 +289,9 @@ class SheetView(QTableView):
             distance = self._to_edge(start, down, across) if control else 1
             return self.clamped(row + down * distance, column + across * distance)
         if key in (Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
-            page = max(1, self.viewport().height() // self.rowHeight(0)) * (1 if key == Qt.Key.Key_PageDown else -1)
+            page = max(1, self.viewport().height() // self.rowHeight(self.last_place[0])) * (
+                1 if key == Qt.Key.Key_PageDown else -1
+            )
             self.verticalScrollBar().setValue(self.verticalScrollBar().value() + page)
             return self.clamped(row + page, column)
         if key == Qt.Key.Key_Home:

@@ -18,7 +18,7 @@ class SheetWidget(SheetView):
         self.titles, self.numbers = Header(self, Qt.Orientation.Horizontal), Header(self, Qt.Orientation.Vertical)
         self.setHorizontalHeader(self.titles)
         self.setVerticalHeader(self.numbers)
-        self.numbers.setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.numbers.setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.setModel(model)
         for header in (self.titles, self.numbers):
             header.detach_selection()

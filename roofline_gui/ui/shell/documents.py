@@ -36,6 +36,7 @@ class Documents(QObject):
         super().__init__(session)
         self._session, self._preferences = session, preferences
         self.autosave = Autosave(session)
+        session.importing.connect(self.import_file)
         self._on_disk: int | None = None
         """When the document's file was last changed, as far as this window knows."""
 
