@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 from roofline_gui.analysis.caches import cache_notes, unshared_caches
 from roofline_gui.analysis.caveats import estimated_roofs, unlike_roofs
-from roofline_gui.analysis.comparison import Outcome, against_first, outcome_of, results_without, workload_notes
+from roofline_gui.analysis.comparison import (
+    Outcome,
+    against_first,
+    outcome_of,
+    results_without,
+    usable_baseline,
+    workload_notes,
+)
 from roofline_gui.analysis.measures import Facts, fact_measures
 from roofline_gui.analysis.steps import Steps
 from roofline_gui.analysis.subject import workload
@@ -45,7 +52,8 @@ class Ranking:
 def ranking(snapshot: Snapshot, machines: Sequence[Machine]) -> Steps[Ranking]:
     """At the document's precision, with speed-ups over its baseline."""
     state, kernels = snapshot.state, workload(snapshot)
-    baseline = snapshot.setups[state.baseline]
+    column = usable_baseline(snapshot)
+    baseline = snapshot.setups[column]
     ignored = unshared_caches([baseline.machine, *machines])
     trials, has_facts = Trials(state, ignored), bool(fact_measures(snapshot))
 
@@ -60,7 +68,7 @@ def ranking(snapshot: Snapshot, machines: Sequence[Machine]) -> Steps[Ranking]:
     first, *others = settled = against_first(outcomes)
     places = _places(machines, others, lambda totals: totals.time)
     by_expected = _places(machines, others, lambda totals: totals.expected_time)
-    bases = (state.machines[state.baseline].base, *machines)
+    bases = (state.machines[column].base, *machines)
     notes = workload_notes(snapshot, settled) + cache_notes(kernels, ignored)
     notes += unlike_roofs(zip(bases, (outcome.setup for outcome in settled), strict=True))
     if any(estimated_roofs(outcome.setup) for outcome in others):
