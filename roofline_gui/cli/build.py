@@ -15,7 +15,7 @@ from roofline_gui.workloads.builder import Builder
 from roofline_gui.workloads.catalog import BUILDERS
 from roofline_gui.workloads.options import MODEL, Option
 
-_HELP_WIDTH, _HELP_INDENT = 100, 20
+_HELP_WIDTH, _HELP_INDENT = 100, 23
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -55,7 +55,7 @@ def _explained(builder: Builder, option: Option) -> str:
 
 
 def _hanging(title: str, text: str) -> str:
-    first = f"  {title}".ljust(_HELP_INDENT)
+    first = f"  {title} ".ljust(_HELP_INDENT)
     return textwrap.fill(
         text, _HELP_WIDTH, initial_indent=first, subsequent_indent=" " * _HELP_INDENT, break_on_hyphens=False
     )

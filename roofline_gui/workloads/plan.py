@@ -37,7 +37,7 @@ WARNINGS = "warnings"
 HEAD_LINES = 2
 """The summary opens with the check and the warnings."""
 
-_LIKELY = "About four in five published runs fall inside their range."
+_LIKELY = "From the errors on Machines. About four runs in five should lie in the range."
 _VALID = f'{CHECK}="{OK}"'
 
 
@@ -311,7 +311,7 @@ class Plan:
 
     def _range(self, figure: Figure, quick: str, slow: str, expected: str) -> tuple[str, str]:
         def end(suffix: str, words: str, value: str) -> str:
-            key, label = f"{EXPECTED}{figure.key}_{suffix}", f"{figure.expected}: likely {words}"
+            key, label = f"{EXPECTED}{figure.key}_{suffix}", f"{figure.label.format('')}, likely {words}"
             return self.fact(key, label, value, figure.unit, _LIKELY, [expected], figure.better)
 
         if figure.better is Better.LOWER:

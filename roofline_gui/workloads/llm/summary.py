@@ -144,7 +144,7 @@ def _write_rates(plan: Plan, phase: str, step: Lines) -> Lines:
     label, note = f"Rate per {each}", f"The throughput over the {each}s."
     if phase == "request":
         label, note = (
-            "Rate per user{}, prefill included",
+            "Rate per user{}, with prefill",
             "It counts the wait for the first token, unlike time per token.",
         )
     per_user = Figure("tokens_per_second_per_user", label, "tokens/s", note, Better.HIGHER, phase == "decode")
