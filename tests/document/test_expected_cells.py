@@ -6,6 +6,7 @@ import pytest
 from pytest import approx
 
 from roofline_gui.analysis.comparison import compare
+from roofline_gui.analysis.grids import Tone, comparison_rows
 from roofline_gui.analysis.measures import EXPECTED
 from roofline_gui.analysis.scenarios import WhatIf, add_what_if
 from roofline_gui.analysis.steps import finish
@@ -89,6 +90,15 @@ def test_the_calculator_has_it_unless_the_users_cells_stand_there():
 def test_a_kind_may_be_typed_in_any_spelling():
     address = Address(KERNELS, 1, evaluate(STATE).book.kernels.index["kind"])
     assert type_into(STATE, address, "Attention decode").kernels["kind"][0] == "attention_decode"
+
+
+def test_compare_marks_the_machine_that_is_expected_to_be_fastest():
+    # Twice the bandwidth is faster at best, but not with launches of 100 µs.
+    other = MACHINE.with_figures({"bandwidth.memory": 2e12, "expected.gemm.launch": 100e-6})
+    rows = {title.text: rest for title, *rest in comparison_rows(compare(evaluate(add_machine(STATE, other))))}
+    assert [entry.text for entry in rows["Speed-up at best"]] == ["1.00×", "2.00×"]
+    assert [entry.text for entry in rows["Expected speed-up"]] == ["1.00×", "0.397×"]
+    assert [entry.tone for entry in (*rows["Expected time"], *rows["Time at best"])] == [Tone.BEST, *[Tone.PLAIN] * 3]
 
 
 def test_published_sustained_rates_are_not_counted_twice():

@@ -12,6 +12,7 @@ from python_calamine import CalamineWorkbook
 from roofline_gui.document.book import Book
 from roofline_gui.document.progress import Cancelled
 from roofline_gui.document.recalculation import evaluate
+from roofline_gui.document.sheets.summary import SummarySheet
 from roofline_gui.document.state import Fact, Parameter, State, table_of
 from roofline_gui.document.table import Column, Table
 from roofline_gui.formats.file_prefixes import as_typed
@@ -214,7 +215,7 @@ def test_a_warning_on_the_summary_has_room_to_run_on(tmp_path):
     state = State(summary=table_of([Fact("Warnings", Formula('=REPT("Too slow. ",9)'), None, None, "w")]))
     write_file(evaluate(state), path := tmp_path / "warned.xlsx")
     sheet = openpyxl.load_workbook(path)["Summary"]
-    label, warning, unit, note = sheet[13][:4]
+    label, warning, unit, note = sheet[SummarySheet.offset + 1][:4]
     assert sheet.column_dimensions["B"].width < 20
     assert (label.value, warning.alignment.horizontal, unit.value, note.value) == ("Warnings", None, None, None)
 
