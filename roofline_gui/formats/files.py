@@ -2,7 +2,6 @@
 
 import errno
 import os
-import secrets
 import shutil
 import stat
 from collections.abc import Iterator
@@ -66,7 +65,7 @@ def check_writable(path: Path) -> Path:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary file beside `path`, and rename it over `path` once it is written."""
     target = check_writable(path)
-    temporary = target.with_name(f".{secrets.token_hex(6)}{target.suffix}")
+    temporary = target.with_name(f".{os.urandom(6).hex()}{target.suffix}")
     try:
         temporary.touch(exist_ok=False)
         yield temporary

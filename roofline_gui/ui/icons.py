@@ -47,6 +47,12 @@ def _drawn(name: str, colour: str) -> QIcon:
         with QPainter(pixmap) as painter:
             renderer.render(painter)
         made.addPixmap(pixmap)
+        faint = QPixmap(pixmap.size())
+        faint.fill(Qt.GlobalColor.transparent)
+        with QPainter(faint) as painter:
+            painter.setOpacity(0.3)
+            painter.drawPixmap(0, 0, pixmap)
+        made.addPixmap(faint, QIcon.Mode.Disabled)
     return made
 
 

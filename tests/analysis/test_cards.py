@@ -9,10 +9,15 @@ from roofline_gui.core import EXAMPLE_MACHINE
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.document import Document
 from roofline_gui.document.edits import set_parameter, type_into
-from roofline_gui.document.state import Fact, Parameter, Scenario, State, table_of
+from roofline_gui.document.own_sheets import rename_sheet
+from roofline_gui.document.state import Fact, OwnSheet, Parameter, Scenario, State, table_of
 from roofline_gui.document.table import Table
 from roofline_gui.document.workloads import Better
+from roofline_gui.formats.model_config import load_model
+from roofline_gui.formula.address import Address
 from roofline_gui.formula.parse import Formula
+from roofline_gui.workloads.builder import add_workload, read_request
+from roofline_gui.workloads.catalog import BUILDERS
 from tests.cards import llama
 from tests.support import at
 
@@ -114,6 +119,20 @@ def test_a_pinned_cell_has_its_label_and_unit_and_there_is_room_for_five():
     with pytest.raises(RooflineError, match="room for 5"):
         toggle_pin(state, at("Calculator!B4"))
     assert len(pins(toggle_pin(state, at("Calculator!B2")))) == 4
+
+
+def test_a_pin_on_a_sheet_of_your_own_follows_its_name():
+    state = replace(State(), own_sheets=(OwnSheet("My notes", {(0, 0): "Budget", (0, 1): 12.0}),))
+    state = rename_sheet(toggle_pin(state, Address("My notes", 0, 1)), "My notes", "Plan B")
+    assert cards(state, True)[-1].text == "Budget: 12; Plan B B1"
+
+
+def test_workloads_take_turns_at_the_knobs_and_a_shared_one_comes_once():
+    state = llama()
+    state = add_workload(state, read_request(BUILDERS["attention"], {}, state, load_model, True)).state
+    state = add_workload(state, read_request(BUILDERS["attention"], {}, state, load_model, True)).state
+    labels = [knob.label for knob in knobs_of(Document(state).snapshot.book, False)[0]]
+    assert labels[:5] == ["Batch", "Context", "Weight size in bits", "Heads (2)", "Heads (3)"]
 
 
 @pytest.mark.parametrize(

@@ -97,8 +97,12 @@ def test_knobs_work_from_the_keyboard_and_keep_a_formula(hands, window):
     hands.type("1\n")
     hands.press("Up", "Up")
     assert named("batch") == 3
+    hands.type("7\n")
+    hands.press("Ctrl+Z")
     hands.type("99")
     hands.press("Escape")
+    assert (named("batch"), batch.field.text(), hands.grid.hasFocus()) == (3, "3", True)
+    batch.setFocus(Qt.FocusReason.TabFocusReason)
     hands.type("=2*tp\t")
     assert (named("batch"), batch.field.text(), batch.slider.isEnabled()) == (16, "16", False)
     hands.type("4096")

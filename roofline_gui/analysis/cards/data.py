@@ -60,7 +60,10 @@ def change_between(before: float, card: Card) -> Change | None:
     if not (before and 0 < (ratio := card.number / before) < math.inf) or abs(ratio - 1) < _NOTICEABLE:
         return None
     up = card.number > before
-    size = f"{significant(max(ratio, 1 / ratio), 2)}×" if ratio >= 1.5 or ratio < 0.1 else whole_percent(abs(ratio - 1))
+    # A percentage of a percentage would be taken for percentage points.
+    as_factor = ratio >= 1.5 or ratio < 0.1 or card.unit.startswith("%")
+    factor = max(ratio, 1 / ratio)
+    size = f"{significant(factor, 2 if factor >= 1.5 else 3)}×" if as_factor else whole_percent(abs(ratio - 1))
     return Change(up, size, None if card.better is None else up == (card.better is Better.HIGHER))
 
 

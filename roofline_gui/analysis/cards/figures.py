@@ -186,6 +186,8 @@ def _fact_cards(snapshot: Snapshot, workload: Workload) -> list[Card]:
             bar = (Part(GOOD if fits else TROUBLE, min(card.number / usable, 1.0)),)
             words += ": fits" if fits else ": too much"
             return replace(card, unit=words, note="", bar=bar, tone="" if fits else TROUBLE, detail=note)
+        if kind == _MEMORY:
+            return replace(card, note="the machine's capacity is not given" * (card.number > 0), detail=note)
         if EXPECTED + kind not in facts:
             return card
         expected = number(EXPECTED + kind)

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from roofline_gui.analysis.cards.data import GOOD, SPARE, TROUBLE, VERDICT, Card, Change, whole_percent
 from roofline_gui.ui.answers.lettering import LARGE, SMALL, scaled, write
+from roofline_gui.ui.icons import icon
 from roofline_gui.ui.messages import tooltip
 from roofline_gui.ui.theme import Theme, current_theme
 
@@ -80,6 +81,9 @@ class CardView(QAbstractButton):
                 taken = self._paint_change(painter, title if on_title else value.adjusted(0, large // 4, 0, 0), theme)
                 title.setRight(title.right() - taken * on_title)
             write(painter, title, card.title, font, theme.muted_text)
+            if card.pinned:
+                icon("pin").paint(painter, QRect(note.right() - 11, note.center().y() - 6, 13, 13))
+                note.setRight(note.right() - 14)
             if card.bar:
                 self._paint_bar(painter, note, font, theme)
             else:

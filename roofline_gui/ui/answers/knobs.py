@@ -29,8 +29,9 @@ class _Field(QLineEdit):
 
     def commit(self) -> None:
         if self.isModified():
-            self.setModified(False)
-            self._view.enter(self.text())
+            # From here on, Undo is the document's.
+            self.setText(text := self.text())
+            self._view.enter(text)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self._view.follow()
@@ -43,7 +44,7 @@ class _Field(QLineEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self.setModified(False)
-            self._view.follow()
+            self._view.leave()
         elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down) and self._view.slider.isEnabled():
             self.commit()
             self._view.slider.keyPressEvent(event)
@@ -86,6 +87,10 @@ class KnobView(QWidget):
         self._session.apply(f"Set {self.knob.label}", lambda state: type_into(state, self.knob.place, text))
         self.follow()
 
+    def leave(self) -> None:
+        self._session.revealing.emit(self._session.sheet)
+        self.follow()
+
     def follow(self) -> None:
         snapshot, place, field = self._session.snapshot, self.knob.place, self.field
         text = snapshot.text(place)
@@ -124,7 +129,7 @@ class Knobs(QFrame):
         self.all_inputs.clicked.connect(lambda: session.revealing.emit(PARAMETERS))
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(12, 8, 12, 5)
-        self._grid.setHorizontalSpacing(16)
+        self._grid.setHorizontalSpacing(18)
         self._grid.setVerticalSpacing(3)
         for column in range(_ACROSS):
             self._grid.setColumnStretch(column, 1)

@@ -76,6 +76,7 @@ class MainWindow(QMainWindow):
         self._splitters = right, across
         foot = QHBoxLayout()
         foot.addWidget(self.workspace.tabs)
+        foot.addSpacing(3 * _GAP)
         foot.addWidget(self.status, 1)
         layout = QVBoxLayout(centre := QWidget())
         layout.setSpacing(0)
