@@ -42,7 +42,7 @@ def unlike_roofs(machines: Iterable[tuple[Machine, Setup]]) -> list[str]:
         for family, words in (("peak.", "peaks"), ("bandwidth.", "memory bandwidths"))
         if len({measured for (_, key), measured in kinds.items() if key.startswith(family)}) > 1
     ]
-    note = f"Some {' and '.join(mixed)} are measured and others are from a data sheet, which flatters the latter."
+    note = f"Some {' and '.join(mixed)} are measured and others are from a data sheet, so the latter look faster."
     return [note] if mixed else []
 
 

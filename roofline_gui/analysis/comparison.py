@@ -196,7 +196,9 @@ def outcome_of(snapshot: Snapshot, results: Results, facts: Facts) -> Outcome:
         rows, why = counted(int(cannot_run.sum()), "row"), explain.problem(results, int(cannot_run.argmax()))
         notes.append(f"{name} cannot run {rows}, which its totals leave out. The first: {why}")
     if not (fits := fit_in_memory(snapshot.state.workloads, facts)):
-        unscaled = " The factor on bytes is for traffic, and does not change that figure." * (results.bytes_factor != 1)
+        unscaled = " The factor on bytes scales only the traffic, and not the memory that is needed." * (
+            results.bytes_factor != 1
+        )
         notes.append(f"The workload does not fit in the memory of {name}.{unscaled}")
     notes += _precision_notes(results, snapshot.state.document_precision)
     notes += bytes_notes(snapshot, setup, shares := time_shares(results))
@@ -269,7 +271,7 @@ def workload_notes(snapshot: Snapshot, outcomes: Sequence[Outcome]) -> list[str]
     if len({_is_derated(outcome.machine) for outcome in outcomes}) > 1:
         notes.append("Some machines use sustained figures and others their data sheets', so the latter look faster.")
     if 0 < len(lacking := [each.machine.name for each in outcomes if not each.machine.expected]) < len(outcomes):
-        notes.append(f"No expected time until calibrated: {', '.join(lacking)}.")
+        notes.append(f"There is no expected time for {', '.join(lacking)}. Calibrating gives one.")
     if are_mixed([outcome.currency for outcome in outcomes]):
         notes.append("The prices are in different currencies, which are not converted, so costs cannot be compared.")
     if not outcomes[0].complete:

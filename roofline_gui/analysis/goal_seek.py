@@ -159,7 +159,7 @@ def seeking(snapshot: Snapshot, goal: Goal, column: int | None = None, rivals: S
     answer = _answer(variable, goal, test, verdicts, points, None if found is None else tried[found][0])
     notes = [*answer.notes, *probe.notes(snapshot, 0 if of_one_row else fewest)]
     if probe.results(snapshot).kernels.undercounted.any():
-        notes.append("Some rows' FLOPs are undercounted, so compute may bind sooner.")
+        notes.append("Some rows' FLOPs are undercounted, so compute may become the limit sooner.")
     current = variable.current(snapshot)
     now = None if math.isnan(current) else attempt(current)[0]
     shown = usual_measures(snapshot, test.measure, any(point.totals.uses_links for point in points))
@@ -193,7 +193,7 @@ def _answer(
     span = f"from {say(min(values))} to {say(max(values))}"
     end = values[-1] if found is None else found.value
     untried = goal.whole and values.index(end) < abs(end - values[0])
-    sampled = f"{counted(len(values), 'value')} {span} were tried, so a narrow stretch between two could be missed."
+    sampled = f"The search tried {counted(len(values), 'value')} {span}, so it could miss a narrow stretch."
     if found is None:
         notes = [sampled] if untried or not goal.whole else []
         numbered = [point for point in points if not math.isnan(point.number(test.measure))]

@@ -90,7 +90,7 @@ def _speedup(outcome: Outcome, best: bool = False) -> Entry:
     if not outcome.complete:
         return Entry(f"cannot run {counted(outcome.totals.cannot_run, 'row')}", Tone.FAULT, outcome.notes[0])
     if not outcome.fits:
-        return Entry(speedup_text(outcome.speedup), Tone.FAULT, "The workload does not fit in its memory.")
+        return Entry(speedup_text(outcome.speedup), Tone.FAULT, "The workload does not fit in this machine's memory.")
     return _total(outcome, speedup_text(outcome.speedup), best)
 
 
@@ -390,7 +390,7 @@ def answer_grid(answer: Answer) -> Grid:
     rows = [
         [Entry(answer.variable.heading), *(Entry(answer.variable.text(point.value)) for point in points.values())],
         *([Entry(m.title), *(Entry(m.text(point.read(m))) for point in points.values())] for m in answer.measures),
-        [Entry("Whole workload", help="What binds the largest share of the time."), *map(_remark, points.values())],
+        [Entry("Whole workload", help="What limits the largest share of the time."), *map(_remark, points.values())],
     ]
     if not all(point.fits for point in points.values()):
         rows.append([Entry("* Fits in memory"), *(Entry("yes" if point.fits else "no") for point in points.values())])

@@ -212,9 +212,9 @@ class Probe:
         if self.on_calculator and not snapshot.on_calculator:
             notes.append("The table does not read this cell, so the results are those of the Calculator's kernel.")
         if isinstance(snapshot.book.cell(self.variable.address), Formula):
-            notes.append(f"{self.variable.title} holds a formula. Each value stands in its place.")
+            notes.append(f"{self.variable.title} holds a formula. The sweep tries each value in its place.")
         if left_out:
-            notes.append(f"Left out at every value, for lack of a best-case time: {counted(left_out, 'row')}.")
+            notes.append(f"The sweep leaves out {counted(left_out, 'row')} with no best-case time.")
         return notes
 
 

@@ -50,7 +50,7 @@ def problem(results: Results, row: int, cell_fault: Callable[[str], str | None] 
             "Its only bytes are on a cache that this machine has no figure for." if given else "The bytes are missing."
         )
     if results.classified[row] and k.undercounted[row]:
-        return "Its FLOPs are undercounted, so what binds it is not known."
+        return "Its FLOPs are undercounted, so what limits it is not known."
     return None
 
 

@@ -15,12 +15,20 @@ EXPECTED = "expected."
 """Before a profile and a figure's name, the key of one of these rows."""
 
 _FIGURES = {
-    "launch": ("launch", US, "What every launch costs, however small."),
-    "compute": ("share of peak", PERCENT, "What a large kernel reaches. If blank, the share of bandwidth."),
-    "per_device": ("per device", US, "What each device in the group adds."),
-    "bandwidth": ("share of bandwidth", PERCENT, "What a large kernel reaches, of memory's or a link's."),
+    "launch": ("launch", US, "The time that every launch takes, however small the kernel."),
+    "compute": (
+        "share of peak",
+        PERCENT,
+        "The share of the peak that a large kernel reaches. If blank, the share of bandwidth is used.",
+    ),
+    "per_device": ("per device", US, "The time that each device in a collective adds."),
+    "bandwidth": (
+        "share of bandwidth",
+        PERCENT,
+        "The share of the memory's or the link's bandwidth that a large kernel reaches.",
+    ),
     "error": ("error", PERCENT, "Four in five measurements were this close. It sets the likely range."),
-    "ramp": ("ramp", US, "A transfer of this length at best loses as much again in getting up to speed."),
+    "ramp": ("ramp", US, "Short transfers are slower. One that would take this long at best takes twice as long."),
 }
 """In the sheet's order, which puts a figure at the same distance from the launch in every profile that has it."""
 

@@ -33,19 +33,23 @@ _SPECS = {
     "flops": _input("Work", GFLOP, "Operations in one launch on one device. A multiply-add is two."),
     "bytes.memory": _input("Data", GB, "Bytes read from and written to memory in one launch on one device."),
     "time": _input("Measured", MS, "The measured time of one launch. Optional."),
-    "performance": _input("Stated rate", TFLOP_S, "A measured rate, for a row with no FLOPs and time to give one."),
+    "performance": _input("Stated rate", TFLOP_S, "A measured speed, for a kernel whose FLOPs and time are not known."),
     "operation": Spec(
         Use.INPUT,
         "Collective",
-        help="The operation, which is split over each machine's links.",
+        help="An operation between devices, such as all-reduce. Its bytes are spread over the links.",
         choices=OPERATIONS,
         spelling=find_operation,
     ),
     "payload": _input("Payload", GB, "The size of the collective's whole buffer."),
     "devices": _input("Devices", NUMBER, "How many devices take part in the collective."),
-    "stride": _input("Stride", NUMBER, "The distance between the group's ranks: 1, unless set, for neighbours."),
-    "count": _input("Count", NUMBER, "How many times it is launched; 1 unless set."),
-    "precision": precision_input("Whose peak it is judged against; the document's unless set."),
+    "stride": _input(
+        "Stride", NUMBER, "How far apart the collective's ranks are. Blank means 1, for neighbouring devices."
+    ),
+    "count": _input("Count", NUMBER, "How many times the kernel runs. Blank means once."),
+    "precision": precision_input(
+        "The precision whose peak applies to this kernel. Blank means the document's precision."
+    ),
     "group": _input("Group", None, "Any label, for subtotals, filters and colours."),
     "kind": Spec(
         Use.INPUT,
@@ -57,12 +61,12 @@ _SPECS = {
     "launch": Spec(
         Use.INPUT,
         "Launch",
-        help="For the expected time. Shared: it is fused with another row. Hidden: its links work behind the rest.",
+        help="For the expected time. Shared: fused with another kernel. Hidden: it overlaps other work.",
         choices=LAUNCHES,
         spelling=find_launch,
     ),
     "undercounted": _input(
-        "Undercounted", None, "Any text here says that FLOPs are missing, and withholds the verdict."
+        "Undercounted", None, "Any text here marks the FLOP count as too low, so the kernel gets no verdict."
     ),
     "note": _input("Note", None, "What the row's figures assume."),
 }
@@ -76,7 +80,9 @@ def input_spec(key: str) -> Spec:
         return _input(role_title(rest), GB, f"Bytes on this tier ({role_title(rest)}) in one launch on one device.")
     if family == "intensity":
         title = "Stated intensity" if rest == MEMORY else f"Stated {role_title(rest)} intensity"
-        return _input(title, FLOP_B, "Classifies and plots a row that lacks its FLOPs or bytes, without times.")
+        return _input(
+            title, FLOP_B, "FLOPs per byte, for a kernel whose counts are not known. It gets a dot, but no time."
+        )
     return Spec(Use.FREE, field_key(key).member, help="A column of your own. Its formulas may read results.")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from roofline_gui.core.display import counted
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.book import Book
 from roofline_gui.document.edits import rename_in_formulas
@@ -100,4 +101,4 @@ class Relayout:
             for home, text in doubts[:_DOUBTS_NAMED]
         ]
         more = len(doubts) - _DOUBTS_NAMED
-        return notes + [f"The same holds for {more:,} more formulas."] * (more > 0)
+        return notes + [f"The same holds for {counted(more, 'more formula')}."] * (more > 0)

@@ -103,7 +103,7 @@ def add_ceiling(state: State, name: str, value: Cell, bandwidth: bool = False) -
 def add_role(state: State, role: str) -> State:
     """Add a tier of the user's own, such as `disk`, to every sheet."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]{0,31}", role):
-        raise RooflineError("A tier's role is one word of letters, digits and underscores, such as disk or cxl.")
+        raise RooflineError("A tier's role must be one word of letters, digits and underscores, such as disk or cxl.")
     if role.lower() in map(str.lower, state.roles):
         raise RooflineError(f"There is already a tier called '{role}'.")
     return relaid(state, replace(state, own_roles=(*state.own_roles, role.lower())))

@@ -54,7 +54,7 @@ def _figure(title: str, unit: Unit, help: str, zero_allowed: bool = False) -> Sp
 
 
 _OTHER = {
-    "capacity": _figure("Memory capacity", GB, "Of one device."),
+    "capacity": _figure("Memory capacity", GB, "The memory of one device."),
     "domain": _figure("Devices per scale-up domain", NUMBER, "How many devices the scale-up link joins."),
     "topology": Spec(
         Use.INPUT,
@@ -63,19 +63,23 @@ _OTHER = {
         choices=TOPOLOGIES,
         spelling=find_topology,
     ),
-    "units": _figure("SMs or cores", NUMBER, "In one device."),
-    "power": _figure("Power", WATT, "Rated, for one device.", zero_allowed=True),
+    "units": _figure("SMs or cores", NUMBER, "How many SMs or cores one device has."),
+    "power": _figure("Power", WATT, "The rated power of one device.", zero_allowed=True),
     "price": replace(
         _figure("Price per hour", NUMBER, "What one device costs for an hour, such as $2.50 or 2.50 EUR.", True),
         money=True,
     ),
     "latency": _figure("Launch latency", US, "The least time that any launch takes.", zero_allowed=True),
-    "sustained_compute": _figure("Sustained compute", PERCENT, "Scales every peak."),
-    "sustained_bandwidth": _figure("Sustained bandwidth", PERCENT, "Scales every tier's bandwidth."),
+    "sustained_compute": _figure(
+        "Sustained compute", PERCENT, "The share of each peak that the machine keeps up. Blank means 100%."
+    ),
+    "sustained_bandwidth": _figure(
+        "Sustained bandwidth", PERCENT, "The share of each bandwidth that it keeps up. Blank means 100%."
+    ),
 }
 _HEAD = {
     "name": Spec(Use.INPUT, "Machine", help="The machine's name.", strong=True),
-    "precision": precision_input("For rows with none of their own; the document's unless set."),
+    "precision": precision_input("For kernels that name no precision. Blank means the document's precision."),
     "bytes_factor": _figure("Factor on bytes", NUMBER, "Multiplies every kernel's bytes on this machine."),
 }
 
@@ -84,11 +88,19 @@ _HEAD = {
 def figure_spec(key: str) -> Spec:
     family, name = field_key(key)
     if family == "peak":
-        return _figure(precision_label(name), TFLOP_S, "The dense peak. Blank where the machine lacks it.")
+        return _figure(
+            precision_label(name), TFLOP_S, "The peak without sparsity. Leave it blank if the machine has none."
+        )
     if family == "bandwidth":
-        return _figure(role_title(name), TB_S if name == MEMORY else GB_S, "For one device; a link's in one direction.")
+        return _figure(
+            role_title(name),
+            TB_S if name == MEMORY else GB_S,
+            "The bandwidth of one device. For a link, count one direction.",
+        )
     if family in ("ceiling", "bandwidth_ceiling"):
-        return _figure(name, TFLOP_S if family == "ceiling" else GB_S, "Drawn on the chart. It limits no result.")
+        return _figure(
+            name, TFLOP_S if family == "ceiling" else GB_S, "A line on the chart, for reference. It changes no result."
+        )
     if family == "expected":
         return expected_spec(name)
     if family == "label":
@@ -135,7 +147,17 @@ def _in_use(
     compute: Callable[[Setup], Value],
     formula: Callable[[Callable[[str], str]], str],
 ) -> Line:
-    return Line(IN_USE + key, Spec(Use.RESULT, title, unit, help="After fallback and derating."), compute, formula)
+    return Line(
+        IN_USE + key,
+        Spec(
+            Use.RESULT,
+            title,
+            unit,
+            help="The figure that results use, after any stand-in precision and sustained share.",
+        ),
+        compute,
+        formula,
+    )
 
 
 def _or_faulty(value: float, unit: Unit = NUMBER) -> Value:
@@ -252,7 +274,7 @@ def _lines_in_use(roles: tuple[str, ...]) -> Iterator[Line]:
 def _profile_line(profile: str) -> Line:
     return Line(
         f"{IN_USE}profile.{profile}",
-        Spec(Use.RESULT, PROFILES[profile], help="Whose figures such a row takes for its expected time."),
+        Spec(Use.RESULT, PROFILES[profile], help="The figures that a kernel of this kind uses for its expected time."),
         lambda setup: profile_in_use(setup.machine, profile),
         lambda cell: profile_in_use_formula(profile, cell, lambda other: cell(f"{IN_USE}profile.{other}")),
     )

@@ -69,7 +69,7 @@ MAIN = (
         "verdict",
         "Verdict",
         None,
-        "What binds the kernel: whichever of compute, a tier and the launch latency takes longest. Compute wins a tie.",
+        "What limits the kernel: the slowest of compute, a memory or link, and the launch. Compute wins a tie.",
         lambda results: results.verdict,
         excel.verdict,
         Style.VERDICT,
@@ -78,7 +78,7 @@ MAIN = (
         "intensity",
         "Intensity",
         FLOP_B,
-        "FLOPs for each byte of memory traffic; with no such bytes, for each byte on the tier that takes longest.",
+        "FLOPs for each byte of memory traffic. A kernel with none uses the bytes on its slowest cache or link.",
         lambda results: results.intensity,
         excel.intensity,
     ),
@@ -86,7 +86,7 @@ MAIN = (
         "attainable",
         "Attainable",
         TFLOP_S,
-        "The highest rate that the roofs allow: FLOPs over the best-case time.",
+        "The highest speed that the roofs allow: the FLOPs divided by the best-case time.",
         lambda results: results.attainable,
         lambda r: choose((f"N({r['longest']})>0", f"{r['work']}/{r['longest']}")),
     ),
@@ -94,7 +94,7 @@ MAIN = (
         "time",
         "Best case",
         MS,
-        "The least time for one launch: the largest of FLOPs over peak, bytes over bandwidth, and the latency.",
+        "The time of one launch at best: the longest of FLOPs ÷ peak, bytes ÷ bandwidth, and the launch latency.",
         lambda results: results.time,
         lambda r: excel.timed(r, r["longest"]),
     ),
@@ -110,7 +110,7 @@ MAIN = (
         "total_time",
         "All launches",
         MS,
-        "The best-case time times the count.",
+        "The best-case time of all the kernel's launches together.",
         lambda results: results.total_time,
         lambda r: _where_number(r["time"], f"{r['time']}*{r.launches}"),
     ),
@@ -126,7 +126,7 @@ MAIN = (
         "share_of_peak",
         "Share of peak",
         PERCENT,
-        "The attainable rate over the peak for the kernel's precision.",
+        "The attainable speed as a share of the peak for the kernel's precision.",
         lambda results: results.share_of_peak,
         lambda r: excel.quotient(r["attainable"], r["peak"]),
     ),
@@ -134,7 +134,7 @@ MAIN = (
         "achieved",
         "Achieved",
         TFLOP_S,
-        "FLOPs over the measured time.",
+        "The measured speed: the FLOPs divided by the measured time.",
         lambda results: results.achieved,
         excel.achieved,
     ),
@@ -142,7 +142,7 @@ MAIN = (
         "share_of_roof",
         "Share of roof",
         PERCENT,
-        "The best-case time over the measured time. Blank where the measurement is another machine's.",
+        "How close the measured speed is to the roof. Blank if it was measured on another machine.",
         lambda results: results.share_of_roof,
         excel.share_of_roof,
     ),
@@ -158,7 +158,7 @@ MAIN = (
         "headroom",
         "Headroom",
         MS,
-        "Count times the measured less the best-case time: the most that tuning could win at these FLOPs and bytes.",
+        "The most time that tuning could save over all launches, if the FLOPs and bytes stay the same.",
         lambda results: results.headroom,
         lambda r: excel.against_measurement(r, f"{r.launches}*({r.cell('time')}-{r['time']})"),
     ),
@@ -166,7 +166,7 @@ MAIN = (
         "no_overlap_time",
         "No overlap",
         MS,
-        "One launch where compute, each tier and the latency take turns. A well-tuned kernel lies below it.",
+        "The time of one launch if computing and moving data never overlap. A well-tuned kernel is faster.",
         lambda results: results.no_overlap_time,
         lambda r: excel.timed(r, f"SUM({r.times(['compute', *r.roles])},{r.machine('latency')})"),
     ),
@@ -203,7 +203,7 @@ def _tier_steps(role: str) -> Iterator[ResultColumn]:
         f"time.{role}",
         f"{title} time",
         MS,
-        "Those bytes over the tier's bandwidth.",
+        "The bytes on this tier divided by its bandwidth.",
         lambda results: _of_role(results.times, role, results),
         lambda r: excel.tier_time(r, role),
     )
@@ -225,7 +225,7 @@ def _total_step(
         key,
         title,
         unit,
-        "Over all launches, in rows that have a best-case time.",
+        "The total over all launches, for kernels that have a best-case time.",
         lambda results: np.where(results.time > 0, np.fmax(compute(results), 0.0) * results.kernels.launches, np.nan),
         lambda r: choose((f"N({r['time']})>0", f"N({r[source]})*{r.launches}")),
     )
@@ -247,15 +247,45 @@ def _expected_step(key: str, title: str, help: str, part: str, formula: Callable
 
 
 _EXPECTED_STEPS = (
-    _step("profile", "Profile", None, "The figures that its kind and precision ask for.", _profiles, likely.profile),
-    _step("place", "Figures from", NUMBER, "Where those in use start on Machines.", _places, _if_expects(likely.place)),
+    _step(
+        "profile",
+        "Profile",
+        None,
+        "The set of expected-time figures for this kernel's kind and precision.",
+        _profiles,
+        likely.profile,
+    ),
+    _step(
+        "place",
+        "Figures from",
+        NUMBER,
+        "Where the figures that it uses start on the Machines sheet.",
+        _places,
+        _if_expects(likely.place),
+    ),
     *(
-        _expected_step(f"expected_{part}", f"Expected: {part}", "Its part of all launches' time.", part, formula)
+        _expected_step(
+            f"expected_{part}", f"Expected: {part}", "This part of the expected time, over all launches.", part, formula
+        )
         for part, formula in zip(PARTS, (likely.compute, likely.memory, likely.links, likely.launch), strict=True)
     ),
-    _expected_step("total_expected", "All expected", "The sum of those four.", "time", likely.all_launches),
-    _expected_step("expected_hidden", "Expected: hidden", "Link time behind other rows.", "hidden", likely.hidden),
-    _expected_step("expected_error", "Expected: error", "All expected times its error.", "error", likely.error),
+    _expected_step(
+        "total_expected",
+        "All expected",
+        "The expected time of all launches: the sum of the four parts.",
+        "time",
+        likely.all_launches,
+    ),
+    _expected_step(
+        "expected_hidden", "Expected: hidden", "Link time that is hidden behind other kernels.", "hidden", likely.hidden
+    ),
+    _expected_step(
+        "expected_error",
+        "Expected: error",
+        "The expected time of all launches, multiplied by its error.",
+        "error",
+        likely.error,
+    ),
 )
 EXPECTED_STEPS = frozenset(step.key for step in _EXPECTED_STEPS)
 
@@ -263,14 +293,21 @@ EXPECTED_STEPS = frozenset(step.key for step in _EXPECTED_STEPS)
 def _working(inputs: Sequence[str]) -> Iterator[ResultColumn]:
     roles = excel.roles_of(inputs)
     words = np.array([excel.GIVEN_WORDS[status] for status in Status], object)
-    yield _step("given", "Given", None, "What the row's inputs amount to.", lambda res: words[res.given], excel.given)
+    yield _step(
+        "given",
+        "Given",
+        None,
+        "Which inputs the row has, and whether they are valid.",
+        lambda res: words[res.given],
+        excel.given,
+    )
     work_help = "The FLOPs that count; 1 GFLOP stands in where only an intensity is given."
     yield _step("work", "Work used", GFLOP, work_help, lambda results: results.work, excel.work)
     yield _step(
         "peak",
         "Peak used",
         TFLOP_S,
-        "The compute roof for the row's precision, after fallback and derating.",
+        "The peak that applies to this kernel, after any stand-in precision and sustained share.",
         lambda results: np.where(np.isnan(results.work), np.nan, results.peak),
         excel.peak,
     )
@@ -278,7 +315,7 @@ def _working(inputs: Sequence[str]) -> Iterator[ResultColumn]:
         "time.compute",
         "Compute time",
         MS,
-        "FLOPs over that peak.",
+        "The FLOPs divided by the peak that applies.",
         lambda results: results.times["compute"],
         lambda r: excel.needed(r["work"], r["peak"]),
     )
@@ -301,14 +338,21 @@ def _working(inputs: Sequence[str]) -> Iterator[ResultColumn]:
         )
     for role in roles:
         yield from _tier_steps(role)
-    yield _step("longest", "Longest", MS, "The largest of the times.", lambda results: results.longest, excel.longest)
+    yield _step(
+        "longest",
+        "Longest",
+        MS,
+        "The longest of the times above, which sets the best case.",
+        lambda results: results.longest,
+        excel.longest,
+    )
     if links := [role for role in roles if is_link(role)]:
         local = ["compute", *(role for role in roles if role not in links)]
         yield _step(
             "local_time",
             "Off the links",
             MS,
-            "Count times the largest time that is not a link's.",
+            "The best-case time of all launches, leaving out the links.",
             lambda results: results.local_time,
             lambda r: excel.timed(r, f"MAX({r.times(local)},{r.machine('latency')})*{r.launches}"),
         )
@@ -316,7 +360,7 @@ def _working(inputs: Sequence[str]) -> Iterator[ResultColumn]:
             "link_time",
             "On the links",
             MS,
-            "Count times the largest time on a link.",
+            "The time of all launches on their slowest link.",
             lambda results: results.link_time,
             lambda r: excel.timed(r, f"MAX({r.times(links)},0)*{r.launches}"),
         )
@@ -326,7 +370,7 @@ def _working(inputs: Sequence[str]) -> Iterator[ResultColumn]:
         "total_measured",
         "All measured",
         MS,
-        "The measured time times the count.",
+        "The measured time of all the kernel's launches together.",
         lambda res: np.where(res.kernels.invalid, np.nan, res.kernels.measured_time) * res.kernels.launches,
         lambda r: choose(
             (f'AND({r["given"]}<>"{INVALID}",ISNUMBER({r.cell("time")}))', f"{r.cell('time')}*{r.launches}")

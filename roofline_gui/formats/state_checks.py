@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 
-from roofline_gui.core.display import general
+from roofline_gui.core.display import counted, general
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.precision import PRECISIONS
@@ -79,7 +79,7 @@ def with_typed_text_counting(state: State, report: Report) -> State:
                 )
         state = sheet.written(edits) if edits else state
     more = len(notes) - _MISMATCHES_NAMED
-    report.assumed += notes[:_MISMATCHES_NAMED] + [f"The same holds for {more:,} more cells."] * (more > 0)
+    report.assumed += notes[:_MISMATCHES_NAMED] + [f"The same holds for {counted(more, 'more cell')}."] * (more > 0)
     return state
 
 

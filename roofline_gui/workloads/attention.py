@@ -11,7 +11,7 @@ from roofline_gui.workloads.plan import Plan, Work, times
 
 KERNEL = Option(
     "attention",
-    "Standard attention writes its scores to memory; fused (FlashAttention) does not.",
+    "Fused (FlashAttention) keeps its scores on the chip. Standard writes them to memory.",
     "fused",
     choices=("fused", "standard"),
     label="Attention kernel",
@@ -23,7 +23,7 @@ PRECISION = Option(
     choices=("auto", "fp8"),
     label="Attention precision",
 )
-CAUSAL_HELP = "Whether the scores that a causal mask hides are skipped, which halves them."
+CAUSAL_HELP = "Whether the kernel skips the scores that a causal mask hides, which halves its work."
 PREFILL_KEYS = 'IF(causal="yes",(context+1)/2,context)'
 """The keys that a query of the prompt meets, on average."""
 
@@ -101,14 +101,19 @@ def _write(plan: Plan) -> None:
         plan.row(work, precision=own_precision(plan))
     plan.time()
     plan.fact(
-        "flops", "Work", plan.total("kernel_total_flops"), "GFLOP", "Of this workload's rows.", better=Better.LOWER
+        "flops",
+        "Work",
+        plan.total("kernel_total_flops"),
+        "GFLOP",
+        "Added up over this workload's kernels.",
+        better=Better.LOWER,
     )
     plan.fact(
         "bytes",
         "Memory traffic",
         plan.total("kernel_total_bytes"),
         "GB",
-        "Of this workload's rows.",
+        "Added up over this workload's kernels.",
         better=Better.LOWER,
         headline=True,
     )
@@ -121,23 +126,23 @@ ATTENTION = Builder(
         KERNEL,
         Option(
             "phase",
-            "Prefill has a query for each token; decode has one.",
+            "Prefill handles every token of a prompt at once. Decode handles one new token.",
             "prefill",
             choices=("prefill", "decode"),
             label="Phase",
         ),
         batch("Sequences."),
         context("Tokens in each sequence."),
-        Option("heads", "Query heads.", 32, (1, 128), label="Heads", knob=True),
+        Option("heads", "The number of query heads.", 32, (1, 128), label="Heads", knob=True),
         Option(
             "kv_heads",
-            "Key and value heads: fewer for grouped heads, 1 for multi-query.",
+            "The number of key and value heads: fewer for grouped-query attention, 1 for multi-query.",
             "=heads",
             (1, 128),
             label="KV heads",
             knob=True,
         ),
-        Option("head_dim", "The size of a head.", 128, (16, 256), label="Head size", knob=True),
+        Option("head_dim", "The number of elements in each head.", 128, (16, 256), label="Head size", knob=True),
         switch("causal", CAUSAL_HELP, when=lambda values: values["phase"] == "prefill", label="Causal mask"),
         ACT_BITS,
         bits("kv_bits", "key and value element", "=act_bits"),

@@ -177,7 +177,7 @@ class Reopened:
             remarks += values[MODEL].remarks
             if self.workload.model is None:
                 remarks.append(
-                    "Without the old model, formulas and sizes that you edited cannot be told: all are replaced."
+                    "The old model is unknown, so your edits to its formulas and sizes cannot be found or kept."
                 )
         for option in self.builder.options:
             key, name = option.key, self.name_of(option.key)
@@ -187,7 +187,7 @@ class Reopened:
                 continue
             usual = option.default_for(values)
             if own[key] != self._cells[key]:
-                remarks += [f"{name} changes for the whole document."] * (name.lower() in theirs)
+                remarks += [f"This changes {name} for the whole document."] * (name.lower() in theirs)
             elif key not in texts and usual not in (own[key], option.default_for(before)):
                 kept, other = option.written(own[key]), option.written(self._in_document(usual))
                 remarks.append(f"{name} stays {kept}, as you set it. Clear it to get {other}.")

@@ -59,10 +59,12 @@ def _write(plan: Plan) -> None:
         "Multiply-adds for one image",
         f"ROUND({plan.total('kernel_total_flops', part='')}*1E9/2/batch,0)",
         None,
-        "In convolutions and linear layers. Each is 2 FLOP.",
+        "Counted in convolutions and linear layers. Each multiply-add is 2 FLOP.",
         [time.best],
     )
-    rate = Figure("images_per_second", "Throughput", "images/s", "On one device.", Better.HIGHER, headline=True)
+    rate = Figure(
+        "images_per_second", "Throughput", "images/s", "The rate of one device.", Better.HIGHER, headline=True
+    )
     plan.figure(rate, lambda step: f"1000*batch/{step}", time)
 
 
@@ -71,7 +73,7 @@ CNN = Builder(
     "Convolutional network",
     (
         Option(MODEL, "A preset, or a .toml file that lists the layers.", "resnet-50", label="Model"),
-        batch("Images."),
+        batch("How many images are processed together."),
         Option(
             "image",
             "The side of the square input, in pixels.",

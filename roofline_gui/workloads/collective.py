@@ -22,10 +22,16 @@ COLLECTIVE = Builder(
     "collective",
     "Collective",
     (
-        Option("op", "The operation.", OPERATIONS[0], choices=OPERATIONS, label="Operation"),
+        Option(
+            "op",
+            "Which collective operation the devices carry out.",
+            OPERATIONS[0],
+            choices=OPERATIONS,
+            label="Operation",
+        ),
         Option(
             "bytes",
-            "The whole buffer, in bytes.",
+            "The size of the whole buffer, in bytes.",
             1e9,
             (1e3, 1e10),
             whole=False,
@@ -33,10 +39,10 @@ COLLECTIVE = Builder(
             label="Buffer size",
             knob=True,
         ),
-        Option("devices", "Devices that take part.", 8, (1, 1024), label="Devices", knob=True),
+        Option("devices", "How many devices take part.", 8, (1, 1024), label="Devices", knob=True),
         Option(
             "stride",
-            "The distance between their ranks: 1 for neighbours, 8 for one in each node of 8.",
+            "How far apart their ranks are: 1 for neighbours, 8 for one device in each node of 8.",
             1,
             (1, 64),
             label="Rank stride",

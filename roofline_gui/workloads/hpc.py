@@ -41,19 +41,21 @@ def _write_stream(plan: Plan) -> None:
 
 
 def _write_stencil(plan: Plan) -> None:
-    plan.define("points", "2*dimensions*radius+1", "In the star-shaped stencil.")
+    plan.define("points", "2*dimensions*radius+1", "Points in the star-shaped stencil.")
     plan.define("updates", "side^dimensions", "Grid points in one sweep.")
     note = (
         "One Jacobi sweep with a constant coefficient for each point. Neighbours come from cache, "
         "so each value is read once and written once."
     )
     work = Work("{points}-point stencil", "(2*points-1)*updates", f"{_accesses(2)}*updates*value_bits", note)
-    rate = Figure("updates_per_second", "Updates", "per second", "Of grid points.", Better.HIGHER, headline=True)
+    rate = Figure(
+        "updates_per_second", "Updates", "per second", "Grid points updated in a second.", Better.HIGHER, headline=True
+    )
     plan.figure(rate, lambda time: f"1000*updates/{time}", _row(plan, work))
 
 
 def _write_spmv(plan: Plan) -> None:
-    plan.define("nonzeros", "matrix_rows*row_nonzeros", "In the whole matrix.")
+    plan.define("nonzeros", "matrix_rows*row_nonzeros", "Nonzeros in the whole matrix.")
     moved = f"nonzeros*(value_bits+index_bits)+(matrix_rows+1)*index_bits+{_accesses(2)}*matrix_rows*value_bits"
     note = "y = A·x for a square matrix in CSR. x is read once, which takes perfect caching; y is written once."
     _row(plan, Work("SpMV", "2*nonzeros", moved, note))
@@ -76,8 +78,8 @@ STENCIL = Builder(
     "Stencil",
     (
         Option("side", "Grid points along each dimension.", 512, (16, 4096), label="Grid size", knob=True),
-        Option("dimensions", "Of the grid.", 3, (1, 3), maximum=6, label="Dimensions", knob=True),
-        Option("radius", "Neighbours in each direction.", 1, (1, 8), label="Radius", knob=True),
+        Option("dimensions", "How many dimensions the grid has.", 3, (1, 3), maximum=6, label="Dimensions", knob=True),
+        Option("radius", "How many neighbours a point reads in each direction.", 1, (1, 8), label="Radius", knob=True),
         _BITS,
         _WRITE_ALLOCATE,
     ),
@@ -89,7 +91,14 @@ SPMV = Builder(
     "spmv",
     "Sparse matrix-vector product",
     (
-        Option("matrix_rows", "Rows, and columns, of the matrix.", 1e7, (1e4, 1e9), label="Matrix rows", knob=True),
+        Option(
+            "matrix_rows",
+            "Rows of the matrix, which has as many columns.",
+            1e7,
+            (1e4, 1e9),
+            label="Matrix rows",
+            knob=True,
+        ),
         Option(
             "row_nonzeros",
             "Nonzeros in a row, on average.",

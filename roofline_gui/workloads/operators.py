@@ -51,7 +51,7 @@ def _write_gemm(plan: Plan) -> None:
         "Tile efficiency",
         "100*batch*m*n/(tiles*tile_m*tile_n)",
         "%",
-        "The part of the tiles that the output fills. The best-case time does not include this loss.",
+        "How full the tiles are. The time at best does not include this loss.",
         better=Better.HIGHER,
         headline=True,
     )
@@ -60,7 +60,7 @@ def _write_gemm(plan: Plan) -> None:
         "Waves",
         'IF(machine_units>0,ROUNDUP(tiles/machine_units,0),"")',
         None,
-        "With one tile at a time on each SM. Blank where the machine has no SM count.",
+        "Rounds of tiles, with one tile on each SM. Blank if the machine gives no SM count.",
         ["machine_units"],
     )
     plan.fact(
@@ -68,7 +68,7 @@ def _write_gemm(plan: Plan) -> None:
         "Wave efficiency",
         f"100*tiles/({waves}*machine_units)",
         "%",
-        "The part of the waves that tiles fill: the last leaves SMs idle. Not in the best-case time either.",
+        "How busy the SMs are, as the last wave leaves some idle. The time at best leaves this out.",
         [waves],
         better=Better.HIGHER,
         headline=True,
@@ -89,14 +89,23 @@ GEMM = Builder(
             lever=levers.BATCH,
         ),
         Option("n", "Columns of the weights and the output.", 4096, _SIDE, label="Columns (n)", knob=True),
-        Option("k", "The inner dimension.", 4096, _SIDE, label="Inner size (k)", knob=True),
+        Option(
+            "k", "Columns of the activations, and rows of the weights.", 4096, _SIDE, label="Inner size (k)", knob=True
+        ),
         batch("Independent products in one launch, each with its own operands."),
         ACT_BITS,
         WEIGHT_BITS,
         Option(
             "tile_m", "Rows in the tile that one SM works on.", 256, (16, 256), label="Tile rows", lever=levers.LARGER
         ),
-        Option("tile_n", "Columns in that tile.", 128, (16, 256), label="Tile columns", lever=levers.LARGER),
+        Option(
+            "tile_n",
+            "Columns in the tile that one SM works on.",
+            128,
+            (16, 256),
+            label="Tile columns",
+            lever=levers.LARGER,
+        ),
     ),
     lambda _: "GEMM",
     _write_gemm,
@@ -115,7 +124,7 @@ def convolution(name: str, inputs: str, outputs: str, weights: str, positions: s
 def _write_conv(plan: Plan) -> None:
     for side in ("height", "width"):
         plan.define(f"out_{side}", f"INT(({side}+2*padding-filter_{side})/stride)+1", f"The output's {side}.")
-    plan.define("weights", "out_channels*in_channels/groups*filter_height*filter_width", "In all the filters.")
+    plan.define("weights", "out_channels*in_channels/groups*filter_height*filter_width", "Weights in all the filters.")
     plan.refuse(
         "MOD(in_channels,groups)+MOD(out_channels,groups)>0",
         "groups = {groups} does not divide both {in_channels} and {out_channels} channels.",
@@ -139,14 +148,14 @@ CONV = Builder(
     "conv",
     "2-D convolution",
     (
-        batch("Images."),
+        batch("How many images are processed together."),
         Option("in_channels", "Channels of the input.", 64, (1, 2048), label="Input channels", knob=True),
         Option("out_channels", "Channels of the output.", 64, (1, 2048), label="Output channels", knob=True),
         Option("height", "The input's height.", 56, (1, 1024), label="Input height", knob=True),
         Option("width", "The input's width.", "=height", (1, 1024), label="Input width"),
         Option("filter_height", "The filter's height.", 3, (1, 11), label="Filter height", knob=True),
         Option("filter_width", "The filter's width.", "=filter_height", (1, 11), label="Filter width"),
-        Option("stride", "The filter's step.", 1, (1, 4), label="Stride"),
+        Option("stride", "How far the filter moves at each step.", 1, (1, 4), label="Stride"),
         Option(
             "padding", "Zeros added on every side.", "=INT(filter_height/2)", (0, 5), zero_allowed=True, label="Padding"
         ),
@@ -197,9 +206,15 @@ ELEMENTWISE = Builder(
     "elementwise",
     "Elementwise, softmax, norm, pooling",
     (
-        Option("op", "The operator.", "add", choices=(*_ELEMENTWISE, "pool"), label="Operator"),
+        Option(
+            "op",
+            "The operation that is applied to each element.",
+            "add",
+            choices=(*_ELEMENTWISE, "pool"),
+            label="Operator",
+        ),
         Option("elements", "Elements in one input tensor.", 2**24, (1024, 2**30), label="Elements", knob=True),
-        batch("Such tensors in one launch."),
+        batch("How many such tensors one launch handles."),
         Option(
             "window",
             "The side of the pooling window.",
@@ -210,7 +225,7 @@ ELEMENTWISE = Builder(
         ),
         Option(
             "stride",
-            "The window's step.",
+            "How far the pooling window moves at each step.",
             "=window",
             (1, 7),
             when=lambda values: values["op"] == "pool",

@@ -125,7 +125,7 @@ _WIDTHS = {
 
 def bits(key: str, of: str, default: float | str | None = None, when: Callable[[Values], bool] | None = None) -> Option:
     """A width. With no `default`, that of the document's precision."""
-    help = f"Bits in each {of}. It changes bytes, never the peak."
+    help = f"Bits in each {of}. Fewer bits move less data; the peak follows Precision."
     start = default or (lambda values: PRECISION_BITS[values["precision"]])
     label, lever = _WIDTHS.get(key, (f"{of.capitalize()} size", levers.NARROWER))
     return Option(key, help, start, (2, 32), whole=False, maximum=128, when=when, label=f"{label} in bits", lever=lever)

@@ -270,12 +270,20 @@ class Plan:
         else:
             note = f"The sum of its rows at best. {whole}"
             apart = self.fact(f"{key}_serial", "With no overlap", serial, "ms", note, (), lower)
-            note = "At best, with all link traffic behind the rest."
+            note = "The time at best, with all link traffic hidden behind the other work."
             together = self.fact(
                 f"{key}_overlapped", "With full overlap", self._overlapped(), "ms", note, [apart], lower
             )
             mixed = f"{apart}-N(workload_overlap)*({apart}-{together})"
-            best = self.fact(key, figure.at_best, mixed, "ms", "At the overlap in B2.", [apart, "workload_time"], lower)
+            best = self.fact(
+                key,
+                figure.at_best,
+                mixed,
+                "ms",
+                "It uses the overlap that is set at the top of this sheet.",
+                [apart, "workload_time"],
+                lower,
+            )
         expected = f'IF({self._counted("kernel_expected_time")}<{self._counted()},"",{total_time(self.total, best)})'
         note = "From the machine's figures for each kind of kernel. Blank where it has none."
         return self._expected_time(figure._replace(note=note), expected, best, [best], None)
@@ -326,7 +334,9 @@ class Plan:
             Parameter(option.key, self.values[option.key], option.help, *(option.slider or (None, None)))
             for option in self._options
         ]
-        check = Parameter(CHECK, self._check(), "Whether these values go together. If not, the rows have no figures.")
+        check = Parameter(
+            CHECK, self._check(), "It says OK while these values go together. Otherwise the kernels get no results."
+        )
         warnings = Formula(f'=IF({_VALID},TRIM({"&".join(self._warnings)}),"")') if self._warnings else None
         # These have no unit or note, which leaves their sentences room on the sheet.
         head = [

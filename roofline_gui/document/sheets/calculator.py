@@ -138,19 +138,21 @@ def _results(rows: dict[str, int], measured_here: bool) -> dict[str, Entry]:
     ridge = f"{_COMPUTE_ROOF}/(B3*{_SUSTAINED_BANDWIDTH})"
     attainable = checked(f"IF(N({_LATENCY})>0,MIN({roofs},B4/{_LATENCY}*1000),{roofs})")
     return {
-        "ridge": _result("Ridge point", FLOP_B, "The intensity from which compute binds.", checked(ridge)),
-        "intensity": _result("Operational intensity", FLOP_B, "Work over data moved.", checked("B4/B5")),
-        "attainable": _result("Attainable", TFLOP_S, "The lowest roof at this intensity.", attainable, strong=True),
+        "ridge": _result("Ridge point", FLOP_B, "Above this intensity, compute is the limit.", checked(ridge)),
+        "intensity": _result("Operational intensity", FLOP_B, "Work divided by data moved.", checked("B4/B5")),
+        "attainable": _result("Attainable", TFLOP_S, "The top speed at this intensity.", attainable, strong=True),
         "share_of_peak": _result(
-            "Share of peak", PERCENT, "Attainable over peak.", checked(f"{_ATTAINABLE}/({_COMPUTE_ROOF})")
+            "Share of peak", PERCENT, "Attainable divided by peak.", checked(f"{_ATTAINABLE}/({_COMPUTE_ROOF})")
         ),
-        "verdict": _result("Bottleneck", None, "Whose roof is lowest.", checked(_verdict(rows)), strong=True),
-        "time": _result("Best-case time", MS, "A ceiling on speed, not a prediction.", checked(f"B4/{_ATTAINABLE}")),
-        "achieved": _result("Achieved", TFLOP_S, "Work over the measured time.", measured("B4/B6")),
+        "verdict": _result("Bottleneck", None, "The part that limits the speed.", checked(_verdict(rows)), strong=True),
+        "time": _result(
+            "Best-case time", MS, "The time at best. A real run takes longer.", checked(f"B4/{_ATTAINABLE}")
+        ),
+        "achieved": _result("Achieved", TFLOP_S, "Work divided by the measured time.", measured("B4/B6")),
         "share_of_roof": _result(
             "Share of roof",
             PERCENT,
-            "Best-case over measured time. Blank where the measurement is another machine's.",
+            "How close the measured speed is to this machine's roof.",
             measured(f"{_B['time']}/B6") if measured_here else '""',
         ),
         "check": _result("Input check", None, "Whether the inputs allow a result.", _check(rows)),
@@ -176,7 +178,10 @@ def _form(own_roles: tuple[str, ...], measured_here: bool, with_expected: bool) 
         Spec(Use.INPUT, "Kernel work", GFLOP, help="A multiply-add is two FLOPs.", required=True, positive=True),
         None,
     )
-    lines[BYTES[0]] = Spec(Use.INPUT, "Data moved", GB, help="To and from memory.", required=True, positive=True), None
+    lines[BYTES[0]] = (
+        Spec(Use.INPUT, "Data moved", GB, help="Read from and written to memory.", required=True, positive=True),
+        None,
+    )
     lines[MEASURED[0]] = Spec(Use.INPUT, "Measured time", MS, help="Optional."), None
     lines |= {row: (figure_spec(key), None) for key, row in _DERATING_ROWS.items()}
     for row, (spec, cell) in lines.items():
@@ -188,11 +193,11 @@ def _form(own_roles: tuple[str, ...], measured_here: bool, with_expected: bool) 
         roof, usable = f"B{n}*{_SUSTAINED_BANDWIDTH}/1000", f'IF({_CHECK}="OK",IFERROR(N(B{n}),0),0)>0'
         form[row, 2] = Spec(Use.INPUT, f"{title} data moved", GB, help="Optional."), None
         ridge = _result(
-            f"{title} ridge", FLOP_B, "Peak over this bandwidth.", f'IF({usable},{_COMPUTE_ROOF}/({roof}),"")'
+            f"{title} ridge", FLOP_B, "Peak divided by this bandwidth.", f'IF({usable},{_COMPUTE_ROOF}/({roof}),"")'
         )
         ceiling = f'IF({usable},IF(N(C{n})>0,B4/C{n}*{roof},""),"")'
         for column, (spec, cell) in enumerate(
-            [ridge, _result(f"{title} ceiling", TFLOP_S, "What this tier allows.", ceiling)], 3
+            [ridge, _result(f"{title} ceiling", TFLOP_S, "The top speed that this tier allows.", ceiling)], 3
         ):
             form[row, column] = replace(spec, style=Style.SIGNIFICANT), cell
     return form

@@ -42,14 +42,14 @@ INPUTS = {
         "Overlap",
         PERCENT,
         Style.PERCENT,
-        "How far link traffic runs alongside the rest: 0% unless set.",
+        "How much link traffic is hidden behind other work. Blank is 0%.",
         maximum=1.0,
     ),
     "devices": Spec(
         Use.INPUT,
         "Devices",
         NUMBER,
-        help="For energy and cost: 1 unless set. Workloads on fewer count their own.",
+        help="Devices to charge for energy and cost. A built workload counts its own.",
         positive=True,
     ),
 }
@@ -155,14 +155,14 @@ EXPECTED_TOTALS = (
     _end_of_range(0, "workload_expected_low", "Likely from", "The range comes from the errors on Machines."),
     _end_of_range(1, "workload_expected_high", "Likely up to", "About four runs in five should lie in it."),
     _expected_part("compute", "These four add up to the expected time."),
-    _expected_part("memory", "With the caches."),
-    _expected_part("links", "As far as they are waited for."),
+    _expected_part("memory", "Time spent on memory and the caches."),
+    _expected_part("links", "Time spent waiting for the links."),
     _expected_part("launch", "The fixed cost of starting kernels."),
 )
 TOTALS = (
     Total(
         "workload_time",
-        _result("Workload time at best", MS, "At the overlap above.", strong=True),
+        _result("Workload time at best", MS, "It uses the overlap that is set above.", strong=True),
         lambda totals: totals.time,
         _workload_time,
     ),
@@ -180,25 +180,25 @@ TOTALS = (
     ),
     Total(
         "workload_measured",
-        _result("Measured time", MS, "Of every valid row that has one."),
+        _result("Measured time", MS, "The sum over all kernels that have a measured time."),
         lambda totals: totals.measured_time,
         _sum("total_measured", counted="total_measured"),
     ),
     Total(
         "workload_flops",
-        _result("Work", GFLOP, "On one device, or along a pipeline."),
+        _result("Work", GFLOP, "The total on one device, or along one pipeline."),
         lambda totals: totals.flops,
         _sum("total_flops"),
     ),
     Total(
         "workload_bytes",
-        _result("Memory traffic", GB, "On one device, or along a pipeline."),
+        _result("Memory traffic", GB, "The total on one device, or along one pipeline."),
         lambda totals: totals.bytes[MEMORY],
         _sum("total_bytes"),
     ),
     Total(
         "workload_left_out",
-        Spec(Use.RESULT, "Rows left out", NUMBER, help="They have no best-case time."),
+        Spec(Use.RESULT, "Rows left out", NUMBER, help="Rows that have no time, and are missing from the totals."),
         lambda totals: totals.left_out,
         lambda kernels: f'COUNTIF({_column(kernels, "given")},"?*")-1-COUNT({_column(kernels, "total_time")})',
     ),
@@ -210,7 +210,7 @@ TOTALS = (
     ),
     Total(
         "workload_cost",
-        _result("Cost", NUMBER, "At the price per hour on Machines."),
+        _result("Cost", NUMBER, "One run at best, at the price per hour on Machines."),
         lambda totals: totals.cost,
         _charged("machine_price", "3600000"),
     ),

@@ -140,7 +140,9 @@ def _dots(found: dict[str, _Line], machine: Machine, report: Report) -> list[Row
             )
     labels, dots = found["labels"].words if "labels" in found else [], len(first.words)
     if labels and len(labels) != dots:
-        report.assumed.append(f"{counted(len(labels), 'label')} for {counted(dots, 'dot')} are given out in order.")
+        report.assumed.append(
+            f"The file has {counted(len(labels), 'label')} for {counted(dots, 'dot')}, matched in order."
+        )
     values = {key: line.numbers() for key, line in columns.items()}
     values["performance"] = [rate * 1e9 for rate in values.get("performance", [math.nan] * dots)]
     names = [*labels, *(f"Kernel {number + 1}" for number in range(len(labels), dots))]

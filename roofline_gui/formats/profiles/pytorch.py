@@ -78,7 +78,7 @@ def read(path: Path, options: ReadOptions) -> Imported:
             "theirs, as when they run on the CPU or are captured in a CUDA graph."
         )
     device = chosen_device(_devices(properties, timeline), report)
-    unnamed = "GPU" if timeline.kernels else "processor; `roofline measure` finds this computer's roofs"
+    unnamed = "GPU" if timeline.kernels else "processor. If it was this computer's, measure its roofs"
     return measured_on(rows, report, device, f"The trace does not name its {unnamed}.")
 
 
@@ -145,7 +145,7 @@ def _report(timeline: Timeline, rows: list[dict[str, Any]], covered: float, tota
     if others := sum(row["group"] == _NOT_COUNTED for row in rows):
         coverage += f" The rest is in {counted(others, 'row')} with a time only, in the group '{_NOT_COUNTED}'."
     report.derived.append(coverage)
-    report.derived.append("FLOPs and bytes come from the shapes. The bytes are the least possible: each operand once.")
+    report.derived.append("Work and data were worked out from the shapes, as if each tensor moved only once.")
     if not timeline.kernels and timeline.launches:
         report.assumed.append(
             "The trace launches GPU kernels but has none of their times, so its times are only those of launching "

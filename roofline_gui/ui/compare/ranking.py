@@ -36,7 +36,7 @@ class RankingPanel(Panel[Ranking]):
             totals = baseline.totals
             likely = self.result.by_expected and totals.expected_time > 0
             time = format_quantity(totals.expected_time if likely else totals.time, Kind.TIME)
-            against = [f"Speed-ups are over {baseline.machine.name}, at {time}."] * baseline.eligible
+            against = [f"Speed-ups are compared with {baseline.machine.name}, at {time}."] * baseline.eligible
             self.notes.say(*against, *self.result.notes)
 
     def _enable(self) -> None:
@@ -46,4 +46,6 @@ class RankingPanel(Panel[Ranking]):
         if self.result:
             machines = [self.result.shown[row].machine for row in self.table.selected_rows().tolist()]
             if add_to_compare(self.session, machines):
-                self.session.message.emit(f"Scenarios has {counted(len(self.session.state.machines), 'machine')}.")
+                self.session.message.emit(
+                    f"The comparison now has {counted(len(self.session.state.machines), 'machine')}."
+                )

@@ -52,7 +52,7 @@ class SweepPanel(Panel[Sweep]):
         self._menu = QMenu(self.machines)
         self._menu.aboutToShow.connect(self._fill_menu)
         self.machines.setMenu(self._menu)
-        self.keep = button("Keep", "Save this sweep with the document, as changing any field does.", self._keep)
+        self.keep = button("Keep", "Save this sweep with the document. Changing any field saves it too.", self._keep)
         self.use = button("Apply value", "Put the selected row's value into the document.", self._apply)
         self.table = GridView("Sweep")
         self.table.selectionModel().selectionChanged.connect(self._point_selected)

@@ -56,7 +56,7 @@ class ImportDialog(QDialog):
         self.preview, self.notes = ColumnPreview(), QPlainTextEdit()
         self.notes.setReadOnly(True)
         self.notes.setTabChangesFocus(True)
-        self.notes.setAccessibleName("What will be assumed, derived and skipped")
+        self.notes.setAccessibleName("What will be assumed, worked out and left out")
         self.notes.setFixedHeight(5 * self.fontMetrics().lineSpacing() + 14)
         self.append = QRadioButton(f"&Add below the document's {counted(existing, 'kernel')}")
         self.replace = QRadioButton("Re&place them" if existing > 1 else "Re&place it")

@@ -2,6 +2,7 @@
 
 import html
 from dataclasses import asdict
+from itertools import accumulate
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTextBrowser, QVBoxLayout, QWidget
 
@@ -10,15 +11,22 @@ from roofline_gui.formats.imported import Report
 from roofline_gui.ui.messages import for_window
 
 _SHORT = 110
+_TITLES = {
+    "read": "What was read",
+    "assumed": "What was assumed",
+    "derived": "What was worked out",
+    "skipped": "What was left out",
+}
 
 
 def headline(what: str, report: Report) -> str:
-    """One line: what happened, and the only warning or how many there are."""
+    """What happened, then as many of the warnings as fit, and how many more are under Details."""
     warnings = [for_window(line) for line in report.warnings]
-    if len(warnings) == 1 and len(warnings[0]) <= _SHORT:
-        return f"{what} {warnings[0]}"
-    parts = [f"{len(lines)} {title}" for title, lines in asdict(report).items() if lines and title != "read"]
-    return f"{what} {counted(len(warnings), 'note')}: {', '.join(parts)}." if parts else what
+    said = [line for line, length in zip(warnings, accumulate(map(len, warnings)), strict=True) if length <= _SHORT]
+    if more := len(warnings) - len(said):
+        skipped = ", including what was left out" * bool(report.skipped)
+        said.append(f"Details has {counted(more, 'more note' if said else 'note')}{skipped}.")
+    return " ".join([what, *said])
 
 
 class ReportDialog(QDialog):
@@ -28,6 +36,7 @@ class ReportDialog(QDialog):
         self.text = QTextBrowser()
         self.text.setAccessibleName("Report")
         self.text.document().setIndentWidth(18)
+        self.text.document().setDocumentMargin(14)
         self.text.setHtml("".join(_section(title, lines) for title, lines in asdict(report).items() if lines))
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         buttons.rejected.connect(self.reject)
@@ -39,7 +48,7 @@ class ReportDialog(QDialog):
 
 def _section(title: str, lines: list[str]) -> str:
     items = "".join(f"<li style='white-space:pre-wrap'>{html.escape(for_window(line))}</li>" for line in lines)
-    return f"<h3>{title.title()}</h3><ul>{items}</ul>"
+    return f"<h3>{_TITLES[title]}</h3><ul>{items}</ul>"
 
 
 def show_report(parent: QWidget | None, name: str, report: Report) -> None:

@@ -110,7 +110,10 @@ def show_sources(session: Session, index: int) -> None:
     machine = _machine(session, index)
     dialog = QDialog(session.window)
     dialog.setWindowTitle("Where the figures come from")
-    rows = [(title, value, source or "Typed, or given no source.") for title, value, source in figure_rows(machine)]
+    rows = [
+        (title, value, source or "This figure was typed in, or has no source.")
+        for title, value, source in figure_rows(machine)
+    ]
     table = text_table("Figures", ("Figure", "Value", "Source"), rows, left=(0, 2))
     table.horizontalHeader().setSectionResizeMode(2, QHeaderView.ResizeMode.Stretch)
     buttons = QDialogButtonBox(_BUTTON.Close)
@@ -202,7 +205,7 @@ def save_as_preset(session: Session, index: int) -> None:
             session.message.emit(f"Saved {saved.name} under My presets, as {own_preset_path(saved.name)}")
         return saved is not None
 
-    text = "It will be under My presets in the picker, and on the command line." + _left_behind(session, index)
+    text = "It will be listed under My presets, for every document." + _left_behind(session, index)
     _form(session.window, "Save as my preset", text, {"&Name": name}, use)
 
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
+from roofline_gui.core.display import counted
 from roofline_gui.core.machine import EXAMPLE_MACHINE, MEMORY, Machine
 from roofline_gui.formats.machine_text import headline
 from roofline_gui.formats.presets import Presets, sustained_words, with_sustained_figures
@@ -79,7 +80,7 @@ class MachineList(QWidget):
         self.footer = plain_label(wrap=True)
         self._legend = "\n".join(["Dense peak and memory bandwidth. ~ marks an estimate.", *problems[:3]])
         if problems[3:]:
-            self._legend += f"\nAnd {len(problems) - 3} more: 'roofline machines' names them all."
+            self._legend += f"\n{counted(len(problems) - 3, 'more preset')} could not be read either."
         self.rows = self._filled(choices)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)

@@ -66,7 +66,11 @@ def _choose(session: Session, name: str, suffix: str) -> Path | None:
         except RooflineError as error:
             show_error(session.window, f"{error} Choose another name.")
             continue
-        if is_whole or not os.path.exists(path) or ask(session.window, f"{path.name} exists.", ["Replace it"]) == 0:
+        if (
+            is_whole
+            or not os.path.exists(path)
+            or ask(session.window, f"{path.name} already exists.", ["Replace it"]) == 0
+        ):
             return path
     return None
 

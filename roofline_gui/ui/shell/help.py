@@ -64,7 +64,7 @@ def show_columns(parent: QWidget | None) -> None:
         "Steps of the calculation": [(column.spec.heading, column.help) for column in results if column.working],
     }
     introduction = (
-        "A time “at best” is one that the machine cannot beat. An “expected” time is an estimate of a real run. "
+        "A time “at best” has every kernel at its roof. An “expected” time is an estimate of a real run. "
         "Figures are for one launch on one device, unless they say otherwise."
     )
     _show(parent, "What the Columns Mean", introduction, sections)

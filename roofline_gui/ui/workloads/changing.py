@@ -53,7 +53,7 @@ class WorkloadChanger(WorkloadDialog):
     def _show_edits(self, replaced: Replaced) -> None:
         fates = {
             "Lost": replaced.lost,
-            "Loses what it reads": replaced.broken,
+            "Stops working: it reads a cell that goes": replaced.broken,
             "Kept as you left it": replaced.kept,
             "Unused, but kept for your formulas": replaced.needed,
         }

@@ -72,7 +72,7 @@ def insert_workload(session: Session) -> None:
         session.revealing.emit(first)
         # With no row selected, the verdict is about the whole workload.
         session.select(session.selected[:0])
-        session.message.emit("Inserted. Its sliders are on Parameters, and its totals on Summary.")
+        session.message.emit("The workload was inserted. Turn the knobs above the sheet to change it.")
 
 
 def change(session: Session, index: int) -> None:
@@ -93,7 +93,10 @@ def change(session: Session, index: int) -> None:
 def remove(session: Session, index: int) -> None:
     """It asks first only where something of the user's own would go too."""
     title, removed = title_of(session.state, session.state.workloads[index]), remove_workload(session.state, index)
-    losses = {"These edits of yours go with it:": removed.lost, "These formulas lose what they read:": removed.broken}
+    losses = {
+        "Removing it also removes these edits of yours:": removed.lost,
+        "These formulas read its cells, and would stop working:": removed.broken,
+    }
     paragraphs = [f"{heading}\n{_lines(cells)}" for heading, cells in losses.items() if cells]
     if paragraphs and ask(session.window, "\n\n".join([f"Remove {title}?", *paragraphs]), ["Remove"]) is None:
         return

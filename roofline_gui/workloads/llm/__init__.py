@@ -29,9 +29,13 @@ _ADAM_FLOPS = 12
 
 def _define_schedule(plan: Plan, model: Transformer, phase: str) -> None:
     plan.devices, plan.trades, plan.phase = "devices", levers.PARALLEL_TRADES, phase
-    plan.define("devices", "tp*pp*dp", "Ranks are placed tp first, then pp, then dp.")
+    plan.define(
+        "devices", "tp*pp*dp", "All the devices in use. Neighbours are filled by tp first, then by pp, then by dp."
+    )
     plan.define("replica_batch", "ROUNDUP(batch/dp,0)", "Sequences on the busiest replica.")
-    plan.define("microbatches", "ROUNDUP(replica_batch/microbatch,0)", "In one step, on one replica.")
+    plan.define(
+        "microbatches", "ROUNDUP(replica_batch/microbatch,0)", "How many microbatches one replica runs in a step."
+    )
     plan.define("sequences", "replica_batch/microbatches", "In one launch, on average.")
     plan.define("tokens", "sequences" if phase == "decode" else "sequences*context", "In one launch.")
     plan.define("stage_layers", "ROUNDUP(layers/pp,0)", "Layers in the largest pipeline stage.")
@@ -178,20 +182,20 @@ LLM = Builder(
     "llm",
     "Language model",
     (
-        Option(MODEL, "A preset, or a Hugging Face config.json.", "llama-3.1-8b", label="Model"),
+        Option(MODEL, "Choose a preset, or open a Hugging Face config.json.", "llama-3.1-8b", label="Model"),
         Option(
             "phase",
-            "A step is one new token, a whole prompt, a prompt and its output, or one update of the weights.",
+            "Decode makes one token, prefill reads a prompt, request does both, and train updates the weights.",
             "decode",
             choices=("decode", "prefill", "request", "train"),
             label="Phase",
         ),
         KERNEL,
-        batch("Sequences, over all devices."),
+        batch("Sequences that run at the same time, on all devices together."),
         context("Tokens in each prompt, or in each training sequence."),
         Option(
             "output",
-            "Tokens generated. Decode is the mean step over them.",
+            "Tokens generated for each sequence. Decode shows the average step.",
             _usual_output,
             (1, 16384),
             when=_serves,
@@ -203,27 +207,41 @@ LLM = Builder(
         PRECISION,
         Option(
             "tp",
-            "Tensor parallelism: devices that share each layer.",
+            "How many devices split each layer between them.",
             1,
             (1, 64),
             label="Tensor parallel",
             knob=True,
             lever=levers.TENSOR_PARALLEL,
         ),
-        Option("pp", "Pipeline parallelism: stages.", 1, (1, 32), label="Pipeline stages", knob=True),
+        Option(
+            "pp",
+            "How many stages the layers are divided into, each on its own devices.",
+            1,
+            (1, 32),
+            label="Pipeline stages",
+            knob=True,
+        ),
         Option(
             "ep",
-            "Expert parallelism: of the dp × tp devices, those that share out the experts.",
+            "How many of the dp × tp devices divide the experts between them.",
             1,
             (1, 64),
             when=_has_experts,
             label="Expert parallel",
             knob=True,
         ),
-        Option("dp", "Data parallelism: replicas.", _fewest_replicas, (1, 256), label="Replicas", knob=True),
+        Option(
+            "dp",
+            "How many copies of the model share the batch (data parallelism).",
+            _fewest_replicas,
+            (1, 256),
+            label="Replicas",
+            knob=True,
+        ),
         Option(
             "node_devices",
-            "Devices in a scale-up domain. A token goes to each other one only once.",
+            "Devices that the fast link joins. A token is sent to each other node only once.",
             lambda values: values.get("domain", 8),
             (1, 72),
             when=_has_experts,
@@ -241,7 +259,7 @@ LLM = Builder(
         ),
         Option(
             "microbatch",
-            "The most sequences in one launch.",
+            "The most sequences that one kernel handles at a time.",
             lambda values: 1 if _trains(values) else _MICROBATCH[values["phase"]],
             (1, 64),
             label="Microbatch",
@@ -249,7 +267,7 @@ LLM = Builder(
         ),
         Option(
             "recompute",
-            "What the backward pass works out again: none, selective (attention's scores) or full.",
+            "What the backward pass recomputes to save memory. Selective means attention's scores.",
             "none",
             choices=("none", "selective", "full"),
             live=True,
@@ -294,24 +312,24 @@ LLM = Builder(
         ),
         Option(
             "measured_step",
-            "A measured step time in ms, for the achieved MFU.",
+            "A step time that you measured, in ms. It gives the achieved MFU.",
             None,
             whole=False,
             unit=MS,
             label="Measured step time",
         ),
-        _size("layers", "Layers", "Transformer layers."),
-        _size("hidden", "Hidden size", "The model's width."),
-        _size("heads", "Heads", "Query heads."),
+        _size("layers", "Layers", "The number of transformer layers."),
+        _size("hidden", "Hidden size", "The width of the model: elements for each token."),
+        _size("heads", "Heads", "The number of query heads."),
         Option(
             "kv_heads",
-            "Key and value heads.",
+            "The number of key and value heads.",
             _kv_heads,
             when=lambda values: not values[MODEL].kv_rank,
             label="KV heads",
             of_model=True,
         ),
-        Option("head_dim", "The size of a head.", _head_dim, label="Head size", of_model=True),
+        Option("head_dim", "The number of elements in each head.", _head_dim, label="Head size", of_model=True),
         _size("ffn", "MLP size", "The width of the MLP."),
         _size("vocab", "Vocabulary", "Tokens in the vocabulary."),
     ),

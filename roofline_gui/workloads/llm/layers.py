@@ -9,7 +9,7 @@ from roofline_gui.workloads.operators import ACTIVATION_FLOPS, elementwise
 from roofline_gui.workloads.plan import Plan, Work, times
 from roofline_gui.workloads.shapes import Transformer
 
-_ONCE = "Weights, input and output once each."
+_ONCE = "The weights and the input are read once, and the output is written once."
 
 
 class Step(NamedTuple):
@@ -91,7 +91,7 @@ def _steps(model: Transformer, phase: str, fused: bool) -> Iterator[Step]:
         yield from _mlp(model, "", "ffn/tp", dense_layers(model))
     if model.experts:
         yield _linear("router", "hidden", "experts", "expert_layers")
-        note = "Only the experts that even routing hits are read. Skewed routing reads fewer, so this is no bound."
+        note = "Only experts that get a token are read. Uneven routing reads fewer, and can be faster than this."
         routed = _mlp(model, "expert ", "expert_ffn/expert_tp", "expert_layers", note, "routed", "experts_hit")
         # Engines run a layer's routed experts in one call, and they are timed as one.
         yield from (step.with_work(kind="experts", fused=index > 0) for index, step in enumerate(routed))

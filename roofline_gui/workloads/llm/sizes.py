@@ -10,7 +10,11 @@ def define_sizes(plan: Plan, model: Transformer, phase: str) -> None:
     if model.kv_rank:
         _define_latent(plan, model)
     else:
-        plan.define("local_kv_heads", "kv_heads/MIN(tp,kv_heads)", "KV heads on one device. None is ever split.")
+        plan.define(
+            "local_kv_heads",
+            "kv_heads/MIN(tp,kv_heads)",
+            "KV heads on one device. A head is never split between devices.",
+        )
     _define_reach(plan, model, phase)
     if model.experts:
         _define_experts(plan, model)
@@ -19,7 +23,9 @@ def define_sizes(plan: Plan, model: Transformer, phase: str) -> None:
         own = "local_expert_params*(ep_replicas-1)" if model.experts else ""
         sharded = f"(local_params+{own})/dp" if own else "local_params/dp"
         plan.define(
-            "updated_params", f'IF(shard_optimizer="yes",{sharded},local_params)', "Whose state one device holds."
+            "updated_params",
+            f'IF(shard_optimizer="yes",{sharded},local_params)',
+            "Parameters whose optimiser state one device holds.",
         )
         plan.define("forward_runs", 'IF(recompute="full",2,1)', "How often a layer's forward pass runs.")
 
@@ -84,7 +90,7 @@ def _define_reach(plan: Plan, model: Transformer, phase: str) -> None:
 
 def _define_experts(plan: Plan, model: Transformer) -> None:
     plan.define("experts", model.experts, "Routed experts in a layer.")
-    plan.define("active_experts", model.active_experts, "Those that each token goes to.")
+    plan.define("active_experts", model.active_experts, "Experts that each token goes to.")
     plan.define("expert_ffn", model.expert_ffn, "The width of one expert.")
     if model.shared_ffn:
         plan.define("shared_ffn", model.shared_ffn, "The width of the shared experts, which every token goes to.")
@@ -142,7 +148,7 @@ def _define_parameters(plan: Plan, model: Transformer) -> None:
     }
     small = [times(str(model.norms), norm), *(size for name, size in vectors.items() if name in model.vectors)]
     small += [name for name in ("q_rank", "kv_rank") if getattr(model, name)]
-    plan.define("vector_params", "+".join(small), "Norms and attention's biases in one layer.")
+    plan.define("vector_params", "+".join(small), "Parameters of the norms and attention's biases in one layer.")
 
     split, whole = [], []
     if model.ffn:
@@ -151,22 +157,28 @@ def _define_parameters(plan: Plan, model: Transformer) -> None:
         split.append(times("expert_layers", _mlp(model, "shared_ffn")))
     if model.experts:
         whole.append(times("expert_layers*experts", "hidden+1" if "router_bias" in model.vectors else "hidden"))
-        plan.define("expert_params", times("expert_layers*experts", _mlp(model, "expert_ffn")), "In routed experts.")
+        plan.define(
+            "expert_params",
+            times("expert_layers*experts", _mlp(model, "expert_ffn")),
+            "Parameters in the routed experts.",
+        )
 
     def layers(heads: str, kv_heads: str, share: str) -> str:
         attention = f"layers*({_attention_matrices(model, heads, kv_heads)}+vector_params)"
         return "+".join([attention, *(each + share for each in split), *whole])
 
     but = ", but for routed experts" if model.experts else ""
-    plan.define("layer_params", layers("heads", "kv_heads", ""), f"In all the layers{but}.")
+    plan.define("layer_params", layers("heads", "kv_heads", ""), f"Parameters in all the layers{but}.")
     tables = "vocab*hidden" if model.tied else "2*vocab*hidden"
     tables += f"+{model.positions}*hidden" if model.positions else ""
     head = "which is also the output head" if model.tied else "the output head"
-    plan.define("table_params", f"{tables}+{norm}", f"In the embedding, {head}, and the last norm.")
+    plan.define("table_params", f"{tables}+{norm}", f"Parameters in the embedding, {head}, and the last norm.")
     local = f"({layers('local_heads', 'local_kv_heads', '/tp')})*stage_layers/layers"
     local += "+IF(pp=1,table_params,vocab*hidden)/tp"
     if model.experts:
         share = "expert_params/(ep*expert_tp)*stage_layers/layers"
-        plan.define("local_expert_params", share, "In the routed experts of the fullest device.")
+        plan.define("local_expert_params", share, "Parameters in the routed experts of the fullest device.")
         local += "+local_expert_params"
-    plan.define("local_params", local, "On the fullest device: one with the largest stage and an embedding table.")
+    plan.define(
+        "local_params", local, "Parameters on the fullest device, which has the largest stage and an embedding table."
+    )

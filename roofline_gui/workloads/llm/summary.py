@@ -12,25 +12,37 @@ _PEAK = "Calculator!$B$2"
 def write_summary(plan: Plan, model: Transformer, phase: str) -> None:
     total = "layer_params+table_params" + ("+expert_params" if model.experts else "")
     used = "layer_params" + ("+expert_params*active_experts/experts" if model.experts else "")
-    parameters = plan.fact("parameters", "Parameters", total, None, "Of the language model.")
-    plan.fact("active_parameters", "Active parameters", f"{used}+table_params", None, "For one token, with embeddings.")
-    plan.fact("weight_bytes", "Weights", f"{parameters}*weight_bits/8", "B", "One copy of the whole model.")
+    parameters = plan.fact("parameters", "Parameters", total, None, "All the parameters of the language model.")
+    plan.fact(
+        "active_parameters",
+        "Active parameters",
+        f"{used}+table_params",
+        None,
+        "The parameters that one token uses, embeddings included.",
+    )
+    plan.fact("weight_bytes", "Weights", f"{parameters}*weight_bits/8", "B", "The size of one copy of the whole model.")
     _write_memory(plan, model, phase)
     _write_speed(plan, model, phase, used)
 
 
 def _write_memory(plan: Plan, model: Transformer, phase: str) -> None:
     if phase == "train":
-        plan.fact("kv_bytes", "KV cache", "0", "B", "Training keeps none.")
+        plan.fact("kv_bytes", "KV cache", "0", "B", "Training keeps no KV cache.")
     else:
         width = "kv_rank+rope_dim" if model.kv_rank else "2*kv_heads*head_dim"
         slots = over_layers(model, "cached", "MIN(cached,window)")
         whole = times("batch", slots, width, "kv_bits/8")
-        plan.fact("kv_bytes", "KV cache", whole, "B", "One copy, for the whole batch at its last step.")
+        plan.fact("kv_bytes", "KV cache", whole, "B", "The size of one copy, for the whole batch at its last step.")
         per_token = times("layers", width, "kv_bits/8")
-        plan.fact("kv_bytes_per_token", "KV cache for one token", per_token, "B", "Until a window drops it.")
+        plan.fact(
+            "kv_bytes_per_token",
+            "KV cache for one token",
+            per_token,
+            "B",
+            "Each token adds this much, until a sliding window drops it.",
+        )
 
-    def part(key: str, label: str, bits: str, note: str = "On the fullest device.") -> str:
+    def part(key: str, label: str, bits: str, note: str = "What the fullest device holds.") -> str:
         return plan.fact(f"{key}_bytes_per_device", f"{label} per device", f"{term(bits)}/8/1E9", "GB", note)
 
     fixed = [part("weight", "Weights", "local_params*weight_bits")]
@@ -47,7 +59,7 @@ def _write_memory(plan: Plan, model: Transformer, phase: str) -> None:
         "Memory per device",
         "+".join([*fixed, growing]),
         "GB",
-        "Those together.",
+        "The sum of the parts above.",
         better=Better.LOWER,
         headline=True,
     )
@@ -56,7 +68,7 @@ def _write_memory(plan: Plan, model: Transformer, phase: str) -> None:
         "Usable memory",
         'IF(machine_capacity>0,machine_capacity*(1-reserve),"")',
         "GB",
-        "The capacity less the reserve. Blank where the machine states none.",
+        "The device's memory minus the reserve. Blank if the machine gives no capacity.",
         ["machine_capacity"],
     )
     plan.fact(
@@ -64,7 +76,7 @@ def _write_memory(plan: Plan, model: Transformer, phase: str) -> None:
         "Fits",
         f"{memory}<={usable}",
         None,
-        "In the usable memory.",
+        "Whether the memory per device is within the usable memory.",
         [usable],
         better=Better.HIGHER,
         headline=True,
@@ -88,7 +100,13 @@ def _write_memory(plan: Plan, model: Transformer, phase: str) -> None:
     else:
         most = f"dp*INT({room}*replica_batch)"
         plan.fact(
-            "max_batch", "Largest batch that fits", most, None, "Over all devices.", [usable], better=Better.HIGHER
+            "max_batch",
+            "Largest batch that fits",
+            most,
+            None,
+            "Counted over all devices together.",
+            [usable],
+            better=Better.HIGHER,
         )
 
 
@@ -126,8 +144,10 @@ def _flops(model: Transformer, phase: str, used_parameters: str, prefix: str = "
 
 
 def _write_waits(plan: Plan, phase: str, step: Lines) -> None:
-    first = Figure("time_to_first_token", "Time to first token", "ms", "For the whole batch.", headline=True)
-    later = Figure("time_per_token", "Time per token", "ms", "After the first, as each user sees it.", headline=True)
+    first = Figure("time_to_first_token", "Time to first token", "ms", "The time for the whole batch.", headline=True)
+    later = Figure(
+        "time_per_token", "Time per token", "ms", "How long a user waits for each token after the first.", headline=True
+    )
     if phase == "request":
         plan.part_time(first, "prefill", "1", step)
         plan.part_time(later, "decode", "output-1", step)
@@ -141,7 +161,7 @@ def _write_rates(plan: Plan, phase: str, step: Lines) -> Lines:
     total = Figure("tokens_per_second", "Throughput", "tokens/s", note, Better.HIGHER, headline=True)
     rate = plan.figure(total, lambda time: f"1000*{tokens}/{time}", step)
     each = "sequence" if phase == "train" else "user"
-    label, note = f"Rate per {each}", f"The throughput over the {each}s."
+    label, note = f"Rate per {each}", f"The throughput divided by the number of {each}s."
     if phase == "request":
         label, note = (
             "Rate per user{}, with prefill",
@@ -149,7 +169,7 @@ def _write_rates(plan: Plan, phase: str, step: Lines) -> Lines:
         )
     per_user = Figure("tokens_per_second_per_user", label, "tokens/s", note, Better.HIGHER, phase == "decode")
     plan.figure(per_user, lambda all_users: f"{all_users}/batch", rate)
-    note = "The throughput over the devices."
+    note = "The throughput divided by the number of devices."
     per_device = Figure("tokens_per_second_per_device", "Rate per device", "tokens/s", note, Better.HIGHER)
     plan.figure(per_device, lambda all_devices: f"{all_devices}/devices", rate)
     return rate
@@ -180,7 +200,7 @@ def _write_speed(plan: Plan, model: Transformer, phase: str, used_parameters: st
         "GFLOP",
         "Over all devices, without recomputation. Scores that the rows skip are not counted.",
     )
-    note = "Model FLOPs over what the devices' peak, before derating, gives in the whole step, waits included."
+    note = "Model FLOPs as a share of what the devices' full peak could do in the step, waits included."
     mfu = Figure("mfu", "MFU", "%", note, Better.HIGHER, headline=phase == "train")
     plan.figure(mfu, lambda time: f"100*{work}/({time}*devices*{_PEAK})", step, [_PEAK])
     plan.fact(
@@ -195,6 +215,6 @@ def _write_speed(plan: Plan, model: Transformer, phase: str, used_parameters: st
     note = "A rough estimate: all devices at rated power."
     energy = Figure("energy_per_million_tokens", "Energy per million tokens", "kJ", note)
     plan.figure(energy, lambda tokens: f"devices*machine_power/{tokens}*1000", rate, ["machine_power"])
-    note, generates = "At the price per hour on Machines.", phase in ("decode", "request")
+    note, generates = "It uses the price per hour on the Machines sheet.", phase in ("decode", "request")
     cost = Figure("cost_per_million_tokens", "Cost per million tokens", None, note, headline=generates)
     plan.figure(cost, lambda tokens: f"devices*machine_price/3600/{tokens}*1E6", rate, ["machine_price"])
