@@ -28,7 +28,7 @@ _CHAIN_LIMIT = 200
 
 _READS_RESULT = CellError(CIRCULAR, "Circular reference: this input depends on a result, which depends on the inputs.")
 _READS_MACHINE = CellError(
-    "#REF!", "Kernel inputs and parameters cannot read the machine, as they must suit any. Use a spare cell."
+    "#REF!", "Kernel inputs and parameters may not depend on the machine, since they must suit any. Use a spare cell."
 )
 
 

@@ -38,7 +38,7 @@ def test_it_says_when_no_value_does_and_whether_it_tried_them_all():
     few, many = (seek(state, "batch", "1", high) for high in ("20", "100000"))
     assert (few.value, many.value) == (None, None)
     assert (few.headline, few.notes) == ("No whole number for batch from 1 to 20 makes “attention” compute-bound.", ())
-    assert "could be missed" in many.notes[0]
+    assert "could miss" in many.notes[0]
 
 
 def test_a_target_out_of_reach_gives_the_nearest():

@@ -63,7 +63,7 @@ def test_a_what_if_follows_a_figure_that_is_typed_later():
     halved = 10 + (30**2 + 20**2) ** 0.5
     speedups = [outcome.expected_speedup for outcome in comparison.outcomes]
     assert speedups == approx([1, 60 / halved, float("nan")], nan_ok=True)
-    assert "No expected time until calibrated: Example accelerator." in comparison.notes
+    assert "There is no expected time for Example accelerator. Calibrating gives one." in comparison.notes
 
 
 @pytest.mark.parametrize("last", [3, 20])

@@ -95,7 +95,7 @@ def test_a_clear_table_opens_without_a_dialog_and_leaves_a_report(window):
     with in_dialog(lambda dialog: texts.append(dialog.text.toPlainText()), ReportDialog):
         click_notice(window, "Details")
     assert "as the work in MFLOP" in texts[0]
-    assert "Skipped\n" in texts[0]
+    assert "What was left out\n" in texts[0]
 
 
 def test_an_answer_is_remembered_for_the_same_headers_until_it_is_taken_back(window, tmp_path):

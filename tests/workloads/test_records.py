@@ -378,7 +378,7 @@ def test_a_released_workload_of_no_preset_is_advised_and_asks_for_its_model():
         change_workload(state, 0, {"phase": "prefill"}, load_model)
     changed = change_workload(state, 0, {"model": "llama-2-7b"}, load_model, keep_edits=False)
     assert changed.replaced.lost == ["ep = 2", "Work of q projection (Kernels!B4)"]
-    assert "Without the old model" in changed.remarks[0]
+    assert "The old model is unknown" in changed.remarks[0]
     fresh = built("llm", model="llama-2-7b", tp=2, dp=2, batch=8)
     assert evaluate(pick_machine(changed.state, fresh.machine)).facts() == fresh.facts()
     assert changed.state.workloads[0].name == "Llama-2-7B decode"
