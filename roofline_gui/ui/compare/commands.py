@@ -1,7 +1,11 @@
 """Changes to the scenarios, which the Compare sheet's buttons and the Tools menu both make."""
 
+from collections.abc import Callable
+from functools import partial
+
 from roofline_gui.analysis.scenarios import NoFp8Peak, WhatIf, add_what_if
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.ui.actions import Action
 from roofline_gui.ui.machines.updating import add_to_compare
 from roofline_gui.ui.messages import ask, show_error
 from roofline_gui.ui.session import Session
@@ -26,3 +30,15 @@ def make_what_if(session: Session, index: int, what_if: WhatIf, assume_fp8: bool
         show_error(session.window, str(error))
     else:
         session.apply(f"What if: {what_if.words}", lambda _: state)
+
+
+def what_if_actions(run: Callable[[WhatIf], None]) -> list[Action | None]:
+    titles = {
+        WhatIf.BANDWIDTH: "+50% &Bandwidth",
+        WhatIf.COMPUTE: "+50% &Compute",
+        WhatIf.FP8: "&FP8",
+        WhatIf.FP8_HALF_BYTES: "F&P8 with Half the Bytes",
+        WhatIf.HALF_BYTES: "&Half the Bytes",
+        WhatIf.LINKS: "Twice the &Link Speed",
+    }
+    return [Action(title, partial(run, what_if)) for what_if, title in titles.items()]

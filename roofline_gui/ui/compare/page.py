@@ -1,6 +1,5 @@
 """The Compare sheet. A tab's module is imported, and its widgets are made, when it is first shown."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +11,6 @@ from roofline_gui.ui.actions import Action
 from roofline_gui.ui.session import COMPARE, Session
 
 if TYPE_CHECKING:
-    from roofline_gui.analysis.scenarios import WhatIf
     from roofline_gui.ui.compare.panel import Panel
 
 SCENARIOS, RANKING, SENSITIVITY, SWEEP, GOAL_SEEK = TABS = (
@@ -83,20 +81,6 @@ class ComparePage(QTabWidget):
             self._session.set_overlay(Overlay())
 
 
-def what_if_actions(run: Callable[["WhatIf"], None]) -> list[Action | None]:
-    from roofline_gui.analysis.scenarios import WhatIf
-
-    titles = {
-        WhatIf.BANDWIDTH: "+50% &Bandwidth",
-        WhatIf.COMPUTE: "+50% &Compute",
-        WhatIf.FP8: "&FP8",
-        WhatIf.FP8_HALF_BYTES: "F&P8 with Half the Bytes",
-        WhatIf.HALF_BYTES: "&Half the Bytes",
-        WhatIf.LINKS: "Twice the &Link Speed",
-    }
-    return [Action(title, partial(run, what_if)) for what_if, title in titles.items()]
-
-
 def actions(session: Session, page: ComparePage) -> list[Action | None]:
     def add_machines() -> None:
         from roofline_gui.ui.compare.commands import add_presets
@@ -104,15 +88,19 @@ def actions(session: Session, page: ComparePage) -> list[Action | None]:
         page.open_tab(SCENARIOS)
         add_presets(session)
 
-    def add_what_if(what_if: "WhatIf") -> None:
-        from roofline_gui.ui.compare.commands import make_what_if
+    def what_ifs() -> list[Action | None]:
+        from roofline_gui.analysis.scenarios import WhatIf
+        from roofline_gui.ui.compare.commands import make_what_if, what_if_actions
 
-        page.open_tab(SCENARIOS)
-        make_what_if(session, session.state.active, what_if)
+        def run(what_if: WhatIf) -> None:
+            page.open_tab(SCENARIOS)
+            make_what_if(session, session.state.active, what_if)
+
+        return what_if_actions(run)
 
     return [
         Action("&Compare Machines…", add_machines),
-        Action("&What If", children=partial(what_if_actions, add_what_if)),
+        Action("&What If", children=what_ifs),
         Action("&Rank All Presets", partial(page.open_tab, RANKING)),
         None,
         Action("S&ensitivity", partial(page.open_tab, SENSITIVITY)),

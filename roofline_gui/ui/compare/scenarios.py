@@ -17,9 +17,8 @@ from roofline_gui.document.cells import entry_text
 from roofline_gui.document.edits import type_into
 from roofline_gui.formula.address import Address
 from roofline_gui.ui.actions import fill_menu
-from roofline_gui.ui.compare.commands import add_presets, make_what_if
+from roofline_gui.ui.compare.commands import add_presets, make_what_if, what_if_actions
 from roofline_gui.ui.compare.fields import KeyedComboBox
-from roofline_gui.ui.compare.page import what_if_actions
 from roofline_gui.ui.compare.panel import Panel, button, line_of
 from roofline_gui.ui.compare.table import EMPTY, GridView
 from roofline_gui.ui.messages import tooltip
