@@ -23,6 +23,7 @@ __all__ = [
     "head_json",
     "machine_from_json",
     "state_from_json",
+    "with_missing_kinds",
     "with_missing_records",
 ]
 
@@ -33,7 +34,7 @@ def state_from_json(data: Mapping[str, Any], report: Report | None = None, progr
     relayout = relayout_from_json(data, progress)
     state = state_checks.with_typed_text_counting(relayout.state(), report)
     report.assumed += relayout.notes()
-    return with_missing_records(state) if "workloads" not in data else state
+    return state if "workloads" in data else with_missing_kinds(with_missing_records(state), report)
 
 
 def with_missing_records(state: State) -> State:
@@ -43,3 +44,12 @@ def with_missing_records(state: State) -> State:
     from roofline_gui.formats.migration.workloads import with_workloads
 
     return with_workloads(state)
+
+
+def with_missing_kinds(state: State, report: Report) -> State:
+    """For a state of format 1, once it has its records."""
+    if not state.workloads or "kind" in state.kernels.columns:
+        return state
+    from roofline_gui.formats.migration.kinds import with_kinds
+
+    return with_kinds(state, report)

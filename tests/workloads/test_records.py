@@ -335,6 +335,24 @@ def test_a_released_file_is_found_as_it_was_built(name):
     assert_true(state, is_old=True)
 
 
+@pytest.mark.parametrize("name", ["llm-decode.roofline"])
+def test_a_released_workload_is_expected_to_take_as_long_as_a_fresh_one(name):
+    old = evaluate(pick_machine(read_file(FORMAT_1 / name).state, find_machine("h200")))
+    fresh = evaluate(pick_machine(built("llm", model="llama-3-70b", tp=8, batch=32).state, find_machine("h200")))
+    assert old.totals.expected_time == approx(fresh.totals.expected_time)
+
+
+def test_a_released_workload_of_an_unknown_model_gets_its_kinds_too():
+    kernels = read_file(RELEASED / "own-model.roofline").state.kernels
+    assert kernels["kind"].filled().all()
+
+
+def test_a_released_document_in_fp8_says_that_attention_now_runs_at_16_bits(tmp_path):
+    text = (FORMAT_1 / "llm-decode.roofline").read_text("utf-8").replace('"precision": null', '"precision": "fp8"', 1)
+    (path := tmp_path / "fp8.roofline").write_text(text, "utf-8")
+    assert [warning[:37] for warning in read_file(path).report.warnings] == ["Attention now runs at the 16-bit peak"]
+
+
 def test_changing_a_released_workload_brings_it_kinds_and_expected_facts():
     old, fresh = with_workloads(released("llm", "request", tp=2).state), built("llm", phase="request", tp=2)
     new = evaluate(change_workload(old, 0, {}, load_model).state)
