@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from decimal import Decimal
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -18,7 +17,7 @@ from roofline_gui.analysis.sweep import Point, Sweep
 from roofline_gui.core.display import counted, format_quantity, significant
 from roofline_gui.core.kernels import Rows
 from roofline_gui.core.machine import CACHES, Machine, in_role_order, role_title
-from roofline_gui.core.money import are_mixed, is_cost, with_currency
+from roofline_gui.core.money import are_mixed, is_cost, money
 from roofline_gui.core.precision import fall_back, precision_label
 from roofline_gui.core.roofline import TIE
 from roofline_gui.core.units import Kind
@@ -102,15 +101,9 @@ def _lowest(outcomes: Sequence[Outcome], figure: Callable[[Outcome], float]) -> 
     return marks if sum(marks) < sum(not math.isnan(figure(outcome)) for outcome in outcomes) else [False] * len(marks)
 
 
-def _money(outcome: Outcome, amount: float) -> str:
-    """Without an exponent, however small a share of an hour it pays for."""
-    text = significant(amount)
-    return with_currency(f"{Decimal(text):f}" if "e-" in text and amount > 1e-9 else text, outcome.currency)
-
-
 def _fact_text(outcome: Outcome, fact: Measure, key: str) -> str:
     value = outcome.facts.get(key)
-    return _money(outcome, value) if is_cost(fact.kind) and isinstance(value, float) else fact.text(value)
+    return money(value, outcome.currency) if is_cost(fact.kind) and isinstance(value, float) else fact.text(value)
 
 
 def _fact_row(comparison: Comparison, fact: Measure, at_best: Measure | None, ranked: bool) -> list[Entry]:
@@ -256,7 +249,7 @@ def comparison_rows(comparison: Comparison) -> Iterator[list[Entry]]:
     yield from row(
         "Cost",
         "One run of the workload at best: time × devices × price per hour.",
-        lambda i, o: _total(o, _money(o, o.totals.cost), cheapest[i]),
+        lambda i, o: _total(o, money(o.totals.cost, o.currency), cheapest[i]),
     )
 
 

@@ -32,6 +32,7 @@ _CANDIDATES = [
 ]
 """How far from its point a label may be, which way, and to which side it then extends. No line to a label runs up
 the slope, like a roof."""
+_DOT_REACH, _ON_A_DOT = 5.0, 150.0
 _MISTAKEN = 25.0
 """The cost of a label that could be taken for another dot's."""
 
@@ -136,6 +137,9 @@ class Placer:
         local = np.subtract.outer(centres, dots) / way
         distance = np.hypot(np.maximum(abs(local.real) - width / 2, 0), local.imag)
         cost += 9 * np.maximum(1 - distance.min(axis=1, initial=np.inf) / (3 * height), 0)
+        # Any free place is better than one that touches a dot.
+        touching = (abs(local.real) < width / 2 + _DOT_REACH) & (abs(local.imag) < height / 2 + _DOT_REACH)
+        cost += _ON_A_DOT * touching.any(axis=1)
         across, down = upright(width)
         inner = Box(box.left + across + 1, box.top + down, box.right - across, box.bottom - down)
         pieces = math.ceil(width / _SLICE) if way.imag else 1

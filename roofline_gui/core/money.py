@@ -1,6 +1,9 @@
 """Prices with a currency. The currency is only ever shown: nothing is converted."""
 
 import re
+from decimal import Decimal
+
+from roofline_gui.core.display import significant
 
 _SYMBOL = r"(?:[A-Z]{1,2})?[$€£¥￥₹₩₪₺₽]"
 _CODES = "USD EUR GBP JPY CNY RMB CHF CAD AUD NZD INR KRW SGD HKD TWD SEK NOK DKK PLN CZK BRL MXN ILS AED ZAR"
@@ -26,6 +29,12 @@ def with_currency(amount: str, currency: str) -> str:
     if not (amount and currency):
         return amount
     return f"{amount} {currency}" if currency.isalpha() else currency + amount
+
+
+def money(amount: float, currency: str) -> str:
+    """To three digits, and without an exponent although one run may cost a millionth of the price of an hour."""
+    text = significant(amount)
+    return with_currency(f"{Decimal(text):f}" if "e-" in text and amount > 1e-9 else text, currency)
 
 
 def are_mixed(currencies: list[str]) -> bool:

@@ -2,9 +2,10 @@
 
 import re
 
-from roofline_gui.core.money import split_price
+from roofline_gui.core.money import is_cost, split_price
 from roofline_gui.document.cells import Quantity
 from roofline_gui.document.sheets.machines import FIRST_MACHINE
+from roofline_gui.document.sheets.summary import VALUE, SummarySheet
 from roofline_gui.document.state import MACHINES, State
 from roofline_gui.formula.address import parse_reference
 from roofline_gui.formula.parse import Formula
@@ -27,3 +28,13 @@ def currency_of(state: State, index: int | None = None) -> str:
         if not 0 <= (index := area[2] - FIRST_MACHINE) < len(state.machines):
             break
     return ""
+
+
+def currency_in_row(summary: SummarySheet, row: int) -> str:
+    """Empty unless that row of Summary holds a cost."""
+    if row >= summary.offset:
+        key = summary.table["key"][row - summary.offset] if row - summary.offset < len(summary.table) else None
+        holds_cost = isinstance(key, str) and is_cost(key)
+    else:
+        holds_cost = summary.names()["workload_cost"] == summary.area(row, VALUE)
+    return currency_of(summary.state) if holds_cost else ""

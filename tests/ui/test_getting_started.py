@@ -65,3 +65,13 @@ def test_compared_roofs_stay_on_every_sheet_until_they_are_hidden(hands):
         assert others() == {"Fast"}
     hands.menu("Chart", "Other Machines' Roofs")
     assert not others()
+
+
+def test_a_price_is_typed_with_its_currency_and_summary_shows_the_cost_in_it(hands):
+    hands.session.open(on(TWO_KERNELS, SLOW))
+    book = hands.session.snapshot.book
+    hands.sheet("Machines")
+    hands.enter(book.machines.address("price", 0).local, "$360")
+    hands.sheet("Summary")
+    # 40 ms at 360 an hour.
+    assert hands.shown(f"B{book.names['workload_cost'][1] + 1}") == "$0.00400"

@@ -3,9 +3,11 @@
 import math
 
 from roofline_gui.core.display import format_quantity, general, in_words, short_percent, significant
+from roofline_gui.core.money import money
 from roofline_gui.core.names import short_name
 from roofline_gui.core.units import Kind, Unit, UnitError, parse_unit
-from roofline_gui.document.cells import Quantity, Spec, Style, Use, show
+from roofline_gui.document.cells import Quantity, Spec, Style, Use, as_number, show
+from roofline_gui.document.currency import currency_in_row
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import CALCULATOR, KERNELS, PARAMETERS, SUMMARY
 from roofline_gui.formula.address import Address
@@ -31,6 +33,9 @@ def bare_number_hint(spec: Spec) -> str:
 def cell_text(snapshot: Snapshot, address: Address, spec: Spec, value: Value) -> str:
     if address.sheet == KERNELS:
         return _in_table(spec, value) or (short_name if address.column == 0 else str)(snapshot.text(address, value))
+    is_amount = address.sheet == SUMMARY and address.column == _VALUE and isinstance(value, float)
+    if is_amount and (currency := currency_in_row(snapshot.book.summary, address.row)):
+        return money(as_number(value), currency)
     is_unit = address.column == _UNIT and (address.sheet == SUMMARY or spec.use is Use.NOTE)
     is_paired = address.sheet in (CALCULATOR, SUMMARY) and (is_unit or address.column == _VALUE)
     if is_paired and (pair := _number_and_unit(snapshot, address._replace(column=_VALUE))):

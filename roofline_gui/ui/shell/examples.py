@@ -50,11 +50,7 @@ class StartButton(IconButton):
     def _drop_down(self) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        sections = {
-            "Examples": example_actions(self._documents.open_example),
-            "Recent files": recent_actions(self._preferences.recent(), self._documents.open),
-        }
-        for title, actions in sections.items():
-            if actions:
-                fill_menu(menu, [None, Action(title, enabled=lambda: False), *actions])
+        fill_menu(menu, example_actions(self._documents.open_example))
+        if recent := recent_actions(self._preferences.recent(), self._documents.open):
+            fill_menu(menu, [None, Action("Recent files", enabled=lambda: False), *recent])
         menu.popup(self.mapToGlobal(self.rect().bottomLeft()))

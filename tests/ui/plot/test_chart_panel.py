@@ -2,10 +2,10 @@ import math
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QColor, QPalette, QWheelEvent
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QColor, QHelpEvent, QPalette, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QMenu
+from PySide6.QtWidgets import QApplication, QMenu, QToolTip
 
 from roofline_gui.document.state import State
 from roofline_gui.formats import native
@@ -355,3 +355,17 @@ def test_in_the_window_a_drag_shows_in_the_cell_and_the_undo_key_takes_it_back(h
     assert float(hands.shown("B3")) == about(6.6)
     hands.press("Ctrl+Z")
     assert hands.shown("B3") == "3.3"
+
+
+def test_a_tip_stays_when_the_pointer_comes_to_rest(qtbot):
+    c = Charting(qtbot, cluster_step())
+    (x,), (y,) = c.view.drawing.marks.centres(np.array([0]))
+    point, port = QPoint(round(x), round(y)), c.view.viewport()
+    QTest.mouseMove(port, point + QPoint(1, 0))
+    QTest.mouseMove(port, point)
+    assert "qkv projection" in QToolTip.text()
+    # Qt sends this once the pointer has been still for 0.7 s, and a tip that it ends goes 0.3 s later.
+    QApplication.sendEvent(port, QHelpEvent(QEvent.Type.ToolTip, point, port.mapToGlobal(point)))
+    qtbot.wait(450)
+    assert QToolTip.isVisible() and "qkv projection" in QToolTip.text()
+    QToolTip.hideText()
