@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -23,9 +23,6 @@ from roofline_gui.core.kinds import (
 from roofline_gui.core.machine import MEMORY, Machine, is_link
 from roofline_gui.core.precision import PRECISIONS
 
-if TYPE_CHECKING:
-    from roofline_gui.core.roofline import Results
-
 PROFILE_NAMES = tuple(PROFILES)
 PARTS = ("compute", "memory", "links", "launch")
 SHARED, HIDDEN = LAUNCHES.index("shared"), LAUNCHES.index("hidden")
@@ -38,6 +35,28 @@ _GENERAL, _COLLECTIVE, _CUSTOM = map(KINDS.index, ("general", "collective", "cus
 _PEAK_OF = {"32": "fp32", "8": "fp8", "4": "fp4"}
 """By the width that ends a profile's name."""
 _NONE = Profile(*[math.nan] * len(Profile._fields))
+
+
+class BestCase(Protocol):
+    """What the expected time is worked out from. `Results` is one."""
+
+    @property
+    def kernels(self) -> Kernels: ...
+    @property
+    def machine(self) -> Machine: ...
+    @property
+    def roles(self) -> list[str]: ...
+    @property
+    def asked_precision(self) -> Codes: ...
+    @property
+    def members(self) -> Floats: ...
+    @property
+    def times(self) -> dict[str, Floats]: ...
+    @property
+    def time(self) -> Floats: ...
+    @property
+    def expected_figures(self) -> Floats: ...
+    def __len__(self) -> int: ...
 
 
 class Split(NamedTuple):
@@ -60,7 +79,7 @@ def kinds_used(kernels: Kernels, rows: Rows | slice = slice(None)) -> Codes:
     return used
 
 
-def profiles_asked(results: "Results", rows: Rows | slice = slice(None)) -> Codes:
+def profiles_asked(results: BestCase, rows: Rows | slice = slice(None)) -> Codes:
     """Indexes `PROFILE_NAMES`; `UNKNOWN` where a row's kind or launch is no known word."""
     k, kinds = results.kernels, kinds_used(results.kernels, rows)
     asked: Codes = _ASKED[kinds, results.asked_precision[rows]] if kinds.any() else kinds.copy()
@@ -71,7 +90,7 @@ def profiles_asked(results: "Results", rows: Rows | slice = slice(None)) -> Code
     return asked
 
 
-def figure_table(results: "Results") -> Floats:
+def figure_table(results: BestCase) -> Floats:
     """A row for each field of `Profile`, and a column for each code of `profiles_asked`, the negative ones too."""
     return _table_of(tuple(results.machine.expected.items()))
 
@@ -84,7 +103,7 @@ def _table_of(figures: tuple[tuple[str, float], ...]) -> Floats:
 
 
 @np.errstate(all="ignore")
-def split(results: "Results", rows: Rows | slice = slice(None)) -> Split:
+def split(results: BestCase, rows: Rows | slice = slice(None)) -> Split:
     """Of some rows. All is NaN where a row has no best-case time or no usable figures, and 0 where it is idle."""
     k, machine, best = results.kernels, results.machine, results.time[rows]
     asked = profiles_asked(results, rows)
@@ -134,7 +153,7 @@ def blocks(count: int, rows: Rows | None = None) -> Iterator[Rows | slice]:
         yield slice(start, start + _BLOCK) if rows is None else rows[start : start + _BLOCK]
 
 
-def column(results: "Results", field: str) -> Floats:
+def column(results: BestCase, field: str) -> Floats:
     """One field of `Split` for all rows."""
     found = np.empty(len(results))
     for rows in blocks(len(results)):
@@ -178,7 +197,7 @@ class Sums(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def over_launches(results: "Results", rows: Rows | slice = slice(None)) -> Sums:
+def over_launches(results: BestCase, rows: Rows | slice = slice(None)) -> Sums:
     """Of each of some rows. It is 0 where a row has no best-case time, and NaN where it lacks only an expected one."""
     each, k = split(results, rows), results.kernels
     columns = [each.time, *each[:4], each.links * (k.launch[rows] == HIDDEN), each.time * each.error]
@@ -187,7 +206,7 @@ def over_launches(results: "Results", rows: Rows | slice = slice(None)) -> Sums:
     return Sums(*([np.where(untimed, 0.0, part) for part in columns] if untimed.any() else columns))
 
 
-def columns_over_launches(results: "Results") -> dict[str, Floats]:
+def columns_over_launches(results: BestCase) -> dict[str, Floats]:
     """The fields of `Sums` for all rows, blank where a row has no expected time."""
     found = {name: np.empty(len(results)) for name in Sums._fields}
     for rows in blocks(len(results)):

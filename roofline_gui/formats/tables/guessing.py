@@ -11,7 +11,7 @@ from roofline_gui.formats.tables.choices import OWN, Choice, Choices, Question
 from roofline_gui.formats.tables.count_or_rate import settle_counts_and_rates
 from roofline_gui.formats.tables.deliberation import Deliberation
 from roofline_gui.formats.tables.evidence import EXACTLY, ROUGHLY, distance
-from roofline_gui.formats.tables.headers import FIGURES, Meaning
+from roofline_gui.formats.tables.headers import FIGURES, WORDED, Meaning
 from roofline_gui.formats.tables.own_export import export_choices
 from roofline_gui.formats.tables.questions import (
     ask_count_or_rate,
@@ -76,7 +76,7 @@ class _Guesser(Deliberation):
         def free() -> list[int]:
             return [column for column in self.titles if column not in self.choices and column not in self.pinned]
 
-        for each, (titles, known) in labels.WORDED.items():
+        for each, (titles, known) in WORDED.items():
             if not self.has(each) and (at := labels.worded_column(titles, known, self.table, free())) is not None:
                 self.choices[at] = Choice(each)
         if not self.has("name") and (found := labels.name_column(self.table, self.meanings, free())):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from roofline_gui.core.errors import MAX_COLUMNS
+from roofline_gui.core.kinds import find_kind, find_launch
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.precision import find_precision
 from roofline_gui.core.units import FLOP_B, GB, GFLOP, MS, NUMBER, TB_S, TFLOP_S, Kind, Unit, parse_unit
@@ -23,6 +24,8 @@ UNITS = {
     "stride": NUMBER,
 }
 """The unit that each kind of number is brought to. In these, rate × time = work and bandwidth × time = data."""
+WORDED = {"kind": (("kind", "kernel kind", "type", "kernel type"), find_kind), "launch": (("launch",), find_launch)}
+"""The inputs that hold one of a few words, each with its titles and what knows those words."""
 FIGURES = ("flops", "bytes", "time", "intensity", "performance", "bandwidth")
 TIERED = ("bytes", "intensity", "bandwidth")
 KIND_OF_UNIT = {UNITS[kind].kind: kind for kind in FIGURES}

@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 import numpy as np
 
-from roofline_gui.core.kinds import find_kind, find_launch
 from roofline_gui.core.precision import find_precision
 from roofline_gui.formats.tables.headers import FIGURES, Meaning, name_rank
 from roofline_gui.formats.tables.table import FoundTable
@@ -13,8 +12,6 @@ from roofline_gui.formats.tables.table import FoundTable
 _MANY_OPERATIONS = 1e5
 _REPEATS = {"iterations", "iters", "runs", "reps", "repeats", "repetitions"}
 _NUMBER_OF = {"num", "number", "n", "no", "#", "of"}
-WORDED = {"kind": (("kind", "kernel kind", "type", "kernel type"), find_kind), "launch": (("launch",), find_launch)}
-"""The inputs that hold one of a few words, each with its titles and what knows those words."""
 
 
 def precision_in(text: str) -> str | None:

@@ -7,7 +7,7 @@ from roofline_gui.core.machine import ROLES
 from roofline_gui.document.input_columns import ALWAYS, input_spec, inputs_in_use, possible_inputs
 from roofline_gui.document.result_columns import MAIN, result_columns
 from roofline_gui.formats.tables.choices import DROPPED, OWN, Choice
-from roofline_gui.formats.tables.labels import WORDED
+from roofline_gui.formats.tables.headers import WORDED
 
 ALWAYS_HEADINGS = frozenset(input_spec(key).heading for key in ALWAYS)
 _COPIED_HEADINGS = frozenset(
