@@ -65,8 +65,8 @@ def rest(window):
 
 
 def timed_in_front(window, work, table_only=False, cards=()):
-    """A measurement of `work` until the table, the chart and `cards`, or else the first figure, are repainted."""
-    others = [] if table_only else [window.chart.view.viewport(), *(cards or window.strip.cards[1:2])]
+    """A measurement of `work` until the table, the chart and `cards` are repainted. Any card that changes is too."""
+    others = [] if table_only else [window.chart.view.viewport(), *cards]
     paints = Paints(window.workspace.grid.viewport(), *others)
 
     def measure():
