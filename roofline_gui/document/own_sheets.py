@@ -95,6 +95,13 @@ def delete_sheet(state: State, name: str) -> State:
     return _following_names(replace(state, own_sheets=kept), {name: None})
 
 
+def with_sheets(state: State, names: Sequence[str]) -> State:
+    """With these empty sheets in place of its own, for a reader to fill. What is kept by a name that stays, stays."""
+    gone: dict[str, str | None] = {each.name: None for each in state.own_sheets if each.name not in names}
+    state = replace(state, own_sheets=tuple(map(OwnSheet, names)))
+    return _following_names(state, gone) if gone else state
+
+
 def readers_of(book: Book, name: str) -> list[Address]:
     """The cells on other sheets whose formulas name this one. A filled-down formula counts once."""
     return [

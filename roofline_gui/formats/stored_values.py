@@ -17,7 +17,7 @@ from roofline_gui.formula.values import CellError, Value
 StoredValues = Mapping[tuple[str, int], Mapping[int, Value]]
 """By the document's sheet, column and row."""
 
-_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A")
+ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A")
 
 
 class Difference(NamedTuple):
@@ -31,7 +31,7 @@ class Difference(NamedTuple):
 def agrees(value: Value, stored: Value) -> bool:
     """A table holds truth values and errors as text, and LibreOffice may store TRUE as 1. Error codes vary."""
     if isinstance(value, CellError):
-        return bool(_ERROR.fullmatch(str(stored)))
+        return bool(ERROR.fullmatch(str(stored)))
     if isinstance(value, float | bool) and isinstance(stored, float | bool):
         return math.isclose(value, stored, rel_tol=1e-9)
     return as_text(value).strip() == as_text(stored).strip()

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,7 @@ from roofline_gui.formats.imported import Imported, Report
 from roofline_gui.formats.tables import own_export
 from roofline_gui.formats.tables.body import places
 from roofline_gui.formats.tables.choices import DROPPED, OWN, Choices, noun
+from roofline_gui.formats.tables.companions import companions
 from roofline_gui.formats.tables.figures import Figure, read_figures, stored_rows
 from roofline_gui.formats.tables.grid import HEAD_ROWS, JOINT, listed, text_of
 from roofline_gui.formats.tables.guessing import Plan
@@ -33,7 +35,9 @@ _IDENTIFIER = re.compile(rf"{JOINT}(?:0\d|\d{{16,}}(?:{JOINT}|$))")
 """007, and numbers too long for a float, are labels."""
 
 
-def assemble(sheets: Sheets, table: FoundTable, plan: Plan, progress: Progress) -> Imported:
+def assemble(
+    sheets: Sheets, table: FoundTable, plan: Plan, progress: Progress, without_kernels: Collection[str] = ()
+) -> Imported:
     found = table.report
     report = Report([_summary(table, plan.choices), *found.read], [*found.assumed, *plan.assumed], [], [*found.skipped])
     figures = read_figures(table, plan.choices, report)
@@ -62,11 +66,14 @@ def assemble(sheets: Sheets, table: FoundTable, plan: Plan, progress: Progress) 
             columns[keys[column]] = _own_column(table, column)
     state = State(Table.of(columns), precision=_stated_precision(table, plan.choices, report)).with_roles_listed()
     _note_gaps(table, plan.choices, columns, report)
-    if sheets.grid(table.grid.name).formulas:
-        state = LiveFormulas(sheets, state, table, plan.choices, keys, figures).applied(report, progress)
-    elif sheets.hides_formulas:
+    kept = {} if table.is_export else companions(sheets, table.grid.name, without_kernels, report, progress)
+    is_all_read = False
+    if kept or sheets.grid(table.grid.name).formulas:
+        formulas = LiveFormulas(sheets, state, table, plan.choices, keys, figures, kept)
+        state, is_all_read = formulas.applied(report, progress), formulas.has_read_the_rest
+    if sheets.hides_formulas:
         report.read.append("Formulas in this format are read as their stored values. Those in an .xlsx stay alive.")
-    if not len(state.parameters):
+    if not is_all_read:
         _note_cells_outside(table, report)
     return Imported(state, report)
 

@@ -1,6 +1,7 @@
 """The classic sheet of labels and values: peak, bandwidth, work and data moved. It opens into the Calculator."""
 
 import math
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from roofline_gui.core.machine import MEMORY
@@ -8,9 +9,11 @@ from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.core.units import GB, GFLOP, MS, TB_S, TFLOP_S, Unit
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.edits import set_cells
+from roofline_gui.document.progress import no_progress
 from roofline_gui.document.sheets.calculator import BANDWIDTH, BYTES, FLOPS, MEASURED, PEAK
 from roofline_gui.document.state import CALCULATOR, State
 from roofline_gui.formats.imported import Imported, Report
+from roofline_gui.formats.tables.companions import Companion, came_along, companions
 from roofline_gui.formats.tables.grid import Grid, Place, Raw, listed, text_of
 from roofline_gui.formats.tables.headers import Meaning, meaning_of, without_roof_words
 from roofline_gui.formats.tables.numbers import (
@@ -83,7 +86,9 @@ def _entry(line: tuple[Raw, ...], row: int, column: int) -> tuple[Place, Entry] 
     return target and (target, Entry(label, (row, column + 1 + offset), meaning))
 
 
-def read_form(sheets: Sheets, grid: Grid, form: Form, decimal: str | None) -> Imported:
+def read_form(
+    sheets: Sheets, grid: Grid, form: Form, decimal: str | None, without_kernels: Collection[str] = ()
+) -> Imported:
     report = Report(assumed=list(grid.notes))
     text = joined_text([grid.cell(*entry.place) for entry in form.values()])
     if decimal is None:
@@ -110,7 +115,9 @@ def read_form(sheets: Sheets, grid: Grid, form: Form, decimal: str | None) -> Im
     if len(cells) > len(form):
         report.read.append("The sheet's other cells are kept beside the Calculator, from column G on.")
     state = set_cells(State(precision=form[PEAK].meaning.precision), CALCULATOR, cells)
-    return Imported(_with_formulas(state, sheets, grid, targets, report), report)
+    kept = companions(sheets, grid.name, without_kernels, report, no_progress)
+    report.read += came_along(kept.values())
+    return Imported(_with_formulas(state, sheets, grid, targets, kept, report), report)
 
 
 def _value(cell: Raw, entry: Entry, target: Unit, decimal: str, report: Report) -> tuple[Cell, float]:
@@ -124,7 +131,14 @@ def _value(cell: Raw, entry: Entry, target: Unit, decimal: str, report: Report) 
     return value if math.isfinite(value) else text_of(cell).strip() or None, ratio((unit or target).scale, target.scale)
 
 
-def _with_formulas(state: State, sheets: Sheets, grid: Grid, targets: dict[Place, Target], report: Report) -> State:
+def _with_formulas(
+    state: State,
+    sheets: Sheets,
+    grid: Grid,
+    targets: dict[Place, Target],
+    kept: Mapping[str, Companion],
+    report: Report,
+) -> State:
     def locate_range(cells: Reference) -> tuple[Target, Target]:
         height, width = cells.bottom - cells.top + 1, cells.right - cells.left + 1
         inside = {p: t for p, t in targets.items() if 0 <= p[0] - cells.top < height and 0 <= p[1] - cells.left < width}
@@ -135,9 +149,10 @@ def _with_formulas(state: State, sheets: Sheets, grid: Grid, targets: dict[Place
             raise LeftBehindError(APART)
         return first, last
 
-    translator = Translator(sheets, grid, targets.get, locate_range)
+    translator = Translator(sheets, grid, targets.get, locate_range, kept)
     for place in filter(targets.__contains__, grid.formulas):
         translator.carry(place, targets[place])
+    translator.carry_companions(no_progress)
     state = translator.applied(state, CALCULATOR)
     report.assumed += translator.frozen_notes()
     return state

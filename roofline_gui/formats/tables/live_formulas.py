@@ -3,6 +3,8 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping
 
+import numpy as np
+
 from roofline_gui.core.display import counted
 from roofline_gui.document.book import Book
 from roofline_gui.document.progress import Progress
@@ -10,6 +12,7 @@ from roofline_gui.document.runs import SHORTEST_RUN, Run, runs_in
 from roofline_gui.document.state import KERNELS, State
 from roofline_gui.formats.imported import Report
 from roofline_gui.formats.tables.choices import Choices
+from roofline_gui.formats.tables.companions import Companion, came_along, rest_of
 from roofline_gui.formats.tables.figures import Figure
 from roofline_gui.formats.tables.grid import Place, listed
 from roofline_gui.formats.tables.headers import UNITS
@@ -31,13 +34,17 @@ class LiveFormulas:
         choices: Choices,
         keys: Mapping[int, str],
         figures: Mapping[str, Figure],
+        kept: Mapping[str, Companion],
     ) -> None:
         """`state` has the table's values, and `keys` says which of its columns each of the file's has become."""
         self._state, self._table, self._choices, self._keys, self._figures = state, table, choices, keys, figures
         self._index = Book(state).kernels.index
         self._rows = {row: index for index, row in enumerate(table.rows.tolist())}
         self._grid = sheets.grid(table.grid.name)
-        self._translator = Translator(sheets, self._grid, self._locate, self._locate_range)
+        self._sheets, self._kept = sheets, kept
+        self._translator = Translator(sheets, self._grid, self._locate, self._locate_range, kept)
+        self.has_read_the_rest = False
+        """Whether the numbers round the table have come along, on a sheet or as parameters."""
         self._strays: dict[int, list[int]] = {}
 
     def _factor(self, column: int) -> float:
@@ -127,7 +134,7 @@ class LiveFormulas:
                 for run in runs_in({row: grid.formulas[row, column] for row in rows if row in self._rows}):
                     yield from ((part, column) for part in run.stretches() if len(part.rows) >= SHORTEST_RUN)
 
-    def applied(self, report: Report, progress: Progress) -> State:
+    def _carry(self, progress: Progress) -> None:
         translator, formulas = self._translator, self._grid.formulas
         for run, column in self._runs(progress):
             translator.carry_run(run, column)
@@ -136,11 +143,42 @@ class LiveFormulas:
             progress(done / len(single))
             if target := self._locate(place):
                 translator.carry(place, target)
+        translator.carry_companions(progress)
+
+    def _rest(self) -> Companion | None:
+        """What lies round the table, unless that is only text, totals and cells that have become parameters."""
+        table, translator = self._table, self._translator
+        if self._grid.separator is not None or table.is_export or not (self._grid.formulas or translator.reads_round):
+            return None
+        lines = table.rows, np.array(sorted(self._choices), np.intp)
+        taken = [each.sheet.name for each in self._kept.values()]
+        rest = rest_of(self._grid, *(lines[::-1] if table.grid.turned else lines), taken)
+        if rest is None or translator.reads_round:
+            return rest
+        top = min(table.layout.header_rows, default=0)
+        numbers = {
+            place
+            for place, cell in rest.sheet.cells.items()
+            for row, column in [table.grid.in_file(*place)]
+            if isinstance(cell, float) and (row < top or column not in self._choices)
+        }
+        self.has_read_the_rest = all(translator.is_parameter(self._grid.name, place) for place in numbers)
+        return None if self.has_read_the_rest else rest
+
+    def applied(self, report: Report, progress: Progress) -> State:
+        self._carry(progress)
+        if rest := self._rest():
+            self._kept, self.has_read_the_rest = {self._grid.name: rest, **self._kept}, True
+            self._translator = Translator(self._sheets, self._grid, self._locate, self._locate_range, self._kept)
+            self._carry(progress)
         self._add_derived()
+        translator = self._translator
         state = translator.applied(self._state, KERNELS)
+        report.read += came_along(self._kept.values())
         report.assumed += translator.frozen_notes()
-        if not (kept := len(translator.live.keys() & translator.origins.keys())):
-            return self._state
+        self.has_read_the_rest |= self._grid.separator is not None and len(state.parameters) > 0
+        if not (kept := translator.count_alive()):
+            return state
         names = listed([parameter.name for parameter in translator.parameters], 8)
         along = f" These came along as parameters: {names}." if names else ""
         report.read.append(f"Kept {counted(kept, 'formula')} alive.{along}")

@@ -39,16 +39,20 @@ class Found:
     others: tuple[str, ...] = ()
     """The other sheets that hold kernels, where this one was not asked for."""
     decimal: str | None = None
+    without_kernels: tuple[str, ...] = ()
+    """The other sheets that were looked at, and hold none."""
 
     def read(self, pinned: Choices, progress: Progress = no_progress) -> Imported:
         if self.table is None:
             assert self.form is not None
-            imported = read_form(self.sheets, self.sheets.grid(self.sheet), self.form, self.decimal)
+            imported = read_form(
+                self.sheets, self.sheets.grid(self.sheet), self.form, self.decimal, self.without_kernels
+            )
         else:
             plan = plan_for(self.table, pinned)
             if plan.questions:
                 raise AmbiguityError(plan.questions)
-            imported = assemble(self.sheets, self.table, plan, progress)
+            imported = assemble(self.sheets, self.table, plan, progress, self.without_kernels)
         if self.others:
             names = listed([f"'{name}'" for name in self.others], 8, "or")
             hint = use("To choose", Argument("sheet"))
@@ -81,6 +85,7 @@ def find(sheets: Sheets, options: ReadOptions) -> Found:
         raise NoTableError(_nothing_in(sheets, names))
     name = max(holding, key=lambda each: holding[each][0])
     others = tuple(each for each, (merit, _) in holding.items() if each != name and merit >= USABLE)
+    plain = tuple(each for each in names if each != name and each not in others)
     grid, content = sheets.grid(name), holding[name][1]
     if grid.separator is not None and isinstance(content, Layout):
         _note_typed_formulas(grid, content)
@@ -88,11 +93,11 @@ def find(sheets: Sheets, options: ReadOptions) -> Found:
         fill_in(sheets, grid, stage(options.progress, 0.6, 0.7))
         content = (_content(grid, options) or holding[name])[1]
     if not isinstance(content, Layout):
-        return Found(sheets, name, form=content, others=others, decimal=decimal)
+        return Found(sheets, name, form=content, others=others, decimal=decimal, without_kernels=plain)
     table = FoundTable(content, decimal, stage(options.progress, 0.7, 0.8))
     if not len(table):
         raise NoTableError("it has a header, but no rows of kernels under it.")
-    return Found(sheets, name, table, others=() if table.is_export else others, decimal=decimal)
+    return Found(sheets, name, table, others=() if table.is_export else others, decimal=decimal, without_kernels=plain)
 
 
 def _names(sheets: Sheets, wanted: str | None) -> list[str]:

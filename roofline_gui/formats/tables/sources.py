@@ -39,6 +39,14 @@ class Sheets:
     def grid(self, name: str, progress: Progress = no_progress) -> Grid:
         return self._grids[name]
 
+    def has_formulas(self, name: str) -> bool:
+        """Of a workbook's sheet, told without reading it."""
+        return False
+
+    def is_large(self, name: str) -> bool:
+        """Whether a sheet that has not been read yet would take long to read."""
+        return False
+
     def defined_names(self) -> Mapping[str, str]:
         """What each of a workbook's names refers to."""
         return {}

@@ -25,6 +25,7 @@ from roofline_gui.formula.address import Address
 
 _STRAY_ROWS, _STRAY_COLUMNS = 10_000, 1_000
 """A cell this far from all others was typed by accident."""
+_LARGE_BYTES = 8 * 2**20
 
 
 @contextmanager
@@ -78,6 +79,15 @@ class Spreadsheet(Sheets):
     @cached_property
     def _formula_book(self) -> Any:
         return self._open(values=False)
+
+    def has_formulas(self, name: str) -> bool:
+        return bool(self._survey.with_formulas) and self._outline[name]._worksheet_path in self._survey.with_formulas
+
+    def is_large(self, name: str) -> bool:
+        if name in self._grids or not self._survey.with_formulas:
+            return False
+        with zipfile.ZipFile(io.BytesIO(self._bytes)) as archive:
+            return archive.getinfo(self._outline[name]._worksheet_path).file_size > _LARGE_BYTES
 
     def defined_names(self) -> Mapping[str, str]:
         if not self._survey.with_formulas:

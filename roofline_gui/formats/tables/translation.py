@@ -1,7 +1,12 @@
-"""Carrying a file's formulas into the document, with the labelled cells that they read as parameters."""
+"""Carrying a file's formulas into the document, with the labelled cells that they read as parameters.
+
+Where such a cell's sheet comes along too, the cell reads its parameter and the formulas go on reading the cell.
+A change to either then reaches them all.
+"""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from itertools import repeat
 from typing import NamedTuple
@@ -12,10 +17,12 @@ from roofline_gui.core.display import counted
 from roofline_gui.document.book import Book
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.edits import set_cells
+from roofline_gui.document.progress import Progress
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.runs import Run
 from roofline_gui.document.state import PARAMETERS, Parameter, State, table_of
 from roofline_gui.formats.stored_values import differences
+from roofline_gui.formats.tables.companions import Companion
 from roofline_gui.formats.tables.evaluation import named_references, sheet_called
 from roofline_gui.formats.tables.grid import Grid, Place, listed, trimmed
 from roofline_gui.formats.tables.numbers import is_number, ratio
@@ -55,6 +62,7 @@ class Translator:
         grid: Grid,
         locate: Callable[[Place], Target | None],
         locate_range: Callable[[Reference], tuple[Target, Target]],
+        kept: Mapping[str, Companion],
     ) -> None:
         """`grid` is the sheet as the file has it. The functions say where a cell, and a range's corners, have gone."""
         self._sheets, self._grid, self._locate, self._locate_range = sheets, grid, locate, locate_range
@@ -69,6 +77,15 @@ class Translator:
         self.origins: dict[Place, Place] = {}
         """Likewise, where the file has each formula, whether or not it comes along."""
         self._causes: dict[Place, str] = {}
+        self._kept = kept
+        self._on_companions: dict[Address, Formula] = {}
+        """Their formulas that come along, by the document's address. The others have a cause."""
+        self._companion_causes: dict[Address, str] = {}
+        self._inputs: dict[tuple[str, int, int], str] = {}
+        """The companions' single cells that `live` reads, by the file's address, each with its defined name if any."""
+        self._in_run = False
+        self.reads_round = False
+        """Whether a formula was left behind for reading cells of `grid` that are not imported."""
 
     def carry(self, place: Place, target: Target) -> None:
         """Add the file's formula at `place` to `live`, or note why it stays behind."""
@@ -76,20 +93,76 @@ class Translator:
         self.origins[at] = place
         try:
             formula = self._translated(self._grid.formulas[place], self._grid.name, target.address.sheet)
+            self._note_inputs(self._grid.formulas[place], self._grid.name)
             self.live[at] = Formula("=" + times(formula.text[1:], target.factor))
         except LeftBehindError as error:
-            self._causes[at], self._depth = str(error), 0
-            del self.parameters[known:]
-            kept = {parameter.name for parameter in self.parameters}
-            self._names = {cell: name for cell, name in self._names.items() if name in kept}
+            self._causes[at] = str(error)
+            self._forget_parameters(known)
+
+    def _forget_parameters(self, known: int) -> None:
+        self._depth = 0
+        del self.parameters[known:]
+        kept = {parameter.name for parameter in self.parameters}
+        self._names = {cell: name for cell, name in self._names.items() if name in kept}
+
+    def carry_companions(self, progress: Progress) -> None:
+        """Their formulas, after those of `grid`, and the parameters for the labelled cells that feed those."""
+        for name, companion in self._kept.items():
+            for place in companion.formulas:
+                progress(0)
+                known, address = len(self.parameters), Address(companion.sheet.name, *place)
+                try:
+                    self._on_companions[address] = self._translated(companion.grid.formulas[place], name, address.sheet)
+                except LeftBehindError as error:
+                    self._companion_causes[address] = str(error)
+                    self._forget_parameters(known)
+        done = 0
+        while fresh := list(self._inputs.items())[done:]:
+            done += len(fresh)
+            for (sheet, row, column), name in fresh:
+                companion = self._kept[sheet]
+                if (row, column) not in companion.grid.formulas:
+                    with suppress(LeftBehindError):
+                        self._parameter(sheet, row, column, name)
+                elif Address(companion.sheet.name, row, column) in self._on_companions:
+                    self._note_inputs(companion.grid.formulas[row, column], sheet)
+
+    def _note_inputs(self, formula: Formula, home: str) -> None:
+        """A cell in a table of data is none, unless the formula holds on to its row with a `$`."""
+        named = [(self._defined[name], name) for name in formula.names()] if self._kept else []
+        spelled = {part.text.lower(): part.text for part in formula.parsed.parts if named and isinstance(part, Name)}
+        for cell, name in [*named, *((each, "") for each in formula.references() if self._kept)]:
+            sheet = sheet_called(self._sheets, cell.sheet, home)
+            if (
+                cell.is_range
+                or not sheet
+                or sheet not in self._kept
+                or not (companion := self._kept[sheet]).holds(cell)
+            ):
+                continue
+            row, column, grid = cell.top, cell.left, companion.grid
+            is_data = self._in_run or any(
+                isinstance(grid.cell(row, other), float) for other in (column - 1, column + 1) if other >= 0
+            )
+            if name or cell.fixed[0] or not is_data:
+                self._inputs[sheet, row, column] = self._inputs.get((sheet, row, column)) or spelled.get(name, "")
+
+    def is_parameter(self, sheet: str, place: Place) -> bool:
+        return (sheet, *place) in self._names
+
+    def count_alive(self) -> int:
+        """Of the file's formulas."""
+        return len(self.live.keys() & self.origins.keys()) + len(self._on_companions)
 
     def carry_run(self, run: Run, column: int) -> None:
         """`carry`, for one formula filled down over consecutive rows of the file, that are consecutive here too."""
         ends = [(int(run.rows[index]), column) for index in (0, -1)]
         first, last = map(self._locate, ends)
         assert first and last
+        self._in_run = True
         self.carry(ends[0], first)
         self.carry(ends[1], last)
+        self._in_run = False
         (_, top, here), count = first.address, len(run.rows)
         upper, lower = (self.live.get(target.address[1:]) for target in (first, last))
         if isinstance(upper, Formula):
@@ -107,9 +180,11 @@ class Translator:
 
     def applied(self, state: State, sheet: str) -> State:
         """`state`, which has the file's values, with the formulas that give those here. One such as ROW() does not."""
-        plain = evaluate(state)
+        plain = evaluate(state) if self.live else None
+        state = replace(state, own_sheets=tuple(each.sheet for each in self._kept.values()))
+        grids = {each.sheet.name: each.grid for each in self._kept.values()}
         for rounds_left in reversed(range(_ROUNDS)):
-            if not self.live:
+            if not (self.live or self._on_companions):
                 return state
             rows: dict[int, list[int]] = {}
             for row, column in self.live:
@@ -117,15 +192,21 @@ class Translator:
             stored = {
                 (sheet, column): dict(zip(each, plain.column(sheet, column, np.array(each)).tolist(), strict=True))
                 for column, each in rows.items()
+                if plain
             }
+            for name, row, column in self._on_companions:
+                stored.setdefault((name, column), {})[row] = grids[name].cell(row, column)
             wrong = differences(evaluate(tried := self._with_formulas(state, sheet)), stored)
             if not wrong:
                 return tried
             first = [each for each in wrong if not each.inherited]
             for each in first if first and rounds_left else wrong:
-                del self.live[each.address[1:]]
-                self._causes[each.address[1:]] = _cause(each.value)
-        return self._with_formulas(state, sheet) if self.live else state
+                if self._on_companions.pop(each.address, None):
+                    self._companion_causes[each.address] = _cause(each.value)
+                else:
+                    del self.live[each.address[1:]]
+                    self._causes[each.address[1:]] = _cause(each.value)
+        return self._with_formulas(state, sheet) if self.live or self._on_companions else state
 
     def _with_formulas(self, state: State, sheet: str) -> State:
         kernels = Book(state).kernels
@@ -138,13 +219,25 @@ class Translator:
             if kept := [run._replace(rows=run.rows - 1) for run in kept if len(run.rows)]:
                 table = table.with_runs(kernels.keys[column], kept)
         singles = {place: formula for place, formula in self.live.items() if isinstance(formula, Formula)}
-        return set_cells(replace(state, kernels=table, parameters=table_of(self.parameters)), sheet, singles)
+        state = set_cells(replace(state, kernels=table, parameters=table_of(self.parameters)), sheet, singles)
+        for name, companion in self._kept.items():
+            own = companion.sheet.name
+            cells = {at[1:]: formula for at, formula in self._on_companions.items() if at.sheet == own}
+            cells |= {
+                at[1:]: Formula("=" + parameter)
+                for at, parameter in self._names.items()
+                if at in self._inputs and at[0] == name
+            }
+            state = set_cells(state, own, cells)
+        return state
 
     def frozen_notes(self) -> Iterator[str]:
         """A sentence or two for each cause for which formulas have left only their values."""
         cells: dict[str, list[str]] = {}
         for place, at in sorted((self.origins[at], at) for at in self.origins.keys() - self.live.keys()):
             cells.setdefault(self._causes[at], []).append(Address("", *place).local)
+        for address, cause in sorted(self._companion_causes.items()):
+            cells.setdefault(cause, []).append(str(address))
         for cause, frozen in cells.items():
             formulas, subject = counted(len(frozen), "formula"), "Each" if len(frozen) > 1 else "It"
             yield f"Values were taken in place of {formulas} ({listed(frozen)}). {subject} {cause}."
@@ -171,14 +264,20 @@ class Translator:
         sheet = sheet_called(self._sheets, reference.sheet, home)
         if sheet is None:
             raise LeftBehindError("reads a sheet that the file does not have")
-        if reference.is_range:
-            if sheet != self._grid.name:
-                raise LeftBehindError(OUTSIDE)
-            first, last = self._locate_range(reference)
-        elif sheet == self._grid.name and (target := self._locate((reference.top, reference.left))):
-            first = last = target
-        else:
-            return Name(self._parameter(sheet, reference.top, reference.left, name))
+        if (companion := self._kept.get(sheet)) and companion.holds(reference):
+            return reference._replace(sheet=None if companion.sheet.name == to else companion.sheet.name)
+        try:
+            if reference.is_range:
+                if sheet != self._grid.name:
+                    raise LeftBehindError(OUTSIDE)
+                first, last = self._locate_range(reference)
+            elif sheet == self._grid.name and (target := self._locate((reference.top, reference.left))):
+                first = last = target
+            else:
+                return Name(self._parameter(sheet, reference.top, reference.left, name))
+        except LeftBehindError as error:
+            self.reads_round |= sheet == self._grid.name and (not reference.is_range or str(error) == OUTSIDE)
+            raise
         moved = Reference(
             None if first.address.sheet == to else first.address.sheet,
             *first.address[1:],

@@ -36,10 +36,10 @@ class Spelled(NamedTuple):
     array: bool
 
 
-def spelled(formula: Formula, names: Mapping[str, Area]) -> Spelled | None:
+def spelled(formula: Formula, names: Mapping[str, Area], sheets: Container[str] = SHEETS) -> Spelled | None:
     """None where Excel would call a file that holds the formula damaged, or ask for another workbook."""
     parts = formula.parsed.parts
-    if formula.parsed.fault or any(reference.sheet not in (None, *SHEETS) for reference in formula.references()):
+    if formula.parsed.fault or any(each.sheet and each.sheet not in sheets for each in formula.references()):
         return None
     variables = {part.text.lower() for part in parts if isinstance(part, Name) and part.local}
     text = "".join(_prefixed(part, variables) for part in parts[1:])

@@ -39,7 +39,7 @@ class Original(NamedTuple):
 
 class Manifest(NamedTuple):
     state: State
-    """With the Kernels sheet's columns and none of its rows."""
+    """With the Kernels sheet's columns and none of its rows, and the user's own sheets without their cells."""
     live: bool
     """False for an export of values only."""
     sheets: list[str]
@@ -49,7 +49,8 @@ class Manifest(NamedTuple):
 
 
 def without_rows(state: State) -> State:
-    return replace(state, kernels=state.kernels.take(np.arange(0)))
+    blank = tuple(replace(each, cells={}) for each in state.own_sheets)
+    return replace(state, kernels=state.kernels.take(np.arange(0)), own_sheets=blank)
 
 
 def to_pieces(manifest: Manifest) -> Iterator[str]:

@@ -44,16 +44,14 @@ def test_a_defined_name_becomes_a_parameter(tmp_path):
 @pytest.mark.parametrize(
     ("formula", "value", "cause"),
     [
-        ("=SUM(Other!A1:A2)", 7, "reads a range that is not among the imported cells"),
         ("=ROW()", 4, "gives another value here than in the file"),
-        ("=Other!A1", 3, "reads a cell that is not imported, and is empty or has no label"),
         ("=SUM(C4:C6)", 6, "reads a range that has numbers in rows which are no kernels"),
         ("=RANK(C4,C4:C5)", 2, "reads a range that is in another unit here"),
     ],
 )
 def test_a_formula_that_cannot_come_along_leaves_its_value_and_says_why(tmp_path, formula, value, cause):
     rows = [("Title",), (), ("name", "GFLOP", "MB"), ("a", formula, 1), ("b", "=B4*2", 2), ("Total", None, 3)]
-    imported = read(write_book(tmp_path / "b.xlsx", K=rows, Other=[(3,), (4,)]))
+    imported = read(write_book(tmp_path / "b.xlsx", K=rows))
     assert imported.state.kernels["flops"].stretch(0, 2) == [value, Formula("=B2*2")]
     assert f"in place of 1 formula (B4). It {cause}" in said(imported)
 

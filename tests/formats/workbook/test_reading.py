@@ -245,9 +245,9 @@ def test_forms_are_read_by_their_labels(saved):
     assert [setup.machine.name for setup in snapshot.setups] == ["Everything", "Third", "Faster"]
     assert (snapshot.setups[1].machine.ridge_point("bf16"), imported.state.baseline) == (100, 2)
     assert cell(imported.state, "Machines!E10") == Formula("=C11*1.5")
-    assert cell(imported.state, "Kernels!E2") == 7
-    assert "Kernels!E2" in imported.report.assumed[0]
-    assert imported.report.skipped == ["The added sheet 'Mine' is left out."]
+    assert cell(imported.state, "Kernels!E2") == Formula("=Mine!A1")
+    assert (snapshot.value(at("Kernels!E2")), imported.report.skipped) == (7, [])
+    assert "Kept as sheets of your own: 'Mine'." in imported.report.read
 
 
 def test_quantities_follow_their_rows_through_a_sort(saved):

@@ -8,8 +8,9 @@ from roofline_gui.core.display import counted
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.fields import field_key
 from roofline_gui.document.book import Book
-from roofline_gui.document.cells import Cell, Quantity, Spec, Use, as_text, constant, show
+from roofline_gui.document.cells import FREE, Cell, Quantity, Spec, Use, as_text, constant, show
 from roofline_gui.document.edits import check_parameter_name
+from roofline_gui.document.own_sheets import with_sheets
 from roofline_gui.document.progress import Progress
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.references import line_map
@@ -23,23 +24,24 @@ from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETER
 from roofline_gui.document.table import Column, Table
 from roofline_gui.formats.imported import Imported, Report
 from roofline_gui.formats.state_checks import with_typed_text_counting
-from roofline_gui.formats.stored_values import StoredValues, differences
+from roofline_gui.formats.stored_values import Difference, differences
 from roofline_gui.formats.tables.grid import listed
 from roofline_gui.formats.workbook import kernel_columns, manifest
 from roofline_gui.formats.workbook.labels import MANIFEST_SHEET, ROWS_SHEET, TABLE_ALONE
 from roofline_gui.formats.workbook.links import is_link_to
 from roofline_gui.formats.workbook.reading import layout
+from roofline_gui.formats.workbook.reading.added import own_sheets_in
 from roofline_gui.formats.workbook.reading.form_layouts import calculator_layout, parameter_layout, summary_layout
 from roofline_gui.formats.workbook.reading.layout import Layout, Lines
 from roofline_gui.formats.workbook.reading.machine_columns import machine_layout
 from roofline_gui.formats.workbook.reading.records import with_keys, with_records_followed
 from roofline_gui.formats.workbook.reading.restoring import Restorer, own_names, same
-from roofline_gui.formats.workbook.reading.stored import Package, Place, unwanted
+from roofline_gui.formats.workbook.reading.stored import Package, Place, as_cell, unwanted
 from roofline_gui.formats.zip_guard import open_archive
 from roofline_gui.formula.address import Address, parse_reference
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.rewrite import rehomed
-from roofline_gui.formula.values import Value
+from roofline_gui.formula.values import CellError, Value
 
 _HEAD_ROWS = 100
 """How far down the header of Kernels is looked for."""
@@ -63,10 +65,8 @@ class _Reader:
         for name in SHEETS:
             if name not in package.sheets:
                 raise RooflineError(f"it no longer has a sheet called {name}. Put it back." + TABLE_ALONE)
-        for name in package.sheets:
-            if name not in self._manifest.sheets:
-                self.report.skipped.append(f"The added sheet '{name}' is left out.")
-        self._stored = {name: package.read(name) for name in SHEETS if name != KERNELS}
+        self._own = own_sheets_in(package, self._manifest, self.report)
+        self._stored = {name: package.read(name) for name in SHEETS if name != KERNELS} | self._own
         self._table_rows = package.read(ROWS_SHEET) if ROWS_SHEET in package.sheets else None
         head, sheet = package.read(KERNELS, _HEAD_ROWS), self._old.kernels
         self._headings = headings = kernel_columns.headings(self._relayout.saved.columns[KERNELS])
@@ -90,25 +90,53 @@ class _Reader:
             CALCULATOR: calculator_layout(self._old.calculator, stored[CALCULATOR], self._manifest.live, relayout),
             SUMMARY: summary_layout(self._old.summary, stored[SUMMARY], relayout),
             PARAMETERS: parameter_layout(stored[PARAMETERS], relayout),
+            **dict.fromkeys(self._own, Layout(Lines({}, 0), Lines({}, 0))),
         }
         self._own_names = own_names(self._old) | relayout.renamed
         shape = replace(shape, kernels=Table.of({key: [] for key in self._typed_keys()}), free={})
+        shape = with_sheets(shape, list(self._own))
         self._book = Book(self._with_parameter_names(shape))
         self._layouts[KERNELS] = Layout(Lines({}, self._top, -self._top), self._kernel_columns())
         readable = {name: each.open_ended(self._stored[name]) for name, each in self._layouts.items()}
+        sheets = {each.name: name for name, each in self._own.items()}
         self._restorer = Restorer(
-            self._old, self._book, readable, self._names, self._own_names, self._manifest.originals
+            self._old, self._book, readable, self._names, self._own_names, self._manifest.originals, sheets
         )
 
         state = replace(self._book.state, kernels=self._kernels(), parameters=self._parameters())
         state = self._with_summary(state)
+        for name in self._own:
+            state = Book(state)[name].written(self._own_cells(name))
         calculator = self._edits(self._book.calculator)
         state = Book(state).machines.written(self._machine_edits(calculator))
         own = {place: cell for place, cell in calculator.items() if place not in self._book.calculator.machine_keys}
         state = with_typed_text_counting(Book(state).calculator.written(own), self.report)
         state = with_records_followed(state, self._names, self._layouts[PARAMETERS].rows.get)
-        self._report(state)
+        state, found = self._checked(state)
+        self._report(state, found)
         return state
+
+    def _checked(self, state: State) -> tuple[State, list[Difference]]:
+        """With stored values for the formulas on own sheets that cannot be evaluated, and what still differs.
+
+        Those stay, since the stored value may be the stale or the wrong one.
+        """
+        stored = self._restorer.stored_values
+        if not stored:
+            return state, []
+        snapshot = evaluate(state)
+        found = differences(snapshot, stored)
+        failed = [
+            each
+            for each in found
+            if each.address.sheet in self._own and isinstance(each.value, CellError) and each.value.detail
+        ]
+        for name in {each.address.sheet for each in failed}:
+            cells = {each.address[1:]: as_cell(each.stored) for each in failed if each.address.sheet == name}
+            state = Book(state)[name].written(cells)
+        self._restorer.frozen += [str(each.address) for each in failed]
+        found = differences(evaluate(state), stored) if failed else found
+        return state, sorted(found, key=lambda each: (not snapshot.book.spec(each.address).editable, each.inherited))
 
     def _kernel_columns(self) -> Lines:
         """A range of the file's columns does not take in those that only the document has."""
@@ -169,6 +197,15 @@ class _Reader:
             elif spec.use is Use.RESULT and sheet.name != MACHINES:
                 self._restorer.expect(Address(sheet.name, row, column), stored.results.get(place))
         return edits
+
+    def _own_cells(self, name: str) -> dict[Place, Cell]:
+        stored, restorer, cells = self._own[name], self._restorer, dict[Place, Cell]()
+        for place, written in stored.cells():
+            address = Address(name, *place)
+            cells[place] = restorer.original(address, written, restorer.cell(stored, place, address, FREE))
+            if len(cells) % 1000 == 0:
+                self._progress(0.9)
+        return cells
 
     def _is_typed_over(self, spec: Spec, cell: Cell) -> bool:
         return self._manifest.live and spec.use is Use.RESULT and not isinstance(cell, Formula | None)
@@ -260,7 +297,7 @@ class _Reader:
         state = sheet.written(self._edits(sheet))
         return replace(state, summary=with_keys(self._old.summary.table, state.summary))
 
-    def _report(self, state: State) -> None:
+    def _report(self, state: State, found: list[Difference]) -> None:
         parts = counted(len(state.kernels), "kernel row"), counted(len(state.machines), "machine")
         self.report.read.insert(0, f"It is a workbook that Roofline exported, with {' and '.join(parts)}.")
         if not self._manifest.live:
@@ -270,21 +307,14 @@ class _Reader:
             self.report.assumed.append(
                 f"Stored values stand in for formulas that use what a document lacks: {listed(frozen)}."
             )
-        if stored := self._restorer.stored_values:
-            self._report_differences(state, stored)
+        self._report_differences(found)
         if self._ignored:
             cells = listed([*map(str, self._ignored)])
             self.report.skipped.append(
                 f"What was typed over a result, or beside a form or table, is left out: {cells}."
             )
 
-    def _report_differences(self, state: State, stored: StoredValues) -> None:
-        """The formulas stay, since the stored value may be the stale or the wrong one."""
-        snapshot = evaluate(state)
-        found = sorted(
-            differences(snapshot, stored),
-            key=lambda each: (not snapshot.book.spec(each.address).editable, each.inherited),
-        )
+    def _report_differences(self, found: list[Difference]) -> None:
         cases = [f"{each.address} is {_shown(each.value)} here and {_shown(each.stored)} there" for each in found]
         if cases:
             self.report.assumed.append(

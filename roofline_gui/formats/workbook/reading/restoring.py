@@ -58,22 +58,28 @@ class Restorer:
         names: Mapping[str, str],
         renamed: Mapping[str, str],
         originals: Sequence[Original],
+        own_sheets: Mapping[str, str],
     ) -> None:
         """`old` is what was exported, and `book` has the new shape and parameters. `names` are the file's, and
-        `renamed` has the document's name for each parameter that the file calls otherwise."""
+        `renamed` has the document's name for each parameter that the file calls otherwise. `own_sheets` has the
+        same for every sheet of the user's own."""
+        self._sheets = {
+            name.lower(): ours for name, ours in (dict(zip(SHEETS, SHEETS, strict=True)) | dict(own_sheets)).items()
+        }
         self._book, self._layouts, self._names = book, layouts, names
         self._own_names = {safe: name for safe, name in renamed.items() if name.lower() in book.names}
         self._moves = {name: Moves(rows.since, columns.since) for name, (rows, columns) in layouts.items()}
         self.doubtful: list[tuple[str, str]] = []
         """The sheet and text of each formula whose value may change with this version's rows and columns."""
         self._relaid = following_lines(KERNELS, columns=line_map(old.kernels.keys, book.kernels.keys))
-        self._formulas: dict[str, dict[Cell, Original]] = {sheet: {} for sheet in SHEETS}
+        self._formulas: dict[str, dict[Cell, Original]] = {sheet: {} for sheet in self._sheets.values()}
         self._originals: dict[tuple[str, int], list[Original]] = {}
         for each in originals:
             if isinstance(each.written, Formula):
                 self._formulas.setdefault(each.address.sheet, {})[each.written] = each
             else:
                 self._originals.setdefault((each.address.sheet, each.address.column), []).append(each)
+        self._in_place = {each.address: each for found in self._originals.values() for each in found}
         self.frozen: list[str] = []
         """The formulas for which their stored value stands."""
         self.stored_values: dict[tuple[str, int], dict[int, Value]] = {}
@@ -152,8 +158,10 @@ class Restorer:
         return self._reference(part, home) if isinstance(part, Reference) else part
 
     def _reference(self, reference: Reference, home: str) -> Reference:
-        if (reference.sheet or home) not in SHEETS:
-            raise _ForeignError
+        if reference.sheet is not None:
+            if reference.sheet.lower() not in self._sheets:
+                raise _ForeignError
+            reference = reference._replace(sheet=self._sheets[reference.sheet.lower()])
         rows, columns = self._layouts[reference.sheet or home]
         _, top, left, bottom, right, *_ = reference
         down = (top, bottom) if reference.whole_columns else rows.span(top, bottom, LAST_ROW)
@@ -164,8 +172,8 @@ class Restorer:
 
     def original(self, address: Address, written: Cell, cell: Cell) -> Cell:
         """`cell`, unless the export wrote this at `address` in place of something else."""
-        known = self._originals.get((address.sheet, address.column), ())
-        return next((each.cell for each in known if each.address == address and same(each.written, written)), cell)
+        known = self._in_place.get(address)
+        return known.cell if known and same(known.written, written) else cell
 
     def put_back(
         self, first: Address, written: Sequence[Cell], labels: Sequence[Cell], cells: MutableMapping[int, Cell]

@@ -97,6 +97,8 @@ class Package:
             sheet.attrib["name"]: parts[{key.rpartition("}")[2]: value for key, value in sheet.items()}["id"]]
             for sheet in workbook.iterfind("{*}sheets/{*}sheet")
         }
+        self.charts = {name for name, part in self.sheets.items() if "chartsheets/" in part}
+        """The sheets that are one chart, and have no cells."""
         self.names: dict[str, str] = {
             name.attrib["name"].lower(): name.text or ""
             for name in workbook.iterfind("{*}definedNames/{*}definedName")

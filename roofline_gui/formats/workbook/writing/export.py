@@ -108,9 +108,7 @@ class Export:
     def filled_down(self, column: int, run: Run, style: int) -> dict[int, WrittenCell]:
         """By the table's row, the cells of a run on Kernels that need none of the care that `cell` takes."""
         first = run.first
-        found = (
-            spelled(first, self.book.names) if self.live and self._renaming.keys().isdisjoint(first.names()) else None
-        )
+        found = self._spelled(first) if self.live and self._renaming.keys().isdisjoint(first.names()) else None
         # A range that grows can be one cell in the first row, and need an array formula in the next.
         grows = any(each.fixed[0] != each.fixed[2] for each in first.references())
         reads_links = any(each.sheet == MACHINES for each in first.references())
@@ -126,12 +124,15 @@ class Export:
             if isinstance(value, str) or (isinstance(value, float) and value != 0)
         }
 
+    def _spelled(self, formula: Formula) -> Spelled | None:
+        return spelled(formula, self.book.names, self.book.state.sheet_names)
+
     def _formula(self, address: Address, formula: Formula, home: Address) -> Spelled | None:
         """What is written for a typed formula, which is evaluated at `home`. None where its value must do."""
         value = self.snapshot.value(home)
         if not (isinstance(value, CellError) and is_refusal(value)):
             live = unambiguous(formula, address, self.snapshot)
-            if found := spelled(renamed(live, self._renaming) if self._renaming else live, self.book.names):
+            if found := self._spelled(renamed(live, self._renaming) if self._renaming else live):
                 return found
         (self.refused if isinstance(value, CellError) else self.unwritable).append(str(address))
         if isinstance(value, CellError | bool) or value == "":

@@ -1,4 +1,4 @@
-"""The Calculator, Parameters, Machines and Summary sheets of a workbook."""
+"""The Calculator, Parameters, Machines and Summary sheets of a workbook, and those of the user's own."""
 
 from collections.abc import Iterable, Iterator
 from itertools import product
@@ -98,6 +98,16 @@ def write_machines(export: Export) -> None:
     page.sheet.set_column(FIRST_MACHINE, sheet.columns - 1, 24)
     page.cells.heights[0] = 15 * (1 + max(len(each.name) for each in sheet.state.machines) // 22)
     page.sheet.freeze_panes(1, FIRST_MACHINE)
+
+
+def write_own_sheets(export: Export) -> None:
+    for sheet in export.book.own.values():
+        export.pause()
+        page = _fill(export, sheet, sheet.own.cells)
+        _fit(page, {})
+        for column, width in sheet.state.view_of(sheet.name).widths.items():
+            if column.isdecimal():
+                page.sheet.set_column(int(column), int(column), width)
 
 
 def _fact_looks(value: Value) -> dict[str, Any]:

@@ -56,6 +56,7 @@ def _write(export: Export, path: Path, analysed: bool) -> list[str]:
     small_sheets.write_parameters(export)
     small_sheets.write_machines(export)
     small_sheets.write_summary(export, uncovered_rows(export))
+    small_sheets.write_own_sheets(export)
     chart = export.add_page(CHART)
     chart.sheet.hide_gridlines(2)
     note = _EMPTY_CHART_NOTE if export.snapshot.on_calculator else _CHART_NOTE

@@ -1,0 +1,37 @@
+"""The sheets of an exported workbook that are the user's own: those that were exported, and those added since."""
+
+from roofline_gui.core.errors import MAX_COLUMNS
+from roofline_gui.document.own_sheets import MAX_SHEETS, unused_name
+from roofline_gui.formats.imported import Report
+from roofline_gui.formats.tables.allowance import Allowance, too_large_note
+from roofline_gui.formats.tables.grid import listed
+from roofline_gui.formats.workbook.manifest import Manifest
+from roofline_gui.formats.workbook.reading.stored import Package, Stored
+from roofline_gui.formula.parse import Formula
+
+
+def own_sheets_in(package: Package, manifest: Manifest, report: Report) -> dict[str, Stored]:
+    """By their names in the document, in the workbook's order. One that was exported comes back at any size."""
+    exported = [each.name for each in manifest.state.own_sheets]
+    found, too_large, added, allowance = dict[str, Stored](), list[str](), list[str](), Allowance()
+    for name in package.sheets:
+        if name in package.charts:
+            report.skipped.append(f"The added sheet '{name}' is a chart, and is left out.")
+        elif name in exported:
+            found[name] = package.read(name)
+        elif name not in manifest.sheets:
+            stored = package.read(name)
+            cells = [cell for _, cell in stored.cells()]
+            has_room = max(stored.columns, default=0) < MAX_COLUMNS and len(exported) + len(added) < MAX_SHEETS
+            if has_room and allowance.takes(len(cells), sum(isinstance(cell, Formula) for cell in cells)):
+                ours = unused_name(name, [*found, *(other for other in package.sheets if other != name)])
+                found[ours] = stored
+                added.append(f"'{ours}'" + f" (in the file '{name}')" * (ours != name))
+            else:
+                too_large.append(name)
+    report.skipped += too_large_note(too_large)
+    if added:
+        report.read.append(f"Kept as sheets of your own: {listed(added, 12)}.")
+    if gone := [f"'{name}'" for name in exported if name not in found]:
+        report.assumed.append(f"Sheets of your own that the workbook no longer has by that name: {listed(gone)}.")
+    return found
