@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from roofline_gui.document.state import KERNELS, Parameter, State, table_of
 from roofline_gui.document.table import Table
 from roofline_gui.formula.parse import Formula
 from roofline_gui.ui.answers import verdict
+from roofline_gui.ui.answers.advice_row import share_out
 from roofline_gui.ui.session import Session
 from tests.support import typed
 
@@ -147,6 +149,13 @@ def test_many_formulas_are_tried_on_request(show, qtbot, monkeypatch):
     assert "→" not in said(panel)
     click(qtbot, panel, "Try the parameters too")
     qtbot.waitUntil(lambda: "atch 1 → 2" in said(panel))
+
+
+def test_sentences_that_do_not_fit_under_a_change_go_beside_it():
+    metrics = SimpleNamespace(horizontalAdvance=len)
+    text = "Each user gets 5.5 tokens/s. It fits. Check it."
+    assert share_out(text, metrics, 20, 50) == ("", text)
+    assert share_out(text, metrics, 20, 40) == ("Check it.", "Each user gets 5.5 tokens/s. It fits.")
 
 
 def test_a_long_name_pushes_no_button_out_of_a_narrow_panel(show, qtbot):

@@ -1,5 +1,7 @@
 """One row of the advice: a gain, a change with its consequence, and a button."""
 
+import re
+
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QPushButton, QWidget
@@ -13,11 +15,15 @@ _GAP = 10
 _GAIN = 1.15
 
 
-def _whole_sentences(text: str, metrics: QFontMetrics, width: int) -> str:
-    """As many as fit. The tooltip has the rest."""
-    while metrics.horizontalAdvance(text) > width and ". " in text:
-        text = text.rpartition(". ")[0] + "…"
-    return text
+def share_out(text: str, metrics: QFontMetrics, spare: int, width: int) -> tuple[str, str]:
+    """Sentences that do not fit under the change go into the `spare` room beside it. The tooltip has them all."""
+    wide = metrics.horizontalAdvance
+    below, beside = re.split(r"(?<=\.) (?=[A-Z])", text), list[str]()
+    for sentence in sorted(below, key=wide, reverse=True):
+        if wide(" ".join(below)) > width and wide(" ".join([*beside, sentence])) <= spare:
+            below.remove(sentence)
+            beside.append(sentence)
+    return " ".join(beside), " ".join(below)
 
 
 class AdviceRow(QWidget):
@@ -60,7 +66,8 @@ class AdviceRow(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(0, 0, self.width(), 1, theme.track)
             figure = "…" if self.stale else line.gain
-            font = strong if line.helps and len(figure) < 8 else scaled(self.font(), SMALL)
+            fits = QFontMetrics(strong).horizontalAdvance(figure) <= gain.width()
+            font = strong if line.helps and fits else scaled(self.font(), SMALL)
             write(
                 painter,
                 gain,
@@ -72,5 +79,7 @@ class AdviceRow(QWidget):
             write(painter, words, line.change, self.font(), theme.text if lively else theme.muted_text)
             if not self.stale:
                 small = scaled(self.font(), SMALL)
-                said = _whole_sentences(line.consequence, QFontMetrics(small), words.width())
-                write(painter, words.translated(0, high + 1), said, small, theme.muted_text)
+                rest = words.adjusted(self.fontMetrics().horizontalAdvance(line.change) + _GAP, 1, 0, 0)
+                beside, below = share_out(line.consequence, QFontMetrics(small), rest.width(), words.width())
+                write(painter, rest, beside, small, theme.muted_text)
+                write(painter, words.translated(0, high + 1), below, small, theme.muted_text)

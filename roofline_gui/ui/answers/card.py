@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QKeyEvent, QPainter, QPai
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from roofline_gui.analysis.cards.data import GOOD, SPARE, TROUBLE, VERDICT, Card, Change, whole_percent
-from roofline_gui.ui.answers.lettering import LARGE, SMALL, scaled, write
+from roofline_gui.ui.answers.lettering import LARGE, SMALL, fitted, scaled, write
 from roofline_gui.ui.icons import icon
 from roofline_gui.ui.messages import tooltip
 from roofline_gui.ui.theme import Theme, current_theme
@@ -80,22 +80,27 @@ class CardView(QAbstractButton):
                 on_title = wide <= max(used, title.width() - 3.7 * small)
                 taken = self._paint_change(painter, title if on_title else value.adjusted(0, large // 4, 0, 0), theme)
                 title.setRight(title.right() - taken * on_title)
-            write(painter, title, card.title, font, theme.muted_text)
+            write(painter, title, card.title, fitted(font, card.title, title.width()), theme.muted_text)
             if card.pinned:
                 icon("pin").paint(painter, QRect(note.right() - 11, note.center().y() - 6, 13, 13))
                 note.setRight(note.right() - 14)
             if card.bar:
                 self._paint_bar(painter, note, font, theme)
             else:
-                write(painter, note, card.note, font, theme.text if alarm else theme.muted_text)
+                write(
+                    painter,
+                    note,
+                    card.note,
+                    fitted(font, card.note, note.width()),
+                    theme.text if alarm else theme.muted_text,
+                )
 
     def _paint_value(self, painter: QPainter, box: QRect, small: QFont, theme: Theme) -> int:
         """A long one is written smaller before it is cut. Returns the width that it took, with its unit."""
         card = self.card
         unit = _GAP + QFontMetrics(small).horizontalAdvance(card.unit) if card.unit else 0
         font = scaled(self.font(), 0.86 * LARGE if card.key == VERDICT else LARGE, True)
-        if (wide := QFontMetrics(font).horizontalAdvance(card.value)) > box.width() - unit:
-            font = scaled(font, max(0.65, 0.96 * (box.width() - unit) / wide), True)
+        font = fitted(font, card.value, box.width() - unit, 0.65)
         metrics = QFontMetrics(font)
         text = metrics.elidedText(card.value, Qt.TextElideMode.ElideRight, box.width())
         base, wide = box.center().y() + 1 + metrics.capHeight() // 2, metrics.horizontalAdvance(text)

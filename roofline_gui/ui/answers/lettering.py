@@ -1,7 +1,7 @@
 """The sizes of text in the cards and the advice, as multiples of the desktop's, and how a line of it is painted."""
 
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 
 SMALL, LARGE = 0.92, 1.8
 
@@ -31,3 +31,9 @@ def write(
         painter.setPen(colour)
         text = painter.fontMetrics().elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, box.width() + 1)
         painter.drawText(box, side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, text)
+
+
+def fitted(font: QFont, text: str, width: int, least: float = 0.82) -> QFont:
+    """`font`, made up to `least` times as large where `text` is too long for it."""
+    wide = QFontMetrics(font).horizontalAdvance(text)
+    return font if wide <= width else scaled(font, max(least, 0.95 * width / (wide or 1)))

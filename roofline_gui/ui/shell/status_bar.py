@@ -50,4 +50,4 @@ class StatusBar(QStatusBar):
         grid = self._workspace.grid
         filled, numbers, total = statistics(grid.cells.snapshot, grid.blocks()) if grid else (0, 0, 0.0)
         parts = [f"Sum {general(total)}", f"Average {general(total / numbers)}"] if numbers else []
-        self.figures.setText("    ".join([*parts, f"Count {filled:,}"]) if filled else "")
+        self.figures.setText("    ".join([*parts, f"Count {filled:,}"]) if filled > 1 else "")
