@@ -175,6 +175,7 @@ def test_every_control_has_a_name_and_every_pane_can_be_reached(hands, window):
                 nameless |= set() if text else {f"{type(widget).__name__} in {type(widget.parent()).__name__}"}
     assert nameless == set()
     hands.sheet(KERNELS)
+    settle(hands)
     reached = set()
     for _ in range(8):
         hands.press("F6")
