@@ -20,7 +20,7 @@ TIE = 1e-12
 INVALID = "Invalid Roofline Input"
 UNCERTAIN = "Uncertain: FLOPs undercounted"
 
-ACROSS_ROWS = ("share_of_time",)
+ACROSS_ROWS = ("share_of_time", "measured_share")
 """The results in which a row's value depends on other rows."""
 
 T = TypeVar("T")
@@ -387,6 +387,21 @@ class Results:
         k = self.kernels
         rate = np.where(k.collective, np.fmax(k.flops, 0.0), k.flops) / self.measured_time
         return np.where(np.isnan(rate) & ~k.invalid & (self.status != Status.IDLE), k.performance, rate)
+
+    @_result
+    def achieved_bandwidth(self) -> Floats:
+        """Measured bytes per second, to and from memory."""
+        return self.kernels.bytes.get(MEMORY, self._blank()) / self.measured_time
+
+    @_result
+    def total_measured(self) -> Floats:
+        """Measured time of all launches."""
+        return np.where(self.kernels.invalid, np.nan, self.kernels.measured_time) * self.kernels.launches
+
+    @_result
+    def measured_share(self) -> Floats:
+        share: Floats = self.total_measured / np.nansum(self.total_measured)
+        return share
 
     @_result
     def share_of_roof(self) -> Floats:

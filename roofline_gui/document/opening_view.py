@@ -87,7 +87,7 @@ def opening_results(snapshot: Snapshot, inputs: Collection[str]) -> tuple[list[s
     judged = "share_of_roof" if snapshot.results.measured_here else "time"
     if measured and not is_typed:
         always = ["measured_share", judged]
-        extra = ["intensity", "achieved", "achieved_bandwidth", "time", "total_measured"]
+        extra = ["achieved_bandwidth", "intensity", "achieved", "total_measured", "time"]
     else:
         always = ["intensity", "time", *["expected_time"] * _is_expected(snapshot), *[judged] * measured]
         extra = [*["achieved"] * measured, "attainable"]

@@ -13,7 +13,7 @@ from roofline_gui.core.expected import PARTS, PROFILE_NAMES, profiles_asked
 from roofline_gui.core.kinds import PROFILES, profile_used
 from roofline_gui.core.machine import MEMORY, is_link, role_title
 from roofline_gui.core.roofline import INVALID, Results, Status
-from roofline_gui.core.units import FLOP_B, GB, GFLOP, MS, NUMBER, PERCENT, TFLOP_S, Unit
+from roofline_gui.core.units import FLOP_B, GB, GB_S, GFLOP, MS, NUMBER, PERCENT, TFLOP_S, Unit
 from roofline_gui.document import expected_formulas as likely
 from roofline_gui.document import row_formulas as excel
 from roofline_gui.document.cells import Spec, Style, Use
@@ -22,6 +22,7 @@ from roofline_gui.document.row_formulas import Row, choose
 
 RESULT = "result."
 """Before its own key, a computed column's key on the sheet."""
+MEASURED_SUM = "workload_measured"
 
 
 @dataclass(frozen=True)
@@ -170,6 +171,34 @@ MAIN = (
         lambda results: results.no_overlap_time,
         lambda r: excel.timed(r, f"SUM({r.times(['compute', *r.roles])},{r.machine('latency')})"),
     ),
+    ResultColumn(
+        "total_measured",
+        "All measured",
+        MS,
+        "The measured time of all the kernel's launches together.",
+        lambda results: results.total_measured,
+        lambda r: choose(
+            (f'AND({r["given"]}<>"{INVALID}",ISNUMBER({r.cell("time")}))', f"{r.cell('time')}*{r.launches}")
+        ),
+    ),
+    ResultColumn(
+        "measured_share",
+        "Measured share",
+        PERCENT,
+        "This row's part of the sum of all measured times.",
+        lambda results: results.measured_share,
+        lambda r: _where_number(
+            r["total_measured"], f'IF(N({MEASURED_SUM})>0,{r["total_measured"]}/{MEASURED_SUM},"")'
+        ),
+    ),
+    ResultColumn(
+        "achieved_bandwidth",
+        "Achieved bandwidth",
+        GB_S,
+        "The bytes to and from memory, divided by the measured time.",
+        lambda results: results.achieved_bandwidth,
+        excel.achieved_bandwidth,
+    ),
 )
 
 
@@ -269,12 +298,13 @@ _EXPECTED_STEPS = (
         )
         for part, formula in zip(PARTS, (likely.compute, likely.memory, likely.links, likely.launch), strict=True)
     ),
-    _expected_step(
+    _step(
         "total_expected",
         "All expected",
+        MS,
         "The expected time of all launches: the sum of the four parts.",
-        "time",
-        likely.all_launches,
+        lambda results: results.expected_total_time,
+        _if_expects(likely.all_launches),
     ),
     _expected_step(
         "expected_hidden", "Expected: hidden", "Link time that is hidden behind other kernels.", "hidden", likely.hidden
@@ -366,16 +396,6 @@ def _working(inputs: Sequence[str]) -> Iterator[ResultColumn]:
         )
     yield _total_step("total_flops", "All work", GFLOP, "work", lambda results: results.work)
     yield _total_step("total_bytes", "All data", GB, "traffic.memory", lambda results: results.traffic[MEMORY])
-    yield _step(
-        "total_measured",
-        "All measured",
-        MS,
-        "The measured time of all the kernel's launches together.",
-        lambda res: np.where(res.kernels.invalid, np.nan, res.kernels.measured_time) * res.kernels.launches,
-        lambda r: choose(
-            (f'AND({r["given"]}<>"{INVALID}",ISNUMBER({r.cell("time")}))', f"{r.cell('time')}*{r.launches}")
-        ),
-    )
 
 
 @lru_cache(maxsize=64)

@@ -291,6 +291,11 @@ def achieved(r: Row) -> str:
     return choose(_measurable(r), (f"AND({has_flops},N({time})>0)", f"N({flops})/{time}"), *stated)
 
 
+def achieved_bandwidth(r: Row) -> str:
+    moved, time = r.cell("bytes.memory"), r.cell("time")
+    return choose(_measurable(r), (f"AND(ISNUMBER({moved}),N({time})>0)", f"{moved}/{time}*1000"))
+
+
 def against_measurement(r: Row, result: str, *others: tuple[str, str]) -> str:
     """`result` in a row that has both a best-case time and a time measured on this machine."""
     both = f"AND(ISNUMBER({r['time']}),N({r.cell('time')})>0)"

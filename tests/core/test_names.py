@@ -1,8 +1,10 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from roofline_gui.core.names import LONGEST, short_name
+from roofline_gui.core.names import LONGEST, abridged, short_name
 
 
 @pytest.mark.parametrize(
@@ -39,3 +41,19 @@ def test_long_signatures_keep_what_tells_them_apart(name, short):
 @given(st.text("ab_:<>(), ", min_size=70, max_size=300))
 def test_any_signature_fits(text):
     assert 0 < len(short_name("void f" + text)) <= LONGEST
+
+
+@pytest.mark.parametrize("room", range(18, 60))
+def test_abridged_names_differ_and_keep_their_numbers_whole(room):
+    names = [f"aten::addmm [141,512]x[512,{n}]" for n in (512, 2048, 30522)]
+    names += [
+        f"ampere_fp16_s16816gemm_fp16_{tile}_ldg8_f2f_stages_32x3_{t}" for tile in ("256x128", "64x64") for t in "nt"
+    ]
+    short = [abridged(name, names, lambda text: len(text) <= room) for name in names]
+    assert (len(set(short)), max(map(len, short)) <= room) == (len(names), True)
+    for name, text in zip(names, short, strict=True):
+        assert set(re.findall(r"\d+", text)) <= set(re.findall(r"\d+", name))
+
+
+def test_a_short_name_is_not_cut_inside_a_number():
+    assert short_name("a" * 40 + "123456" + "b" * 30 + "7890" + "c" * 18) == "a" * 40 + "…" + "c" * 18

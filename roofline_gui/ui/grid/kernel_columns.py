@@ -31,6 +31,8 @@ _WIDTHS = {
     "result.total_expected": (13.4, 13.4),
     "result.attainable": (12.4, 12.4),
     "result.achieved": (12.4, 12.4),
+    "result.achieved_bandwidth": (9.8, 9.8),
+    "result.total_measured": (11.4, 11.4),
     "result.verdict": (9.8, 15.0),
     "result.remarks": (70.0, 70.0),
     **{f"result.{key}": (12.2, 12.2) for key in ("share_of_time", "measured_share", "share_of_roof", "share_of_peak")},

@@ -34,7 +34,7 @@ SHEET = "Compare steps"
 BOUND = RESULT + "bound"
 
 _SHOWN = ("verdict", "time", "total_time")
-_UNUSED = ("intensity.", "total_bytes", "total_measured")
+_UNUSED = ("intensity.", "total_bytes")
 
 
 def bound_name(bound: str) -> str:
