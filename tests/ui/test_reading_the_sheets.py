@@ -92,6 +92,7 @@ def test_derived_parameters_stand_apart(hands, tmp_path):
 
 def test_an_empty_table_offers_its_ways_in(hands, tmp_path):
     (tmp_path / "k.csv").write_text(PROFILE)
+    roofline_gui.open(tmp_path / "k.csv", machine="h200").save(tmp_path / "k.roofline")
     ways = hands.sheet("Kernels").ways_in
     assert [button.accessibleName() for button in ways.buttons if button.isVisible()] == [
         "Type or paste",
@@ -102,6 +103,6 @@ def test_an_empty_table_offers_its_ways_in(hands, tmp_path):
     hands.type("gemm\t137 GFLOP\t101 MB\n")
     assert (hands.shown("C2"), ways.isVisible()) == ("101 MB", False)
     hands.press("Ctrl+Z", "Ctrl+Z", "Ctrl+Z")
-    with hands.answering(tmp_path / "k.csv"):
+    with hands.answering(tmp_path / "k.roofline"):
         QTest.mouseClick(ways.buttons[1], LEFT)
     assert (hands.column("A")[0], ways.isVisible()) == ("k15", False)
