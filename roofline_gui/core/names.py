@@ -44,7 +44,7 @@ def _tail(text: str, length: int) -> str:
 
 @lru_cache(maxsize=8192)
 def _pieces(name: str) -> tuple[str, ...]:
-    name = name[:2000]
+    name = name[:2000].removeprefix("aten::")
     text = _function(name, whole=True) if len(name) > LONGEST and _CPP.search(name) else name
     return tuple(_PIECE.findall(" ".join(text.splitlines())))[:_MOST_PIECES]
 

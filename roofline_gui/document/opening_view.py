@@ -1,6 +1,6 @@
 """What the Kernels sheet shows until the user chooses otherwise: the columns that matter, and the longest rows."""
 
-from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
@@ -66,6 +66,13 @@ def _tells_rows_apart(snapshot: Snapshot, key: str) -> bool:
     return bool(values - {None, 1.0}) if key == "count" else len(values) > 1
 
 
+def _is_profile(snapshot: Snapshot) -> bool:
+    table = snapshot.state.kernels
+    own = sum(field_key(key).is_own for key in table.columns)
+    is_rich = len(table) >= _SORTED_LENGTHS.start or own > _MOST_OWN or table["kind"].is_used
+    return snapshot.kernels.any_measured and is_rich and not snapshot.state.workloads
+
+
 def opening_inputs(snapshot: Snapshot) -> set[str]:
     """The columns to type in that are worth their room, the user's own among them."""
     sheet = snapshot.book.kernels
@@ -74,23 +81,35 @@ def opening_inputs(snapshot: Snapshot) -> set[str]:
     own = [key for key in sheet.keys if field_key(key).is_own]
     if snapshot.state.workloads:
         inputs = ["time", "count", "group"]
-    elif snapshot.kernels.any_measured and len(own) > _MOST_OWN:
-        inputs, own = ["time", "count"], []
+    elif _is_profile(snapshot):
+        kept = ["count", *own] if len(own) <= _MOST_OWN else ["count"]
+        return {"name", "time", *(key for key in kept if _tells_rows_apart(snapshot, key))}
     else:
         inputs = [key for key in sheet.inputs if key not in _ASIDE]
     return {"name", "flops", "bytes.memory", *(key for key in (*inputs, *own) if _tells_rows_apart(snapshot, key))}
 
 
-def opening_results(snapshot: Snapshot, inputs: Collection[str]) -> tuple[list[str], list[str]]:
-    """The results that are always shown, and those that are as far as there is room, the most telling first."""
-    is_typed, measured = all(key in inputs for key in FOR_TYPING), snapshot.kernels.any_measured
+class Choice(NamedTuple):
+    """The columns to show besides the opening inputs."""
+
+    usual: list[str]
+    extra: list[str]
+    """Shown as far as there is room, the most telling first."""
+    spare: list[str]
+    """Folded away in this order, as long as the others do not fit."""
+
+
+def opening_results(snapshot: Snapshot, is_typed: bool) -> Choice:
+    """`is_typed` is for a table that was empty when it was opened."""
+    measured, share = snapshot.kernels.any_measured, _share(snapshot).removeprefix(RESULT)
     judged = "share_of_roof" if snapshot.results.measured_here else "time"
     if measured and not is_typed:
-        always = ["measured_share", judged]
+        usual = ["measured_share", judged]
         extra = ["achieved_bandwidth", "intensity", "achieved", "total_measured", "time"]
     else:
-        always = ["intensity", "time", *["expected_time"] * _is_expected(snapshot), *[judged] * measured]
+        usual = ["intensity", "time", *["expected_time"] * _is_expected(snapshot), *[judged] * measured]
         extra = [*["achieved"] * measured, "attainable"]
-        (extra if is_typed else always).insert(0, _share(snapshot).removeprefix(RESULT))
-    always += ["verdict", *["remarks"] * bool(is_typed and snapshot.has_problem.any())]
-    return [RESULT + key for key in always], [RESULT + key for key in extra]
+        (extra if is_typed else usual).insert(0, share)
+    usual += ["verdict", *["remarks"] * bool(is_typed and snapshot.has_problem.any())]
+    spare = [RESULT + "intensity", *["count", "flops"] * bool(snapshot.state.workloads)]
+    return Choice([RESULT + key for key in usual], ["flops", "bytes.memory", *(RESULT + key for key in extra)], spare)

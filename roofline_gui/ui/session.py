@@ -51,6 +51,8 @@ class Session(QObject):
     """A click on the sweep's plot, with the index of the nearest value."""
     importing = Signal()
     """The user wants to choose a file to add to the document."""
+    brought_in = Signal()
+    """A file has been added to the document."""
     message = Signal(str)
     """For the status bar."""
     notice = Signal(str, list)

@@ -22,7 +22,7 @@ _WIDTHS = {
     "time": (8.8, 8.8),
     "count": (5.8, 11.0),
     "precision": (8.4, 11.0),
-    "group": (6.4, 14.0),
+    "group": (6.4, 12.6),
     "operation": (11.0, 15.0),
     "note": (14.0, 30.0),
     "result.intensity": (7.0, 7.0),
@@ -57,6 +57,7 @@ class ColumnChoice:
     def reset(self) -> None:
         """Decide afresh which inputs matter. Between two such times none is folded away, whatever is typed."""
         self._inputs = opening_view.opening_inputs(self._session.snapshot)
+        self._is_typed = self._session.snapshot.on_calculator
         self._known = set(self._sheet.keys)
         self.visited: set[str] = set()
         """The folded columns that the user has been taken to."""
@@ -69,16 +70,26 @@ class ColumnChoice:
     def _view(self) -> View:
         return self._session.state.view_of(KERNELS)
 
-    def arrange(self, room: float) -> list[str]:
-        """The keys to show, in order, where there is `room` for so many digits beside the names."""
+    def arrange(self, room: float, name_width: float) -> list[str]:
+        """The keys to show, in order, in `room` for so many digits. The names would like to have `name_width`."""
         sheet, view = self._sheet, self._view
+
+        def width(key: str) -> float:
+            return view.widths.get(key, width_range(key)[key == "group" and not self._is_typed])
+
         self._inputs |= {key for key in sheet.keys if key not in self._known and not field_key(key).is_result}
         self._known = set(sheet.keys)
-        always, extra = opening_view.opening_results(self._session.snapshot, self._inputs)
-        self._usual = {*self._inputs, *always}
-        room -= sum(view.widths.get(key, width_range(key)[0]) for key in sheet.keys[1:] if self.is_shown(key))
+        usual, extra, spare = opening_view.opening_results(self._session.snapshot, self._is_typed)
+        self._usual = {*self._inputs, *usual}
+        room -= sum(width(key) for key in sheet.keys if key in self._usual and view.shown.get(key, True))
+        for key in spare:
+            if room < 0 and key in self._usual:
+                self._usual.remove(key)
+                room += width(key)
+        room -= sum(width(key) for key in sheet.keys if view.shown.get(key) and key not in self._usual)
+        room -= 0.0 if "name" in view.widths else name_width - width("name")
         for key in extra:
-            room -= view.widths.get(key, width_range(key)[0]) * (key in sheet.index and not self.is_shown(key))
+            room -= width(key) * (key not in self._usual and key not in view.shown)
             if room >= 0:
                 self._usual.add(key)
         return [key for key in self.order() if self.is_shown(key)]

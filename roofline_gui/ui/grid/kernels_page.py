@@ -95,6 +95,7 @@ class KernelsPage(SheetPage):
         self.grid.selected.connect(self._share_selection)
         self.grid.escaped.connect(lambda: session.select(_NONE, by=self))
         session.selection_changed.connect(self._take_selection)
+        session.brought_in.connect(self._open_again)
         self._forget_arrangement()
         self._follow_document()
 
@@ -105,6 +106,10 @@ class KernelsPage(SheetPage):
         self.grid.sticky = None
         self.filter.hide()
         self._forget_arrangement()
+
+    def _open_again(self) -> None:
+        self._sources = None
+        self.document_changed()
 
     def _forget_arrangement(self) -> None:
         self._arranged: Snapshot | None = None
@@ -142,7 +147,7 @@ class KernelsPage(SheetPage):
         """As in Excel, rows hold still while they are being edited. A change made elsewhere sorts and filters again."""
         snapshot, before = self.session.snapshot, self._arranged
         self._arranged, table = snapshot, snapshot.state.kernels
-        sources = [each.name for each in snapshot.state.workloads], len(self.session.imported), self.session.source
+        sources = [each.name for each in snapshot.state.workloads]
         if is_new := sources != self._sources or before is None or snapshot.on_calculator > before.on_calculator:
             self._sources, self._name_width = sources, 0.0
             self._opening_sort = bool(opening_view.opening_sort(snapshot))
@@ -225,8 +230,9 @@ class KernelsPage(SheetPage):
         if not self._name_width:
             longest = max(map(len, map(short_name, snapshot.kernels.name[:_NAMES_MEASURED].tolist())), default=0)
             self._name_width = float(np.clip(longest, *width_range("name")))
-        room = self.room / self.digit - self.view.widths.get("name", self._name_width)
-        return [snapshot.book.kernels.index[key] for key in self.columns.arrange(room)]
+        return [
+            snapshot.book.kernels.index[key] for key in self.columns.arrange(self.room / self.digit, self._name_width)
+        ]
 
     def column_widths(self) -> list[int]:
         """The names take the room that the other columns leave."""

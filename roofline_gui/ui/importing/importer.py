@@ -118,6 +118,7 @@ class _Import:
         if not self._apply(build, incoming):
             return False
         session.imported.append(input_file(self._path, is_document=self._path.suffix.lower() == native.SUFFIX))
+        session.brought_in.emit()
         _Import(session, self._path, build).announce(incoming, "Imported", 0 if replacing else len(before.kernels))
         return True
 
