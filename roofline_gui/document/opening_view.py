@@ -82,7 +82,7 @@ def opening_inputs(snapshot: Snapshot) -> set[str]:
     if snapshot.state.workloads:
         inputs = ["time", "count", "group"]
     elif _is_profile(snapshot):
-        kept = ["count", *own] if len(own) <= _MOST_OWN else ["count"]
+        kept = ["count", *own] if len(own) <= _MOST_OWN and not sheet.table["kind"].is_used else ["count"]
         return {"name", "time", *(key for key in kept if _tells_rows_apart(snapshot, key))}
     else:
         inputs = [key for key in sheet.inputs if key not in _ASIDE]

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QInputDialog
 from roofline_gui.core.fields import field_key
 from roofline_gui.document import opening_view, structure
 from roofline_gui.document.input_columns import ALWAYS, COLLECTIVE, OWN, input_spec, possible_inputs
-from roofline_gui.document.sheets.kernels import KernelSheet
+from roofline_gui.document.sheets.kernels import REMARKS, KernelSheet
 from roofline_gui.document.state import KERNELS, State
 from roofline_gui.document.views import View
 from roofline_gui.ui.actions import Action, Menu, literal
@@ -81,12 +81,14 @@ class ColumnChoice:
         self._known = set(sheet.keys)
         usual, extra, spare = opening_view.opening_results(self._session.snapshot, self._is_typed)
         self._usual = {*self._inputs, *usual}
-        room -= sum(width(key) for key in sheet.keys if key in self._usual and view.shown.get(key, True))
+        # The user's own columns and the remarks stand past the verdict, and push nothing before it out of sight.
+        leading = {key for key in self._usual if not field_key(key).is_own and key != REMARKS}
+        room -= sum(width(key) for key in leading if view.shown.get(key, True))
         for key in spare:
             if room < 0 and key in self._usual:
                 self._usual.remove(key)
                 room += width(key)
-        room -= sum(width(key) for key in sheet.keys if view.shown.get(key) and key not in self._usual)
+        room -= sum(width(key) for key in sheet.keys if key not in leading and view.shown.get(key, key in self._usual))
         room -= 0.0 if "name" in view.widths else name_width - width("name")
         for key in extra:
             room -= width(key) * (key not in self._usual and key not in view.shown)

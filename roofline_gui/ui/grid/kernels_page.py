@@ -240,7 +240,10 @@ class KernelsPage(SheetPage):
         if widths and "name" not in self.view.widths:
             least = round(width_range("name")[0] * self.digit)
             left = self.room - sum(widths[1:])
-            widths[0] = widths[0] if self.view.unfolded else max(least, min(left, _WIDEST_NAME * self.digit))
+            keys = [self.column_key(column) for column in self.grid.cells.columns]
+            before_verdict = self.room - sum(widths[1 : keys.index(VERDICT) + 1 if VERDICT in keys else None])
+            wanted = max(min(widths[0], before_verdict), min(left, _WIDEST_NAME * self.digit))
+            widths[0] = widths[0] if self.view.unfolded else max(least, wanted)
         return widths
 
     def resizeEvent(self, event: QResizeEvent) -> None:
