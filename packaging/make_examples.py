@@ -49,7 +49,7 @@ def decode_batch() -> State:
     return about(
         state,
         "Llama-3.1-8B decoding at batch 1 and at batch 64. One sequence reads every weight for 2 FLOP each, so it "
-        "uses under 2% of the peak. On Parameters, drag batch: the projections climb the slope, while attention "
+        "uses under 2% of the peak. Drag a Batch knob: the projections climb the slope, while attention "
         "stays put, because each sequence has its own KV cache. Summary has the MFU and tokens per second of each.",
         colour_by_group=True,
     )
@@ -61,7 +61,7 @@ def cluster_training() -> State:
     return about(
         state,
         "A training step of Llama-3-70B on 256 H100s. The tp all-reduce stays on NVLink, while pp and dp cross "
-        "InfiniBand. On Parameters, set tp to 16 to push it out of the node, or lower batch to grow the pipeline "
+        "InfiniBand. Set Tensor parallel to 16 to push it out of the node, or lower Batch to grow the pipeline "
         "bubble. Summary has the memory, the MFU at best, and the overlap to try.",
     )
 
@@ -73,7 +73,7 @@ def flash_attention() -> State:
     return about(
         state,
         "The same attention twice. The standard kernels write and read the scores, and stay memory-bound at any "
-        "length. The fused one keeps them on the chip. On Parameters, drag context: its intensity keeps growing. "
+        "length. The fused one keeps them on the chip. Drag the Context knob: its intensity keeps growing. "
         "Summary has the bytes and the time of each.",
         colour_by_group=True,
     )
@@ -100,7 +100,7 @@ def v100_gemm() -> State:
 def resnet_50() -> State:
     return about(
         plus(on("a100-80gb-sxm"), "cnn", model="resnet-50"),
-        "ResNet-50's forward pass, with equal layers as counts. On Parameters, drag batch: the late layers, which are "
+        "ResNet-50's forward pass, with equal layers as counts. Drag the Batch knob: the late layers, which are "
         "mostly weights, move far to the right, and the early ones, which are mostly activations, hardly move.",
     )
 
@@ -173,7 +173,7 @@ def four_gpus() -> State:
     return about(
         plus(state, "llm", model="llama-3-70b", batch=16, context=4096, tp=4),
         "Llama-3-70B decoding on four of each GPU. Compare ranks them: at this batch the order is that of memory "
-        "bandwidth, so the H200 beats the H100 with the same peak. On Parameters, drag batch, or set weight_bits to "
+        "bandwidth, so the H200 beats the H100 with the same peak. Drag the Batch knob, or set Weight size to "
         "8. Pick each machine in the toolbar, and Summary says whether the batch fits in it.",
     )
 

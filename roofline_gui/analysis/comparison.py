@@ -32,6 +32,7 @@ from roofline_gui.document.workloads import fit_in_memory
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.values import Value
 
+_MOST_NAMED = 4
 _SIXTEEN_BIT = [PRECISIONS.index(precision) for precision in ("fp16", "bf16")]
 
 
@@ -271,7 +272,8 @@ def workload_notes(snapshot: Snapshot, outcomes: Sequence[Outcome]) -> list[str]
     if len({_is_derated(outcome.machine) for outcome in outcomes}) > 1:
         notes.append("Some machines use sustained figures and others their data sheets', so the latter look faster.")
     if 0 < len(lacking := [each.machine.name for each in outcomes if not each.machine.expected]) < len(outcomes):
-        notes.append(f"There is no expected time for {', '.join(lacking)}. Calibrating gives one.")
+        which = ", ".join(lacking) if len(lacking) <= _MOST_NAMED else counted(len(lacking), "machine")
+        notes.append(f"There is no expected time for {which}. Calibrating gives one.")
     if are_mixed([outcome.currency for outcome in outcomes]):
         notes.append("The prices are in different currencies, which are not converted, so costs cannot be compared.")
     if not outcomes[0].complete:

@@ -125,8 +125,11 @@ def _fact_row(comparison: Comparison, fact: Measure, at_best: Measure | None, ra
         ceiling = at_best and _fact_text(outcome, fact, at_best.key)
         return made._replace(help=made.help or (f"At best {ceiling}." if ceiling else ""))
 
-    title = fact.title + " (rough)" * (fact.unit.kind is Kind.ENERGY)
-    return [Entry(title, help="From the Summary sheet."), *map(entry, outcomes, _lowest(outcomes, badness))]
+    rough = " It is a rough estimate, so nothing is ranked by it." * (fact.unit.kind is Kind.ENERGY)
+    return [
+        Entry(fact.title, help=f"From the Summary sheet.{rough}"),
+        *map(entry, outcomes, _lowest(outcomes, badness)),
+    ]
 
 
 def _headline_rows(comparison: Comparison) -> Iterator[list[Entry]]:

@@ -75,9 +75,9 @@ def ranking(snapshot: Snapshot, machines: Sequence[Machine]) -> Steps[Ranking]:
         notes.append("~ marks a machine whose peak or memory bandwidth is an estimate.")
     if not any(place.rank for place in by_expected):
         return Ranking(places, first, tuple(notes))
-    order = "The order is that of the expected times."
+    order = "Machines are ranked by expected time."
     if any(place.outcome.eligible and not place.rank for place in by_expected):
-        order += " Machines that have none follow with no rank, since a best case would flatter them."
+        order += " Those that have none come last, with no rank."
     return Ranking(places, first, (order, *notes), by_expected)
 
 

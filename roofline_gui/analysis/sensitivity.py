@@ -67,9 +67,9 @@ class Gain:
     @property
     def limit_text(self) -> str:
         if self.limit == 1:
-            return "More is useless already"
+            return "More would not help"
         if math.isinf(self.limit):
-            return "More always gains" + (
+            return "More always helps" + (
                 "" if math.isinf(self.most) else f", but never over {speedup_text(self.most)}"
             )
         beyond = "below" if self.key == "latency" else "past"

@@ -21,7 +21,7 @@ def test_a_memory_bound_kernel_gains_from_bandwidth_only():
     assert (19.8 * bandwidth.speedup, 19.8 * peak.speedup) == pytest.approx((29.70, 19.80))
     # 990 TFLOP/s at 6 FLOP/B is fed by 165 TB/s.
     assert bandwidth.limit_text == "Useless past 165 TB/s, which gains 50.0×"
-    assert peak.limit_text == "More is useless already"
+    assert peak.limit_text == "More would not help"
 
 
 def test_a_gain_stops_where_the_other_roof_takes_over():
@@ -37,9 +37,9 @@ def test_at_the_ridge_neither_roof_gains_alone():
 
 def test_a_copy_always_gains_from_bandwidth():
     alone = gains(on(table(name=["copy"], flops=[0.0], memory=[1.0]), SLOW))
-    assert [gain.limit_text for gain in alone.values()] == ["More always gains"]
+    assert [gain.limit_text for gain in alone.values()] == ["More always helps"]
     mixed = gains(on(table(name=["copy", "sum"], flops=[0.0, 100.0], memory=[1.0, 0.0]), SLOW))["bandwidth.memory"]
-    assert (mixed.limit, mixed.limit_text) == (math.inf, "More always gains, but never over 2.00×")
+    assert (mixed.limit, mixed.limit_text) == (math.inf, "More always helps, but never over 2.00×")
 
 
 def test_each_precision_in_use_is_a_roof():

@@ -168,7 +168,10 @@ def test_cells_are_copied_and_names_stay_text(sheet, qtbot):
 def test_a_large_table_is_sorted_by_a_click_on_a_header(sheet, qtbot):
     rows = 100_000
     kernels = Table.of({"flops": Column(np.arange(1.0, rows + 1)), "bytes.memory": Column(np.ones(rows))})
-    view = sheet(on(kernels, SLOW, FAST)).panel.kernels
+    panel = sheet(on(kernels, SLOW, FAST)).panel
+    qtbot.keyClick(panel.showing, Qt.Key.Key_Down)
+    view = panel.kernels
+    qtbot.waitUntil(lambda: view.isVisible() and view.width() > 400)
     header = view.horizontalHeader()
     place = header.rect().center()
     place.setX(header.sectionViewportPosition(1) + 20)

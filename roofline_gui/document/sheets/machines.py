@@ -81,7 +81,8 @@ class MachineSheet(Sheet):
         if key == "name":
             return None, base.note
         if key not in cells:
-            published = f"Published sustained figure: {general(sustained)}." if key in base.achieved else ""
+            amount = f"{general(sustained)} {spec.unit.symbol if spec.unit else ''}".rstrip()
+            published = f"Published sustained figure: {amount}." if key in base.achieved else ""
             lender = key.startswith(EXPECTED) and base.borrowed_from.get(key.split(".")[1])
             is_untold = lender and lender not in str(base.sources.get(key))
             return base.sources.get(key), f"Borrowed from {lender}." if is_untold else published

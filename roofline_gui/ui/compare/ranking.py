@@ -18,6 +18,7 @@ class RankingPanel(Panel[Ranking]):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.table = GridView("Presets, fastest first")
+        self.table.source.header_letters = 9
         self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.table.activated.connect(self._add)
         self.table.selectionModel().selectionChanged.connect(self._enable)

@@ -42,8 +42,7 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _SELECTABLE = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
 _EDITABLE = _SELECTABLE | Qt.ItemFlag.ItemIsEditable
 _OWN_KEYS = (QKeySequence.StandardKey.Copy, QKeySequence.StandardKey.SelectAll, QKeySequence.StandardKey.Delete)
-_HEADER_LETTERS = 18
-_WIDEST, _NARROWEST, _ROOMY = 340, 130, 190
+_WIDEST, _NARROWEST, _ROOMY = 340, 200, 190
 
 
 class GridModel(QAbstractTableModel):
@@ -53,6 +52,8 @@ class GridModel(QAbstractTableModel):
     def __init__(self, parent: QTableView) -> None:
         super().__init__(parent)
         self.grid = EMPTY
+        self.header_letters = 18
+        """A longer header goes on to another line."""
 
     def show(self, grid: Grid) -> None:
         """The selection stays where the shape does."""
@@ -89,7 +90,7 @@ class GridModel(QAbstractTableModel):
             return None
         title = self.grid.headers[section]
         if role == _DISPLAY:
-            return textwrap.fill(title, _HEADER_LETTERS, max_lines=5, placeholder="…")
+            return textwrap.fill(title, self.header_letters, max_lines=5, placeholder="…")
         if role == _ALIGN:
             return _LEFT if section in self.grid.left else _RIGHT
         return tooltip(title) if role == _TIP else None
@@ -157,6 +158,7 @@ class GridView(QTableView):
         self.setWordWrap(False)
         self.setShowGrid(False)
         self.setProperty("bare", True)
+        self.setStyleSheet("QHeaderView { background: transparent; } QTableView::item { padding: 0 3px; }")
         self.setTabKeyNavigation(False)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerItem)
         rows, columns = self.verticalHeader(), self.horizontalHeader()
@@ -195,7 +197,7 @@ class GridView(QTableView):
                 width = self.columnWidth(column)
                 self.setColumnWidth(column, max(width, min(width + spare // count, _ROOMY)))
         for column in range(len(grid.headers)):
-            self.setColumnWidth(column, min(self.columnWidth(column) + (0 if self._frozen else 14), _WIDEST))
+            self.setColumnWidth(column, min(self.columnWidth(column) + (0 if self._frozen else 8), _WIDEST))
         # The first column of words gives way, so that the figures stay in view.
         for column in () if self._frozen else grid.left[:1]:
             width, excess = self.columnWidth(column), max(0, self.horizontalHeader().length() - room)

@@ -148,7 +148,7 @@ def add_tier(session: Session, index: int) -> None:
         return True
 
     text = (
-        "A tier is a path that bytes travel. Its role is one word, the same on every machine; "
+        "A tier is a memory, a cache or a link. Its role is one word, the same on every machine; "
         f"the name and the bandwidth are those of {session.state.machines[index].name}."
     )
     _form(session.window, "Add a tier", text, {"&Role": role, "&Name": label, "&Bandwidth (GB/s)": bandwidth}, use)

@@ -153,7 +153,11 @@ def choose_presets(parent: QWidget | None) -> list[Machine]:
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
     layout = QVBoxLayout(dialog)
-    for widget in (plain_label("Tick the machines to add. Down, then Space, ticks one."), machines, buttons):
+    for widget in (
+        plain_label("Tick the machines to add, with a click or with the arrow keys and Space."),
+        machines,
+        buttons,
+    ):
         layout.addWidget(widget)
     add.setDefault(True)
     _roomy(dialog)
