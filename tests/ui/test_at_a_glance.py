@@ -162,6 +162,9 @@ def test_the_sweep_has_a_tab_which_follows_compare_and_is_exported(hands, window
     hands.qtbot.waitUntil(lambda: panel.chart.sweep is not None)
     svg = picture_of(panel.chart.scene, sweep=panel.chart.sweep).encoded(".svg").decode()
     assert "tokens/s" in svg and "intensity" not in svg
+    before = panel.chart.sweep
+    knob(window, "Context").enter("64")
+    assert panel.chart.sweep is not before
 
 
 def test_every_control_has_a_name_and_every_pane_can_be_reached(hands, window):

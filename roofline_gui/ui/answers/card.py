@@ -77,7 +77,8 @@ class CardView(QAbstractButton):
             used = self._paint_value(painter, value, font, theme)
             if self.change:
                 wide = QFontMetrics(font).horizontalAdvance(card.title)
-                on_title = wide <= max(used, title.width() - 3.7 * small)
+                room = title.width() - 3.7 * small
+                on_title = wide <= room or used > room + 0.3 * small
                 taken = self._paint_change(painter, title if on_title else value.adjusted(0, large // 4, 0, 0), theme)
                 title.setRight(title.right() - taken * on_title)
             write(painter, title, card.title, fitted(font, card.title, title.width()), theme.muted_text)
@@ -87,13 +88,12 @@ class CardView(QAbstractButton):
             if card.bar:
                 self._paint_bar(painter, note, font, theme)
             else:
-                write(
-                    painter,
-                    note,
-                    card.note,
-                    fitted(font, card.note, note.width()),
-                    theme.text if alarm else theme.muted_text,
-                )
+                # A figure is left out before it is cut through.
+                font, words = fitted(font, card.note, note.width()), card.note
+                if QFontMetrics(font).horizontalAdvance(words) > note.width():
+                    words = words.partition(" · ")[0]
+                    font = fitted(scaled(self.font(), SMALL), words, note.width())
+                write(painter, note, words, font, theme.text if alarm else theme.muted_text)
 
     def _paint_value(self, painter: QPainter, box: QRect, small: QFont, theme: Theme) -> int:
         """A long one is written smaller before it is cut. Returns the width that it took, with its unit."""

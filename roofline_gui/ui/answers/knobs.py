@@ -1,7 +1,7 @@
 """The knobs above the sheet. Each shows and sets a cell of Parameters."""
 
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QLineEdit, QPushButton, QSizePolicy, QWidget
 
 from roofline_gui.analysis.knobs import Knob, knobs_of
@@ -10,13 +10,15 @@ from roofline_gui.document.cells import entry_text
 from roofline_gui.document.edits import type_into
 from roofline_gui.document.sheets.parameters import HIGH, NAME, NOTE
 from roofline_gui.document.state import PARAMETERS
-from roofline_gui.ui.answers.lettering import SMALL, scaled, write
+from roofline_gui.ui.answers.lettering import SMALL, fitted, scaled, write
 from roofline_gui.ui.messages import tooltip
 from roofline_gui.ui.parameter_slider import ParameterSlider, slid_number
 from roofline_gui.ui.session import Session
 from roofline_gui.ui.theme import current_theme
 
 _ACROSS = 4
+_NARROWEST = 21
+"""A knob's width, in digits."""
 
 
 class _Field(QLineEdit):
@@ -112,8 +114,9 @@ class KnobView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         box = QRect(0, 0, self.field.x() - 3, self.field.height())
         if event.rect().intersects(box):
+            font = fitted(scaled(self.font(), SMALL), self.knob.label, box.width())
             with QPainter(self) as painter:
-                write(painter, box, self.knob.label, scaled(self.font(), SMALL), current_theme().muted_text)
+                write(painter, box, self.knob.label, font, current_theme().muted_text)
 
 
 class Knobs(QFrame):
@@ -131,8 +134,7 @@ class Knobs(QFrame):
         self._grid.setContentsMargins(12, 8, 12, 5)
         self._grid.setHorizontalSpacing(18)
         self._grid.setVerticalSpacing(3)
-        for column in range(_ACROSS):
-            self._grid.setColumnStretch(column, 1)
+        self._across = _ACROSS
         self.hide()
         session.changed.connect(self._refresh)
         session.view_changed.connect(self._refresh)
@@ -155,12 +157,22 @@ class Knobs(QFrame):
             view.hide()
             view.deleteLater()
         self.views = [KnobView(self._session, knob) for knob in knobs]
-        for index, view in enumerate(self.views):
-            self._grid.addWidget(view, *divmod(index, _ACROSS))
-        self._grid.removeWidget(self.all_inputs)
-        corner = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop
-        self._grid.addWidget(self.all_inputs, *divmod(len(knobs), _ACROSS), corner)
+        self._place()
         self.setFocusProxy(self.views[0])
         order: list[QWidget] = [self.all_inputs, *(view.field for view in self.views)]
         for first, second in zip(order, [*order[1:], self.all_inputs], strict=True):
             self.setTabOrder(first, second)
+
+    def _place(self) -> None:
+        for column in range(_ACROSS):
+            self._grid.setColumnStretch(column, column < self._across)
+        for index, part in enumerate([*self.views, self.all_inputs]):
+            self._grid.removeWidget(part)
+            self._grid.addWidget(part, *divmod(index, self._across))
+        self._grid.setAlignment(self.all_inputs, Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        across = min(_ACROSS, max(2, self.width() // (_NARROWEST * self.fontMetrics().horizontalAdvance("0"))))
+        if across != self._across:
+            self._across = across
+            self._place()

@@ -19,13 +19,15 @@ _HOLLOW = "At the hollow points the workload does not fit in memory."
 
 
 class SweepChart(Panel[Sweep]):
-    drawn = Signal()
+    result_changed = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._setup = SweepSetup()
         self._lent = False
         self.vary, self.measure = variable_choice(self._choose), measure_choice(self._choose)
+        for choice in (self.vary, self.measure):
+            choice.setMinimumWidth(90)
         self.plot = SweepPlot()
         self.plot.picked.connect(session.sweep_picked)
         self.body.addLayout(line_of("Vary", self.vary, "Show", self.measure))
@@ -40,6 +42,7 @@ class SweepChart(Panel[Sweep]):
 
     def work(self) -> Steps[Sweep]:
         self._offer()
+        self.result_changed.emit()
         return sweeping(self.session.snapshot, self._setup)
 
     def refresh(self) -> None:
@@ -52,7 +55,7 @@ class SweepChart(Panel[Sweep]):
         self._offer()
         self.notes.say()
         self.plot.show_sweep(sweep, marked)
-        self.drawn.emit()
+        self.result_changed.emit()
 
     def take_back(self) -> None:
         self._lent = False
@@ -65,7 +68,7 @@ class SweepChart(Panel[Sweep]):
             marked = next((index for index, value in enumerate(sweep.values) if value == now), None)
         self.plot.show_sweep(sweep, marked)
         self.notes.say(*(_HOLLOW if note == NOT_FITTING else note for note in (sweep.notes if sweep else ())))
-        self.drawn.emit()
+        self.result_changed.emit()
 
     def _send_overlay(self) -> None:
         """The roofline is out of sight, and keeps whatever Compare has put on it."""

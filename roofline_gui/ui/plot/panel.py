@@ -98,7 +98,7 @@ class ChartPanel(QFrame):
         from roofline_gui.ui.compare.sweep_chart import SweepChart
 
         self._stack.addWidget(made := SweepChart(self.session))
-        made.drawn.connect(self._show_state)
+        made.result_changed.connect(self._show_state)
         return made
 
     @property
