@@ -1,20 +1,21 @@
 """Seeded runs of the edits that a person makes, on every sheet, and the ways in which two documents can differ."""
 
 from contextlib import suppress
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
 from roofline_gui.core.errors import RooflineError
-from roofline_gui.document import machine_edits, structure
+from roofline_gui.document import machine_edits, own_sheets, structure
 from roofline_gui.document.blocks import Block, clear
 from roofline_gui.document.clipboard import Clip, Target, paste_clip
 from roofline_gui.document.document import Document
 from roofline_gui.document.edits import type_into
 from roofline_gui.document.fill import fill
 from roofline_gui.document.runs import SHORTEST_RUN
-from roofline_gui.document.state import CALCULATOR, KERNELS, PARAMETERS, SUMMARY
+from roofline_gui.document.state import CALCULATOR, KERNELS, PARAMETERS, SUMMARY, State
 from roofline_gui.formats.machine_files import find_machine
 from roofline_gui.formula.address import Address, Reference
 from roofline_gui.formula.values import CellError
@@ -31,11 +32,15 @@ _START = {
         for column, text in zip("ABC", texts, strict=True)
     },
     "G1": "7",
+    "B31": "=G1+1",
+    "Mine!A1": "3",
+    "Mine!B2": "=A1*batch",
 }
 _CONSTANTS = ["0", "1", "2", "3", "5", "66", "0.5", "-1", "", "", "gemm", "norm", "FP8", "12 µs", "3 GB", "50%", "'=x"]
 _LONG = 2 * SHORTEST_RUN + 8
 _NAMES = ["batch", "width", "depth", "machine_peak", "workload_time", "workload_devices"]
 _COLUMNS = ["kernel_flops", "kernel_bytes", "kernel_name", "kernel_count", "kernel_total_time"]
+_SHEET_NAMES = ["Mine", "MINE", "It's 2", "B2"]
 _OPTIONAL_COLUMNS = ["bytes.l2", "bytes.scaleup", "operation", "intensity.memory", "own.Mine", "own.Other"]
 
 # c is a cell or a name, n a number, r and s are ranges of one shape, w is a range or a whole column, k a named column.
@@ -94,6 +99,12 @@ _OPERATIONS = {
     "activate": _on_machine(machine_edits.activate),
     "duplicate_machine": _on_machine(machine_edits.duplicate_machine),
     "remove_machine": _on_machine(machine_edits.remove_machine),
+    "add_sheet": own_sheets.add_sheet,
+    "rename_sheet": own_sheets.rename_sheet,
+    "move_sheet": own_sheets.move_sheet,
+    "delete_sheet": own_sheets.delete_sheet,
+    "insert_columns": partial(own_sheets.insert_lines, columns=True),
+    "delete_columns": partial(own_sheets.delete_lines, columns=True),
     "add_role": machine_edits.add_role,
     "set_precision": machine_edits.set_precision,
 }
@@ -101,7 +112,7 @@ _OPERATIONS = {
 
 def started(is_long):
     """A long table has columns that are filled down far enough to be held, and evaluated, as one formula."""
-    state = typed(_START).state
+    state = typed(_START, Document(own_sheets.add_sheet(State(), "Mine"))).state
     for column in range(3 * is_long):
         state = _fill_down(state, Address(KERNELS, 3, column), _LONG)
     return Document(state)
@@ -146,7 +157,8 @@ class _Chooser(Random):
             Address(SUMMARY, self.choice(totals), 1),
             machines.address(self.choice(figures), self.randrange(len(book.state.machines))),
         ]
-        return self.choice([*[free] * 3, *[kernel] * 5, *others])
+        own = [Address(name, self.randrange(3), self.randrange(2)) for name in book.own]
+        return self.choice([*[free] * 3, *[kernel] * 5, *others, *own, *own])
 
     def formula(self, book, home):
         height = self.randint(1, 3)
@@ -173,7 +185,12 @@ class _Chooser(Random):
         table = self.choice([KERNELS, KERNELS, KERNELS, PARAMETERS, SUMMARY])
         row = self.table_row() if table == KERNELS else book[table].offset + self.randrange(4)
         column = self.choice(_OPTIONAL_COLUMNS)
+        own, name = self.choice([*book.own] or ["Mine"]), self.choice(_SHEET_NAMES)
         weights = {
+            self.choice([("add_sheet", (name,)), ("rename_sheet", (own, name))]): 4,
+            self.choice([("move_sheet", (own, size - 1)), ("delete_sheet", (own,))]): 1,
+            (self.choice(["insert_rows", "insert_columns"]), (own, size - 1)): 2 * bool(book.own),
+            (self.choice(["delete_rows", "delete_columns"]), (own, (size - 1,))): bool(book.own),
             ("type", (cell, self.formula(book, cell.sheet))): 30,
             ("type", (cell, self.choice(_CONSTANTS))): 14,
             ("type", (Address(PARAMETERS, size, 0), self.choice(["batch", "width", "depth", ""]))): 3,

@@ -9,10 +9,10 @@ import numpy as np
 
 from roofline_gui.core.errors import RooflineError, check_size
 from roofline_gui.document.book import Book
-from roofline_gui.document.references import rewrite_all
+from roofline_gui.document.references import readers_of, rewrite_all
 from roofline_gui.document.sheets.free import FreeSheet
 from roofline_gui.document.state import SHEETS, OwnSheet, State
-from roofline_gui.formula.address import Address
+from roofline_gui.formula.address import LAST_COLUMN, LAST_ROW, Address, Area
 from roofline_gui.formula.rewrite import Following, LineMap, following_lines, with_sheets_renamed
 
 LONGEST_NAME = 31
@@ -102,16 +102,9 @@ def with_sheets(state: State, names: Sequence[str]) -> State:
     return _following_names(state, gone) if gone else state
 
 
-def readers_of(book: Book, name: str) -> list[Address]:
-    """The cells on other sheets whose formulas name this one. A filled-down formula counts once."""
-    return [
-        Address(sheet.name, row + source.offset, column)
-        for sheet in book
-        if sheet.name != name
-        for column, source in sheet.formulas().items()
-        for row, formula in source.distinct().items()
-        if any(reference.sheet == name for reference in formula.references())
-    ]
+def readers_elsewhere(book: Book, name: str) -> list[Address]:
+    """The cells on other sheets that deleting this one would break."""
+    return [each for each in readers_of(book, Area(name, 0, 0, LAST_ROW, LAST_COLUMN)) if each.sheet != name]
 
 
 def insert_lines(state: State, name: str, before: int, count: int = 1, *, columns: bool = False) -> State:

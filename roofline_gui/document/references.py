@@ -1,12 +1,13 @@
 """Rewriting every formula of a state when rows, columns or names move."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from roofline_gui.document.book import Book
 from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, State
+from roofline_gui.formula.address import Address, Area
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.rewrite import Following, LineMap, Rewrite, following_lines
 
@@ -34,10 +35,32 @@ def line_map(old: Sequence[Hashable], new: Sequence[Hashable]) -> LineMap | None
     return LineMap(np.array([places.get(key, -1) for key in old], np.intp), len(new) - len(old))
 
 
+def readers_of(book: Book, area: Area) -> Iterator[Address]:
+    """The cells whose formulas name any of those cells. A filled-down formula counts once."""
+    for sheet in book:
+        for column, source in sheet.formulas().items():
+            for row, formula in source.distinct().items():
+                may_read = sheet.name == area.sheet or "!" in formula.text
+                if may_read and any(each.area(sheet.name).meets(area) for each in formula.references()):
+                    yield Address(sheet.name, row + source.offset, column)
+
+
+def _with_room_for_tiers(old: Book, new: Book) -> State:
+    """A new tier's row on the Calculator is inserted, where the free cells that it would take are filled or read."""
+    first, last, state = old.calculator.last_tier + 1, new.calculator.last_tier, new.state
+    if first > last:
+        return state
+    taken = new.calculator.area(first, 0, last, max(column for _, column in new.calculator.form))
+    if state.free.keys().isdisjoint(new.calculator.form) and not any(readers_of(old, taken)):
+        return state
+    rows = LineMap(np.arange(first), last + 1 - first)
+    return rewrite_all(replace(state, free=rows.moved_cells(state.free)), following_lines(CALCULATOR, rows=rows))
+
+
 def relaid(before: State, after: State) -> State:
-    """`after`, its formulas made to follow the Kernels columns and Machines rows that have moved since `before`."""
+    """`after`, its formulas made to follow the columns and rows that the program has moved since `before`."""
     old, new = Book(before), Book(after)
-    after = new.state
+    after = _with_room_for_tiers(old, new)
     if columns := line_map(old.kernels.keys, new.kernels.keys):
         after = rewrite_all(after, following_lines(KERNELS, columns=columns))
     if rows := line_map(list(old.machines.index), list(new.machines.index)):

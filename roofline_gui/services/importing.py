@@ -107,6 +107,11 @@ def brought_in(before: State, incoming: Incoming, replacing: bool, machine: Mach
     if incoming.is_machine_only:
         return pick_machine(before, evaluate(state).machine)
     if not incoming.has_kernels:
+        if state.own_sheets:
+            hint = Hint(": ", Argument("open"), " has them")
+            report.skipped.append(
+                Message("Only its Calculator's values come in, and its sheets stay behind", hint, ".")
+            )
         return _with_calculator(before, state)
     if machine is None and before.scenario.base in (own_copy(before, each) for each in _machines_in(incoming)):
         machine = before.scenario.base
@@ -132,7 +137,7 @@ def _restores(state: State, incoming: Incoming) -> bool:
     """Whether the file is a whole document, and nothing has been typed, added or picked in the one that it joins."""
     new = State()
     tables_used = any(map(len, (state.kernels, state.parameters, state.summary)))
-    parts = ("calculator", "free", "workload", "machines")
+    parts = ("calculator", "free", "workload", "machines", "own_sheets")
     return incoming.is_document and not tables_used and all(getattr(state, p) == getattr(new, p) for p in parts)
 
 

@@ -20,6 +20,7 @@ _PATHS = {
     "import": f"{_TRAY}M8 2v8M5 7l3 3 3-3",
     "export": f"{_TRAY}M8 10V2M5 5l3-3 3 3",
     "add": f"{_RING}M8 5v6M5 8h6",
+    "plus": "M8 3.5v9M3.5 8h9",
     "compare": "M2.5 2.5h4v11h-4zM9.5 6.5h4v7h-4z",
     "fit": "M2.5 5.5v-3h3M10.5 2.5h3v3M13.5 10.5v3h-3M5.5 13.5h-3v-3",
     "lock": "M3 7h10v6.5H3zM5.5 7V4.5a2.5 2.5 0 0 1 5 0V7",

@@ -7,8 +7,7 @@ from PySide6.QtGui import QContextMenuEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QLineEdit, QMessageBox
 
-from roofline_gui.formula.address import column_letters
-from roofline_gui.ui.shell.workspace import TABS
+from roofline_gui.formula.address import column_letters, sheet_prefix
 from tests.support import at
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
@@ -58,7 +57,7 @@ class Hands:
                 QTest.keyClicks(self._focus(), character)
 
     def address(self, place):
-        return at(place if "!" in place else f"{self.session.sheet}!{place}")
+        return at(place if "!" in place else sheet_prefix(self.session.sheet) + place)
 
     def letter(self, key):
         """Of a column of the table."""
@@ -96,7 +95,7 @@ class Hands:
 
     def sheet(self, name):
         tabs = self.workspace.tabs
-        QTest.mouseClick(tabs, LEFT, PLAIN, tabs.tabRect(TABS.index(name)).center())
+        QTest.mouseClick(tabs, LEFT, PLAIN, tabs.tabRect(tabs.names.index(name)).center())
         return self.workspace.page(name)
 
     def click_title(self, column):

@@ -13,7 +13,7 @@ from roofline_gui.formats import native
 from roofline_gui.formats.reading import read_file
 from roofline_gui.ui.appearance import set_appearance
 from roofline_gui.ui.plot.export import picture_of
-from roofline_gui.ui.shell.workspace import TABS
+from roofline_gui.ui.shell.sheet_tabs import TABS
 from roofline_gui.ui.theme import DARK, LIGHT, current_theme
 from tests.cards import llama
 

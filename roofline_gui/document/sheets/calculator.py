@@ -59,13 +59,12 @@ RESULT_ROWS = {key: _ROW[key] for key in _RESULTS}
 _EXPECTED = _ROW["gap 2"]
 """The expected time takes this row where the machine has figures, unless the user's own cells stand there."""
 _DERATING_ROWS = {key: _ROW[key] for key in _DERATING}
-_FIRST_TIER, _LAST_TIER = _ROW[_STANDARD_TIERS[0]], len(_ROWS) - 1
+_FIRST_TIER = _ROW[_STANDARD_TIERS[0]]
 
 _COMPUTE_ROOF = 'B2*IF({0}="",1,{0})'.format(_B["sustained_compute"])
 _SUSTAINED_BANDWIDTH = 'IF({0}="",1,{0})'.format(_B["sustained_bandwidth"])
 _MEMORY_ROOF = f"{_B['intensity']}*B3*{_SUSTAINED_BANDWIDTH}"
 _CHECK, _ATTAINABLE, _LATENCY = _B["check"], _B["attainable"], _B["latency"]
-_TIERS = {column: f"{column}{_FIRST_TIER + 1}:{column}{_LAST_TIER + 1}" for column in "CE"}
 _formula = lru_cache(maxsize=512)(Formula)
 
 
@@ -74,16 +73,20 @@ def tier_rows(own_roles: tuple[str, ...]) -> dict[str, int]:
     return {role: row for row, role in enumerate((*_STANDARD_TIERS, *own_roles), _FIRST_TIER)}
 
 
+def _tier_cells(rows: dict[str, int], column: str) -> str:
+    return f"{column}{_FIRST_TIER + 1}:{column}{max(rows.values()) + 1}"
+
+
 def _check(rows: dict[str, int]) -> str:
     shares = f"{_B['sustained_compute']}:{_B['sustained_bandwidth']}"
-    optional = ("B6", f"{_B[_DERATING[0]]}:{_B[_DERATING[-1]]}", _TIERS["C"])
+    optional = ("B6", f"{_B[_DERATING[0]]}:{_B[_DERATING[-1]]}", _tier_cells(rows, "C"))
     filled = "+".join(f"COUNT({cells})+COUNTBLANK({cells})" for cells in optional)
     lacking = [
         f"AND(N(C{row + 1})>0,{f'COUNTBLANK(B{row + 1})=0,' if role in CACHES else ''}IFERROR(N(B{row + 1}),0)<=0)"
         for role, row in rows.items()
     ]
     return choose(
-        (f"OR(COUNT(B2:B5)<4,{filled}<{1 + len(_DERATING) + _LAST_TIER - _FIRST_TIER + 1})", f'"{INVALID}"'),
+        (f"OR(COUNT(B2:B5)<4,{filled}<{1 + len(_DERATING) + len(rows)})", f'"{INVALID}"'),
         (f"OR(MIN(B2:B5)<=0,MIN({','.join(optional)})<0,COUNTIF({shares},0)>0)", f'"{INVALID}"'),
         (f"OR({','.join(lacking)})", f'"{STATUS_WORDS[Status.CANNOT_RUN]}"'),
         otherwise='"OK"',
@@ -134,7 +137,7 @@ def _results(rows: dict[str, int], measured_here: bool) -> dict[str, Entry]:
     def measured(formula: str) -> str:
         return f'IF({_CHECK}="OK",IF(N(B6)>0,{formula},""),"")'
 
-    roofs = f"MIN({_COMPUTE_ROOF},{_MEMORY_ROOF},{_TIERS['E']})"
+    roofs = f"MIN({_COMPUTE_ROOF},{_MEMORY_ROOF},{_tier_cells(rows, 'E')})"
     ridge = f"{_COMPUTE_ROOF}/(B3*{_SUSTAINED_BANDWIDTH})"
     attainable = checked(f"IF(N({_LATENCY})>0,MIN({roofs},B4/{_LATENCY}*1000),{roofs})")
     return {
@@ -162,12 +165,10 @@ def _results(rows: dict[str, int], measured_here: bool) -> dict[str, Entry]:
 @lru_cache(maxsize=16)
 def _form(own_roles: tuple[str, ...], measured_here: bool, with_expected: bool) -> dict[Place, Entry]:
     """The labels, the results and the kernel's inputs, which are the same on every machine."""
-    form: dict[Place, Entry] = {
-        (row, column): (LABEL, None) for row in range(_FIRST_TIER, _LAST_TIER + 1) for column in range(5)
-    }
+    rows = tier_rows(own_roles)
+    form: dict[Place, Entry] = {(row, column): (LABEL, None) for row in rows.values() for column in range(5)}
     for titles in ["Inputs"], ["Results"], ["Derating"], ["Further tiers", "GB/s", "GB moved", "Ridge", "TFLOP/s"]:
         form |= {(_ROW[titles[0]], column): (HEADING, [*titles, *[None] * 4][column]) for column in range(5)}
-    rows = tier_rows(own_roles)
     lines: dict[int, Entry] = {RESULT_ROWS[key]: entry for key, entry in _results(rows, measured_here).items()}
     if with_expected:
         help = "What a kernel of no special kind is likely to take on this machine."
@@ -209,7 +210,9 @@ class CalculatorSheet(Sheet):
     def __init__(self, machines: MachineSheet) -> None:
         super().__init__(state := machines.state)
         self._machines = machines
-        self.rows = 1 + max([_LAST_TIER, *(row for row, _ in state.free)])
+        self.last_tier = max(tier_rows(state.own_roles).values())
+        """The form's last row. Those below it are free until a tier of the user's own takes one."""
+        self.rows = 1 + max([self.last_tier, *(row for row, _ in state.free)])
         self.columns = 1 + max([4, *(column for _, column in state.free)])
         self._with_expected = expects(state.scenario) and not any((_EXPECTED, at) in state.free for at in range(3))
         self._tiers = tier_rows(state.own_roles)
@@ -284,14 +287,14 @@ class CalculatorSheet(Sheet):
 
     def result_areas(self) -> list[Area]:
         last = _EXPECTED if self._with_expected else _ROW[_RESULTS[-1]]
-        return [self.area(_ROW[_RESULTS[0]], 1, last), self.area(_FIRST_TIER, 3, _LAST_TIER, 4)]
+        return [self.area(_ROW[_RESULTS[0]], 1, last), self.area(_FIRST_TIER, 3, self.last_tier, 4)]
 
     def machine_areas(self) -> list[Area]:
         derating = self.area(min(_DERATING_ROWS.values()), 1, max(_DERATING_ROWS.values()))
-        return [self.area(*PEAK, BANDWIDTH[0]), derating, self.area(_FIRST_TIER, 0, _LAST_TIER, 1)]
+        return [self.area(*PEAK, BANDWIDTH[0]), derating, self.area(_FIRST_TIER, 0, self.last_tier, 1)]
 
     def input_areas(self) -> list[Area]:
-        return [self.area(*FLOPS, MEASURED[0]), self.area(_FIRST_TIER, 2, _LAST_TIER)]
+        return [self.area(*FLOPS, MEASURED[0]), self.area(_FIRST_TIER, 2, self.last_tier)]
 
     def faults(self, fault_at: Callable[[Address], str | None]) -> list[str]:
         """Why the inputs are invalid. A further tier's bandwidth is none of them: a kernel that needs it cannot run."""

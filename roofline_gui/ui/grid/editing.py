@@ -9,7 +9,7 @@ from roofline_gui.document.blocks import Block
 from roofline_gui.document.edits import type_into, type_into_all
 from roofline_gui.document.state import State
 from roofline_gui.formula import typing_aids
-from roofline_gui.formula.address import Address, Area, column_letters
+from roofline_gui.formula.address import Address, Area, column_letters, sheet_prefix
 from roofline_gui.ui.grid.completions import Completions, offers
 from roofline_gui.ui.grid.keys import ENTER, TAB, Key, Modifier
 from roofline_gui.ui.grid.selection import Part, Place
@@ -206,9 +206,9 @@ class Editing(QObject):
     def _areas(self) -> list[Area]:
         if self.address is None:
             return []
-        names = self._session.snapshot.book.names
+        book = self._session.snapshot.book
         targets = [mention.target for mention in typing_aids.mentions(self._line.text())]
-        areas = (names.get(t.lower()) if isinstance(t, str) else t.area(self.address.sheet) for t in targets)
+        areas = (book.names.get(t.lower()) if isinstance(t, str) else book.area(t, self.address.sheet) for t in targets)
         return list(dict.fromkeys(filter(None, areas)))
 
     def _complete(self) -> None:
@@ -236,7 +236,7 @@ class Editing(QObject):
         place = (0, index) if column else (index, 0)
         sheet, row, across = grid.cells.address(*place)
         line = f"{column_letters(across)}:{column_letters(across)}" if column else f"{row + 1}:{row + 1}"
-        return self._point(line if sheet == self.address.sheet else f"{sheet}!{line}", place, place)
+        return self._point(line if sheet == self.address.sheet else sheet_prefix(sheet) + line, place, place)
 
     def _point(self, text: str, anchor: Place, end: Place) -> bool:
         start, old = self._pointed[:2] if self._pointed else (self._line.cursorPosition(), "")

@@ -30,8 +30,11 @@ def footnote(text: str = "") -> QLabel:
     return label
 
 
+_WIDEST_LABEL = 40
+
+
 class SheetPage(QWidget):
-    name: ClassVar[str]
+    name: str
     widths: ClassVar[Mapping[Hashable, float]] = {}
     """By column, in widths of a digit."""
     usual_width: ClassVar[float] = 11
@@ -198,31 +201,66 @@ class SheetPage(QWidget):
         menu.popup((grid.viewport() if widget is grid else widget).mapToGlobal(point))
 
 
-class CalculatorPage(SheetPage):
-    name = CALCULATOR
-    widths: ClassVar[Mapping[Hashable, float]] = {0: 21, 1: 26, 2: 14}
+class _EndlessPage(SheetPage):
+    """A sheet that always shows free cells beyond those in use."""
 
     def __init__(self, session: Session, editing: Editing, edit_menu: Menu) -> None:
         super().__init__(session, editing, edit_menu)
         self._reach = 0, 0
-        self.grid.selection = self.grid.selection.of((1, 1))
 
     def shown_rows(self) -> Rows:
-        needed = max(self.session.snapshot.book.calculator.rows, self._reach[0])
+        needed = max(self.session.snapshot.book[self.name].rows, self._reach[0])
         return np.arange(min((needed // 100 + 2) * 100, LAST_ROW + 1))
 
     def shown_columns(self) -> Sequence[int]:
-        needed = max(self.session.snapshot.book.calculator.columns, self._reach[1])
+        needed = max(self.session.snapshot.book[self.name].columns, self._reach[1])
         return range(min((needed // 26 + 1) * 26, LAST_COLUMN + 1))
-
-    def start_afresh(self) -> None:
-        super().start_afresh()
-        self.grid.selection = self.grid.selection.of((1, 1))
 
     def reveal(self, address: Address) -> bool:
         self._reach = max(self._reach[0], address.row), max(self._reach[1], address.column)
         self.refresh()
         return super().reveal(address)
+
+
+class CalculatorPage(_EndlessPage):
+    name = CALCULATOR
+    widths: ClassVar[Mapping[Hashable, float]] = {0: 21, 1: 26, 2: 14}
+
+    def __init__(self, session: Session, editing: Editing, edit_menu: Menu) -> None:
+        super().__init__(session, editing, edit_menu)
+        self.grid.selection = self.grid.selection.of((1, 1))
+
+    def start_afresh(self) -> None:
+        super().start_afresh()
+        self.grid.selection = self.grid.selection.of((1, 1))
+
+
+class OwnPage(_EndlessPage):
+    """A sheet of the user's own."""
+
+    def __init__(self, session: Session, editing: Editing, edit_menu: Menu, name: str) -> None:
+        self.name = name
+        super().__init__(session, editing, edit_menu)
+        # A label that has a cell to its right cannot run over, so the columns open wide enough for those.
+        cells, self._needed = session.snapshot.book.own[name].own.cells, dict[int, float]()
+        for (row, column), cell in cells.items():
+            if isinstance(cell, str) and (row, column + 1) in cells:
+                self._needed[column] = max(self._needed.get(column, 0), min(0.9 * len(cell) + 3, _WIDEST_LABEL))
+
+    def width_range(self, column: int) -> tuple[float, float]:
+        return (max(self.usual_width, self._needed.get(column, 0)),) * 2
+
+    def rename(self, name: str) -> None:
+        self.name = self.grid.cells.name = name
+        self.grid.cells.snapshot = self.session.snapshot
+        self.refresh()
+
+    def discard(self) -> None:
+        """Its sheet has gone."""
+        self.session.changed.disconnect(self.document_changed)
+        self.session.replaced.disconnect(self.start_afresh)
+        self.grid.cells.setParent(self)
+        self.deleteLater()
 
 
 class SummaryPage(SheetPage):

@@ -24,7 +24,8 @@ from roofline_gui.ui.session import COMPARE, Session
 from roofline_gui.ui.shell import exporting
 from roofline_gui.ui.shell.documents import Documents
 from roofline_gui.ui.shell.examples import example_actions, recent_actions
-from roofline_gui.ui.shell.workspace import TABS, Workspace
+from roofline_gui.ui.shell.sheet_tabs import TABS
+from roofline_gui.ui.shell.workspace import Workspace
 from roofline_gui.ui.workloads import commands as workload_dialog
 
 if TYPE_CHECKING:
@@ -230,6 +231,7 @@ def menus(window: Parts) -> dict[str, Menu]:
         "&File": _file(window),
         "&Edit": _edit(window),
         "&Insert": _insert(window),
+        "&Sheet": window.workspace.tabs.commands(),
         "&View": _view(window),
         "&Machine": machine_actions.actions(window.session),
         "&Chart": panel.actions(window.session, window.chart),

@@ -76,6 +76,7 @@ class MainWindow(QMainWindow):
         self._splitters = right, across
         foot = QHBoxLayout()
         foot.addWidget(self.workspace.tabs)
+        foot.addWidget(self.workspace.tabs.add_button)
         foot.addSpacing(3 * _GAP)
         foot.addWidget(self.status, 1)
         layout = QVBoxLayout(centre := QWidget())

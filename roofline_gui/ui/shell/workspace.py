@@ -1,20 +1,22 @@
 """The left of the window: the name box, the formula bar, the sheets and their tabs."""
 
+from collections.abc import Callable
 from importlib import import_module
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QLineEdit, QStackedWidget, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QLineEdit, QStackedWidget, QVBoxLayout, QWidget
 
-from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, SHEETS, SUMMARY
-from roofline_gui.formula.address import Address, Area, parse_reference
+from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, SUMMARY
+from roofline_gui.formula.address import Address, parse_reference
 from roofline_gui.ui.actions import Menu
 from roofline_gui.ui.grid.clipboard import Clipboard
 from roofline_gui.ui.grid.editing import Editing
-from roofline_gui.ui.grid.page import SheetPage
+from roofline_gui.ui.grid.page import OwnPage, SheetPage
 from roofline_gui.ui.grid.view import SheetView
 from roofline_gui.ui.session import COMPARE, Session
 from roofline_gui.ui.shell.find_bar import FindBar
+from roofline_gui.ui.shell.sheet_tabs import SheetTabs
 
 _PAGES = {
     CALCULATOR: ("grid.page", "CalculatorPage"),
@@ -25,7 +27,6 @@ _PAGES = {
     COMPARE: ("compare.page", "ComparePage"),
 }
 """Each is imported and built when it is first needed."""
-TABS = tuple(_PAGES)
 
 
 def _rule(vertical: bool = False) -> QFrame:
@@ -61,16 +62,8 @@ class Workspace(QFrame):
         self.name_box.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 10)
         self.find_bar = FindBar(lambda: self.grid)
         self._stack = QStackedWidget()
-        self.tabs = QTabBar()
+        self.tabs = SheetTabs(session)
         """The window puts them under the card."""
-        self.tabs.setProperty("pills", True)
-        self.tabs.setUsesScrollButtons(False)
-        self.tabs.setExpanding(False)
-        self.tabs.setDrawBase(False)
-        self.tabs.setAccessibleName("Sheets")
-        self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        for name in TABS:
-            self.tabs.addTab(name)
         self._formula_row = QWidget()
         self._top = top = QHBoxLayout(self._formula_row)
         top.setSpacing(6)
@@ -90,21 +83,23 @@ class Workspace(QFrame):
         self._column.addWidget(rule := _rule())
         self._sheet_parts = self._formula_row, rule
         self._column.addWidget(self._stack, 1)
-        self.tabs.currentChanged.connect(lambda index: self.show_sheet(TABS[index]))
+        self.tabs.chosen.connect(self.show_sheet)
+        self.tabs.renamed.connect(self.focus_sheet)
         self.name_box.returnPressed.connect(self._go_to_typed)
         self.name_box.left.connect(self.focus_sheet)
         self.editing.active_changed.connect(lambda grid: self.name_box.setText(grid.address.local))
         self.editing.typed_on_label.connect(lambda grid, text: self.sheet_page(grid.cells.name).typed_on_label(text))
         session.revealing.connect(self.reveal)
+        # Before any page hears of it, so that none is asked for a sheet that has gone.
+        session.changed.connect(self._follow_sheets)
+        session.replaced.connect(lambda: self._drop_pages(self._pages.keys() - _PAGES.keys(), CALCULATOR))
 
     def add_below(self, widget: QWidget) -> None:
         self._column.addWidget(widget)
 
     def page(self, name: str) -> QWidget:
         if name not in self._pages:
-            module, title = _PAGES[name]
-            make = getattr(import_module(f"roofline_gui.ui.{module}"), title)
-            page = make(self.session, self.editing, self.edit_menu) if name in SHEETS else make(self.session)
+            page = self._new_page(name)
             self._pages[name] = page
             self._stack.addWidget(page)
             if isinstance(page, SheetPage):
@@ -114,6 +109,38 @@ class Workspace(QFrame):
                 self._top.addWidget(tools)
                 tools.hide()
         return self._pages[name]
+
+    def _new_page(self, name: str) -> QWidget:
+        if name not in _PAGES:
+            return OwnPage(self.session, self.editing, self.edit_menu, name)
+        module, title = _PAGES[name]
+        make: Callable[..., QWidget] = getattr(import_module(f"roofline_gui.ui.{module}"), title)
+        return make(self.session) if name == COMPARE else make(self.session, self.editing, self.edit_menu)
+
+    def _follow_sheets(self) -> None:
+        """A renamed sheet keeps its page. In place of a deleted one, the next comes up."""
+        before = self.tabs.names
+        self.tabs.follow_document()
+        after, shown = self.tabs.names, self.session.sheet
+        gone, come = set(before) - set(after), set(after) - set(before)
+        if len(gone) == len(come) == 1 and isinstance(page := self._pages.get(old := min(gone)), OwnPage):
+            self._pages[new := come.pop()] = self._pages.pop(old)
+            page.rename(new)
+            if shown == old:
+                self.show_sheet(new)
+        elif gone:
+            following = after[min(before.index(shown), len(after) - 1)]
+            workload = CALCULATOR if self.session.snapshot.on_calculator else KERNELS
+            self._drop_pages(gone, workload if following == COMPARE else following)
+
+    def _drop_pages(self, names: set[str], instead: str) -> None:
+        if self.session.sheet in names:
+            self.editing.cancel()
+            self.show_sheet(instead)
+        for name in names:
+            if isinstance(page := self._pages.pop(name, None), OwnPage):
+                self._stack.removeWidget(page)
+                page.discard()
 
     def sheet_page(self, name: str) -> SheetPage:
         page = self.page(name)
@@ -126,13 +153,11 @@ class Workspace(QFrame):
         return self.editing.shown
 
     def show_sheet(self, name: str) -> None:
-        pointing = self.editing.can_point and name in SHEETS
+        pointing = self.editing.can_point and name != COMPARE
         if name != self.session.sheet and not pointing and not self.editing.commit():
             name = self.session.sheet
         page = self.page(name)
-        self.tabs.blockSignals(True)
-        self.tabs.setCurrentIndex(TABS.index(name))
-        self.tabs.blockSignals(False)
+        self.tabs.mark(name)
         grid = page.grid if isinstance(page, SheetPage) else None
         if isinstance(page, SheetPage):
             page.catch_up()
@@ -152,7 +177,7 @@ class Workspace(QFrame):
         self.session.show_sheet(name)
 
     def step_sheet(self, by: int) -> None:
-        self.show_sheet(TABS[(self.tabs.currentIndex() + by) % len(TABS)])
+        self.show_sheet(self.tabs.names[(self.tabs.currentIndex() + by) % self.tabs.count()])
 
     def focus_sheet(self) -> None:
         self.page(self.session.sheet).setFocus()
@@ -160,7 +185,9 @@ class Workspace(QFrame):
             self.editing.show_active(self.grid)
 
     def reveal(self, target: Address | str) -> bool:
-        self.show_sheet(target if isinstance(target, str) else target.sheet)
+        if (name := target if isinstance(target, str) else target.sheet) not in self.tabs.names:
+            return False
+        self.show_sheet(name)
         return isinstance(target, str) or self.sheet_page(target.sheet).reveal(target)
 
     def ask_where(self) -> None:
@@ -172,8 +199,9 @@ class Workspace(QFrame):
         text = self.name_box.text().strip()
         reference = parse_reference(text)
         home = self.session.sheet if self.grid else CALCULATOR
-        area: Area | None = reference.area(home) if reference else self.session.snapshot.book.names.get(text.lower())
-        if area is None or area.sheet not in SHEETS or not self.reveal(Address(*area[:3])):
+        book = self.session.snapshot.book
+        area = book.area(reference, home) if reference else book.names.get(text.lower())
+        if area is None or not self.reveal(Address(*area[:3])):
             self.session.message.emit(f"There is no cell, range or parameter called '{text}'.")
             self.ask_where()
         elif grid := self.grid:
