@@ -110,6 +110,6 @@ def opening_results(snapshot: Snapshot, is_typed: bool) -> Choice:
         usual = ["intensity", "time", *["expected_time"] * _is_expected(snapshot), *[judged] * measured]
         extra = [*["achieved"] * measured, "attainable"]
         (extra if is_typed else usual).insert(0, share)
-    usual += ["verdict", *["remarks"] * bool(is_typed and snapshot.has_problem.any())]
+    usual.append("verdict")
     spare = [RESULT + "intensity", *["count", "flops"] * bool(snapshot.state.workloads)]
     return Choice([RESULT + key for key in usual], ["flops", "bytes.memory", *(RESULT + key for key in extra)], spare)
