@@ -12,6 +12,8 @@ from roofline_gui.core.kernels import Rows
 
 Points = NDArray[np.floating[Any]]
 
+from roofline_gui.core.names import without_middle
+
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
 
 
@@ -47,7 +49,7 @@ class Typeface(NamedTuple):
         if keep == len(text) and self.width(text) <= room:
             return text
         while True:
-            short = text[: keep - keep // 3] + "…" + text[len(text) - keep // 3 :]
+            short = without_middle(text, keep - keep // 3, keep // 3)
             if keep <= 1 or self.width(short) <= room:
                 return short
             keep = max(1, min(keep - 1, int(keep * room / self.width(short))))

@@ -30,7 +30,7 @@ def short_name(name: str) -> str:
     elif " " in name:
         return name
     # Generated names differ at their ends as often as at their starts.
-    return name if len(name) <= LONGEST else f"{_head(name, LONGEST - 21)}…{_tail(name, 20)}"
+    return name if len(name) <= LONGEST else without_middle(name, LONGEST - 21, 20)
 
 
 def _head(text: str, length: int) -> str:
@@ -38,8 +38,9 @@ def _head(text: str, length: int) -> str:
     return text[:length].rstrip("0123456789") if text[length : length + 1].isdigit() else text[:length]
 
 
-def _tail(text: str, length: int) -> str:
-    return _head(text[::-1], length)[::-1]
+def without_middle(text: str, head: int, tail: int) -> str:
+    """At most so many characters of its start and of its end, and no part of a number."""
+    return f"{_head(text, head)}…{_head(text[::-1], tail)[::-1]}"
 
 
 @lru_cache(maxsize=8192)

@@ -112,4 +112,6 @@ def opening_results(snapshot: Snapshot, is_typed: bool) -> Choice:
         (extra if is_typed else usual).insert(0, share)
     usual.append("verdict")
     spare = [RESULT + "intensity", *["count", "flops"] * bool(snapshot.state.workloads)]
+    if is_typed:
+        spare += [RESULT + "time"] * (measured or _is_expected(snapshot)) + [RESULT + "expected_time"] * measured
     return Choice([RESULT + key for key in usual], ["flops", "bytes.memory", *(RESULT + key for key in extra)], spare)

@@ -85,6 +85,9 @@ class Session(QObject):
         """Rows of the kernel table, counted from 0."""
         self.visible: Mask | None = None
         """The rows of the kernel table that pass its filter; None where there is no filter."""
+        self.only_view_changed = False
+        """Whether the latest `changed` was about nothing but a sheet's sort, filter or columns."""
+        self._told = document.state
         self._ids = document.state.kernels.ids
         document.defer_above = _DEFER_ABOVE
         document.subscribe(self._document_changed)
@@ -178,4 +181,6 @@ class Session(QObject):
             self._ids = ids
         if self.document.unsettled:
             self._settling.start()
+        before, self._told = self._told, self.state
+        self.only_view_changed = before.views is not self.state.views and before.differs_only_in_views(self.state)
         self.changed.emit()

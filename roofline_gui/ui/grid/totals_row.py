@@ -70,6 +70,8 @@ class TotalsRow(QWidget):
                 text = self.cells.get(keys[grid.cells.columns[column]], "")
                 box = QRect(start + left + PADDING, 1, width - 2 * PADDING - 1, self.height() - 1)
                 if column == 0:
+                    if metrics.horizontalAdvance(text) > box.right() - PADDING:
+                        text = text.rpartition(", ")[2]
                     box.setLeft(min(box.left(), max(PADDING, box.right() - metrics.horizontalAdvance(text))))
                     painter.drawText(box, _LEFT, metrics.elidedText(text, Qt.TextElideMode.ElideRight, box.width() + 1))
                 elif text and metrics.horizontalAdvance(text) < width - PADDING:

@@ -29,6 +29,7 @@ BAR = 36
 """The least room for a bar beside its number."""
 
 _LEAST_ROOM = 220
+_SLIVER = 100
 _FLAG = QItemSelectionModel.SelectionFlag
 
 
@@ -135,7 +136,11 @@ class SheetView(QTableView):
         """Those that are held at the left and right edges, over whatever scrolls under them."""
         pinned = [(0, 0, self.columnWidth(0))] if self.is_scrolled_under else []
         if self.sticky is not None and (left := self._sticky_left()) < self.columnViewportPosition(self.sticky):
-            pinned.append((self.sticky, left, self.columnWidth(self.sticky)))
+            # It takes in the sliver of a column beside it, which would look like an empty column.
+            beside = self.columnAt(left - 1)
+            start = self.columnViewportPosition(beside)
+            sliver = left - start if beside > 0 and left - start < min(self.columnWidth(beside), _SLIVER) else 0
+            pinned.append((self.sticky, left - sliver, self.columnWidth(self.sticky) + sliver))
         return pinned
 
     def _sticky_left(self) -> int:

@@ -39,10 +39,14 @@ class Chart(QObject):
             lambda: deque(maxlen=_REMEMBERED)
         )
         """The same for each state since the last zoom, pan or fit, the latest first, so that undo can go back."""
-        session.changed.connect(self._outdate)
+        session.changed.connect(self._follow_document)
         session.view_changed.connect(self._outdate)
         session.selection_changed.connect(self.changed)
         session.replaced.connect(self._start_again)
+
+    def _follow_document(self) -> None:
+        if not self.session.only_view_changed:
+            self._outdate()
 
     def _outdate(self) -> None:
         self._scene = None
