@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from roofline_gui.core.kernels import Rows
+from roofline_gui.core.names import without_middle
 
 Points = NDArray[np.floating[Any]]
-
-from roofline_gui.core.names import without_middle
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
 
