@@ -6,6 +6,9 @@ from roofline_gui.core.kernels import Kernels
 from roofline_gui.core.roofline import Results, Status
 from roofline_gui.document.snapshot import Snapshot
 
+NOTABLE_SHARE = 0.01
+"""A roof that accounts for less of a workload's time is neither drawn nor named."""
+
 
 def uses_calculator(snapshot: Snapshot) -> bool:
     """The released name of `Snapshot.on_calculator`."""

@@ -8,6 +8,7 @@ from enum import Enum, auto
 
 import numpy as np
 
+from roofline_gui.analysis.subject import NOTABLE_SHARE
 from roofline_gui.chart.dots import Dots
 from roofline_gui.chart.options import Options
 from roofline_gui.core.display import format_quantity, significant
@@ -18,8 +19,6 @@ from roofline_gui.core.precision import PRECISIONS, fall_back, precision_label
 from roofline_gui.core.roofline import Results
 from roofline_gui.core.units import Kind
 from roofline_gui.document.snapshot import Snapshot
-
-NOTABLE_SHARE = 0.01
 
 
 class Weight(Enum):

@@ -489,7 +489,7 @@ def test_a_parameter_s_remedy_names_its_workload_unless_it_is_shared():
 
 def test_a_tiny_share_of_the_time_is_neither_nothing_nor_an_exponent():
     advice = advise_workload(document({"flops": 0, "gb": 1e3}, {"flops": 1e-6, "gb": 0}).snapshot)
-    assert "for over 99.99% of the time" in advice.summary and "for under 0.01% of the time." in advice.detail
+    assert "for over 99.99% of the time" in advice.summary and "binds" not in advice.detail
 
 
 def test_undercounted_kernels_are_not_listed_for_headroom():

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from roofline_gui.analysis.advice.advising import workload_steps
 from roofline_gui.chart.axes import Limits
 from roofline_gui.chart.describe import describe_kernel
 from roofline_gui.chart.options import with_options
@@ -14,6 +15,7 @@ from roofline_gui.chart.palette import LIGHT
 from roofline_gui.chart.shapes import Lines, Markers, Text
 from roofline_gui.core.machine import Tier
 from roofline_gui.document.machine_edits import add_machine
+from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.state import MachineTag, State
 from tests.chart.cases import NODE, cluster_step, crowd, drawn, edited, nersc, overlapping, scene_of, table, three
 
@@ -321,3 +323,9 @@ def test_thinning_leaves_no_gap_and_loses_no_row():
     assert len(thin.marks.rows_in(thin.frame.box)) == 20_000
     (x,), (y,) = thin.marks.centres(np.array([12_345]))
     assert 12_345 in thin.marks.at(x, y)[0]
+
+
+@pytest.mark.parametrize(("copied_gb", "named"), [(1e-9, False), (0.01, True)])
+def test_the_verdict_names_a_link_only_where_the_chart_draws_it(copied_gb, named):
+    state = table(NODE, flops=[66, 0], bytes_memory=[11, 0], bytes_host=[None, copied_gb])
+    assert ("PCIe" in next(workload_steps(evaluate(state))).detail) == named

@@ -20,6 +20,7 @@ from roofline_gui.analysis.advice.remedies import (
     resource,
     tuning,
 )
+from roofline_gui.analysis.subject import NOTABLE_SHARE
 from roofline_gui.core import explain
 from roofline_gui.core.display import counted, listed
 from roofline_gui.core.expected import column as expected_column
@@ -71,7 +72,8 @@ def workload_headline(
 
     whole = "the time" if timed else counted(int(sums.sum()), "kernel")
     others = [(resource(results.machine, name), code) for code in order[1:] if (name := names[code])]
-    detail = [f"{name} {'binds ' * (code == others[0][1])}for {share(code)}" for name, code in others]
+    notable = [(name, code) for name, code in others if not timed or sums[code] >= NOTABLE_SHARE * sums.sum()]
+    detail = [f"{name} {'binds ' * (code == others[0][1])}for {share(code)}" for name, code in notable]
     of_whole = " of the time" if timed else ""
     sentences = [f"{capitalised(listed(detail))}{of_whole}." if detail else "", *_overlap(totals)]
     best = f"; at best {duration(totals.time)}" if timed and totals.time > 0 else ""
