@@ -12,6 +12,7 @@ from roofline_gui.core.errors import check_size
 from roofline_gui.core.units import PERCENT
 from roofline_gui.document.blocks import Block
 from roofline_gui.document.book import Book
+from roofline_gui.document.cell_formats import PLAIN, restyled, with_copy
 from roofline_gui.document.cells import FREE, Cell, Quantity, Spec, Use, as_text, read_entry
 from roofline_gui.document.clipboard_text import decimal_mark
 from roofline_gui.document.edits import set_cells
@@ -22,10 +23,10 @@ from roofline_gui.document.sheets.summary import VALUE
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS, SUMMARY, State
 from roofline_gui.document.structure import add_column
-from roofline_gui.formula.address import Address
+from roofline_gui.formula.address import Address, Reference
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.pattern import copied, pattern_of
-from roofline_gui.formula.rewrite import following_cells, rehomed
+from roofline_gui.formula.rewrite import following_cells, map_references, rehomed
 from roofline_gui.formula.values import Value
 
 
@@ -128,14 +129,19 @@ def paste_text(
 
 
 def paste_clip(
-    state: State, target: Target, clip: Clip, values_only: bool = False, progress: Progress = no_progress
+    state: State,
+    target: Target,
+    clip: Clip,
+    values_only: bool = False,
+    progress: Progress = no_progress,
+    transposed: bool = False,
 ) -> Pasted:
     """Results paste as their values. A cut moves cells only if nothing has been edited since."""
-    if clip.whole_rows and target.onwards.sheet == KERNELS and target.onwards.columns[0] == 0:
+    if clip.whole_rows and not transposed and target.onwards.sheet == KERNELS and target.onwards.columns[0] == 0:
         state, target, clip = _with_all_columns(state, target, clip)
     source, rows = clip.snapshot.book[clip.block.sheet], clip.block.rows.tolist()
-    size = len(rows), len(clip.block.columns)
-    if clip.cut and not values_only and state is clip.snapshot.state:
+    size = (len(clip.block.columns), len(rows)) if transposed else (len(rows), len(clip.block.columns))
+    if clip.cut and not (values_only or transposed) and state is clip.snapshot.state:
         return _move(state, clip.block, target._replace(height=1, width=1).block(*size))
     values = [clip.snapshot.column(source.name, column, clip.block.rows).tolist() for column in clip.block.columns]
     kernels, pattern = clip.snapshot.book.kernels, cache(pattern_of)
@@ -144,7 +150,11 @@ def paste_clip(
         for column in clip.block.columns
     ]
 
+    block = target.block(*size)
+
     def cell(index: int, position: int, to: Address, spec: Spec) -> Cell:
+        if transposed:
+            index, position = position, index
         row, column = rows[index], clip.block.columns[position]
         if source.spec(row, column).use is Use.RESULT:
             return adapted(value_cell(values[position][index]), spec)
@@ -153,11 +163,41 @@ def paste_clip(
             return adapted(content, spec)
         if values_only:
             return adapted(value_cell(values[position][index]), spec)
+        if transposed:
+            return _turned(content, Address(source.name, row, column), to, clip.block, block)
         runs = runs_in[position]
         origin = runs.origin(row - 1) if runs.holds(row - 1) else pattern(content)
         return copied(*origin, to.row - row, to.column - column)
 
-    return _paste(state, target.block(*size), size, cell, progress)
+    if not values_only:
+        state = state.with_formats(with_copy(state.formats, block, clip.snapshot.state.formats, clip.block, transposed))
+    return _paste(state, block, size, cell, progress)
+
+
+def paste_formats(state: State, target: Target, clip: Clip) -> Pasted:
+    to = target.block(len(clip.block.rows), len(clip.block.columns))
+    formats = with_copy(state.formats, to, clip.snapshot.state.formats, clip.block)
+    return Pasted(state.with_formats(formats), len(to.rows), len(to.columns), [])
+
+
+def _turned(formula: Formula, old: Address, new: Address, source: Block, to: Block) -> Formula:
+    """For a transposed paste. A reference to copied cells goes to their copies, and any other stays on its cells."""
+    rows, columns = source.rows.tolist(), list(source.columns)
+    top = to.rows.tolist().index(new.row) - columns.index(old.column)
+    left = list(to.columns).index(new.column) - rows.index(old.row)
+
+    def turn(reference: Reference) -> Reference:
+        area = reference.area(old.sheet)
+        inside = (
+            area.sheet == old.sheet and {area.top, area.bottom} <= {*rows} and {area.left, area.right} <= {*columns}
+        )
+        if any(reference.fixed) or area.sheet != old.sheet or not inside:
+            return reference._replace(sheet=reference.sheet if old.sheet == new.sheet else area.sheet)
+        down = sorted(int(to.rows[top + columns.index(column)]) for column in (area.left, area.right))
+        across = sorted(to.columns[left + rows.index(row)] for row in (area.top, area.bottom))
+        return reference._replace(sheet=None, top=down[0], bottom=down[1], left=across[0], right=across[1])
+
+    return map_references(formula, turn)
 
 
 def _with_all_columns(state: State, target: Target, clip: Clip) -> tuple[State, Target, Clip]:
@@ -197,6 +237,7 @@ def _move(state: State, source: Block, to: Block) -> Pasted:
     else:
         state = set_cells(set_cells(state, source.sheet, cleared), to.sheet, edits)
     state = _with_keys_moved(state, moves) if SUMMARY in (source.sheet, to.sheet) else state
+    state = state.with_formats(with_copy(restyled(state.formats, source, lambda _: PLAIN), to, state.formats, source))
     remarks = [f"{counted(stuck, 'value')} would fall on cells that cannot be edited, and stayed behind."]
     return Pasted(state, len(to.rows), len(to.columns), remarks if stuck else [])
 

@@ -131,7 +131,7 @@ class Document:
 
     def _evaluate(self, state: State) -> bool:
         """False where it was cancelled."""
-        if not self.unsettled and state.views is not self.state.views and state.differs_only_in_views(self.state):
+        if not self.unsettled and state.differs_only_in_looks(self.state):
             self.snapshot = self.snapshot.viewed_as(state)
             return True
         # A window's timer may call `settle` while the work runs.

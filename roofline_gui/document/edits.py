@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Protocol
 
 from roofline_gui.core.errors import RooflineError, check_size
 from roofline_gui.core.kernels import Rows
 from roofline_gui.document.book import Book
 from roofline_gui.document.built.groups import follow_groups
+from roofline_gui.document.cell_formats import Cells
 from roofline_gui.document.cells import Cell, Quantity, as_text, read_entry
 from roofline_gui.document.references import relaid, rewrite_all
 from roofline_gui.document.runs import SHORTEST_RUN, filled_down
@@ -18,16 +18,6 @@ from roofline_gui.formula.address import Address
 from roofline_gui.formula.names import name_fault, usable_name_fault
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.rewrite import Following, renamed, shifted, with_sheets_renamed
-
-
-class Cells(Protocol):
-    """Some rows of some columns of a sheet. A `Block` is one."""
-
-    @property
-    def rows(self) -> Rows: ...
-
-    @property
-    def columns(self) -> Sequence[int]: ...
 
 
 def set_cells(state: State, sheet: str, edits: Edits) -> State:

@@ -7,6 +7,7 @@ from roofline_gui.core.display import exact
 from roofline_gui.core.units import split_quantity
 from roofline_gui.document.blocks import Block
 from roofline_gui.document.book import Book
+from roofline_gui.document.cell_formats import with_copy
 from roofline_gui.document.cells import Cell, Quantity, Spec, read_entry
 from roofline_gui.document.clipboard import adapted
 from roofline_gui.document.edits import fill_down, set_cells
@@ -21,7 +22,7 @@ _NUMBERED = re.compile(r"(.*\D)(\d{1,9})", re.S)
 def fill(state: State, source: Block, target: Block, series: bool = True, backwards: bool = False) -> State:
     """Extend `source` over `target`, which has the same columns or the same rows, and comes after it or before.
 
-    Formulas shift. With `series`, numbers and numbered names continue; anything else repeats.
+    Formulas shift. With `series`, numbers and numbered names continue; anything else repeats, as formats do.
     """
     sheet = Book(state)[source.sheet]
     down = list(source.columns) == list(target.columns)
@@ -43,6 +44,7 @@ def fill(state: State, source: Block, target: Block, series: bool = True, backwa
             cell, seed = continued(index) if continued else cells[index % len(cells)], seeds[index % len(seeds)]
             moved = isinstance(cell, Formula) and shifted(cell, place[0] - seed[0], place[1] - seed[1])
             edits[place] = moved or adapted(cell, sheet.spec(*place))
+    state = state.with_formats(with_copy(state.formats, target, state.formats, source, backwards=backwards))
     return set_cells(state, source.sheet, edits)
 
 

@@ -84,7 +84,7 @@ class Relayout:
             raise RooflineError(f"it is damaged in 'free': {Address(CALCULATOR, *hidden[0])} is no free cell.")
         if any(map(any, self.moves.values())):
             rows_moved = {name: moved.rows.lines for name, moved in self.moves.items() if moved.rows}
-            state = rewrite_all(state, Following(self.formula, rows_moved))
+            state = rewrite_all(state, Following(self.formula, rows_moved, lines=self.moves))
         defined = self._book.parameters.defined.items()
         names = {row - 1: self.renamed[name.lower()] for name, row in defined if name.lower() in self.renamed}
         return rename_in_formulas(replace(state, parameters=state.parameters.with_cells({"name": names})), self.renamed)

@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from roofline_gui.core.precision import precision_label
+from roofline_gui.document.blocks import Block
 from roofline_gui.document.book import Book
 from roofline_gui.document.built.groups import rename_groups, rename_workload
 from roofline_gui.document.built.labels import free_name, in_groups, label_of
 from roofline_gui.document.built.pools import follows_pools, with_largest_pool
 from roofline_gui.document.built.prefixes import free_prefix, with_prefix
+from roofline_gui.document.cell_formats import ColumnFormats, Formats, with_copy, with_sheet
 from roofline_gui.document.edits import rename_in_formulas
 from roofline_gui.document.machine_edits import has_measurements
 from roofline_gui.document.own_sheets import rename_sheets, unused_name
@@ -64,8 +66,19 @@ def merge(state: State, incoming: State, replacing: bool = False, shared: Collec
         workloads=widened.workloads + incoming.workloads,
         own_sheets=widened.own_sheets + incoming.own_sheets,
         views={name: view for name, view in incoming.views.items() if name in old.own} | dict(widened.views),
+        formats=_formats_of_both(widened, incoming),
     )
     return with_largest_pool(merged) if incoming.workloads and follows_pools(merged) else merged
+
+
+def _formats_of_both(state: State, incoming: State) -> Formats:
+    """Those of `incoming` are at their new addresses already. They hold for its own sheets, and its kernels' rows."""
+    formats = state.formats
+    for sheet in incoming.own_sheets:
+        formats = with_sheet(formats, sheet.name, incoming.formats.get(sheet.name, ()))
+    columns = [each.column for each in incoming.formats.get(KERNELS, ())]
+    added = Block(KERNELS, 1 + len(state.kernels) + np.arange(len(incoming.kernels)), columns)
+    return with_copy(formats, added, incoming.formats, added) if columns and len(added.rows) else formats
 
 
 def _set_apart(state: State, incoming: State) -> State:
@@ -118,7 +131,8 @@ def _without_kernels(state: State) -> State:
     state = with_largest_pool(unrecorded) if state.workloads and follows_pools(state) else unrecorded
     built = np.flatnonzero(state.summary["key"].filled()) + Book(state).summary.offset
     state = delete_rows(state, SUMMARY, built)
-    return relaid(state, replace(state, kernels=Table.of({})))
+    whole = (ColumnFormats(each.column, (each.last,)) for each in state.formats.get(KERNELS, ()))
+    return relaid(state, replace(state, kernels=Table.of({}), formats=with_sheet(state.formats, KERNELS, whole)))
 
 
 def _below(incoming: TableSheet, existing: TableSheet) -> LineMap:

@@ -146,5 +146,7 @@ def _check_name(name: str, others: Iterable[str]) -> None:
 def _following_names(state: State, names: Mapping[str, str | None]) -> State:
     """With the formulas, and whatever else is kept by sheet, under the sheets' new names. None is a deleted sheet."""
     views = {new: view for old, view in state.views.items() if (new := names.get(old, old))}
+    formats = {new: each for old, each in state.formats.items() if (new := names.get(old, old))}
+    state = state.with_formats(dict(sorted(formats.items())))
     lowered = {old.lower(): new for old, new in names.items()}
     return rewrite_all(replace(state, views=views), Following(lambda each, _: with_sheets_renamed(each, lowered)))

@@ -1,4 +1,4 @@
-"""Rewriting every formula of a state when rows, columns or names move."""
+"""Rewriting every formula of a state, and moving its formats, when rows, columns or names move."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from roofline_gui.document.book import Book
+from roofline_gui.document.cell_formats import with_lines_moved
 from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, State
 from roofline_gui.formula.address import Address, Area
 from roofline_gui.formula.parse import Formula
@@ -21,6 +22,8 @@ def rewrite_all(state: State, rewrite: Rewrite) -> State:
 
     for name in state.sheet_names:
         state = Book(state)[name].with_formulas(on(name))
+    for name, lines in rewrite.lines.items() if isinstance(rewrite, Following) else ():
+        state = state.with_formats(with_lines_moved(state.formats, name, *lines))
     if isinstance(kept := state.settings.get(REFERENCES), Mapping):
         texts = {label: on(CALCULATOR)(Formula(text)).text for label, text in kept.items() if isinstance(text, str)}
         state = state.with_setting(REFERENCES, texts)

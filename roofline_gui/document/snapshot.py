@@ -75,7 +75,7 @@ class Snapshot:
         return set_up(self.state.machines[index], sheet.precision(index), lambda k: self.value(sheet.address(k, index)))
 
     def viewed_as(self, state: State) -> "Snapshot":
-        """The same values, for a state that differs only in its views."""
+        """The same values, for a state that differs only in its views and formats."""
         other = copy(self)
         other.book, other.state = Book(state), state
         return other

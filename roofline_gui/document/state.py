@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import EXAMPLE_MACHINE, ROLES, Machine
+from roofline_gui.document.cell_formats import Formats
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.table import Table
 from roofline_gui.document.views import View
@@ -124,6 +125,7 @@ class State:
     """By sheet."""
     own_sheets: tuple[OwnSheet, ...] = ()
     """In the order of their tabs, which follow the program's."""
+    formats: Formats = field(default_factory=dict)
 
     @property
     def sheet_names(self) -> tuple[str, ...]:
@@ -158,8 +160,12 @@ class State:
     def with_view(self, sheet: str, view: View) -> "State":
         return self if view == self.view_of(sheet) else replace(self, views={**self.views, sheet: view})
 
-    def differs_only_in_views(self, other: "State") -> bool:
-        return all(value is getattr(other, key) for key, value in vars(self).items() if key != "views")
+    def with_formats(self, formats: Formats) -> "State":
+        return self if formats is self.formats else replace(self, formats=formats)
+
+    def differs_only_in_looks(self, other: "State") -> bool:
+        changed = {key for key, value in vars(self).items() if value is not getattr(other, key)}
+        return bool(changed) and changed <= {"views", "formats"}
 
     def with_roles_listed(self) -> "State":
         """With every role that a machine or a column uses in `own_roles`."""

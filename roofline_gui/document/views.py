@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+ZOOMS = (50, 67, 80, 90, 100, 110, 125, 150, 175, 200, 250)
+
 
 @dataclass(frozen=True)
 class SortKey:
@@ -38,10 +40,14 @@ class View:
     """In widths of a digit, so that they suit any font."""
     unfolded: bool = False
     """Whether idle rows and columns of little interest are shown too."""
+    zoom: int = 100
+    """In percent."""
 
     def __post_init__(self) -> None:
         if not all(0 < width < 10_000 for width in self.widths.values()):
             raise ValueError("a column's width is out of range")
+        if not ZOOMS[0] <= self.zoom <= ZOOMS[-1]:
+            raise ValueError("a sheet's zoom is out of range")
 
     def with_filter(self, column: str, wanted: ColumnFilter) -> "View":
         filters = {**self.filters, column: wanted}

@@ -26,6 +26,8 @@ class Following:
     """For each sheet on which it treats rows differently, where they go; -1 where it cannot say."""
     home: str = ""
     """The sheet of a formula that is given without one."""
+    lines: Mapping[str, tuple["LineMap | None", "LineMap | None"]] = field(default_factory=dict)
+    """By sheet, where its rows and its columns go, for whatever else is kept by address."""
 
     def __call__(self, formula: Formula, home: str | None = None) -> Formula:
         return self.rewrite(formula, self.home if home is None else home)
@@ -161,7 +163,7 @@ def following_lines(sheet: str, rows: LineMap | None = None, columns: LineMap | 
 
         return map_references(formula, follow)
 
-    return Following(rewrite, {sheet: rows.lines} if rows else {})
+    return Following(rewrite, {sheet: rows.lines} if rows else {}, lines={sheet: (rows, columns)})
 
 
 def following_cells(moves: Mapping[Address, Address]) -> Rewrite:
