@@ -44,7 +44,7 @@ def test_a_name_typed_without_its_suffix_asks_before_replacing(hands, tmp_path):
     (tmp_path / "old.csv").write_text("old")
     with hands.answering(tmp_path / "old", "Cancel", tmp_path / "new") as said:
         hands.menu("File", "Export CSV")
-    assert (said, (tmp_path / "old.csv").read_text()) == (["old.csv exists."], "old")
+    assert (said, (tmp_path / "old.csv").read_text()) == (["old.csv already exists."], "old")
 
 
 def test_a_large_table_is_offered_as_values(hands, window, tmp_path, monkeypatch):

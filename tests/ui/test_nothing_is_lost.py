@@ -101,7 +101,7 @@ def test_new_and_the_recent_files(hands, saved):
     with hands.answering("Don't Save"):
         hands.press("Ctrl+N")
     assert (hands.value("B4"), hands.session.document.undo_name) == (66, None)
-    hands.menu("File", "Open Recent", str(saved.resolve()))
+    hands.menu("File", "Open Recent", saved.name)
     assert hands.shown("B4") == "100"
 
 
@@ -158,7 +158,7 @@ def test_an_unexpected_exception_is_shown_and_logged(hands, own_home, monkeypatc
 
 def test_the_layout_is_remembered(hands, qtbot):
     hands.window.resize(790, 700)
-    handle = hands.workspace.parentWidget().handle(1)
+    handle = hands.workspace.parentWidget().parentWidget().handle(1)
     hands.drag(QPoint(1, 50), QPoint(-20, 50), handle)
     width = hands.workspace.width()
     hands.press("Ctrl+Q")
