@@ -335,7 +335,7 @@ def test_a_released_file_is_found_as_it_was_built(name):
     assert_true(state, is_old=True)
 
 
-@pytest.mark.parametrize("name", ["llm-decode.roofline"])
+@pytest.mark.parametrize("name", ["llm-decode.roofline", "llm-decode.xlsx"])
 def test_a_released_workload_is_expected_to_take_as_long_as_a_fresh_one(name):
     old = evaluate(pick_machine(read_file(FORMAT_1 / name).state, find_machine("h200")))
     fresh = evaluate(pick_machine(built("llm", model="llama-3-70b", tp=8, batch=32).state, find_machine("h200")))

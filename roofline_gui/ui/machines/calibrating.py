@@ -19,7 +19,8 @@ from roofline_gui.core.units import MS, read_quantity
 from roofline_gui.document.machine_edits import has_measurements
 from roofline_gui.document.progress import Cancelled
 from roofline_gui.services.calibrating import Calibrated, calibrate, named, stated_step, with_calibrated
-from roofline_gui.ui.machines.dialogs import save_asking, text_table
+from roofline_gui.ui.machines.dialogs import save_asking
+from roofline_gui.ui.machines.text_table import text_table
 from roofline_gui.ui.messages import plain_label, show_error
 from roofline_gui.ui.session import Session
 from roofline_gui.ui.tasks import run_task

@@ -1,11 +1,10 @@
 """The dialogs of the Machine menu. Each takes the column of the machine that it acts on."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
@@ -14,8 +13,6 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QHeaderView,
     QLineEdit,
-    QTableWidget,
-    QTableWidgetItem,
     QVBoxLayout,
     QWidget,
 )
@@ -32,6 +29,7 @@ from roofline_gui.formats.machine_text import figure_rows, headline
 from roofline_gui.formats.presets import own_id, own_preset_path, save_preset
 from roofline_gui.services.input_files import input_file
 from roofline_gui.ui.machines.picker import pick
+from roofline_gui.ui.machines.text_table import text_table
 from roofline_gui.ui.messages import ask, plain_label, show_error
 from roofline_gui.ui.session import Session
 from roofline_gui.ui.tasks import attempt
@@ -71,27 +69,6 @@ def _form(
     buttons.rejected.connect(dialog.reject)
     dialog.exec()
     dialog.deleteLater()
-
-
-def text_table(name: str, headers: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int]) -> QTableWidget:
-    """A table to read. Columns are right-aligned, but for those in `left`."""
-    table = QTableWidget(0, len(headers))
-    table.setAccessibleName(name)
-    table.setHorizontalHeaderLabels(list(headers))
-    table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-    table.setTabKeyNavigation(False)
-    table.verticalHeader().hide()
-    for header in (table.verticalHeader(), table.horizontalHeader()):
-        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-    table.horizontalHeader().setStretchLastSection(True)
-    for row, cells in enumerate(rows):
-        table.insertRow(row)
-        for column, text in enumerate(cells):
-            item = QTableWidgetItem(text)
-            side = Qt.AlignmentFlag.AlignLeft if column in left else Qt.AlignmentFlag.AlignRight
-            item.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
-            table.setItem(row, column, item)
-    return table
 
 
 def _machine(session: Session, index: int) -> Machine:

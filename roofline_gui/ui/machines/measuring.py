@@ -21,8 +21,9 @@ from roofline_gui.core.machine import Machine
 from roofline_gui.measure.plan import REPEATS, SECONDS
 from roofline_gui.measure.results import HEADERS, Measurement
 from roofline_gui.measure.runner import measure
-from roofline_gui.ui.machines.dialogs import save_asking, text_table
+from roofline_gui.ui.machines.dialogs import save_asking
 from roofline_gui.ui.machines.picker import pick
+from roofline_gui.ui.machines.text_table import text_table
 from roofline_gui.ui.messages import plain_label, show_error
 from roofline_gui.ui.plot.bandwidth_curve import bandwidth_curve
 from roofline_gui.ui.session import Session

@@ -59,7 +59,7 @@ def _rows(state: State) -> list[tuple[tuple[str, ...], bool]]:
 
 
 def review(session: Session) -> None:
-    from roofline_gui.ui.machines.dialogs import text_table
+    from roofline_gui.ui.machines.text_table import text_table
 
     state = session.settled().state
     rows = attempt(session.window, "Trying today's presets…", lambda _: _rows(state))

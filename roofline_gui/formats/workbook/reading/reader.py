@@ -24,6 +24,7 @@ from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETER
 from roofline_gui.document.table import Column, Table
 from roofline_gui.formats.imported import Imported, Report
 from roofline_gui.formats.state_checks import with_typed_text_counting
+from roofline_gui.formats.state_json import with_missing_kinds
 from roofline_gui.formats.stored_values import Difference, differences
 from roofline_gui.formats.tables.grid import listed
 from roofline_gui.formats.workbook import kernel_columns, manifest
@@ -114,7 +115,7 @@ class _Reader:
         state = with_records_followed(state, self._names, self._layouts[PARAMETERS].rows.get)
         state, found = self._checked(state)
         self._report(state, found)
-        return state
+        return state if self._manifest.state.workloads else with_missing_kinds(state, self.report)
 
     def _checked(self, state: State) -> tuple[State, list[Difference]]:
         """With stored values for the formulas on own sheets that cannot be evaluated, and what still differs.
