@@ -182,5 +182,5 @@ class Session(QObject):
         if self.document.unsettled:
             self._settling.start()
         before, self._told = self._told, self.state
-        self.only_view_changed = before.views is not self.state.views and before.differs_only_in_views(self.state)
+        self.only_view_changed = before.views is not self.state.views and before.differs_only_in_looks(self.state)
         self.changed.emit()
