@@ -71,8 +71,7 @@ class Values:
 
     def __getitem__(self, place):
         """By `Kernels!B2`, by an `Address`, or by a defined name."""
-        sheet, _, cell = self._names.get(place, str(place)).rpartition("!")
-        _, row, column, *_ = parse_reference(cell)
+        sheet, row, column, *_ = parse_reference(self._names.get(place, str(place)))
         rows = self.sheets[sheet]
         return rows[row][column] if row < len(rows) and column < len(rows[row]) else ""
 

@@ -48,7 +48,17 @@ def type_into(state: State, address: Address, text: str) -> State:
     spec = Book(state).spec(address)
     if not spec.editable:
         raise RooflineError(f"{address.local} is filled in by the program, and cannot be edited.")
-    return set_cells(state, address.sheet, {address[1:]: read_entry(text, spec)})
+    entry = read_entry(text, spec)
+    if not isinstance(entry, Formula | None) and (name := _linked_parameter(Book(state), address)):
+        return set_parameter(state, name, entry)
+    return set_cells(state, address.sheet, {address[1:]: entry})
+
+
+def _linked_parameter(book: Book, address: Address) -> str | None:
+    """The parameter that holds the value of an imported cell."""
+    sheet, cell = book.own.get(address.sheet), book.cell(address)
+    name = cell.text[1:] if isinstance(cell, Formula) else ""
+    return name if sheet and name in sheet.own.linked and book.parameters.row_of(name) is not None else None
 
 
 def type_into_all(state: State, active: Address, blocks: Sequence[Cells], text: str) -> State:
@@ -135,5 +145,8 @@ def rename_in_formulas(state: State, names: Mapping[str, str]) -> State:
     """In the workloads' records too. `names` has lower-case keys."""
     if not names:
         return state
-    state = replace(state, workloads=tuple(each.with_names(names) for each in state.workloads))
+    sheets = (replace(each, linked=tuple(names.get(n.lower(), n) for n in each.linked)) for each in state.own_sheets)
+    state = replace(
+        state, workloads=tuple(each.with_names(names) for each in state.workloads), own_sheets=tuple(sheets)
+    )
     return rewrite_all(state, Following(lambda formula, _: renamed(formula, names)))

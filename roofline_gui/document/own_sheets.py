@@ -98,7 +98,8 @@ def delete_sheet(state: State, name: str) -> State:
 def with_sheets(state: State, names: Sequence[str]) -> State:
     """With these empty sheets in place of its own, for a reader to fill. What is kept by a name that stays, stays."""
     gone: dict[str, str | None] = {each.name: None for each in state.own_sheets if each.name not in names}
-    state = replace(state, own_sheets=tuple(map(OwnSheet, names)))
+    known = {each.name: replace(each, cells={}) for each in state.own_sheets}
+    state = replace(state, own_sheets=tuple(known.get(name) or OwnSheet(name) for name in names))
     return _following_names(state, gone) if gone else state
 
 

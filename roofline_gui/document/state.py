@@ -48,6 +48,8 @@ class OwnSheet:
     name: str
     cells: Mapping[tuple[int, int], Cell] = field(default_factory=dict)
     """Those that are not blank, by row and column."""
+    linked: tuple[str, ...] = ()
+    """The parameters that an import made of its cells. A value typed over `=name` goes to the parameter."""
 
     @cached_property
     def size(self) -> tuple[int, int]:

@@ -168,7 +168,7 @@ class LiveFormulas:
     def applied(self, report: Report, progress: Progress) -> State:
         self._carry(progress)
         if rest := self._rest():
-            self._kept, self.has_read_the_rest = {self._grid.name: rest, **self._kept}, True
+            self._kept, self.has_read_the_rest = {**self._kept, self._grid.name: rest}, True
             self._translator = Translator(self._sheets, self._grid, self._locate, self._locate_range, self._kept)
             self._carry(progress)
         self._add_derived()

@@ -9,6 +9,7 @@ from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.document.progress import Progress, no_progress
+from roofline_gui.document.state import SHEETS
 from roofline_gui.formats.imported import Imported, ReadOptions
 from roofline_gui.formats.tables.assembly import assemble
 from roofline_gui.formats.tables.calculator import Form, find_form, read_form
@@ -56,7 +57,9 @@ class Found:
         if self.others:
             names = listed([f"'{name}'" for name in self.others], 8, "or")
             hint = use("To choose", Argument("sheet"))
-            imported.report.skipped.append(Message(f"Sheet '{self.sheet}' was read, and not {names}.", hint))
+            came = any(imported.state.sheet_called(name) not in (None, *SHEETS) for name in self.others)
+            text = f"The kernels come from sheet '{self.sheet}'" if came else f"Sheet '{self.sheet}' was read"
+            imported.report.skipped.append(Message(f"{text}, and not {'from ' * came}{names}.", hint))
         return imported
 
 

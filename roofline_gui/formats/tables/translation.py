@@ -20,7 +20,7 @@ from roofline_gui.document.edits import set_cells
 from roofline_gui.document.progress import Progress
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.runs import Run
-from roofline_gui.document.state import PARAMETERS, Parameter, State, table_of
+from roofline_gui.document.state import PARAMETERS, OwnSheet, Parameter, State, table_of
 from roofline_gui.formats.stored_values import differences
 from roofline_gui.formats.tables.companions import Companion
 from roofline_gui.formats.tables.evaluation import named_references, sheet_called
@@ -220,16 +220,14 @@ class Translator:
                 table = table.with_runs(kernels.keys[column], kept)
         singles = {place: formula for place, formula in self.live.items() if isinstance(formula, Formula)}
         state = set_cells(replace(state, kernels=table, parameters=table_of(self.parameters)), sheet, singles)
-        for name, companion in self._kept.items():
-            own = companion.sheet.name
-            cells = {at[1:]: formula for at, formula in self._on_companions.items() if at.sheet == own}
-            cells |= {
-                at[1:]: Formula("=" + parameter)
-                for at, parameter in self._names.items()
-                if at in self._inputs and at[0] == name
-            }
-            state = set_cells(state, own, cells)
-        return state
+        return replace(state, own_sheets=tuple(map(self._own_sheet, self._kept)))
+
+    def _own_sheet(self, name: str) -> OwnSheet:
+        sheet = self._kept[name].sheet
+        linked = {at[1:]: parameter for at, parameter in self._names.items() if at[0] == name and at in self._inputs}
+        cells = {at[1:]: formula for at, formula in self._on_companions.items() if at.sheet == sheet.name}
+        cells |= {place: Formula("=" + parameter) for place, parameter in linked.items()}
+        return replace(sheet, cells={**sheet.cells, **cells}, linked=tuple(linked.values()))
 
     def frozen_notes(self) -> Iterator[str]:
         """A sentence or two for each cause for which formulas have left only their values."""

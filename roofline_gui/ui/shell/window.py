@@ -25,6 +25,8 @@ from roofline_gui.ui.shell.workspace import Workspace
 from roofline_gui.ui.shortcuts import MenuShortcuts
 
 _FIRST_SIZE = QSize(1440, 860)
+_LEAST_STATUS = 200
+"""Many tabs scroll rather than leave less room for messages."""
 _GAP = 8
 
 
@@ -78,6 +80,7 @@ class MainWindow(QMainWindow):
         foot.addWidget(self.workspace.tabs)
         foot.addWidget(self.workspace.tabs.add_button)
         foot.addSpacing(3 * _GAP)
+        self.status.setMinimumWidth(_LEAST_STATUS)
         foot.addWidget(self.status, 1)
         layout = QVBoxLayout(centre := QWidget())
         layout.setSpacing(0)

@@ -64,7 +64,13 @@ def test_every_sheet_comes_along_and_no_formula_is_frozen(home_made):
 def test_an_assumption_reaches_every_formula(home_made, change):
     snapshot = evaluate(change(home_made.state))
     places = ("Kernels!B2", "Kernels!B3", "'Summary (2)'!B1", "'Summary (2)'!B2")
+    assert snapshot.named("batch") == snapshot.value(at("'Model''s inputs'!B1")) == 16
     assert [snapshot.value(at(place)) for place in places] == pytest.approx([0.032, 0.064, 0.096, 0.006])
+
+
+def test_a_formula_typed_over_an_assumption_stays_in_its_cell(home_made):
+    snapshot = evaluate(type_into(home_made.state, at("'Model''s inputs'!B1"), "=batch*2"))
+    assert (snapshot.named("batch"), snapshot.value(at("Kernels!B2"))) == pytest.approx((8, 0.032))
 
 
 def test_a_lookup_table_stays_alive(home_made):
