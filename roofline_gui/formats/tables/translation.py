@@ -121,11 +121,13 @@ class Translator:
             done += len(fresh)
             for (sheet, row, column), name in fresh:
                 companion = self._kept[sheet]
-                if (row, column) not in companion.grid.formulas:
-                    with suppress(LeftBehindError):
-                        self._parameter(sheet, row, column, name)
-                elif Address(companion.sheet.name, row, column) in self._on_companions:
+                if Address(companion.sheet.name, row, column) in self._on_companions:
                     self._note_inputs(companion.grid.formulas[row, column], sheet)
+                elif (row, column) not in companion.grid.formulas:
+                    # A truth value is held as a formula, and would turn into text.
+                    with suppress(LeftBehindError):
+                        if not isinstance(companion.sheet.cells.get((row, column)), Formula):
+                            self._parameter(sheet, row, column, name)
 
     def _note_inputs(self, formula: Formula, home: str) -> None:
         """A cell in a table of data is none, unless the formula holds on to its row with a `$`."""

@@ -28,7 +28,7 @@ HOME_MADE = {
     "Kernels": [
         HEADER,
         ("up", "=2*batch*'Model''s inputs'!$B$2^2/1e9", "='Model''s inputs'!$B$2^2*'Model''s inputs'!$B$4/1e9"),
-        ("down", "=B2*IF('Model''s inputs'!B5,2,1)", "=C2"),
+        ("down", "=B2*IF('Model''s inputs'!B5=TRUE,2,1)", "=C2"),
     ],
     "Summary": [("All the work", "=SUM(Kernels!B2:B3)"), ("Per sequence", "=B1/batch")],
 }
