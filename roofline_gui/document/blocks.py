@@ -18,6 +18,7 @@ from roofline_gui.formula.address import Address, Area, Reference
 from roofline_gui.formula.parse import Formula
 
 _CHUNK_ROWS = 2_000
+_LONGEST = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +34,16 @@ class Block:
             yield Block(self.sheet, self.rows[start : start + _CHUNK_ROWS], self.columns)
 
     def reference(self, home: str, book: Book) -> str:
-        """How a formula on sheet `home` names these cells. Rows that sorting has brought together are listed."""
+        """How a formula on sheet `home` names these cells. Those that the view has brought together are listed."""
         rows = np.sort(self.rows)
         is_sorted = not np.array_equal(rows, self.rows)
         runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1) if is_sorted else [rows]
         names = {area: name for name, area in book.parameters.names().items()}
-        areas = [Area(self.sheet, int(run[0]), self.columns[0], int(run[-1]), self.columns[-1]) for run in runs]
+        columns = np.sort(self.columns)
+        spans = np.split(columns, np.flatnonzero(np.diff(columns) > 1) + 1)
+        areas = [
+            Area(self.sheet, int(run[0]), int(span[0]), int(run[-1]), int(span[-1])) for span in spans for run in runs
+        ]
         sheet = None if self.sheet == home else self.sheet
         return ",".join(names.get(a) or str(Reference(sheet, *a[1:], is_range=a[1:3] != a[3:])) for a in areas)
 
@@ -94,6 +99,15 @@ def column_numbers(snapshot: Snapshot, name: str, column: int, rows: Rows) -> Fl
         return numbers[rows - 1]
     values = snapshot.column(name, column, rows).tolist()
     return np.array([v if type(v) is float else math.nan if v is None or v == "" else math.inf for v in values])
+
+
+def longest_texts(snapshot: Snapshot, block: Block, progress: Progress = no_progress) -> list[int]:
+    """Where, among the rows of a block of one column, its longest texts are."""
+    lengths: list[int] = []
+    for chunk in block.chunks(progress):
+        values = snapshot.column(block.sheet, block.columns[0], chunk.rows).tolist()
+        lengths += [len(value) if type(value) is str else 0 for value in values]
+    return [int(row) for row in np.argsort(lengths)[-_LONGEST:]]
 
 
 def find(snapshot: Snapshot, block: Block, text: str, progress: Progress = no_progress) -> Iterator[Address]:

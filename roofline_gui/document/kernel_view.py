@@ -1,5 +1,6 @@
 """Sorting, filtering and subtotals of the kernel table. They change no cell."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,6 +16,10 @@ from roofline_gui.document.opening_view import VERDICT
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS
 from roofline_gui.document.views import ColumnFilter, SortKey, View
+
+_NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][-+]?\d+)?", re.A)
+_MOST_NUMBERS = 200
+_SLACK = 1e-14
 
 
 @dataclass(frozen=True)
@@ -74,27 +79,57 @@ def rows_passing(snapshot: Snapshot, labels: Labels, view: View) -> Mask | None:
 
 
 def _passing_one(snapshot: Snapshot, labels: Labels, key: str, wanted: ColumnFilter) -> Mask:
-    results, column = snapshot.results, snapshot.book.kernels.index[key]
-    rows, passes = np.arange(1, len(results) + 1), np.ones(len(results), bool)
+    count, column = len(snapshot.kernels), snapshot.book.kernels.index[key]
+    passes = np.ones(count, bool)
     if wanted.values is not None:
-        (texts, codes), values = _coded(snapshot, labels, key), set(wanted.values)
-        passes &= np.array([text in values for text in texts], bool)[codes]
+        passes &= _having(snapshot, labels, key, set(wanted.values))
     if wanted.least is not None or wanted.most is not None:
-        numbers = column_numbers(snapshot, KERNELS, column, rows)
-        passes &= np.isfinite(numbers)
-        passes &= numbers >= (-np.inf if wanted.least is None else wanted.least)
-        passes &= numbers <= (np.inf if wanted.most is None else wanted.most)
+        numbers = column_numbers(snapshot, KERNELS, column, np.arange(1, count + 1))
+        least, most = -np.inf if wanted.least is None else wanted.least, np.inf if wanted.most is None else wanted.most
+        # A bound that was typed in another unit may be off in its last digit.
+        passes &= (
+            np.isfinite(numbers) & (numbers >= least - abs(least) * _SLACK) & (numbers <= most + abs(most) * _SLACK)
+        )
     return passes
 
 
-def _coded(snapshot: Snapshot, labels: Labels, key: str) -> tuple[Sequence[str], Rows]:
-    """The texts of a column, and for each row which of them it has."""
-    if key == "group":
-        return labels.groups, labels.codes
-    if key == VERDICT:
-        return snapshot.results.verdicts, snapshot.results.verdict_code.astype(np.intp)
-    rows = np.arange(len(snapshot.kernels))
-    return list(map(as_text, snapshot.column(KERNELS, snapshot.book.kernels.index[key], rows + 1).tolist())), rows
+def _having(snapshot: Snapshot, labels: Labels, key: str, values: set[str]) -> Mask:
+    if key in ("group", VERDICT):
+        results = snapshot.results
+        texts, codes = (labels.groups, labels.codes) if key == "group" else (results.verdicts, results.verdict_code)
+        return np.array([text in values for text in texts], bool)[codes]
+    column = snapshot.book.kernels.index[key]
+    numbers = column_numbers(snapshot, KERNELS, column, np.arange(1, len(snapshot.kernels) + 1))
+    having = np.isnan(numbers) & ("" in values)
+    if np.isfinite(numbers).any():
+        having |= np.isin(numbers, list(map(float, filter(_NUMBER.fullmatch, values))))
+    worded = np.flatnonzero(np.isinf(numbers))
+    having[worded] = np.fromiter(map(values.__contains__, _texts(snapshot, column, worded)), bool, len(worded))
+    return having
+
+
+def _texts(snapshot: Snapshot, column: int, rows: Rows) -> list[str]:
+    values = snapshot.column(KERNELS, column, rows + 1).tolist()
+    return values if set(map(type, values)) <= {str} else list(map(as_text, values))
+
+
+class Distinct(NamedTuple):
+    """What a column's filter can choose among."""
+
+    texts: list[str]
+    """In order, with "" for blank last. There are none for a column of results that are numbers, or of very many."""
+    has_numbers: bool
+
+
+def distinct(snapshot: Snapshot, key: str) -> Distinct:
+    sheet, rows = snapshot.book.kernels, np.arange(1, len(snapshot.kernels) + 1)
+    numbers = column_numbers(snapshot, KERNELS, sheet.index[key], rows)
+    spec, found = sheet.column_spec(key), np.unique(numbers[np.isfinite(numbers)])
+    if len(found) > _MOST_NUMBERS or (spec.unit and not spec.editable):
+        return Distinct([], True)
+    texts = sorted(set(_texts(snapshot, sheet.index[key], np.flatnonzero(np.isinf(numbers)))) - {""}, key=str.casefold)
+    blank = [""] * bool(np.isnan(numbers).any())
+    return Distinct([*map(as_text, found.tolist()), *texts, *blank], bool(spec.unit or len(found)))
 
 
 def sorted_rows(snapshot: Snapshot, key: str, descending: bool) -> Rows:

@@ -81,7 +81,7 @@ def test_a_row_inserted_while_sorted_is_the_one_typed_in(table):
     table.click("A2")
     table.press("Ctrl++")
     table.type("new\n")
-    assert table.column("A") == ["copy", "decode", "Prefill", "tiny", "new"]
+    assert table.column("A") == ["copy", "new", "decode", "Prefill", "tiny"]
 
 
 def test_a_whole_row_takes_its_hidden_cells_along(table):

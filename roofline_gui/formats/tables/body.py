@@ -10,13 +10,13 @@ import numpy as np
 
 from roofline_gui.core.kernels import Floats, Mask, Rows
 from roofline_gui.core.messages import Argument, Message, use
+from roofline_gui.document.total_rows import TOTAL_WORDS
 from roofline_gui.formats.imported import Report
 from roofline_gui.formats.tables.grid import JOINT, Grid, Raw, listed, text_of
 from roofline_gui.formats.tables.layout import Layout, figure_kinds
 from roofline_gui.formats.tables.numbers import is_number, is_placeholder
 
-_TOTAL = r"(?:grand |sub-? ?)?totals?|gesamt(?:summe|ergebnis)?|summe|totale|合计|总计|合計|итого"
-_SURE = re.compile(rf"\W*(?:(?:{_TOTAL})(?: ?[(:].*| all| time| for .*)?|.* (?:sub)?total)\W*", re.S)
+_SURE = re.compile(rf"\W*(?:(?:{TOTAL_WORDS})(?: ?[(:].*| all| time| for .*)?|.* (?:sub)?total)\W*", re.S)
 _MAYBE = (
     "total|sum|average|avg|mean|median|min|max|overall|all|σ|∑|end|whole|entire|full|combined|aggregate|e2e|"
     "geomean|geometric|std|stdev|stddev"
@@ -27,7 +27,7 @@ _SUMMARIES: dict[str, Callable[[Floats], Any]] = {"med": np.median, "min": np.mi
 _SUMMARIES |= dict.fromkeys(("ave", "avg", "mea"), np.mean)
 _SUMMARIES |= {"std": partial(np.std, ddof=1), "geo": lambda values: np.exp(np.mean(np.log(values[values > 0])))}
 """By the first letters of a label; any other is taken for a sum."""
-_CANDIDATE = re.compile(rf"{JOINT}[ *=-]*(?:{_TOTAL}|{_MAYBE})(?![^\W_])")
+_CANDIDATE = re.compile(rf"{JOINT}[ *=-]*(?:{TOTAL_WORDS}|{_MAYBE})(?![^\W_])")
 _NOTE = re.compile(r"[#*†=]|//|(?:notes?|source|generated|exported)\b", re.I)
 _RULE = re.compile(r"[-=_+:| ]*")
 

@@ -32,7 +32,7 @@ def bare_number_hint(spec: Spec) -> str:
 
 def cell_text(snapshot: Snapshot, address: Address, spec: Spec, value: Value) -> str:
     if address.sheet == KERNELS:
-        return _in_table(spec, value) or (short_name if address.column == 0 else str)(snapshot.text(address, value))
+        return in_table(spec, value) or (short_name if address.column == 0 else str)(snapshot.text(address, value))
     is_amount = address.sheet == SUMMARY and address.column == _VALUE and isinstance(value, float)
     if is_amount and (currency := currency_in_row(snapshot.book.summary, address.row)):
         return money(as_number(value), currency)
@@ -47,7 +47,7 @@ def cell_text(snapshot: Snapshot, address: Address, spec: Spec, value: Value) ->
     return text
 
 
-def _in_table(spec: Spec, value: Value) -> str | None:
+def in_table(spec: Spec, value: Value) -> str | None:
     if not isinstance(value, float) or spec.unit is None:
         return None
     if spec.style is Style.PERCENT:

@@ -17,12 +17,15 @@ from roofline_gui.document.clipboard import Clip, Pasted, Target, paste_clip, pa
 from roofline_gui.document.merge import merge
 from roofline_gui.document.progress import Progress
 from roofline_gui.document.state import KERNELS, State
+from roofline_gui.document.total_rows import without_totals
 from roofline_gui.formula.address import Address
+from roofline_gui.ui.grid.own_totals import remark_on_total
 from roofline_gui.ui.grid.selection import Part, Selection
 from roofline_gui.ui.grid.view import SheetView
 from roofline_gui.ui.session import Session
 from roofline_gui.ui.tasks import attempt
 
+_LAST_ROWS = 8
 _OURS = "application/x-roofline-clip"
 """Marks the clipboard as holding this window's `Clip`, which has the formulas."""
 
@@ -48,7 +51,7 @@ class Clipboard:
     def _selected(self, grid: SheetView) -> Block | None:
         """The selection as one block, less the empty row that ends a table."""
         parts = grid.selection.parts
-        columns = sorted({column for part in parts for column in part.columns})
+        columns = grid.selection.columns()
         rows = grid.selection.rows()
         if not (
             all(len(part.rows) == len(rows) for part in parts) or all(len(p.columns) == len(columns) for p in parts)
@@ -93,6 +96,9 @@ class Clipboard:
         if data is None or not data.hasText():
             self._session.message.emit("There is no text on the clipboard.")
             return
+        if len(grid.selection.parts) > 1:
+            self._session.remark("Nothing was pasted, because several ranges are selected. Select one.")
+            return
         onwards = Part(part.rows, range(part.columns[0], grid.last_place[1] + 1))
         onwards = onwards._replace(rows=np.append(part.rows, np.arange(part.last[0] + 1, grid.last_place[0] + 1)))
         selected = grid.block(part).rows
@@ -115,13 +121,18 @@ class Clipboard:
 
     def _finish(self, grid: SheetView, pasted: Pasted, name: str, old_rows: int) -> None:
         first = grid.selection.part.first
-        if not self._session.apply(name, lambda _: pasted.state, grid.address):
+        # Only the last rows of a paste are looked at, since that is where a spreadsheet has its totals.
+        count = len(pasted.state.kernels)
+        state = without_totals(pasted.state, range(max(old_rows, count - _LAST_ROWS) + 1, count + 1))
+        if not self._session.apply(name, lambda _: state, grid.address):
             return
         if not pasted.width:
             self._session.revealing.emit(Address(KERNELS, old_rows + 1, 0))
         else:
             grid.select(Selection.of(first, grid.clamped(first[0] + pasted.height - 1, first[1] + pasted.width - 1)))
-        if pasted.remarks:
+        if state is not pasted.state:
+            remark_on_total(self._session, pasted.state, pasted.remarks)
+        elif pasted.remarks:
             self._session.remark(" ".join(pasted.remarks))
 
 

@@ -1,11 +1,12 @@
-"""What the Edit menu does to the selected cells and rows of a grid."""
+"""What the Edit menu does to the selected cells of a grid."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from roofline_gui.core.display import counted
-from roofline_gui.document import structure
 from roofline_gui.document.blocks import Block, clear
 from roofline_gui.document.fill import fill
+from roofline_gui.document.state import State
 from roofline_gui.ui.grid.selection import Part, Selection
 from roofline_gui.ui.grid.view import SheetView
 
@@ -23,65 +24,41 @@ def _block_with_new_rows(grid: SheetView, part: Part) -> Block:
     return Block(block.sheet, np.append(block.rows, new), block.columns)
 
 
-def _fill(grid: SheetView, source: Part, whole: Part, name: str, series: bool) -> None:
-    rows, columns = np.setdiff1d(whole.rows, source.rows), [c for c in whole.columns if c not in source.columns]
-    if len(rows) or columns:
-        rest = Part(rows, whole.columns) if len(rows) else Part(whole.rows, range(columns[0], columns[-1] + 1))
-        seeds, target, backwards = grid.block(source), _block_with_new_rows(grid, rest), whole.first < source.first
-        grid.cells.session.apply(name, lambda state: fill(state, seeds, target, series, backwards), grid.address)
+def _fill(grid: SheetView, ranges: Sequence[tuple[Part, Part]], name: str, series: bool) -> None:
+    """Each range is the cells to copy, and the whole that they are to fill."""
+    fills = []
+    for source, whole in ranges:
+        rows, columns = np.setdiff1d(whole.rows, source.rows), [c for c in whole.columns if c not in source.columns]
+        if len(rows) or columns:
+            rest = Part(rows, whole.columns) if len(rows) else Part(whole.rows, range(columns[0], columns[-1] + 1))
+            fills.append((grid.block(source), _block_with_new_rows(grid, rest), whole.first < source.first))
+
+    def change(state: State) -> State:
+        for seeds, target, backwards in fills:
+            state = fill(state, seeds, target, series, backwards)
+        return state
+
+    grid.cells.session.apply(name, change, grid.address)
 
 
 def fill_to(grid: SheetView, whole: Part) -> None:
     """Continue the selection over `whole`, as the fill handle does."""
-    _fill(grid, grid.selection.part, whole, "Fill", series=True)
+    _fill(grid, [(grid.selection.part, whole)], "Fill", series=True)
     grid.select(Selection.of(whole.first, grid.clamped(*whole.last)))
 
 
 def fill_down(grid: SheetView) -> None:
-    """Copy the selection's first row down it, or into a single row the one above."""
-    rows, columns = grid.selection.part
-    rows = rows if len(rows) > 1 else np.arange(max(rows[0] - 1, 0), rows[0] + 1)
-    _fill(grid, Part(rows[:1], columns), Part(rows, columns), "Fill Down", series=False)
+    """Copy each range's first row down it, or into a single row the one above."""
+    ranges = []
+    for rows, columns in map(grid.in_use, grid.selection.parts):
+        rows = rows if len(rows) > 1 else np.arange(max(rows[0] - 1, 0), rows[0] + 1)
+        ranges.append((Part(rows[:1], columns), Part(rows, columns)))
+    _fill(grid, ranges, "Fill Down", series=False)
 
 
 def fill_right(grid: SheetView) -> None:
-    rows, columns = grid.selection.part
-    columns = columns if len(columns) > 1 else range(max(columns[0] - 1, 0), columns[0] + 1)
-    _fill(grid, Part(rows, columns[:1]), Part(rows, columns), "Fill Right", series=False)
-
-
-def has_rows(grid: SheetView) -> bool:
-    """Whether rows can be inserted, deleted and moved on this sheet."""
-    return grid.cells.sheet.has_header
-
-
-def insert_rows(grid: SheetView) -> None:
-    """As many as are selected, above them."""
-    rows, name = grid.cells.rows[grid.selection.part.rows], grid.cells.name
-    step = f"Insert {counted(len(rows), 'Row')}"
-    grid.cells.session.apply(
-        step, lambda state: structure.insert_rows(state, name, int(rows[0]), len(rows)), grid.address
-    )
-    # In a sorted view new rows go last, and typing must not land on the row that was selected.
-    new = grid.cells.place(grid.address._replace(row=int(rows[0])))
-    if new and new[0] != grid.selection.part.first[0]:
-        grid.go_to(new)
-
-
-def delete_rows(grid: SheetView) -> None:
-    rows, name, first = grid.cells.rows[grid.selection.rows()], grid.cells.name, grid.selection.part.first
-    step = f"Delete {counted(int(np.count_nonzero(rows < grid.cells.sheet.rows)), 'Row')}"
-    grid.cells.session.apply(step, lambda state: structure.delete_rows(state, name, rows), grid.address)
-    grid.go_to(grid.clamped(first[0], grid.selection.active[1]))
-
-
-def move_rows(grid: SheetView, by: int) -> None:
-    model, part = grid.cells, grid.selection.part
-    if not np.array_equal(model.rows, np.arange(1, model.sheet.rows + 1)) or not part.is_solid:
-        model.session.message.emit("Rows can be moved only while the table is neither sorted nor filtered.")
-        return
-    rows, before = range(part.first[0] + 1, part.last[0] + 2), model.session.state
-    model.session.apply("Move Rows", lambda state: structure.move_rows(state, model.name, rows, by), grid.address)
-    if model.session.state is not before:
-        first, last = (grid.clamped(row + by, column) for row, column in (part.first, part.last))
-        grid.select(Selection.of(first, last), show=first)
+    ranges = []
+    for rows, columns in map(grid.in_use, grid.selection.parts):
+        columns = columns if len(columns) > 1 else range(max(columns[0] - 1, 0), columns[0] + 1)
+        ranges.append((Part(rows, columns[:1]), Part(rows, columns)))
+    _fill(grid, ranges, "Fill Right", series=False)

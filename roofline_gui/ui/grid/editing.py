@@ -7,11 +7,12 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QTabBar, QTableView, QWid
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.blocks import Block
 from roofline_gui.document.edits import type_into, type_into_all
-from roofline_gui.document.state import State
+from roofline_gui.document.state import KERNELS, State
 from roofline_gui.formula import typing_aids
 from roofline_gui.formula.address import Address, Area, column_letters, sheet_prefix
 from roofline_gui.ui.grid.completions import Completions, offers
 from roofline_gui.ui.grid.keys import ENTER, TAB, Key, Modifier
+from roofline_gui.ui.grid.own_totals import TypedTotals
 from roofline_gui.ui.grid.selection import Part, Place
 from roofline_gui.ui.grid.view import ARROWS, SheetView
 from roofline_gui.ui.messages import show_error
@@ -40,6 +41,7 @@ class Editing(QObject):
         self._pointed: tuple[int, str, Place, Place] | None = None
         """Where in the text the reference that is being pointed at starts, its text, and its two ends."""
         self._committing = False
+        self._totals = TypedTotals(session)
         self.bar = QLineEdit()
         self.bar.setAccessibleName("Formula bar")
         self.bar.setMaxLength(_LONGEST_ENTRY)
@@ -83,7 +85,9 @@ class Editing(QObject):
     def begin(self, grid: SheetView, text: str | None = None, line: QLineEdit | None = None) -> None:
         """Start on the active cell, with `text` in place of its content where that is given."""
         if not grid.cells.look(*grid.selection.active).spec.editable:
-            self._session.message.emit(f"{grid.address.local} is filled in by the program, and cannot be edited.")
+            is_under = grid.cells.name == KERNELS and grid.address.row == grid.cells.sheet.rows
+            refusal = f"{grid.address.local} is filled in by the program, and cannot be edited."
+            self._session.message.emit(refusal + " Alt+= adds up its column." * is_under)
             self.typed_on_label.emit(grid, text or "")
             return
         self.address, self._grid, self._replacing = grid.address, grid, text is not None
@@ -113,7 +117,9 @@ class Editing(QObject):
         blocks: list[Block] = grid.blocks() if everywhere else []
 
         def change(state: State) -> State:
-            return type_into_all(state, address, blocks, text) if blocks else type_into(state, address, text)
+            if blocks:
+                return type_into_all(state, address, blocks, text)
+            return self._totals.lifted(state, type_into(state, address, text), address, text)
 
         self._committing = True
         try:
@@ -127,6 +133,7 @@ class Editing(QObject):
         finally:
             self._committing = False
         self._end()
+        self._totals.report()
         return True
 
     def cancel(self) -> None:

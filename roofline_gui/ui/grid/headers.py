@@ -19,17 +19,14 @@ _GRIP = 4
 class Header(QHeaderView):
     """It paints itself and selects through its grid, since Qt's own asks the model about every selected cell."""
 
-    title_clicked = Signal(int)
     released = Signal()
+    border_double_clicked = Signal(int)
 
     def __init__(self, grid: SheetView, orientation: Qt.Orientation) -> None:
         super().__init__(orientation, grid)
         self._grid = grid
         self._across = orientation == Qt.Orientation.Horizontal
         self._selecting = False
-        self.sorted_by: tuple[int, bool] | None = None
-        """The column that the rows are sorted by, and whether they descend."""
-        self.sortable = False
         self.captions: dict[int, str] = {}
         """What stands in place of a column's letter."""
         self.setAccessibleName("Column titles" if self._across else "Row numbers")
@@ -73,17 +70,24 @@ class Header(QHeaderView):
             if self._across:
                 painter.fillRect(0, self.height() - 1, self.width(), 1, theme.border)
 
+    def letters(self, section: int) -> str:
+        return column_letters(self._grid.cells.columns[section])
+
+    def is_on_right(self, section: int) -> bool:
+        """Whether a column's title stands at its right, over numbers."""
+        spec, first = self._grid.cells.heading(section), self._grid.cells.look(0, section)
+        if spec is None or first.bar is not None:
+            return False
+        is_number = spec.unit is not None or (spec.use is Use.FREE and isinstance(first.value, float))
+        return is_number or spec.title == "Value"
+
     def _paint_column(self, painter: QPainter, rect: QRect, section: int) -> None:
         model = self._grid.cells
-        letters, spec = column_letters(model.columns[section]), model.heading(section)
-        if spec is None:
+        letters = self.letters(section)
+        if model.heading(section) is None:
             painter.drawText(rect, _CENTRE, self.captions.get(section, letters))
             return
-        if self.sorted_by and self.sorted_by[0] == section:
-            letters += "  ▼" if self.sorted_by[1] else "  ▲"
-        first = model.look(0, section)
-        is_number = spec.unit is not None or (spec.use is Use.FREE and isinstance(first.value, float))
-        side = _RIGHT if (is_number or spec.title == "Value") and first.bar is None else _LEFT
+        side = _RIGHT if self.is_on_right(section) else _LEFT
         line = self.fontMetrics().height()
         box = QRect(rect.left() + PADDING, 2, rect.width() - 2 * PADDING - 1, line - 1)
         painter.drawText(box, side, letters)
@@ -97,18 +101,25 @@ class Header(QHeaderView):
     def section_at(self, x: int, y: int) -> int:
         return self._grid.place_at(x, y)[self._across]
 
+    def _is_on_grip(self, x: int) -> bool:
+        is_covered = any(left + _GRIP < x < left + width - _GRIP for _, left, width in self._grid.pinned_columns())
+        return self._across and self.logicalIndexAt(x - _GRIP) != self.logicalIndexAt(x + _GRIP) and not is_covered
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         x, y = event.position().toPoint().toTuple()
-        on_grip = self._across and self.logicalIndexAt(x - _GRIP) != self.logicalIndexAt(x + _GRIP)
-        on_grip &= not any(left + _GRIP < x < left + width - _GRIP for _, left, width in self._grid.pinned_columns())
-        if on_grip or event.button() != Qt.MouseButton.LeftButton:
+        if self._is_on_grip(x) or event.button() != Qt.MouseButton.LeftButton:
             super().mousePressEvent(event)
-        elif self._grid.editing.point_at_line(self._grid, self.section_at(x, y), self._across):
-            return
-        elif self.sortable and y >= self.height() // 2 and not event.modifiers():
-            self.title_clicked.emit(self.section_at(x, y))
+        elif not self._grid.editing.point_at_line(self._grid, self.section_at(x, y), self._across):
+            self.press(self.section_at(x, y), event)
+
+    def press(self, section: int, event: QMouseEvent) -> None:
+        self._selecting = self._grid.select_line(section, self._across, event.modifiers())
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._is_on_grip(x := event.position().toPoint().x()):
+            self.border_double_clicked.emit(self.logicalIndexAt(x - _GRIP))
         else:
-            self._selecting = self._grid.select_line(self.section_at(x, y), self._across, event.modifiers())
+            self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._selecting:

@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QInputDialog
-
 from roofline_gui.core.fields import field_key
 from roofline_gui.document import opening_view, structure
-from roofline_gui.document.input_columns import ALWAYS, COLLECTIVE, OWN, input_spec, possible_inputs
+from roofline_gui.document.column_edits import column_order, insert_columns
+from roofline_gui.document.input_columns import COLLECTIVE, OWN, input_spec, possible_inputs
 from roofline_gui.document.sheets.kernels import REMARKS, KernelSheet
 from roofline_gui.document.state import KERNELS, State
 from roofline_gui.document.views import View
 from roofline_gui.ui.actions import Action, Menu, literal
+from roofline_gui.ui.grid.lines import ask_title
 from roofline_gui.ui.session import Session
 
 _WIDTHS = {
@@ -94,11 +94,7 @@ class ColumnChoice:
             room -= width(key) * (key not in self._usual and key not in view.shown)
             if room >= 0:
                 self._usual.add(key)
-        return [key for key in self.order() if self.is_shown(key)]
-
-    def order(self) -> list[str]:
-        """Of every column, hidden ones too. The names come first."""
-        return list(dict.fromkeys(["name", *self._view.in_order(opening_view.usual_order(self._sheet))]))
+        return [key for key in column_order(self._session.state) if self.is_shown(key)]
 
     def _is_step(self, key: str) -> bool:
         return key in self._sheet.results and self._sheet.results[key].working
@@ -171,34 +167,8 @@ class ColumnChoice:
     def _is_unfolded(self) -> bool:
         return self._view.unfolded
 
-    def _ask_title(self, now: str = "") -> str | None:
-        title, accepted = QInputDialog.getText(self._session.window, "Column", "Title:", text=now)
-        return title.strip() if accepted else None
-
     def add(self) -> None:
-        title = self._ask_title()
-        if title is None:
-            return
-
-        def change(state: State) -> State:
-            view = state.view_of(KERNELS).with_shown([OWN + title], True)
-            return structure.add_column(state, OWN + title).with_view(KERNELS, view)
-
-        if self._session.apply("Add Column", change):
+        """After all the others."""
+        title = ask_title(self._session)
+        if title is not None and self._session.apply("Add Column", lambda s: insert_columns(s, [title], None)):
             self._shown(OWN + title)
-
-    def column_menu(self, key: str, selected: Sequence[str]) -> Menu:
-        """For the column of the active cell."""
-
-        def rename() -> None:
-            if (title := self._ask_title(field_key(key).member)) is not None:
-                self._session.apply("Rename Column", lambda state: structure.rename_column(state, key, title))
-
-        def delete() -> None:
-            self._session.apply("Delete Column", lambda state: structure.remove_column(state, key))
-
-        return [
-            Action("&Hide Column", lambda: self.show(selected, False), enabled=lambda: list(selected) != ["name"]),
-            Action("Rena&me Column…", rename, enabled=lambda: field_key(key).is_own),
-            Action("Delete Colum&n", delete, enabled=lambda: key not in ALWAYS and not field_key(key).is_result),
-        ]

@@ -2,25 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QToolButton, QWidget
 
 from roofline_gui.core.display import counted
+from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import Mask, Rows
 from roofline_gui.core.names import short_name
-from roofline_gui.document import kernel_view, opening_view
+from roofline_gui.document import kernel_view, opening_view, structure
 from roofline_gui.document.opening_view import VERDICT
+from roofline_gui.document.sheets.kernels import REMARKS
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS
 from roofline_gui.document.views import ColumnFilter, SortKey
 from roofline_gui.formula.address import Address
 from roofline_gui.ui.actions import Action, Menu, fill_menu
+from roofline_gui.ui.grid import lines
+from roofline_gui.ui.grid.column_filter import FilterPopup
 from roofline_gui.ui.grid.editing import Editing
 from roofline_gui.ui.grid.filter_bar import FilterBar
 from roofline_gui.ui.grid.kernel_columns import ColumnChoice, width_range
+from roofline_gui.ui.grid.kernel_titles import KernelTitles
+from roofline_gui.ui.grid.own_totals import OwnTotals
 from roofline_gui.ui.grid.page import SheetPage
 from roofline_gui.ui.grid.selection import Part, Selection
 from roofline_gui.ui.grid.subtotals import SubtotalView
@@ -34,6 +41,7 @@ from roofline_gui.ui.tasks import attempt
 _NONE: Rows = np.empty(0, np.intp)
 _NAMES_MEASURED = 200
 _WIDEST_NAME = 60
+_DIRECTIONS = ("&Ascending", "&Descending")
 
 
 class TableTools(QWidget):
@@ -67,6 +75,7 @@ class TableTools(QWidget):
 class KernelsPage(SheetPage):
     name = KERNELS
     frozen = True
+    header = KernelTitles
 
     def __init__(self, session: Session, editing: Editing, edit_menu: Menu) -> None:
         super().__init__(session, editing, edit_menu)
@@ -78,13 +87,18 @@ class KernelsPage(SheetPage):
         self.filter = FilterBar()
         self.subtotals = SubtotalView()
         self.totals = TotalsRow(self.grid)
+        self.own_totals = OwnTotals(self.grid)
         self.ways_in = WaysIn(self.grid)
         self.stack.insertWidget(0, self.filter)
         self.stack.addWidget(self.totals)
+        self.stack.addWidget(self.own_totals)
         self.stack.addWidget(self.subtotals)
         self.stack.addWidget(self.tools, 0, Qt.AlignmentFlag.AlignRight)
-        self.grid.titles.sortable = True
-        self.grid.titles.title_clicked.connect(self._cycle_sort)
+        assert isinstance(self.grid.titles, KernelTitles)
+        self.titles = self.grid.titles
+        self.titles.title_clicked.connect(self._cycle_sort)
+        self.titles.filter_clicked.connect(self.ask_column_filter)
+        self.grid.filter_wanted.connect(self.ask_column_filter)
         self.tools.fold.clicked.connect(lambda: self.columns.unfold(not self.view.unfolded))
         self.tools.filter.clicked.connect(lambda: self.close_filter() if self.filter.isVisible() else self.ask_filter())
         self.filter.searched.connect(self._search)
@@ -153,6 +167,10 @@ class KernelsPage(SheetPage):
             self._opening_sort = bool(opening_view.opening_sort(snapshot))
             self.columns.reset()
         if before and table.ids is not (ids := before.state.kernels.ids):
+            # Kernels that Undo brings back into the middle of the table go where the sort has them.
+            is_old = np.isin(table.ids, ids)
+            if (~is_old & ~snapshot.kernels.empty)[: np.flatnonzero(is_old).max(initial=0)].any():
+                self._sorted_by, self._order = (), None
             self._order = None if self._order is None else _carried_over(self._order, ids, table.ids)
             self._idle = None if self._idle is None else np.isin(table.ids, ids[self._idle])
         edited_here = before is not None and self.isVisible() and table is not before.state.kernels
@@ -192,10 +210,29 @@ class KernelsPage(SheetPage):
                 self._keep_selection()
             self.change_view("Sort", lambda view: replace(view, sort=keys))
 
-    def _cycle_sort(self, shown: int) -> None:
+    def then_by(self, key: str, descending: bool | None) -> None:
+        """Add a column to the sort, turn it round, or with None take it out."""
+        keys = {each.column: each for each in self.sort_keys} | {key: SortKey(key, bool(descending))}
+        self.sort_by(tuple(each for each in keys.values() if each.column != key or descending is not None))
+
+    def _cycle_sort(self, shown: int, adding: bool) -> None:
         key = self.column_key(self.grid.cells.columns[shown])
-        first = self.sort_keys[:1]
-        self.sort(None if first == (SortKey(key, True),) else key, descending=first == (SortKey(key),))
+        now = self.sort_keys if adding else self.sort_keys[:1]
+        descending = None if SortKey(key, True) in now else SortKey(key) in now
+        if adding:
+            self.then_by(key, descending)
+        else:
+            self.sort(None if descending is None else key, bool(descending))
+
+    def ask_column_filter(self, shown: int) -> None:
+        key, snapshot = self.column_key(self.grid.cells.columns[shown]), self.session.settled()
+        if key == REMARKS or not len(snapshot.kernels):
+            self.session.message.emit("Remarks cannot be filtered." if key == REMARKS else "The table is empty.")
+        elif found := attempt(self, "Reading the column…", lambda _: kernel_view.distinct(snapshot, key)):
+            spec, now = snapshot.book.kernels.column_spec(key), self.view.filters.get(key, ColumnFilter())
+            popup = FilterPopup(self, spec, found, now, partial(self.filter_column, key))
+            corner = QPoint(self.grid.cell_rect(0, shown).left(), self.titles.height())
+            popup.open_at(self.titles.mapToGlobal(corner))
 
     def _search(self, text: str) -> None:
         self.change_view("Filter", lambda view: replace(view, search=text), self._searching)
@@ -271,8 +308,13 @@ class KernelsPage(SheetPage):
         snapshot, visible, view = self.session.snapshot, self.session.visible, self.view
         sheet, shown = snapshot.book.kernels, [self.column_key(column) for column in self.grid.cells.columns]
         self.grid.sticky = shown.index(VERDICT) if VERDICT in shown else None
-        first = next(iter(self._sorted_by), SortKey(""))
-        self.grid.titles.sorted_by = (shown.index(first.column), first.descending) if first.column in shown else None
+        self.titles.sorted_by = {
+            shown.index(key.column): "▲▼"[key.descending] + str(rank) * (len(self._sorted_by) > 1)
+            for rank, key in enumerate(self._sorted_by, 1)
+            if key.column in shown
+        }
+        self.titles.filtered = [index for index, key in enumerate(shown) if key in view.filters]
+        self.titles.viewport().update()
         idle = 0 if self._idle is None else int(np.count_nonzero(self._idle))
         self.tools.show_folded(idle, [sheet.column_spec(key).title for key in self.columns.folded()], view.unfolded)
         if visible is not None or self.filter.subtotals.isChecked():
@@ -283,6 +325,7 @@ class KernelsPage(SheetPage):
             self.filter.show_view(view, self.labels.groups, verdicts)
         self.totals.setVisible(not snapshot.on_calculator)
         self.totals.show_totals(_rows(visible))
+        self.own_totals.show_totals()
         self.ways_in.place()
         self.subtotals.setVisible(self.filter.subtotals.isChecked())
         if self.filter.subtotals.isChecked():
@@ -330,16 +373,38 @@ class KernelsPage(SheetPage):
         def by_active(descending: bool) -> None:
             self.sort(self.column_key(self.grid.address.column), descending)
 
+        def then_by() -> Menu:
+            key = self.column_key(self.grid.address.column)
+            return [Action(text, partial(self.then_by, key, text == "&Descending")) for text in _DIRECTIONS]
+
         return [
             Action("Sort &Ascending", lambda: by_active(False)),
             Action("Sort D&escending", lambda: by_active(True)),
+            Action("T&hen by This Column", children=then_by, enabled=lambda: bool(self.sort_keys)),
             Action("Ori&ginal Order", lambda: self.sort(None), enabled=lambda: bool(self.sort_keys)),
         ]
 
     def cell_menu(self, address: Address) -> Menu:
-        selected = [self.column_key(column) for block in self.grid.blocks() for column in block.columns]
-        columns = self.columns.column_menu(self.column_key(address.column), selected)
-        return [*self.sort_menu(), None, *columns, Action("Co&lumns", children=self.columns.menu)]
+        grid, key = self.grid, self.column_key(address.column)
+        selected = lines.selected_keys(grid)
+
+        def rename() -> None:
+            if (title := lines.ask_title(self.session, field_key(key).member)) is not None:
+                self.session.apply("Rename Column", lambda state: structure.rename_column(state, key, title))
+
+        columns = [
+            Action("Insert a C&olumn…", lambda: lines.insert_columns(grid)),
+            Action("Delete Colum&n", lambda: lines.delete_columns(grid)),
+        ]
+        return [
+            *self.sort_menu(),
+            Action("&Filter This Column…", lambda: self.ask_column_filter(grid.selection.active[1])),
+            None,
+            *(() if grid.has_columns_selected else columns),
+            Action("&Hide Column", lambda: self.columns.show(selected, False), enabled=lambda: selected != ["name"]),
+            Action("Rena&me Column…", rename, enabled=lambda: field_key(key).is_own),
+            Action("Co&lumns", children=self.columns.menu),
+        ]
 
 
 def _rows(mask: Mask | None) -> Rows | None:
@@ -347,9 +412,9 @@ def _rows(mask: Mask | None) -> Rows | None:
 
 
 def _carried_over(order: Rows, old_ids: Rows, new_ids: Rows) -> Rows:
-    """A sorted order after rows have come and gone. New rows go last."""
-    places = np.full(max(old_ids.max(initial=0), new_ids.max(initial=0)) + 1, -1)
-    places[new_ids] = np.arange(len(new_ids))
-    kept = places[old_ids[order]]
-    places[old_ids] = -1
-    return np.append(kept[kept >= 0], np.sort(places[places >= 0]))
+    """A sorted order after rows have come and gone. A new row stands above the one that it was inserted before."""
+    ranks = np.full(max(old_ids.max(initial=0), new_ids.max(initial=0)) + 1, -1)
+    ranks[old_ids[order]] = np.arange(len(order))
+    ranks = np.append(ranks[new_ids], len(order))
+    known = np.flatnonzero(ranks >= 0)
+    return np.argsort(ranks[known[known.searchsorted(np.arange(len(new_ids)))]], kind="stable")

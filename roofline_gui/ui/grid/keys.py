@@ -20,7 +20,7 @@ HABITS = (
     ("Ctrl+Enter", "Put the entry into every selected cell"),
     ("F4", "In a formula, cycle the $ signs of a reference"),
     ("Tab, while completing", "Take the name or function that is offered"),
-    ("Alt+Down", "List the choices of a precision or a collective"),
+    ("Alt+Down", "List a cell's choices, or its column's texts; on a whole column of Kernels, filter it"),
     ("Delete", "Clear the selection"),
     ("Ctrl+arrow", "Go to the edge of the data"),
     ("Shift+any move", "Extend the selection"),
@@ -42,7 +42,9 @@ class Keys:
         grid, key, modifiers = self._grid, event.key(), event.modifiers()
         shift, control = bool(modifiers & Modifier.ShiftModifier), bool(modifiers & Modifier.ControlModifier)
         if key == Key.Key_Down and modifiers & Modifier.AltModifier:
-            grid.editing.list_choices(grid)
+            grid.filter_wanted.emit(
+                grid.selection.active[1]
+            ) if grid.has_columns_selected else grid.editing.list_choices(grid)
         elif (key in ENTER or key in TAB) and not control:
             grid.advance(down=key in ENTER, forward=not shift and key != Key.Key_Backtab)
         elif place := grid.destination(grid.selection.end if shift else grid.selection.active, key, control):
@@ -70,4 +72,4 @@ class Keys:
         grid = self._grid
         (top, left), (bottom, right) = grid.selection.part.first, grid.selection.part.last
         ends = ((0, left), (grid.last_place[0], right)) if columns else ((top, 0), (bottom, grid.last_place[1]))
-        grid.select(Selection.of(*ends))
+        grid.select(Selection.of(*ends)._replace(are_columns=columns))

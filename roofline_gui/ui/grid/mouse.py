@@ -35,6 +35,9 @@ class Mouse:
         elif not left:
             if not grid.selection.holds(place):
                 grid.go_to(grid.clamped(*place))
+            elif place[1] in grid.selection.part.columns and grid.selection.part.has_row(place[0]):
+                # The menu's commands for a column are for the one that was clicked.
+                grid.select(grid.selection._replace(active=place))
         elif self._on_handle(event):
             self._drag = self._stretch
         else:

@@ -11,16 +11,22 @@ from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QLabel, QMenu, QVBoxLayout, QWidget
 
 from roofline_gui.core.kernels import Rows
+from roofline_gui.document.blocks import longest_texts
 from roofline_gui.document.sections import Section, of_summary
 from roofline_gui.document.state import CALCULATOR, SUMMARY
 from roofline_gui.document.views import View
 from roofline_gui.formula.address import LAST_COLUMN, LAST_ROW, Address
 from roofline_gui.ui.actions import Menu, fill_menu
 from roofline_gui.ui.grid.editing import Editing
+from roofline_gui.ui.grid.headers import Header
 from roofline_gui.ui.grid.model import SheetModel
+from roofline_gui.ui.grid.selection import Part
 from roofline_gui.ui.grid.widget import SheetWidget
 from roofline_gui.ui.messages import plain_label
 from roofline_gui.ui.session import Session
+from roofline_gui.ui.tasks import attempt
+
+_WIDEST_FIT = 80
 
 
 def footnote(text: str = "") -> QLabel:
@@ -41,11 +47,12 @@ class SheetPage(QWidget):
     stretched: ClassVar[int | None] = None
     """The column that takes whatever room the others leave."""
     frozen: ClassVar[bool] = False
+    header: ClassVar[type[Header]] = Header
 
     def __init__(self, session: Session, editing: Editing, edit_menu: Menu) -> None:
         super().__init__()
         self.session, self._edit_menu = session, edit_menu
-        self.grid = SheetWidget(SheetModel(session, self.name), editing, self.frozen)
+        self.grid = SheetWidget(SheetModel(session, self.name), editing, self.frozen, self.header)
         self.setFocusProxy(self.grid)
         self.stack = QVBoxLayout(self)
         self.stack.setSpacing(0)
@@ -59,6 +66,7 @@ class SheetPage(QWidget):
         self._stale = True
         self.grid.titles.sectionResized.connect(self._remember_width)
         self.grid.titles.released.connect(self._keep_widths)
+        self.grid.titles.border_double_clicked.connect(self.fit_columns)
         for widget in (self.grid, self.grid.titles, self.grid.numbers):
             widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
             widget.customContextMenuRequested.connect(lambda point, widget=widget: self._pop_up(widget, point))
@@ -168,6 +176,21 @@ class SheetPage(QWidget):
         dragged, self._dragged = self._dragged, {}
         if dragged:
             self.change_view("Column Width", lambda view: replace(view, widths={**view.widths, **dragged}))
+
+    def fit_columns(self, clicked: int | None = None) -> None:
+        """Make the selected columns as wide as their content. A border that is clicked outside them fits its own."""
+        grid, model, chosen = self.grid, self.grid.cells, self.grid.selection.columns()
+        if clicked is not None and not (clicked in chosen and grid.is_whole_column(grid.selection.part)):
+            chosen = [clicked]
+        snapshot, blocks = (
+            model.snapshot,
+            [grid.block(Part(np.arange(len(model.rows)), range(c, c + 1))) for c in chosen],
+        )
+        longest = attempt(self, "Measuring…", lambda progress: [longest_texts(snapshot, b, progress) for b in blocks])
+        for index, rows in zip(chosen, longest or (), strict=False):
+            width = min((grid.needed_width(index, rows) + 1) / self.digit, _WIDEST_FIT)
+            self._dragged[self.column_key(model.columns[index])] = round(width, 2)
+        self._keep_widths()
 
     def reveal(self, address: Address) -> bool:
         """Make a cell the active one, if the sheet has it."""

@@ -43,6 +43,8 @@ class Selection(NamedTuple):
     active: Place
     end: Place
     parts: tuple[Part, ...]
+    are_columns: bool = False
+    """Whether it was made as whole columns, which its shape cannot tell in a table of one row."""
 
     @classmethod
     def of(cls, active: Place, end: Place | None = None, others: tuple[Part, ...] = ()) -> "Selection":
@@ -58,13 +60,17 @@ class Selection(NamedTuple):
         return len(self.parts) == 1 and self.part.first == self.part.last
 
     def extended(self, end: Place) -> "Selection":
-        return Selection.of(self.active, end, self.parts[:-1])
+        are_columns = self.are_columns and end[0] == self.end[0]
+        return Selection.of(self.active, end, self.parts[:-1])._replace(are_columns=are_columns)
 
     def holds(self, place: Place) -> bool:
         return any(place[1] in part.columns and part.has_row(place[0]) for part in self.parts)
 
     def rows(self) -> Rows:
         return self.part.rows if len(self.parts) == 1 else np.unique(np.concatenate([part.rows for part in self.parts]))
+
+    def columns(self) -> list[int]:
+        return sorted({column for part in self.parts for column in part.columns})
 
     def stepped(self, down: bool, forward: bool) -> "Selection":
         """With the active cell moved on within the range, as Enter and Tab do."""
@@ -80,7 +86,7 @@ class Selection(NamedTuple):
         if all(part.last[0] < rows and part.last[1] < columns for part in self.parts):
             return self
         active, end = ((min(row, rows - 1), min(column, columns - 1)) for row, column in (self.active, self.end))
-        return Selection.of(active, end)
+        return Selection.of(active, end)._replace(are_columns=self.are_columns)
 
 
 def edge(filled: NDArray[np.bool_]) -> int:

@@ -60,6 +60,8 @@ class SheetView(QTableView):
     selected = Signal()
     """The user has changed the selection."""
     escaped = Signal()
+    filter_wanted = Signal(int)
+    """With a column as it is shown."""
 
     def __init__(self, model: SheetModel, editing: Editor, frozen: bool = False) -> None:
         super().__init__()
@@ -216,10 +218,12 @@ class SheetView(QTableView):
             covered = self.columnWidth(0) - self.columnViewportPosition(column)
             across.setValue(across.value() - max(covered, 0) if column else before)
 
-    def needed_width(self, column: int) -> int:
-        """For its title, and for the cells at the top of the screen."""
+    def needed_width(self, column: int, others: Sequence[int] = ()) -> int:
+        """For its title, for the cells at the top of the screen, and for those in some `others` rows."""
         first, font = self.place_at(0, 0)[0], self.font()
-        looks = [self.cells.look(row, column) for row in range(first, min(first + 40, len(self.cells.rows)))]
+        looks = [
+            self.cells.look(row, column) for row in (*range(first, min(first + 40, len(self.cells.rows))), *others)
+        ]
         font.setBold(True)
         plain, bold = self.fontMetrics(), QFontMetrics(font)
         widths = [
@@ -237,6 +241,23 @@ class SheetView(QTableView):
         """Of the active cell."""
         return self.cells.address(*self.selection.active)
 
+    def is_whole_column(self, part: Part) -> bool:
+        return self.selection.are_columns or len(part.rows) == len(self.cells.rows) > 1
+
+    @property
+    def has_everything_selected(self) -> bool:
+        part = self.selection.part
+        return self.is_whole_column(part) and len(part.columns) == len(self.cells.columns)
+
+    @property
+    def has_columns_selected(self) -> bool:
+        return all(map(self.is_whole_column, self.selection.parts)) and not self.has_everything_selected
+
+    def in_use(self, part: Part) -> Part:
+        """Without the empty row that ends a table, where that is only selected as part of a whole column."""
+        is_cut = self.cells.sheet.has_header and self.is_whole_column(part) and len(part.rows) > 1
+        return part._replace(rows=part.rows[:-1]) if is_cut else part
+
     def block(self, part: Part) -> Block:
         return Block(self.cells.name, self.cells.rows[part.rows], [self.cells.columns[c] for c in part.columns])
 
@@ -252,7 +273,7 @@ class SheetView(QTableView):
         )
 
     def blocks(self) -> list[Block]:
-        return [self.block(part) for part in self.selection.parts if len(self.cells.rows)]
+        return [self.block(self.in_use(part)) for part in self.selection.parts if len(self.cells.rows)]
 
     def select(self, selection: Selection, show: Place | None = None, quietly: bool = False) -> None:
         self.selection = selection
@@ -327,7 +348,9 @@ class SheetView(QTableView):
         last_row, last_column = self.last_place
         ends = ((0, start), (last_row, index)) if column else ((start, 0), (index, last_column))
         self.setFocus()
-        self.select(Selection.of(*ends, others))
+        self.select(
+            Selection.of(*ends, others)._replace(are_columns=column and (not others or self.has_columns_selected))
+        )
         return True
 
     def selectAll(self) -> None:

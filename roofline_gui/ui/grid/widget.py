@@ -13,9 +13,9 @@ from roofline_gui.ui.grid.view import Editor, SheetView
 
 
 class SheetWidget(SheetView):
-    def __init__(self, model: SheetModel, editing: Editor, frozen: bool = False) -> None:
+    def __init__(self, model: SheetModel, editing: Editor, frozen: bool = False, titles: type[Header] = Header) -> None:
         super().__init__(model, editing, frozen)
-        self.titles, self.numbers = Header(self, Qt.Orientation.Horizontal), Header(self, Qt.Orientation.Vertical)
+        self.titles, self.numbers = titles(self, Qt.Orientation.Horizontal), Header(self, Qt.Orientation.Vertical)
         self.setHorizontalHeader(self.titles)
         self.setVerticalHeader(self.numbers)
         self.numbers.setDefaultSectionSize(self.fontMetrics().height() + 8)
@@ -23,8 +23,6 @@ class SheetWidget(SheetView):
         for header in (self.titles, self.numbers):
             header.detach_selection()
         self.keys, self.mouse = Keys(self), Mouse(self)
-        self.titles.sectionHandleDoubleClicked.disconnect()
-        self.titles.sectionHandleDoubleClicked.connect(lambda c: self.setColumnWidth(c, min(self.needed_width(c), 600)))
         self.titles.sectionResized.connect(lambda: self.redraw())
         if corner := self.findChild(QAbstractButton):
             corner.setAccessibleName("Select all")

@@ -15,7 +15,8 @@ from roofline_gui.ui.actions import Action, Menu, literal
 from roofline_gui.ui.answers.strip import is_pinned, pin
 from roofline_gui.ui.appearance import APPEARANCES
 from roofline_gui.ui.compare import page
-from roofline_gui.ui.grid import commands
+from roofline_gui.ui.grid import commands, lines
+from roofline_gui.ui.grid.own_totals import auto_sum
 from roofline_gui.ui.grid.view import SheetView
 from roofline_gui.ui.machines import commands as machine_actions
 from roofline_gui.ui.plot import panel
@@ -62,6 +63,14 @@ def _on_grid(
     return Action(text, act, keys, enabled=lambda: workspace.grid is not None and needs(workspace.grid))
 
 
+def _is_table(grid: SheetView) -> bool:
+    return grid.cells.sheet.has_header
+
+
+def _is_kernels(grid: SheetView) -> bool:
+    return grid.cells.name == KERNELS
+
+
 def _on_focus(workspace: Workspace, text: str, run: Callable[[SheetView], object], key: Qt.Key) -> Action:
     """A command that other tables and texts have too. It goes to one of those where it has the focus."""
 
@@ -87,6 +96,12 @@ def _pin(workspace: Workspace) -> Action:
 def cell_menu(workspace: Workspace) -> Menu:
     """What the Edit menu and the context menus share."""
     clipboard, on_grid = workspace.clipboard, partial(_on_grid, workspace)
+
+    def for_lines(verb: str, run: Callable[[SheetView], object], keys: str) -> Action:
+        return replace(
+            on_grid(f"{verb} Rows or Columns", run, keys), label=lambda: f"{verb} {lines.noun(workspace.grid)}"
+        )
+
     return [
         _on_focus(workspace, "Cu&t", lambda grid: clipboard.copy(grid, cut=True), Qt.Key.Key_X),
         _on_focus(workspace, "&Copy", clipboard.copy, Qt.Key.Key_C),
@@ -95,10 +110,10 @@ def cell_menu(workspace: Workspace) -> Menu:
         on_grid("Paste &Values Only", lambda grid: clipboard.paste(grid, values_only=True), "Ctrl+Shift+V"),
         on_grid("Clear Content&s", commands.clear_cells),
         None,
-        on_grid("&Insert Rows", commands.insert_rows, "Ctrl++;Ctrl+=", commands.has_rows),
-        on_grid("&Delete Rows", commands.delete_rows, "Ctrl+-", commands.has_rows),
-        on_grid("Move Rows Up", lambda grid: commands.move_rows(grid, -1), "Alt+Shift+Up", commands.has_rows),
-        on_grid("Move Rows Do&wn", lambda grid: commands.move_rows(grid, 1), "Alt+Shift+Down", commands.has_rows),
+        for_lines("&Insert", lines.insert, "Ctrl++;Ctrl+="),
+        for_lines("&Delete", lines.delete, "Ctrl+-"),
+        on_grid("Move Rows Up", lambda grid: lines.move_rows(grid, -1), "Alt+Shift+Up", _is_table),
+        on_grid("Move Rows Do&wn", lambda grid: lines.move_rows(grid, 1), "Alt+Shift+Down", _is_table),
         None,
         _pin(workspace),
         *workload_dialog.edit_actions(workspace.session, lambda: workspace.grid.address if workspace.grid else None),
@@ -171,11 +186,19 @@ def _kernels(window: Parts, show: bool = True) -> "KernelsPage":
 
 
 def _insert(window: Parts) -> Menu:
+    def column() -> None:
+        grid = window.workspace.grid
+        if grid is None or not (_is_kernels(grid) or grid.cells.name in window.session.snapshot.book.own):
+            _kernels(window).columns.add()
+        elif window.workspace.editing.commit():
+            lines.insert_columns(grid)
+
     return [
         *workload_dialog.actions(window.session),
         None,
-        _on_grid(window.workspace, "&Rows", commands.insert_rows, needs=commands.has_rows),
-        Action("&Column of Your Own…", lambda: _kernels(window).columns.add()),
+        _on_grid(window.workspace, "&Rows", lines.insert_rows),
+        Action("&Column of Your Own…", column),
+        _on_grid(window.workspace, "AutoS&um", auto_sum, "Alt+="),
     ]
 
 
@@ -203,6 +226,9 @@ def _view(window: Parts) -> Menu:
         Action("&Sort", children=lambda: _kernels(window).sort_menu(), enabled=lambda: window.session.sheet == KERNELS),
         Action("Su&btotals by Group", lambda: _kernels(window).filter.subtotals.toggle()),
         Action("&Columns", children=lambda: _kernels(window, show=False).columns.menu()),
+        _on_grid(workspace, "Move Column Left", lambda g: lines.step_columns(g, -1), "Alt+Shift+Left", _is_kernels),
+        _on_grid(workspace, "Move Column Right", lambda g: lines.step_columns(g, 1), "Alt+Shift+Right", _is_kernels),
+        _on_grid(workspace, "Fit Column &Width", lambda grid: workspace.sheet_page(grid.cells.name).fit_columns()),
         None,
         Action("&Appearance", children=appearances),
     ]
