@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roofline_gui.document.book import Book
-from roofline_gui.document.cells import Cell, Quantity, constant
+from roofline_gui.document.cells import Cell, Quantity
 from roofline_gui.document.edits import set_cells
 from roofline_gui.document.sheets.kernels import NAMED_COLUMNS, KernelSheet
 from roofline_gui.document.sheets.summary import VALUE
@@ -68,7 +68,7 @@ def _with_total(state: State, column: int, cell: Cell, label: str, last: int) ->
         if cell in book.summary.table["value"].formulas.values():
             return state
     unit = spec.unit.symbol if spec.unit and word != "Count" and (word or not isinstance(cell, Formula)) else None
-    value = constant(cell) if isinstance(cell, Quantity) else cell
+    value = cell.value if isinstance(cell, Quantity) else cell
     line = (f"{label.strip(' :') or word or 'Total'} of {spec.title}", value, unit if unit != "%" else None)
     return set_cells(state, SUMMARY, {(book.summary.rows, place): each for place, each in enumerate(line)})
 

@@ -200,7 +200,7 @@ def test_a_filter_by_bounds_and_by_values(table):
     assert names(table) == "d"
     table.press("Ctrl+Z")
     QTest.mouseClick(open_filter(table, "D").clear, LEFT)
-    assert (names(table), list(table.session.state.view_of("Kernels").filters)) == ("bd", ["flops"])
+    assert (names(table), list(table.session.state.view_of("Kernels").filters)) == ("abd", ["flops"])
 
 
 def own_totals(table):

@@ -16,8 +16,8 @@ _SHOWN_ROWS = 8
 class Offer(NamedTuple):
     label: str
     text: str
-    replaces: int
-    """How many characters before the cursor."""
+    replaces: int | None
+    """How many characters before the cursor; None for the whole entry."""
 
 
 def offers(text: str, cursor: int, book: Book, spec: Spec) -> list[Offer]:

@@ -10,10 +10,11 @@ from roofline_gui.document.edits import type_into, type_into_all
 from roofline_gui.document.state import KERNELS, State
 from roofline_gui.formula import typing_aids
 from roofline_gui.formula.address import Address, Area, column_letters, sheet_prefix
-from roofline_gui.ui.grid.completions import Completions, offers
+from roofline_gui.ui.grid.completions import Completions, Offer, offers
 from roofline_gui.ui.grid.keys import ENTER, TAB, Key, Modifier
 from roofline_gui.ui.grid.own_totals import TypedTotals
 from roofline_gui.ui.grid.selection import Part, Place
+from roofline_gui.ui.grid.suggestions import as_in_column, column_texts, complete_in_place
 from roofline_gui.ui.grid.view import ARROWS, SheetView
 from roofline_gui.ui.messages import show_error
 from roofline_gui.ui.session import Session
@@ -41,6 +42,7 @@ class Editing(QObject):
         self._pointed: tuple[int, str, Place, Place] | None = None
         """Where in the text the reference that is being pointed at starts, its text, and its two ends."""
         self._committing = False
+        self._erasing = False
         self._totals = TypedTotals(session)
         self.bar = QLineEdit()
         self.bar.setAccessibleName("Formula bar")
@@ -52,7 +54,7 @@ class Editing(QObject):
         self.in_cell.hide()
         self._line = self.bar
         self.completions = Completions(workspace)
-        self.completions.itemClicked.connect(lambda: self._complete())
+        self.completions.itemClicked.connect(lambda: self._pick())
         for line in (self.bar, self.in_cell):
             line.installEventFilter(self)
             line.textEdited.connect(lambda _, line=line: self._edited(line))
@@ -91,10 +93,11 @@ class Editing(QObject):
             self.typed_on_label.emit(grid, text or "")
             return
         self.address, self._grid, self._replacing = grid.address, grid, text is not None
-        self._session.typing = True
+        self._session.typing, self._erasing = True, self._erasing and line is self.bar
         grid.bring_into_view(grid.selection.active)
         self.in_cell.setParent(grid.viewport())
         self.in_cell.show()
+        grid.redraw()
         if line is self.bar:
             self._line = self.bar
         else:
@@ -103,17 +106,21 @@ class Editing(QObject):
         self._edited(self._line, complete=bool(text))
 
     def list_choices(self, grid: SheetView) -> None:
-        if grid.cells.look(*grid.selection.active).spec.choices:
-            self.begin(grid, "")
-            self._edited(self._line)
-            self.completions.browsed = True
+        """Those of a precision, a kind or a collective, or else the texts of the column."""
+        spec = grid.cells.look(*grid.selection.active).spec
+        if choices := spec.editable and (spec.choices or column_texts(self._session.snapshot, grid.address)):
+            entry = grid.cells.entry(*grid.selection.active)
+            self.begin(grid)
+            self._line.selectAll()
+            self.completions.offer([Offer(choice, choice, None) for choice in choices], self._line)
+            self.completions.browse(choices.index(entry) if entry in choices else 0)
 
     def commit(self, everywhere: bool = False) -> bool:
         """Put the entry into the document. Where that is refused it says why, keeps the text and returns False."""
         address, grid = self.address, self._grid
         if address is None or grid is None or self._committing:
             return address is None
-        text = typing_aids.with_brackets_closed(self._line.text())
+        text = typing_aids.with_brackets_closed(as_in_column(self._line, self._session.snapshot, address))
         blocks: list[Block] = grid.blocks() if everywhere else []
 
         def change(state: State) -> State:
@@ -178,6 +185,8 @@ class Editing(QObject):
             if self.address is None:
                 return
         self._line, self._pointed = line, None
+        if complete and not self._erasing:
+            complete_in_place(line, self._session.snapshot, self.address)
         self._mirror()
         book, spec = self._session.snapshot.book, self._session.snapshot.book.spec(self.address)
         self.completions.offer(offers(line.text(), line.cursorPosition(), book, spec) if complete else [], line)
@@ -220,7 +229,14 @@ class Editing(QObject):
 
     def _complete(self) -> None:
         offer, cursor = self.completions.offers[self.completions.currentRow()], self._line.cursorPosition()
-        self._replace(cursor - offer.replaces, cursor, offer.text)
+        whole = 0, len(self._line.text())
+        self._replace(*(whole if offer.replaces is None else (cursor - offer.replaces, cursor)), offer.text)
+
+    def _pick(self) -> None:
+        """A choice that is clicked is a whole entry."""
+        self._complete()
+        if not self._line.text().startswith("="):
+            self.commit()
 
     @property
     def can_point(self) -> bool:
@@ -254,7 +270,7 @@ class Editing(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent) and isinstance(watched, QLineEdit):
-            self._line = watched
+            self._line, self._erasing = watched, not (event.text() and event.text().isprintable())
             return self._key(event)
         return False
 

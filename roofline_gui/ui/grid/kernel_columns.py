@@ -52,6 +52,7 @@ class ColumnChoice:
         self._shown = shown
         """Called with the key of a column to bring into view."""
         self._usual: set[str] = set()
+        self._hidden: set[str] = set()
         self.reset()
 
     def reset(self) -> None:
@@ -79,6 +80,8 @@ class ColumnChoice:
 
         self._inputs |= {key for key in sheet.keys if key not in self._known and not field_key(key).is_result}
         self._known = set(sheet.keys)
+        hidden = {key for key, shown in view.shown.items() if not shown}
+        self.visited, self._hidden = self.visited - (hidden - self._hidden), hidden
         usual, extra, spare = opening_view.opening_results(self._session.snapshot, self._is_typed)
         self._usual = {*self._inputs, *usual}
         # The user's own columns and the remarks stand past the verdict, and push nothing before it out of sight.

@@ -76,6 +76,7 @@ class KernelsPage(SheetPage):
     name = KERNELS
     frozen = True
     header = KernelTitles
+    _sources: list[str] | None
 
     def __init__(self, session: Session, editing: Editing, edit_menu: Menu) -> None:
         super().__init__(session, editing, edit_menu)
@@ -128,7 +129,7 @@ class KernelsPage(SheetPage):
     def _forget_arrangement(self) -> None:
         self._arranged: Snapshot | None = None
         """What the rows were last sorted, filtered or kept still for."""
-        self._sources: object = None
+        self._sources = None
         self._opening_sort = False
         self._sorted_by: tuple[SortKey, ...] = ()
         self._order: Rows | None = None

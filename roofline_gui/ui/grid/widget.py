@@ -9,6 +9,7 @@ from roofline_gui.ui.grid.keys import Keys
 from roofline_gui.ui.grid.model import SheetModel
 from roofline_gui.ui.grid.mouse import Mouse
 from roofline_gui.ui.grid.painting import CellPainter
+from roofline_gui.ui.grid.suggestions import ChoiceButton
 from roofline_gui.ui.grid.view import Editor, SheetView
 
 
@@ -22,10 +23,16 @@ class SheetWidget(SheetView):
         self.setModel(model)
         for header in (self.titles, self.numbers):
             header.detach_selection()
+        self.choices = ChoiceButton(self)
         self.keys, self.mouse = Keys(self), Mouse(self)
         self.titles.sectionResized.connect(lambda: self.redraw())
         if corner := self.findChild(QAbstractButton):
             corner.setAccessibleName("Select all")
+
+    def redraw(self) -> None:
+        super().redraw()
+        if button := self.findChild(ChoiceButton):
+            button.follow()
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent) and self.keys.press(event):

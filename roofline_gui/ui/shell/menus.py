@@ -17,6 +17,7 @@ from roofline_gui.ui.appearance import APPEARANCES
 from roofline_gui.ui.compare import page
 from roofline_gui.ui.grid import commands, lines
 from roofline_gui.ui.grid.own_totals import auto_sum
+from roofline_gui.ui.grid.trace_menu import trace
 from roofline_gui.ui.grid.view import SheetView
 from roofline_gui.ui.machines import commands as machine_actions
 from roofline_gui.ui.plot import panel
@@ -171,6 +172,9 @@ def _edit(window: Parts) -> Menu:
         _on_focus(workspace, "Select &All", SheetView.selectAll, Qt.Key.Key_A),
         _on_grid(workspace, "&Find…", lambda _: workspace.find_bar.open(), "Ctrl+F"),
         _on_grid(workspace, "Find &Next", lambda _: workspace.find_bar.search(1), "F3"),
+        _on_grid(workspace, "R&eplace…", lambda _: workspace.find_bar.open(replacing=True), "Ctrl+H"),
+        _on_grid(workspace, "Trace What It Reads", lambda grid: trace(grid, readers=False), "Ctrl+["),
+        _on_grid(workspace, "Trace What Reads It", lambda grid: trace(grid, readers=True), "Ctrl+]"),
         Action("&Go To…", workspace.ask_where, "Ctrl+G;F5"),
     ]
 
