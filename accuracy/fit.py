@@ -109,8 +109,11 @@ def _fit_holding(sample: Sample, held: Mapping[str, float]) -> KernelFit:
 def _held(timings: Timings, fits: Fits) -> dict[str, float]:
     """The figures that these timings cannot tell, from those that can."""
 
+    def others(profile: str, name: str) -> list[float]:
+        return [getattr(fit.figures, name) for key, fit in fits.items() if key[1] == profile]
+
     def usual(profile: str, name: str) -> float:
-        return float(np.median([getattr(fit.figures, name) for key, fit in fits.items() if key[1] == profile]))
+        return float(np.median(others(profile, name)))
 
     if timings.profile == "gemm_32":
         return {name: usual("gemm", name) for name in ("launch", "memory")}
@@ -118,6 +121,9 @@ def _held(timings: Timings, fits: Fits) -> dict[str, float]:
     if timings.profile == "attention_decode":
         # No timed shape is bound by compute, as latent attention can be.
         held["compute"] = usual("attention_prefill", "compute")
+    if timings.profile == "elementwise" and (timings.measured < timings.results.time).any():
+        # Sums that beat the roof found part of their data in a cache. No memory streams at its data sheet's rate.
+        held["memory"] = max(others("elementwise", "memory"))
     return held
 
 

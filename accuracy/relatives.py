@@ -26,6 +26,8 @@ _FAMILIES = (
 )
 _OVER_PCIE = "l40s"
 """The one device whose collectives were timed with no scale-up link."""
+_LOW_POWER = ("l4", "t4")
+"""Boards of about 70 W. In FP32 GEMMs they reach under half of their peaks, where the others reach over 70%."""
 
 GPUS = tuple(dict.fromkeys(id for measured, others, _ in _FAMILIES for id in f"{measured} {others}".split()))
 
@@ -40,7 +42,8 @@ def lenders(machine: Machine, profile: str) -> list[str]:
     measured, beyond = _family(machine.id)
     if is_collective(profile) and "scaleup" not in machine.tiers:
         return [_OVER_PCIE]
-    return [] if profile == "network" else [machine.id, *measured, *beyond]
+    others = [each for each in (*measured, *beyond) if not (profile == "gemm_32" and each in _LOW_POWER)]
+    return [] if profile == "network" else [machine.id, *others]
 
 
 def are_siblings(id: str, lender: str) -> bool:

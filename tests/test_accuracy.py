@@ -9,10 +9,12 @@ from accuracy.fit import fit_all, preset_texts
 from accuracy.runs import read_runs
 from accuracy.tables import report
 from accuracy.timings import read_timings
+from roofline_gui.core.kinds import figures_used
 from roofline_gui.formats.files import bundled_folder
 from roofline_gui.formats.presets import load_presets
 
 ROOT = Path(__file__).resolve().parents[1]
+RTX = ("rtx-3090", "rtx-4090")
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +59,13 @@ def test_only_nvidia_s_and_amd_s_gpus_have_figures_and_each_has_a_source():
         assert all(machine.sources[f"expected.{key}"].reference for key in machine.expected)
         local = [profile for profile in ("gemm", "attention_decode", "experts", "norm") if machine.expected]
         assert all(machine.expected[f"{profile}.error"] <= machine.expected["general.error"] for profile in local)
+
+
+def test_no_preset_expects_its_data_sheet_bandwidth_or_takes_a_70_watt_board_s_fp32():
+    machines = {machine.id: machine for machine in load_presets().built_in}
+    assert max(v for each in machines.values() for key, v in each.expected.items() if key.endswith("bandwidth")) < 1
+    older, newer = (m.peak("fp32") * figures_used(m.expected, "gemm_32").compute for m in map(machines.get, RTX))
+    assert newer > 1.5 * older  # their peaks are 35.6 and 82.6 TFLOP/s
 
 
 def test_a_borrower_says_so_and_has_a_wider_range():

@@ -43,6 +43,7 @@ _TELLING = 0.15
 _LEAST_ERROR = 0.05
 _UNKNOWN_ERROR = 0.5
 """About what one flat factor on the ceiling misses published runs by."""
+_NO_BETTER = "a fit did worse on rows held out, so the figures stay as they were and only the likely range is new"
 
 
 class KindFit(NamedTuple):
@@ -96,6 +97,9 @@ class _Sizes(NamedTuple):
             return fit.time(self.devices, self.transfer)
         return KernelFit(launch, figures.get("compute", bandwidth), bandwidth).time(self.compute, self.transfer)
 
+    def ratios(self, figures: Mapping[str, float]) -> Floats:
+        return self.predicted(figures) / self.measured
+
 
 def fit_to_rows(results: Results, origin: str, progress: Progress = no_progress) -> Calibration:
     """`origin` says where the rows are from, for the figures' sources."""
@@ -122,13 +126,18 @@ def fit_to_rows(results: Results, origin: str, progress: Progress = no_progress)
         picked = _one_of_each_size(all_sizes, np.flatnonzero(rows))
         sizes, old = all_sizes.take(picked), _figures_now(machine, profile)
         fitted, held_out = _fit(sizes, profile, old, machine), _held_out(sizes, profile, old, machine)
-        ratios = sizes.predicted(old | fitted) / sizes.measured
+        # Figures that were there have seen none of these rows, so all of their errors are held out.
+        is_worse = bool(old) and held_out is not None and _miss(held_out) > _miss(sizes.ratios(old))
+        if is_worse:
+            fitted, held_out = {}, sizes.ratios(old)
+        ratios = sizes.ratios(old | fitted)
         if held_out is None:
             fitted["error"] = max(old.get("error", _UNKNOWN_ERROR), _error(ratios))
         else:
             fitted["error"] = _error(held_out)
-        kept = _kept(profile, old, fitted)
-        note = f"fitted to {counted(len(picked), 'size')} {origin}" + f"; {kept}" * bool(kept)
+        kept = _NO_BETTER if is_worse else _kept(profile, old, fitted)
+        note = f"{'checked on' if is_worse else 'fitted to'} {counted(len(picked), 'size')} {origin}"
+        note += f"; {kept}" * bool(kept)
         after = _with_profile(after, profile, old | fitted, note)
         after = replace(after, borrowed_from={p: name for p, name in after.borrowed_from.items() if p != profile})
         if profile in chosen:
@@ -217,6 +226,11 @@ def _held_out(sizes: _Sizes, profile: str, old: Figures, machine: Machine) -> Fl
     for out in (folds == fold for fold in range(_FOLDS)):
         predicted[out] = sizes.take(out).predicted(old | _fit(sizes.take(~out), profile, old, machine))
     return predicted / sizes.measured
+
+
+def _miss(ratios: Floats) -> float:
+    """The mean, not the median, so that a fit which mends the worst rows counts as better."""
+    return float(np.abs(np.log(ratios)).mean())
 
 
 def _error(ratios: Floats) -> float:

@@ -35,6 +35,7 @@ from roofline_gui.core.roofline import Results, Status
 from roofline_gui.core.workload import Totals
 from roofline_gui.document.batch import Batch, Configuration
 from roofline_gui.document.edits import set_cells
+from roofline_gui.document.expected_remarks import borrowing
 from roofline_gui.document.machine_edits import activate
 from roofline_gui.document.progress import Progress, no_progress
 from roofline_gui.document.snapshot import Snapshot
@@ -239,7 +240,7 @@ def sweeping(snapshot: Snapshot, setup: SweepSetup, selected: Rows | None = None
     if selected is None or not len(selected) or probe.on_calculator:
         selected = np.flatnonzero(~now.kernels.empty)
     followed = heaviest(now, selected, max(1, _PATHS // len(columns)))
-    series = []
+    series, borrowed = [], []
     for turn, column in enumerate(columns):
         points, dots = [], []
         trials = probe.over(values, column, measure)
@@ -248,6 +249,7 @@ def sweeping(snapshot: Snapshot, setup: SweepSetup, selected: Rows | None = None
             point, results = next(trials)
             points.append(point)
             dots.append((results.intensity[followed], results.attainable[followed]))
+        borrowed += [borrowing(results).words] if "expected_" in measure.key else []
         places = np.array(dots)
         paths = tuple(Path(kernel_name(now.kernels, row), *places[:, :, at].T) for at, row in enumerate(followed))
         series.append(Series(column, snapshot.setups[column].machine, tuple(points), paths))
@@ -256,7 +258,7 @@ def sweeping(snapshot: Snapshot, setup: SweepSetup, selected: Rows | None = None
         replace(each, points=tuple(replace(point, complete=point.totals.left_out == fewest) for point in each.points))
         for each in series
     ]
-    notes = probe.notes(snapshot, fewest)
+    notes = [*probe.notes(snapshot, fewest), *filter(None, borrowed)]
     notes += unlike_roofs((snapshot.state.machines[column].base, snapshot.setups[column]) for column in sorted(columns))
     if len(values) > 1 and all(len({repr(point.read(measure)) for point in each.points}) == 1 for each in series):
         notes.append(f"{measure.title} is the same at every value of {variable.title} in this range.")

@@ -1,11 +1,14 @@
 """Why there is no expected time, and how far one can be trusted, in sentences."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from roofline_gui.core.expected import PROFILE_NAMES, blocks, profiles_asked
 from roofline_gui.core.kernels import UNKNOWN, Mask, Rows
 from roofline_gui.core.kinds import KINDS, LAUNCHES, PROFILES, profile_used
 from roofline_gui.core.roofline import Results
+from roofline_gui.core.workload import Totals
 from roofline_gui.document.expected_rows import fault_words
 
 _NONE = "No expected time: "
@@ -36,13 +39,34 @@ def basis(results: Results) -> str | None:
     machine = results.machine
     if not machine.expected:
         return f"{_NONE}{machine.name} has no figures for it. Calibrate the machine on measured times to get one."
-    codes: set[int] = set()
-    for rows in blocks(len(results)):
-        asked = profiles_asked(results, rows)
-        codes.update(np.flatnonzero(np.bincount(asked[(asked >= 0) & (results.time[rows] > 0)])).tolist())
-    used = [profile_used(machine.expected, PROFILE_NAMES[code]) or "" for code in sorted(codes)]
-    lenders = dict.fromkeys(machine.borrowed_from[name] for name in used if name in machine.borrowed_from)
-    if not lenders:
-        return None
-    how_far = "is" if all(name in machine.borrowed_from for name in used) else "is partly"
-    return f"The expected time on {machine.name} {how_far} borrowed from {' and '.join(lenders)}, so it is less sure."
+    return borrowing(results).words or None
+
+
+class Borrowing(NamedTuple):
+    words: str = ""
+    share: float = 0.0
+    """Of the time at best, in rows whose figures are another machine's."""
+
+
+def borrowing(results: Results) -> Borrowing:
+    machine, times = results.machine, np.zeros(len(PROFILE_NAMES))
+    for rows in blocks(len(results)) if machine.borrowed_from else ():
+        asked, time = profiles_asked(results, rows), results.total_time[rows]
+        counts = (asked >= 0) & (time > 0)
+        times += np.bincount(asked[counts], time[counts], len(times))
+    lenders = {
+        code: machine.borrowed_from.get(profile_used(machine.expected, PROFILE_NAMES[code]) or "")
+        for code in np.flatnonzero(times).tolist()
+    }
+    borrowed = {code: name for code, name in lenders.items() if name}
+    if not borrowed:
+        return Borrowing()
+    how_far, names = "is" if borrowed == lenders else "is partly", " and ".join(dict.fromkeys(borrowed.values()))
+    words = f"The expected time on {machine.name} {how_far} borrowed from {names}, so it is less sure."
+    return Borrowing(words, float(times[list(borrowed)].sum() / times.sum()))
+
+
+def held_at_best(total: Totals) -> str:
+    """Hidden link traffic can bring the rows' expected times below a best case that does not overlap it."""
+    is_held = total.expected_time == total.time > 1.001 * total.time_overlapped
+    return "The expected time is held at the time at best. It may be less: raise Overlap on Summary to see." * is_held

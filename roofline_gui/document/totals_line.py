@@ -8,6 +8,7 @@ from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.units import Kind
 from roofline_gui.core.workload import Totals
 from roofline_gui.core.workload import expected_words as expected_words
+from roofline_gui.document.expected_remarks import held_at_best
 from roofline_gui.document.snapshot import Snapshot
 
 
@@ -17,7 +18,7 @@ def split_line(total: Totals) -> str:
         return ""
     shares = {part: time / total.expected_time for part, time in total.expected_split.items()}
     parts = [f"{part} {share:.0%}" for part, share in shares.items() if share >= 0.005]
-    return f"Of the expected time: {', '.join(parts)}."
+    return f"Of the expected time: {', '.join(parts)}. {held_at_best(total)}".rstrip()
 
 
 def totals_line(snapshot: Snapshot, rows: Rows | None = None) -> str:

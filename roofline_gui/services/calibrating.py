@@ -101,10 +101,11 @@ def _errors(*kinds: KindFit) -> tuple[Errors | None, ...]:
 
 def _figures_text(fit: KindFit) -> str:
     figures = ((word, name, fit.fitted[name]) for name, word in FIGURE_WORDS.items() if name in fit.fitted)
-    return ", ".join(
+    texts = [
         f"{100 * value:.3g}% {word.removeprefix('share ')}" if name in SHARES else f"{word} {_time(value)}"
         for word, name, value in figures
-    )
+    ]
+    return ", ".join(texts) or "none"
 
 
 def stated_step(snapshot: Snapshot) -> float | None:

@@ -74,6 +74,15 @@ def test_the_range_follows_the_error_on_rows_held_out():
     assert not np.allclose(found.kinds[0].held_out, found.kinds[0].after, rtol=1e-3)
 
 
+def test_figures_stay_where_a_fit_does_worse_on_rows_held_out():
+    """The old figures meet the rows but for noise, which is all that a fit can learn."""
+    noise, sizes = iter([1.2, 1 / 1.2] * 4), [(1000 * 2**n, 0) for n in range(8)]
+    found = fit_to_rows(rows(sizes, microseconds=lambda c, m: (4 + c / 0.8) * next(noise)), "")
+    assert figures(found) == OLD | {"error": 0.2} and list(found.kinds[0].fitted) == ["error"]
+    assert found.kinds[0].held_out == pytest.approx(found.kinds[0].before)
+    assert found.notes[0].startswith("GEMM: a fit did worse on rows held out")
+
+
 def test_a_machine_with_no_figures_gets_general_ones_and_no_invented_launch():
     found = fit_to_rows(rows([(1, 3000)], BARE, lambda c, m: 6000), "")
     assert figures(found) == figures(found, "general") == pytest.approx({"bandwidth": 0.5, "error": 0.5}, rel=0.01)

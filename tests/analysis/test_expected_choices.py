@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 import roofline_gui as roofline
+from roofline_gui.analysis.cards import cards_of
 from roofline_gui.analysis.grids import ranking_grid, sensitivity_grid
 from roofline_gui.analysis.ranking import ranking
 from roofline_gui.analysis.sensitivity import sensitivity
@@ -56,3 +57,24 @@ def test_one_user_of_a_70b_model_is_not_told_to_spread_it_across_nodes(tp):
     (spread,) = (each for each in advice["no_help"] if each["key"] == "parameter.tp")
     assert spread["expected_gain"] < 1 < 1.5 < spread["gain"]
     assert spread["expected_gain_per_device"] == pytest.approx(spread["expected_gain"] / 2)
+
+
+def test_cards_and_sweeps_say_when_the_figures_are_borrowed():
+    def first_card(on):
+        doc = roofline.build("llm", model="llama-3-70b", tp=8, machine=on)
+        return cards_of(doc.loaded.snapshot, False)[1], doc
+
+    (own, _), (little, _), (most, doc) = map(first_card, ("h100-sxm", "h200", "mi300x"))
+    assert "borrowed" not in own.title + own.detail + little.title and "partly borrowed" in little.detail
+    assert most.title.endswith("expected (borrowed)") and "AMD Instinct MI355X" in most.detail
+    for show, says in (("expected_time", True), ("expected_tokens_per_second", True), ("time", False)):
+        assert ("borrowed" in " ".join(doc.sweep("batch", [1, 2], show=show).warnings)) is says
+
+
+def test_an_expected_time_that_only_the_best_case_holds_up_says_so():
+    doc = roofline.build("llm", model="llama-3.1-8b", phase="train", dp=64, batch=64, machine="h100-sxm")
+    held = doc.results()["total"]
+    assert held["expected_time"] == held["time"] and "raise Overlap" in str(doc)
+    assert "raise Overlap" in cards_of(doc.loaded.snapshot, False)[1].detail
+    doc["Summary!B2"] = 1
+    assert doc.results()["total"]["expected_time"] < held["time"] and "raise Overlap" not in str(doc)

@@ -1,7 +1,7 @@
 """A document's answers at a glance, as plain data: the verdict, and up to five figures."""
 
 from roofline_gui.analysis.cards.data import Card, Change, change_between
-from roofline_gui.analysis.cards.figures import calculator_cards, pinned_cards, table_cards
+from roofline_gui.analysis.cards.figures import calculator_cards, pinned_cards, qualified, table_cards
 from roofline_gui.analysis.cards.measured import is_profile, measured_against_roofs
 from roofline_gui.analysis.cards.verdict import calculator_verdict, table_verdict
 from roofline_gui.document.snapshot import Snapshot
@@ -18,5 +18,6 @@ def cards_of(snapshot: Snapshot, on_calculator: bool) -> list[Card]:
     else:
         measured = measured_against_roofs(snapshot.results) if is_profile(snapshot) else None
         verdict, figures = table_verdict(snapshot, measured), table_cards(snapshot, measured)
+    figures = qualified(figures, snapshot, on_calculator)
     pinned = pinned_cards(snapshot)[: MOST_CARDS - 1]
     return [verdict, *figures[: MOST_CARDS - 1 - len(pinned)], *pinned]

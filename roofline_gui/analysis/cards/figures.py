@@ -15,6 +15,7 @@ from roofline_gui.core.units import Kind, UnitError, parse_unit
 from roofline_gui.core.workload import Totals, totals
 from roofline_gui.document.cells import as_number
 from roofline_gui.document.currency import currency_of
+from roofline_gui.document.expected_remarks import borrowing, held_at_best
 from roofline_gui.document.sheets import calculator
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, SUMMARY
@@ -68,6 +69,19 @@ def _estimate(best: Card, expected: float, unit: Kind | str, likely: Sequence[fl
     low, high = (_rough(end / scale, expected / scale, best.number / scale) for end in sorted(likely))
     detail = f"It is likely to be from {low} to {high} {card.unit}, and is {best.value} {best.unit} at best."
     return replace(card, note=f"likely {low}–{high} · {note}", detail=detail)
+
+
+def qualified(cards: list[Card], snapshot: Snapshot, on_calculator: bool) -> list[Card]:
+    """The expected figures say what they rest on: in the title where most of it is another machine's."""
+    borrowed = borrowing(snapshot.calculator if on_calculator else snapshot.results)
+    caveats = [borrowed.words, "" if on_calculator else held_at_best(snapshot.totals)]
+    mark = " (borrowed)" * (borrowed.share > 0.5)
+    return [
+        replace(card, title=card.title + mark, detail=" ".join(filter(None, [card.detail, *caveats])))
+        if card.key.startswith(EXPECTED)
+        else card
+        for card in cards
+    ]
 
 
 def _time_and_rate(sums: Totals, scope: str, time: Address, rate: Address | None) -> list[Card]:

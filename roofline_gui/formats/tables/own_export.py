@@ -15,6 +15,7 @@ _COPIED_HEADINGS = frozenset(
     + [column.spec.heading for column in MAIN if column.key in ("verdict", "time")]
 )
 """A copy from the window lacks the columns that are hidden there, as unused ones are."""
+_REMARKS = {"Remarks", "Remarks at export"}
 _ESCAPED = re.compile(r"'[=+\-@'\t\r]")
 
 
@@ -42,16 +43,20 @@ def export_choices(headers: Mapping[int, str]) -> dict[int, Choice]:
     # A column of the user's own stands after the results, and may be older than the input that has its title.
     inputs = {header: key for header, key in inputs.items() if key not in WORDED or header in _before_results(order)}
     used = inputs_in_use([inputs[header] for header in order if header in inputs], [*ROLES, *own])
-    results = {column.spec.heading for column in result_columns(tuple(used)).values()} | {
-        "Remarks",
-        "Remarks at export",
-    }
-    choices = {}
+    computed = result_columns(tuple(used)).values()
+    results = {column.spec.heading for column in computed} | _REMARKS
+    first_step = next(column.spec.heading for column in computed if column.working)
+    in_sheet_order = results.isdisjoint(_before_results(order))
+    choices, among_own = {}, False
     for column, header in headers.items():
+        # Between the remarks and the working, a column may be older than the result that has its title.
+        among_own = among_own and header != first_step
         if key := inputs.pop(header, None):
             unit = input_spec(key).unit
             choices[column] = Choice(key, unit.symbol if unit else "")
         else:
-            choices[column] = Choice(DROPPED if header in results or header.startswith("Compare ") else OWN)
-            results.discard(header)
+            is_result = header in results and not among_own
+            choices[column] = Choice(DROPPED if is_result or header.startswith("Compare ") else OWN)
+            results -= {header} if is_result else set()
+        among_own |= header in _REMARKS and in_sheet_order
     return choices

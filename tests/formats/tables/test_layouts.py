@@ -206,6 +206,26 @@ def test_our_own_csv_reads_back_unchanged(tmp_path):
     assert not imported.report.warnings
 
 
+RELEASED = (
+    "Kernel,Work (GFLOP),Data (GB),Measured (ms),Count,Precision,Group,Verdict,Intensity (FLOP/B),Attainable (TFLOP/s),"
+    "Best case (ms),All launches (ms),Share of time,Share of peak,Achieved (TFLOP/s),Share of roof,Headroom (ms),"
+    "No overlap (ms),Remarks"
+)
+
+
+@pytest.mark.parametrize("separator", [",", "\t"], ids=["CSV", "copy"])
+def test_the_first_release_s_own_columns_stay_though_a_result_now_has_their_title(text, separator):
+    own = {"Profile": "run 1", "Expected (ms)": 7.0, "Measured share": 0.5, "Kind": "mine"}
+    table = f"{RELEASED},{','.join(own)}\r\na,100,1,2,,,,Compute Bound{',1' * 10},,run 1,7,0.5,mine\r\n"
+    columns = text(table.replace(",", separator)).state.kernels.columns
+    assert {key[4:]: column[0] for key, column in columns.items() if key.startswith("own.")} == own
+
+
+def test_results_that_were_moved_behind_the_remarks_are_not_read(text):
+    table = "Kernel,Work (GFLOP),Data (GB),Measured (ms),Best case (ms),Verdict,Remarks,Expected (ms)\na,1,1,2,1,x,,7\n"
+    assert not [key for key in text(table).state.kernels.columns if key.startswith("own.")]
+
+
 def test_an_unnamed_total_over_launches_is_no_kernel(text):
     table = "dtype,Kernel,Count,GFLOP,GB\nfp16,a,4,120,2\nfp16,b,8,3,1\nfp16,,12,504,16"
     assert kernels_of(text(table)) == about([("a", 120, 2, None), ("b", 3, 1, None)])

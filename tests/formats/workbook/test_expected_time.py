@@ -92,6 +92,15 @@ def test_the_figures_are_live(runs):
     assert runs["edited"][1]["workload_expected_time"] > runs["plain"][1]["workload_expected_time"] > 0
 
 
+def test_the_chart_has_each_rows_expected_rate_and_it_follows_an_edit(runs):
+    sheet = runs["edited"][1].sheets["Chart data"]
+    column = next(row for row in sheet if row[0] == "Row").index("Expected")
+    drawn = {row[0]: row[column] for row in sheet if not any(isinstance(row[at], str) for at in (0, column))}
+    results = evaluate(set_figures(DOCUMENTS["plain"], 0, EDIT)).results
+    rates = {row + 2: rate for row, rate in enumerate(results.work / results.expected_time / 1e12) if rate > 0}
+    assert drawn == pytest.approx(rates) and rates
+
+
 def test_compare_has_an_expected_speed_up_where_both_machines_have_figures(runs):
     lines = {row[0]: row[1:5] for row in runs["calculator"][1].sheets["Compare"]}
     times = lines["Workload time expected (ms)"]

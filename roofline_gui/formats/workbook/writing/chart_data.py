@@ -12,6 +12,7 @@ from roofline_gui.core.precision import PRECISIONS
 from roofline_gui.core.roofline import UNCERTAIN
 from roofline_gui.core.units import TFLOP_S
 from roofline_gui.document.cells import as_text
+from roofline_gui.document.expected_rows import expects
 from roofline_gui.document.machine_rows import IN_USE
 from roofline_gui.document.row_formulas import bound_words, roles_of
 from roofline_gui.document.sheets.calculator import RESULT_ROWS
@@ -91,7 +92,9 @@ class ChartData(RoofData):
         named = self._named(rows, x, y, frame)
         top = self._row + len(named) + 1
         labels = [self._label(top + at, int(rows[at]), float(x[at]), float(y[at])) for at in named]
-        yield from self._dots(np.append(rows, len(results) + np.arange(spare)), x, y, measured, frame)
+        likely = np.where(results.expected_time[rows] > 0, results.time[rows], math.nan) / results.expected_time[rows]
+        likely *= np.where(attainable[rows] > 0, y, math.nan)
+        yield from self._dots(np.append(rows, len(results) + np.arange(spare)), x, y, measured, likely, frame)
         yield from labels
 
     def _drawn_rows(self) -> Rows:
@@ -119,12 +122,14 @@ class ChartData(RoofData):
         name = formula, _GAP + self._snapshot.kernels.name[row][:_NAME_LENGTH]
         return self._points("name", _INK, name, [Term(f"$B${n}", x)], [Term(f"$C${n}", y)])
 
-    def _dots(self, rows: Rows, x: Floats, y: Floats, measured: Floats, frame: Frame) -> Iterator[Series]:
+    def _dots(
+        self, rows: Rows, x: Floats, y: Floats, measured: Floats, likely: Floats, frame: Frame
+    ) -> Iterator[Series]:
         """A dot reads its row by number, so that rows of Kernels can be sorted, inserted and deleted."""
         export, machine = self._export, self._snapshot.machine
-        verdict, rate, intensity, achieved = (
+        verdict, rate, intensity, achieved, best, expected = (
             f"INDEX({whole_column(export, 'result.' + key)},$A{{row}})"
-            for key in ("verdict", "attainable", "intensity", "achieved")
+            for key in ("verdict", "attainable", "intensity", "achieved", "time", "expected_time")
         )
         left, right, bottom = (term.text + "+0" for term in frame)
         pinned = f"IF(ISNUMBER({intensity}),IF({intensity}>0,{intensity},{left}),{right})"
@@ -144,6 +149,8 @@ class ChartData(RoofData):
         for index, (formula, words, _) in enumerate(kinds, 1 + len(columns)):
             test = f"{verdict}={column_letters(index)}${self._row + 1}"
             columns.append(((formula, words), f"IF({test},$C{{row}},NA())", np.where(verdicts == words, y, math.nan)))
+        if has_expected := expects(*self._snapshot.state.machines):
+            columns.append(((None, "Expected"), f"IF(N({rate})>0,{rate}*{best}/{expected},NA())", likely))
         head = self._put((None, "Row"), *(name for name, _, _ in columns))
         cells = [[*map(drawn, values.tolist()), *[NOT_DRAWN] * (len(rows) - len(x))] for _, _, values in columns]
         if not len(rows):
@@ -160,4 +167,6 @@ class ChartData(RoofData):
             return Series(kind, colour, Span(head, column, head, column, [columns[column - 1][0][1]]), x, y)
 
         yield series("measured", _INK, 3)
+        if has_expected:
+            yield series("expected", _INK, len(columns))
         yield from (series("dots", colour, column) for column, (_, _, colour) in enumerate(kinds, 4))

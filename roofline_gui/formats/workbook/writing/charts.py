@@ -28,6 +28,8 @@ def _looks(series: Series) -> dict[str, Any]:
     marker = {"type": "circle", "size": size, "fill": {"color": series.colour}, "border": {"color": series.colour}}
     if series.kind == "measured":
         marker |= {"type": "diamond", "size": size - 1, "fill": {"color": GREY}}
+    if series.kind == "expected":
+        marker |= {"size": size - 2, "fill": {"none": True}}
     looks = {"line": {"none": True}, "marker": {"type": "none"} if series.kind == "name" else marker}
     if series.kind in ("name", "named dot"):
         looks["data_labels"] = {"series_name": True, "position": "right", "font": {"size": 9}}
