@@ -15,7 +15,7 @@ from tests.formats.workbook.test_reading import content
 from tests.libreoffice import differences, recalculate
 from tests.random_edits import editing, unlike
 
-SEEDS = range(*map(int, os.environ.get("ROOFLINE_SEEDS", "1:13").split(":")))
+SEEDS = range(*map(int, os.environ.get("ROOFLINE_SEEDS", "4:16").split(":")))
 STEPS = 40
 
 

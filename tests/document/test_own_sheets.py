@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import roofline_gui
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document import machine_edits, own_sheets, structure
 from roofline_gui.document.batch import Batch
@@ -78,6 +79,13 @@ def test_references_follow_inserted_and_deleted_lines():
     assert (source(document, "G1"), source(document, "S!C5")) == ("=S!C5", "=SUM(A1:A4)")
     after(after(document, structure.delete_rows, "S", [0, 2]), own_sheets.delete_lines, "S", [1], columns=True)
     assert (source(document, "G1"), value(document, "G1"), source(document, "G2")) == ("=S!B3", 2, "=#REF!")
+
+
+def test_python_reads_and_types_into_one(tmp_path):
+    native.write(with_sheet({"'My Data'!A1": "3", "B4": "='My Data'!A1*22"}).state, path := tmp_path / "a.roofline")
+    document = roofline_gui.open(path)
+    document["'my data'!A1"] = 6
+    assert (document["B4"], "'My Data'!Z9" in document, "Other!A1" in document) == (132, True, False)
 
 
 def test_a_batch_varies_a_cell_and_reads_through_one():

@@ -120,7 +120,14 @@ def test_the_habits_work_there(two):
     two.click("D5")
     two.press("Ctrl+V")
     assert [two.shown(place) for place in ("B1", "D5", "D6")] == ["", "2", "4"]
-    two.press("Ctrl+F")
+    two.click("A2")
+    two.press("Shift+Space", "Ctrl++")
+    two.click("B1")
+    two.press("Ctrl+Space", "Ctrl++")
+    assert two.session.state.own_sheets[1].cells[6, 4].text == "=A3*2"
+    two.press("Ctrl+-")
+    two.click("A2")
+    two.press("Shift+Space", "Ctrl+-", "Ctrl+F")
     two.type("A2*2\n")
     assert two.active == "D6"
     two.press("Esc", "Ctrl+G")

@@ -157,7 +157,9 @@ def _load_formula(
 
 
 def _value(cell: Raw, is_text: bool) -> Value:
-    """A text file has no types, so what looks like a number is one."""
+    """A text file has no types, so what looks like a number is one. Any grid holds truth values as text."""
+    if cell in ("TRUE", "FALSE"):
+        return cell == "TRUE"
     if is_text and isinstance(cell, str):
         try:
             return float(cell) if np.isfinite(float(cell)) else cell
