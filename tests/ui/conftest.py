@@ -1,4 +1,5 @@
 import pytest
+from PySide6.QtWidgets import QApplication
 
 from tests.ui.hands import Hands
 
@@ -17,6 +18,8 @@ def window(qtbot):
     window.workspace.editing.cancel()
     window.session.document.mark_saved(window.session.state)
     window.close()
+    # Offscreen, Qt crashes at exit if the clipboard still holds data that Python made.
+    QApplication.clipboard().clear()
     window.deleteLater()
     qtbot.wait(1)
 
