@@ -40,6 +40,8 @@ _HALVINGS = 28
 _MOST_SIZES = 2_000
 _TELLING = 0.15
 """A figure is fitted where some row's time follows it by this much, beyond what the other figures can explain."""
+_LARGE = 3
+"""A kernel shows what share a large one reaches once its time at best is this many launches long."""
 _LEAST_ERROR = 0.05
 _UNKNOWN_ERROR = 0.5
 """About what one flat factor on the ceiling misses published runs by."""
@@ -119,6 +121,7 @@ def fit_to_rows(results: Results, origin: str, progress: Progress = no_progress)
     pooled = {p: rows for p, rows in pooled.items() if rows.any() and p not in chosen}
     pooled = {p: rows for p, rows in pooled.items() if profile_used(machine.expected, p) is None}
 
+    small = []
     fits, left_open, after = [], dict[str, list[str]](), machine
     had_times = not np.isnan(results.expected_time[usable]).any()
     for done, (profile, rows) in enumerate((chosen | pooled).items()):
@@ -144,7 +147,15 @@ def fit_to_rows(results: Results, origin: str, progress: Progress = no_progress)
             before = (results.expected_time if had_times else results.time)[picked] / sizes.measured
             fits.append(KindFit(profile, len(picked), fitted, before, ratios, held_out))
             left_open.setdefault(kept, []).append(PROFILES[profile])
+            longest = max(sizes.compute.max(), sizes.transfer.max())
+            if fitted.keys() & set(SHARES) and longest < _LARGE * (old | fitted).get("launch", 0.0):
+                small.append(PROFILES[profile])
     notes = [f"{listed(titles)}: {kept}." for kept, titles in left_open.items() if kept]
+    if small:
+        notes.append(
+            f"{listed(small)}: only small kernels were measured, so the new shares may be far off for large ones. "
+            "Measure some before you use this machine for a larger workload."
+        )
     notes += _row_notes(results, fits, list(pooled), measured & ~usable, usable & results.above_roof)
     return Calibration(after, tuple(notes), tuple(fits), not had_times)
 

@@ -65,6 +65,14 @@ def test_one_row_moves_one_figure_though_all_three_bear_on_it():
     assert sum(found[name] != OLD[name] for name in OLD) == 1
 
 
+def test_a_share_from_small_kernels_alone_is_remarked():
+    def notes(sizes):
+        return " ".join(fit_to_rows(rows(sizes), "").notes)
+
+    assert "GEMM: only small kernels" in notes([(0, 0.1), (0, 5), (0, 15)])
+    assert "only small kernels" not in notes([(0, 0.1), (0, 5), (0, 1500)])
+
+
 def test_the_range_follows_the_error_on_rows_held_out():
     random = np.random.default_rng(0)
     sizes = np.exp(random.uniform(0, 8, (400, 2))).tolist()
