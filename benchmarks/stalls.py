@@ -12,8 +12,10 @@ from benchmarks.measuring import Row, medians
 from benchmarks.windows import open_window, plain_redraw, rest
 from roofline_gui.document.edits import type_into
 from roofline_gui.document.state import KERNELS
+from roofline_gui.document.views import ColumnFilter, SortKey
 from roofline_gui.formats.files import user_folder
 from roofline_gui.formula.address import Address
+from roofline_gui.ui.grid import lines
 
 ROWS = 100_000
 _AFTER_S = 0.4
@@ -50,6 +52,8 @@ def measure(folder):
     session.path = folder / "stalls.roofline"
     text = "".join(f"{name}\t{work}\t{data}\n" for name, _, work, data, _ in reversed(list(tables.rows(ROWS))))
 
+    some_names = tuple(session.snapshot.kernels.name[::2])
+
     def stall(action, before=None, **options):
         def one():
             page.sort(None)
@@ -72,6 +76,16 @@ def measure(folder):
     def edit():
         session.apply("Edit", lambda state: type_into(state, Address(KERNELS, 1, 1), str(next(turns))))
 
+    def replace_all():
+        bar = window.workspace.find_bar
+        bar.text.setText("7")
+        bar.new.setText("8")
+        bar.all.click()
+
+    def open_filter():
+        page.ask_column_filter(0)
+        QApplication.activePopupWidget().close()
+
     def kept():
         return any(user_folder("recovery").glob("[!.]*.roofline"))
 
@@ -80,6 +94,15 @@ def measure(folder):
         "sorting by a result": stall(lambda: page.sort("result.intensity", descending=True)),
         "sorting by name": stall(lambda: page.sort("name")),
         "filtering": stall(lambda: page.filter.text.setText(str(next(turns) % 10))),
+        "opening a column's filter": stall(
+            lambda: (page.ask_column_filter(0), QApplication.activePopupWidget().close())
+        ),
+        "filtering by values": stall(lambda: page.filter_column("name", ColumnFilter(some_names))),
+        "sorting by two columns": stall(lambda: page.sort_by((SortKey("flops"), SortKey("name")))),
+        "moving a column": stall(lambda: lines.move_columns(grid, [1], 3)),
+        "fitting a column": stall(lambda: page.fit_columns(0)),
+        "inserting a row while sorted": stall(lambda: lines.insert_rows(grid), lambda: page.sort("flops")),
+        "Replace All": stall(replace_all),
         "Select All": stall(grid.selectAll),
         "hover": stall(lambda: QTest.mouseMove(chart, chart.rect().center() + QPoint(next(turns) % 9, 0))),
         "pasting 100,000 rows": stall(paste, before_paste),

@@ -8,14 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from roofline_gui.core.errors import RooflineError
-from roofline_gui.document import machine_edits, own_sheets, structure
+from roofline_gui.document import column_edits, machine_edits, own_sheets, structure
 from roofline_gui.document.blocks import Block, clear
 from roofline_gui.document.clipboard import Clip, Target, paste_clip
 from roofline_gui.document.document import Document
 from roofline_gui.document.edits import type_into
 from roofline_gui.document.fill import fill
+from roofline_gui.document.find_replace import Replacement, replace_in
 from roofline_gui.document.runs import SHORTEST_RUN
 from roofline_gui.document.state import CALCULATOR, KERNELS, PARAMETERS, SUMMARY, State
+from roofline_gui.document.total_rows import without_totals
 from roofline_gui.formats.machine_files import find_machine
 from roofline_gui.formula.address import Address, Reference
 from roofline_gui.formula.values import CellError
@@ -80,6 +82,17 @@ def _fill_down(state, address, height):
     return fill(state, _block(address), _block(address._replace(row=address.row + 1), height))
 
 
+def _replace(state, address, height, old, new):
+    return replace_in(state, [_block(address, height, 2)], Replacement(old, new)).state
+
+
+def _type_total(state, function, column):
+    """Under the table."""
+    row = len(state.kernels) + 1
+    text = f"={function}({Reference(None, 1, column, max(row - 1, 1), column, is_range=True)})"
+    return without_totals(type_into(state, Address(KERNELS, row, column), text), [row])
+
+
 def _on_machine(operation):
     return lambda state, index: operation(state, index % len(state.machines))
 
@@ -92,6 +105,11 @@ _OPERATIONS = {
     "insert_rows": structure.insert_rows,
     "delete_rows": structure.delete_rows,
     "move_rows": structure.move_rows,
+    "insert_own_column": lambda state, title, before: column_edits.insert_columns(state, [title], before),
+    "move_column": lambda state, key, beside: column_edits.move_columns(state, [key], beside),
+    "drop_columns": column_edits.delete_columns,
+    "replace": _replace,
+    "type_total": _type_total,
     "add_column": structure.add_column,
     "remove_column": structure.remove_column,
     "add_machine": lambda state, name: machine_edits.add_machine(state, find_machine(name)),
@@ -202,7 +220,12 @@ class _Chooser(Random):
             ("delete_rows", (table, range(row, row + self.randint(1, 2)))): 2,
             ("move_rows", (table, range(row, row + 1), self.choice([-2, -1, 1, 2]))): 3,
             ("add_column", (column,)): 4,
-            ("remove_column", (column,)): 2,
+            ("remove_column", (column,)): 1,
+            ("drop_columns", ((column, self.choice(_OPTIONAL_COLUMNS)),)): 1,
+            ("insert_own_column", (self.choice(["Mine", "Other"]), self.choice(book.kernels.keys))): 2,
+            ("move_column", (self.choice(book.kernels.keys), self.choice(book.kernels.keys))): 2,
+            ("replace", (cell, size, *self.choice([("2", "3"), ("gemm", "conv"), ("batch", "width")]))): 3,
+            ("type_total", (self.choice(["SUM", "AVERAGE"]), size)): 2,
             (self.choice(["add_machine", "pick_machine"]), (preset,)): 2,
             (self.choice(["activate", "duplicate_machine", "remove_machine"]), (size,)): 3,
             self.choice([("add_role", ("disk",)), ("set_precision", ("fp16",))]): 1,

@@ -118,6 +118,10 @@ class Distinct(NamedTuple):
 
     texts: list[str]
     """In order, with "" for blank last. There are none for a column of results that are numbers, or of very many."""
+    folded: list[str]
+    """The same without letter case, for searching."""
+    numbers: dict[str, float]
+    """Those of the texts that stand for numbers."""
     has_numbers: bool
 
 
@@ -126,10 +130,12 @@ def distinct(snapshot: Snapshot, key: str) -> Distinct:
     numbers = column_numbers(snapshot, KERNELS, sheet.index[key], rows)
     spec, found = sheet.column_spec(key), np.unique(numbers[np.isfinite(numbers)])
     if len(found) > _MOST_NUMBERS or (spec.unit and not spec.editable):
-        return Distinct([], True)
+        return Distinct([], [], {}, True)
     texts = sorted(set(_texts(snapshot, sheet.index[key], np.flatnonzero(np.isinf(numbers)))) - {""}, key=str.casefold)
     blank = [""] * bool(np.isnan(numbers).any())
-    return Distinct([*map(as_text, found.tolist()), *texts, *blank], bool(spec.unit or len(found)))
+    named = {as_text(number): number for number in found.tolist()}
+    texts = [*named, *texts, *blank]
+    return Distinct(texts, list(map(str.casefold, texts)), named, bool(spec.unit or named))
 
 
 def sorted_rows(snapshot: Snapshot, key: str, descending: bool) -> Rows:

@@ -11,15 +11,17 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from roofline_gui.core import RooflineError
-from roofline_gui.document import machine_edits, own_sheets, structure
+from roofline_gui.document import column_edits, machine_edits, own_sheets, structure
 from roofline_gui.document.blocks import Block, clear
 from roofline_gui.document.clipboard import Clip, Target, paste_clip
 from roofline_gui.document.document import Document
 from roofline_gui.document.edits import type_into
 from roofline_gui.document.fill import fill
+from roofline_gui.document.find_replace import Replacement, replace_in
 from roofline_gui.document.merge import merge
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.state import State
+from roofline_gui.document.total_rows import without_totals
 from roofline_gui.formats import native
 from roofline_gui.formats.machine_files import find_machine
 from roofline_gui.formula.address import Address
@@ -100,8 +102,28 @@ class Editing(RuleBasedStateMachine):
         )
 
     @rule(key=columns, operation=st.sampled_from([structure.add_column, structure.remove_column]))
-    def columns(self, key, operation):
+    def optional_columns(self, key, operation):
         self.do(operation, key)
+
+    @rule(key=columns, beside=st.sampled_from(["name", "flops", "result.time", "own.mine"]), action=st.integers(0, 2))
+    def columns_where_shown(self, key, beside, action):
+        self.do(
+            *[
+                (column_edits.insert_columns, ["mine"], beside),
+                (column_edits.move_columns, [key, "time"], beside),
+                (column_edits.delete_columns, [key]),
+            ][action]
+        )
+
+    @rule(address=addresses, old=st.sampled_from(["2", "B", "batch"]), new=st.sampled_from(["", "3", "n"]))
+    def replace(self, address, old, new):
+        cells = [block(address, 3, 2)]
+        self.do(lambda state: replace_in(state, cells, Replacement(old, new)).state, on=[address.sheet])
+
+    @rule(entry=st.sampled_from(["=SUM(B2:B3)", "=AVERAGE(C:C)", "=B2+B3"]))
+    def total(self, entry):
+        under = Address("Kernels", len(self.document.state.kernels) + 1, 1)
+        self.do(lambda state: without_totals(type_into(state, under, entry), [under.row]))
 
     @rule(origin=addresses, to=addresses, height=sizes, width=sizes, cut=st.booleans())
     def paste(self, origin, to, height, width, cut):

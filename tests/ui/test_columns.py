@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from roofline_gui.document import own_sheets
+from roofline_gui.document import machine_edits, own_sheets
 from roofline_gui.formats import native
 from roofline_gui.ui.grid.lines import shown_keys
 from roofline_gui.ui.shell.notice_bar import NoticeBar
@@ -190,7 +190,7 @@ def test_a_filter_by_bounds_and_by_values(table):
     table.click("B3")
     table.press("Ctrl+Space", "Alt+Down")
     popup = QApplication.activePopupWidget()
-    assert [popup.values.item(row).text() for row in range(3)] == ["20", "40", "60"]
+    assert [popup.values.item(row).text() for row in range(3)] == ["20.0 GFLOP", "40.0 GFLOP", "60.0 GFLOP"]
     QTest.keyClick(popup.values, Qt.Key.Key_Space)
     QTest.keyClick(popup.values, Qt.Key.Key_Return)
     assert (names(table), table.page.totals.cells["time"]) == ("bd", "40.0 ms")
@@ -233,6 +233,30 @@ def test_a_total_takes_in_new_kernels_and_is_one_step(table):
     assert own_totals(table) == {"Sum": ["100 ms"]}
     table.press("Ctrl+Z", "Ctrl+Z")
     assert table.session.state is before
+
+
+def test_a_total_entered_into_several_columns_at_once(table):
+    table.drag("B6", "C6")
+    table.type("=SUM(B2:B5)")
+    table.press("Ctrl+Return")
+    assert (names(table), own_totals(table)) == ("abcd", {"Sum": ["160 GFLOP", "100 GB"]})
+
+
+def test_the_filter_bar_tells_of_several_groups(table):
+    table.enter("G2", "z")
+    popup = open_filter(table, "G")
+    QTest.keyClick(popup.values, Qt.Key.Key_Space)
+    QTest.keyClick(popup.values, Qt.Key.Key_Return)
+    groups = table.page.filter.group
+    assert (names(table), groups.currentIndex(), groups.placeholderText()) == ("abd", -1, "Several")
+
+
+def test_a_column_of_machines_is_deleted(hands):
+    hands.session.apply("Copy", lambda state: machine_edits.duplicate_machine(state, 0))
+    hands.sheet("Machines")
+    click_letter(hands, "D")
+    hands.press("Ctrl+-")
+    assert len(hands.session.state.machines) == 1
 
 
 def test_a_sum_can_be_a_kernel(table):

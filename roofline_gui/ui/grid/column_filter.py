@@ -1,6 +1,8 @@
 """The popup under a column's title, which filters the kernel table by that column's values or by bounds."""
 
 from collections.abc import Callable
+from itertools import compress, repeat
+from operator import contains
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import (
@@ -19,7 +21,9 @@ from roofline_gui.core.units import NUMBER, UnitError, read_quantity
 from roofline_gui.document.cells import Spec, entry_text
 from roofline_gui.document.kernel_view import Distinct
 from roofline_gui.document.views import ColumnFilter
+from roofline_gui.ui.grid.cell_text import in_table
 from roofline_gui.ui.messages import plain_label
+from roofline_gui.ui.theme import current_theme
 
 _MOST_LISTED = 500
 _BUTTON = QDialogButtonBox.StandardButton
@@ -32,10 +36,11 @@ class FilterPopup(QDialog):
         super().__init__(parent, Qt.WindowType.Popup)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setAccessibleName(f"Filter by {spec.title}")
-        self.setObjectName("filter")
+        fill, line = current_theme().card.name(), current_theme().muted_text.name()
+        self.setStyleSheet(f"QDialog {{ background: {fill}; border: 1px solid {line} }}")
         self._spec, self._chosen, self._texts = spec, chosen, found.texts
         self._ticked = set(found.texts if now.values is None else now.values)
-        self._matching = found.texts
+        self._found, self._matching = found, found.texts
         self.least, self.most, self.search = QLineEdit(), QLineEdit(), QLineEdit()
         self.every, self.values, self.note = QCheckBox("Select &all"), QListWidget(), plain_label(wrap=True)
         self.note.setProperty("muted", True)
@@ -44,11 +49,11 @@ class FilterPopup(QDialog):
         title.setStyleSheet("font-weight: 600")
         layout.addWidget(title)
         if found.has_numbers:
-            for label, line, bound in ("At &least", self.least, now.least), ("At &most", self.most, now.most):
-                line.setText(entry_text(bound, spec))
-                line.setAccessibleName(label.replace("&", ""))
-                line.setPlaceholderText(spec.unit.symbol if spec.unit else "")
-                bounds.addRow(label, line)
+            for label, field, bound in ("At &least", self.least, now.least), ("At &most", self.most, now.most):
+                field.setText(entry_text(bound, spec))
+                field.setAccessibleName(label.replace("&", ""))
+                field.setPlaceholderText(spec.unit.symbol if spec.unit else "")
+                bounds.addRow(label, field)
             layout.addLayout(bounds)
         if found.texts:
             self.search.setPlaceholderText("Search")
@@ -86,10 +91,12 @@ class FilterPopup(QDialog):
 
     def _list(self) -> None:
         wanted = self.search.text().strip().casefold()
-        self._matching = [text for text in self._texts if wanted in text.casefold()] if wanted else self._texts
+        holds = map(contains, self._found.folded, repeat(wanted))
+        self._matching = list(compress(self._texts, holds)) if wanted else self._texts
         self.values.clear()
         for text in self._matching[:_MOST_LISTED]:
-            item = QListWidgetItem(text[:200] or "(blank)")
+            number = self._found.numbers.get(text)
+            item = QListWidgetItem(in_table(self._spec, number) or text[:200] or "(blank)")
             item.setCheckState(Qt.CheckState.Checked if text in self._ticked else Qt.CheckState.Unchecked)
             self.values.addItem(item)
         self.values.setCurrentRow(0)

@@ -124,9 +124,9 @@ class Editing(QObject):
         blocks: list[Block] = grid.blocks() if everywhere else []
 
         def change(state: State) -> State:
-            if blocks:
-                return type_into_all(state, address, blocks, text)
-            return self._totals.lifted(state, type_into(state, address, text), address, text)
+            after = type_into_all(state, address, blocks, text) if blocks else type_into(state, address, text)
+            is_one_row = all(len(block.rows) == 1 and block.rows[0] == address.row for block in blocks)
+            return self._totals.lifted(state, after, address, text) if is_one_row else after
 
         self._committing = True
         try:

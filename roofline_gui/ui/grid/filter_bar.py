@@ -32,13 +32,15 @@ class _Choice(QComboBox):
         """What is chosen stays on offer, even where no row has it any more."""
         chosen = wanted.values if wanted and wanted.values and len(wanted.values) == 1 else ()
         choices = list(dict.fromkeys([*choices[:_MOST_CHOICES], *chosen]))
+        is_several = wanted is not None and not chosen
         self.blockSignals(True)
+        self.setPlaceholderText("Several" if is_several else "")
         if choices != self._choices:
             self.model().removeRows(1, len(self._choices))
             self._choices = choices
             self.addItems([choice or "(none)" for choice in choices])
             self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 30, 500))
-        self.setCurrentIndex(choices.index(chosen[0]) + 1 if chosen else 0)
+        self.setCurrentIndex(choices.index(chosen[0]) + 1 if chosen else -is_several)
         self.blockSignals(False)
 
 

@@ -41,7 +41,7 @@ _WIDTHS = {
 
 def width_range(key: str) -> tuple[float, float]:
     """The least and the most for a column, in widths of a digit."""
-    return _WIDTHS.get(key, (10.0, 24.0))
+    return _WIDTHS.get(key, (7.0 if field_key(key).is_own else 10.0, 24.0))
 
 
 class ColumnChoice:

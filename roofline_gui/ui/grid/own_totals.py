@@ -163,7 +163,8 @@ class OwnTotals(QWidget):
                 for column, box in self._boxes(index):
                     text = line[column][0] if column in line else ""
                     if column == 0:
-                        text = metrics.elidedText(f"{word} {text}", Qt.TextElideMode.ElideRight, box.width())
+                        label = word if self._grid.cells.session.visible is None else f"{word}, unfiltered"
+                        text = metrics.elidedText(f"{label} {text}", Qt.TextElideMode.ElideRight, box.width())
                         painter.drawText(box.translated(PADDING, 0), middle, text)
                     else:
                         fits = metrics.horizontalAdvance(text) <= box.width()
