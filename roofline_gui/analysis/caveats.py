@@ -12,6 +12,7 @@ from roofline_gui.core.precision import fall_back, precision_label
 from roofline_gui.core.roofline import Status
 from roofline_gui.core.units import Kind
 from roofline_gui.document.machine_rows import Setup
+from roofline_gui.document.own_values import own_values
 from roofline_gui.document.snapshot import Snapshot
 
 _WEIGHT_BITS = "weight_bits"
@@ -52,7 +53,9 @@ def unexplained_time(snapshot: Snapshot) -> list[str]:
     if not kernels.any_measured:
         return []
     own = [index for index in range(len(state.machines)) if state.measured_on and state.measured_here(index)]
-    results = snapshot.results_on(own[0] if own else state.baseline)
+    if own_values(state, index := own[0] if own else state.baseline):
+        return []
+    results = snapshot.results_on(index)
     known = (results.status == Status.COUNTS) & (kernels.measured_time > 0) & ~kernels.undercounted
     measured = float(np.sum(kernels.measured_time[known] * kernels.launches[known]))
     best = float(np.sum(results.total_time[known]))

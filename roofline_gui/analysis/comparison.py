@@ -25,6 +25,7 @@ from roofline_gui.core.workload import Totals
 from roofline_gui.document import expected_remarks
 from roofline_gui.document.currency import currency_of
 from roofline_gui.document.machine_rows import Setup
+from roofline_gui.document.own_values import own_values, varying
 from roofline_gui.document.sheets.summary import VALUE
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import SUMMARY
@@ -33,6 +34,8 @@ from roofline_gui.formula.address import Address
 from roofline_gui.formula.values import Value
 
 _MOST_NAMED = 4
+_SAME_WORK = 0.02
+"""Splitting a job over more devices repeats a little of its arithmetic."""
 _SIXTEEN_BIT = [PRECISIONS.index(precision) for precision in ("fp16", "bf16")]
 
 
@@ -59,6 +62,10 @@ class Outcome:
     """As `speedup`, by the expected times. NaN unless both machines have one."""
     currency: str = ""
     """That of its price, and so of its costs."""
+    values: Mapping[str, Value] = field(default_factory=dict)
+    """The parameters of which any of the machines has its own value, as they are on this one."""
+    same_work: bool = True
+    """False where its own values make it do more or less work than the baseline, so that it has no speed-up."""
 
     @property
     def machine(self) -> Machine:
@@ -166,14 +173,21 @@ def comparing(snapshot: Snapshot, columns: Sequence[int] | None = None) -> Steps
     ignored = unshared_caches([snapshot.setups[index].machine for index in columns])
     trials, facts = Trials(state, ignored), fact_measures(snapshot)
     own: dict[Address, list[Value]] = {cell: [] for cell in _own_cells(snapshot)}
-    outcomes, times = [], []
+    outcomes: list[Outcome] = []
+    times, work = [], []
+    names = [name for name in varying(state) if any(name in own_values(state, index) for index in columns)]
     for done, index in enumerate(columns):
         yield done / len(columns)
-        results = results_without(kernels, snapshot.setups[index], ignored)
-        trial = trials.evaluate(trials.on(index)) if facts or own else snapshot
-        outcomes.append(replace(outcome_of(snapshot, results, trial.facts()), currency=currency_of(state, index)))
-        for cell, values in own.items():
-            values.append(trial.value(cell))
+        trial = trials.evaluate(trials.on(index)) if facts or own or names else snapshot
+        source = trial if own_values(state, index) else snapshot
+        results = results_without(workload(source), source.setups[index], ignored)
+        outcome = outcome_of(source, results, trial.facts())
+        work.append(outcome.totals.flops * source.book.summary.overlap_and_devices(source.value)[1])
+        values = {name: source.named(name) for name in names}
+        as_first = not outcomes or values == outcomes[0].values or math.isclose(work[0], work[-1], rel_tol=_SAME_WORK)
+        outcomes.append(replace(outcome, currency=currency_of(state, index), values=values, same_work=as_first))
+        for cell, readings in own.items():
+            readings.append(trial.value(cell))
         times.append(KernelTimes.of(results))
     settled = against_first(outcomes)
     unlike = unlike_roofs((state.machines[index].base, snapshot.setups[index]) for index in sorted(columns))
@@ -246,7 +260,7 @@ def against_first(outcomes: Sequence[Outcome]) -> tuple[Outcome, ...]:
 
     def settled(outcome: Outcome) -> Outcome:
         totals = outcome.totals
-        fair = outcome is outcomes[0] or totals.cannot_run == baseline.cannot_run == nowhere
+        fair = outcome is outcomes[0] or (outcome.same_work and totals.cannot_run == baseline.cannot_run == nowhere)
         speedup = baseline.time / totals.time if fair and totals.time > 0 else math.nan
         likely = baseline.expected_time / totals.expected_time if fair and totals.expected_time > 0 else math.nan
         return replace(outcome, complete=totals.cannot_run == nowhere, speedup=speedup, expected_speedup=likely)
@@ -276,6 +290,8 @@ def workload_notes(snapshot: Snapshot, outcomes: Sequence[Outcome]) -> list[str]
         notes.append(f"There is no expected time for {which}. Calibrating gives one.")
     if are_mixed([outcome.currency for outcome in outcomes]):
         notes.append("The prices are in different currencies, which are not converted, so costs cannot be compared.")
+    if not all(outcome.same_work for outcome in outcomes):
+        notes.append("With their own settings the machines do different amounts of work, so compare rates, not times.")
     if not outcomes[0].complete:
         notes.append("There are no speed-ups, because the baseline cannot run every row. Choose another baseline.")
     return notes

@@ -174,14 +174,19 @@ def _summary_rows(comparison: Comparison) -> Iterator[list[Entry]]:
 
 
 def comparison_rows(comparison: Comparison) -> Iterator[list[Entry]]:
-    """A title and an entry for each scenario. Rows that would be blank throughout are left out."""
+    """A title and an entry for each scenario, the machines' own values first. Blank rows are left out."""
     outcomes = comparison.outcomes
+    for name in outcomes[0].values:
+        title = Entry(name, help="A parameter of which each machine can have its own value.")
+        yield [title, *(Entry(show(outcome.values[name])) for outcome in outcomes)]
     fastest, likeliest = _lowest(outcomes, lambda o: o.totals.time), [False] * len(outcomes)
     # Where every machine has an expected time, that alone says which is fastest.
     if all(expects := [outcome.totals.expected_time > 0 for outcome in outcomes]):
         likeliest, fastest = _lowest(outcomes, lambda o: o.totals.expected_time), likeliest
     mixed = are_mixed([outcome.currency for outcome in outcomes])
     cheapest = _lowest(outcomes, lambda o: math.nan if mixed else o.totals.cost)
+    if not all(outcome.same_work for outcome in outcomes):
+        fastest = likeliest = cheapest = [False] * len(outcomes)
 
     def row(title: str, help: str, entry: Callable[[int, Outcome], Entry]) -> Iterator[list[Entry]]:
         entries = [entry(*pair) for pair in enumerate(outcomes)]

@@ -23,6 +23,7 @@ from roofline_gui.core.machine import Machine
 from roofline_gui.core.workload import Totals
 from roofline_gui.document.machine_edits import activate, add_machine
 from roofline_gui.document.machine_rows import Setup
+from roofline_gui.document.own_values import varying
 from roofline_gui.document.snapshot import Snapshot
 
 
@@ -71,6 +72,8 @@ def ranking(snapshot: Snapshot, machines: Sequence[Machine]) -> Steps[Ranking]:
     bases = (state.machines[column].base, *machines)
     notes = workload_notes(snapshot, settled) + cache_notes(kernels, ignored)
     notes += unlike_roofs(zip(bases, (outcome.setup for outcome in settled), strict=True))
+    if names := varying(state):
+        notes.append(f"Every machine here has the Parameters sheet's {', '.join(names)}, and not values of its own.")
     if any(estimated_roofs(outcome.setup) for outcome in others):
         notes.append("~ marks a machine whose peak or memory bandwidth is an estimate.")
     if not any(place.rank for place in by_expected):

@@ -11,6 +11,7 @@ import numpy as np
 from roofline_gui.analysis.comparison import outcome_of, workload_notes
 from roofline_gui.analysis.steps import Steps, finish
 from roofline_gui.analysis.subject import workload
+from roofline_gui.analysis.trials import Trials
 from roofline_gui.core.display import format_quantity, significant
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.kernels import Mask
@@ -19,6 +20,7 @@ from roofline_gui.core.precision import PRECISIONS, precision_label
 from roofline_gui.core.roofline import TIE, Results, Status
 from roofline_gui.core.units import Kind
 from roofline_gui.core.workload import Totals
+from roofline_gui.document.own_values import own_values
 from roofline_gui.document.snapshot import Snapshot
 
 SENSITIVITY = "sensitivity"
@@ -128,6 +130,9 @@ def sensitivity(snapshot: Snapshot, percent: float = 50, column: int | None = No
 def sensing(snapshot: Snapshot, percent: float, column: int | None = None) -> Steps[Sensitivity]:
     if not 0 < percent < _FARTHEST:
         raise RooflineError(f"A roof can be raised by more than 0% and less than {_FARTHEST:,.0f}%.")
+    if column is not None and own_values(snapshot.state, column):
+        trials = Trials(snapshot.state)
+        snapshot = trials.evaluate(trials.on(column))
     results = Results(workload(snapshot), *snapshot.setups[snapshot.state.active if column is None else column], False)
     outcome, figures = outcome_of(snapshot, results, {}), results.machine.figures()
     now = outcome.totals

@@ -109,6 +109,8 @@ class Machine:
     """By profile, the name of the machine that it was measured on, where that is another."""
     topology: str = ""
     """One of `TOPOLOGIES`. Blank counts as a switch."""
+    currency: str = ""
+    """That of `price`, as it is written: `$` or `EUR`."""
 
     @property
     def usual_precision(self) -> str:

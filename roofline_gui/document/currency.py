@@ -18,7 +18,9 @@ def currency_of(state: State, index: int | None = None) -> str:
     """For a column of the Machines sheet, or else the active one. Empty where the price is a bare number."""
     index = state.active if index is None else index
     for _ in state.machines:
-        cell = state.machines[index].cells.get("price")
+        if "price" not in (scenario := state.machines[index]).cells:
+            return scenario.base.currency
+        cell = scenario.cells["price"]
         if isinstance(cell, Quantity):
             return (split_price(cell.text) or ("", ""))[1]
         copy = _COPY.fullmatch(cell.text) if isinstance(cell, Formula) else None
@@ -32,9 +34,11 @@ def currency_of(state: State, index: int | None = None) -> str:
 
 def currency_in_row(summary: SummarySheet, row: int) -> str:
     """Empty unless that row of Summary holds a cost."""
+    return currency_of(summary.state) if _holds_cost(summary, row) else ""
+
+
+def _holds_cost(summary: SummarySheet, row: int) -> bool:
     if row >= summary.offset:
         key = summary.table["key"][row - summary.offset] if row - summary.offset < len(summary.table) else None
-        holds_cost = isinstance(key, str) and is_cost(key)
-    else:
-        holds_cost = summary.names()["workload_cost"] == summary.area(row, VALUE)
-    return currency_of(summary.state) if holds_cost else ""
+        return isinstance(key, str) and is_cost(key)
+    return summary.names()["workload_cost"] == summary.area(row, VALUE)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import NamedTuple, Protocol, TypeVar
 
 from roofline_gui.document.machine_edits import with_measurements_assigned
+from roofline_gui.document.own_values import without_stale_values
 from roofline_gui.document.progress import Cancelled, Progress, no_progress
 from roofline_gui.document.recalculation import Recalculator
 from roofline_gui.document.snapshot import Snapshot
@@ -171,4 +172,4 @@ class Document:
 
 
 def _tidy(state: State) -> State:
-    return with_measurements_assigned(state.with_roles_listed())
+    return with_measurements_assigned(without_stale_values(state.with_roles_listed()))

@@ -142,11 +142,14 @@ def _set_parameter_cells(book: Book, edits: Edits) -> State:
 
 
 def rename_in_formulas(state: State, names: Mapping[str, str]) -> State:
-    """In the workloads' records too. `names` has lower-case keys."""
+    """In the workloads' records and the machines' own values too. `names` has lower-case keys."""
     if not names:
         return state
     sheets = (replace(each, linked=tuple(names.get(n.lower(), n) for n in each.linked)) for each in state.own_sheets)
     state = replace(
-        state, workloads=tuple(each.with_names(names) for each in state.workloads), own_sheets=tuple(sheets)
+        state,
+        workloads=tuple(each.with_names(names) for each in state.workloads),
+        machines=tuple(each.with_names(names) for each in state.machines),
+        own_sheets=tuple(sheets),
     )
     return rewrite_all(state, Following(lambda formula, _: renamed(formula, names)))

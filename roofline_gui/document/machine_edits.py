@@ -10,6 +10,7 @@ from roofline_gui.core.precision import known_precision, precision_label
 from roofline_gui.document.book import Book
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.edits import set_cells
+from roofline_gui.document.own_values import with_active
 from roofline_gui.document.references import line_map, relaid, rewrite_all
 from roofline_gui.document.sheets.machines import FIRST_MACHINE
 from roofline_gui.document.state import MACHINES, MachineTag, Scenario, State
@@ -29,7 +30,7 @@ def _with_unique_id(state: State, machine: Machine) -> Machine:
 
 
 def activate(state: State, index: int) -> State:
-    return state if index == state.active else replace(state, active=index)
+    return state if index == state.active else with_active(state, index)
 
 
 def pick_machine(state: State, machine: Machine) -> State:
@@ -59,12 +60,15 @@ def duplicate_machine(state: State, index: int, name: str | None = None) -> Stat
     original, distance = state.machines[index], len(state.machines) - index
     cells = {key: shifted(c, 0, distance) if isinstance(c, Formula) else c for key, c in original.cells.items()}
     cells["name"] = name or f"{original.name} (copy)"
-    return _with_scenario(state, len(state.machines), Scenario(_with_unique_id(state, original.base), cells, kept=True))
+    copy = replace(original, base=_with_unique_id(state, original.base), cells=cells, kept=True)
+    return _with_scenario(state, len(state.machines), copy)
 
 
 def remove_machine(state: State, index: int) -> State:
     if len(state.machines) == 1:
         raise RooflineError("A document needs at least one machine.")
+    if index == state.active:
+        state = activate(state, 0 if index else 1)
 
     def follow(position: int) -> int:
         return 0 if position == index else position - (position > index)

@@ -7,7 +7,7 @@ import numpy as np
 
 from roofline_gui.document.book import Book
 from roofline_gui.document.cell_formats import with_lines_moved
-from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, State
+from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, State
 from roofline_gui.formula.address import Address, Area
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.rewrite import Following, LineMap, Rewrite, following_lines
@@ -22,6 +22,8 @@ def rewrite_all(state: State, rewrite: Rewrite) -> State:
 
     for name in state.sheet_names:
         state = Book(state)[name].with_formulas(on(name))
+    if any(each.values for each in state.machines):
+        state = replace(state, machines=tuple(each.with_value_formulas(on(PARAMETERS)) for each in state.machines))
     for name, lines in rewrite.lines.items() if isinstance(rewrite, Following) else ():
         state = state.with_formats(with_lines_moved(state.formats, name, *lines))
     if isinstance(kept := state.settings.get(REFERENCES), Mapping):

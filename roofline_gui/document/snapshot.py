@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
+from dataclasses import replace
 from functools import cached_property, reduce
 
 import numpy as np
@@ -15,6 +16,7 @@ from roofline_gui.document.book import Book
 from roofline_gui.document.built.pools import separate_pools
 from roofline_gui.document.cell_values import CellValues
 from roofline_gui.document.cells import Quantity, Spec, Use, input_fault, show
+from roofline_gui.document.currency import currency_of
 from roofline_gui.document.dependencies import Key, Program, cycle_from
 from roofline_gui.document.machine_rows import Setup, set_up
 from roofline_gui.document.runs import by_table_row
@@ -71,8 +73,11 @@ class Snapshot:
         """The Kernels sheet on the active machine: the same object as before where an edit leaves it alone."""
 
     def _set_up(self, index: int) -> Setup:
-        sheet = self.book.machines
-        return set_up(self.state.machines[index], sheet.precision(index), lambda k: self.value(sheet.address(k, index)))
+        sheet, scenario = self.book.machines, self.state.machines[index]
+        setup = set_up(scenario, sheet.precision(index), lambda key: self.value(sheet.address(key, index)))
+        if "price" not in scenario.cells:
+            return setup
+        return setup._replace(machine=replace(setup.machine, currency=currency_of(self.state, index)))
 
     def viewed_as(self, state: State) -> "Snapshot":
         """The same values, for a state that differs only in its views and formats."""

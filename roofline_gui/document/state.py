@@ -1,6 +1,6 @@
 """Everything that a document holds: what was typed, and no results. A state never changes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -34,11 +34,22 @@ class Scenario:
     """What was typed over it, by figure key, `name`, `precision`, `bytes_factor` or `label.ROLE`; None is cleared."""
     kept: bool = False
     """False for a machine that was only picked: unless it is edited, the next one picked takes its column."""
+    values: Mapping[str, Cell] = field(default_factory=dict)
+    """Its own values of parameters, by name in lower case. See `own_values`."""
 
     @property
     def name(self) -> str:
         typed = self.cells.get("name")
         return typed if isinstance(typed, str) else self.base.name
+
+    def with_value_formulas(self, change: Callable[[Formula], Formula]) -> "Scenario":
+        values = {name: change(cell) if isinstance(cell, Formula) else cell for name, cell in self.values.items()}
+        return self if values == self.values else replace(self, values=values)
+
+    def with_names(self, names: Mapping[str, str]) -> "Scenario":
+        """With parameters renamed. `names` has lower-case keys."""
+        values = {names.get(name, name).lower(): cell for name, cell in self.values.items()}
+        return self if values == self.values else replace(self, values=values)
 
 
 @dataclass(frozen=True)

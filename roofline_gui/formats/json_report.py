@@ -41,6 +41,7 @@ def machine_json(machine: Machine) -> Json:
         "peaks": {precision: finite(peak) for precision, peak in machine.peaks.items()},
         "tiers": {role: {"label": t.label, "bandwidth": finite(t.bandwidth)} for role, t in machine.tiers.items()},
         **{key: finite(getattr(machine, key)) for key in SCALARS},
+        "currency": machine.currency or None,
         "topology": machine.topology or None,
         "ceilings": {name: finite(rate) for name, rate in machine.ceilings.items()},
         "bandwidth_ceilings": {name: finite(rate) for name, rate in machine.bandwidth_ceilings.items()},

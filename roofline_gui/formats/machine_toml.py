@@ -25,6 +25,7 @@ from roofline_gui.core.machine import (
     in_role_order,
     role_title,
 )
+from roofline_gui.core.money import split_price, with_currency
 from roofline_gui.core.precision import PRECISIONS, find_precision
 from roofline_gui.core.units import (
     GB,
@@ -97,12 +98,14 @@ def parse(text: str, id: str) -> MachineFile:
         raise RooflineError("known_as must be a list of names in quotes.")
 
     figures, sources, labels = dict[str, float | None](), dict[str, Source](), dict[str, str]()
-    achieved: dict[str, float] = {}
+    achieved, currency = dict[str, float](), ""
     for key, place, entry in _entries(data):
         family, name = field_key(key)
         if key in figures:
             raise RooflineError(f"{place}: this figure is given twice.")
         extra = {"peak": ("sustained",), "bandwidth": ("sustained", "label")}.get(family, ())
+        if key == "price" and (price := split_price(str(entry.get("value")))):
+            entry, currency = {**entry, "value": price[0]}, price[1]
         figures[key] = _figure(entry, key, place, extra)
         sources |= _source(entry, key, place)
         if family == "bandwidth":
@@ -114,7 +117,7 @@ def parse(text: str, id: str) -> MachineFile:
     machine = Machine("", {}, {role: Tier(label, 0) for role, label in labels.items()}).with_figures(figures)
     if not machine.peaks and not machine.tiers:
         raise RooflineError("it has no [peaks] and no [tiers].")
-    machine = replace(machine, id=id, name=texts["name"], vendor=texts["vendor"], note=texts["note"])
+    machine = replace(machine, id=id, name=texts["name"], vendor=texts["vendor"], note=texts["note"], currency=currency)
     machine = replace(machine, kind=texts["kind"].lower() or "gpu", sources=sources, achieved=achieved)
     if "topology" in data:
         machine = _with_topology(machine, _as_table(data["topology"]))
@@ -299,6 +302,8 @@ def dumps(machine: Machine, known_as: Iterable[str] = ()) -> str:
     for key, value in stated_figures(machine).items():
         family, name = field_key(key)
         figure = entry(key, value, machine.sources.get(key))
+        if key == "price" and machine.currency:
+            figure["value"] = with_currency(f"{Decimal(repr(value)):f}", machine.currency)
         if family == "bandwidth":
             figure = {"label": machine.label(name), **figure}
         if key in machine.achieved:

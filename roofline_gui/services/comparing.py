@@ -12,6 +12,7 @@ from roofline_gui.analysis.steps import finish
 from roofline_gui.chart.overlay import Overlay
 from roofline_gui.core.display import counted
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.document.cells import show
 from roofline_gui.document.recalculation import Recalculator
 from roofline_gui.formats.json_report import Json, finite, machine_json, total_json
 from roofline_gui.formats.plain_text import TextTable, one_line
@@ -77,6 +78,7 @@ def _outcome_json(outcome: Outcome) -> Json:
         "share_of_time": dict(outcome.shares),
         "cannot_run": outcome.totals.cannot_run,
         "facts": dict(outcome.facts),
+        "values": {name: finite(v) if isinstance(v, float) else show(v) for name, v in outcome.values.items()},
     }
 
 
@@ -96,12 +98,14 @@ def _sensitivity_json(gains: Sensitivity) -> list[Json]:
 def _records(outcomes: Sequence[Outcome]) -> Records:
     headers = ["Machine", "Time at best (s)", "With full overlap (s)", "Speed-up", "Attainable (FLOP/s)"]
     headers += ["Ridge (FLOP/B)", "Energy, rough (J)", "Cost", "Rows left out", "Notes"]
-    headers += ["Expected time (s)", "Likely from (s)", "Likely up to (s)", "Expected speed-up"]
+    headers += ["Expected time (s)", "Likely from (s)", "Likely up to (s)", "Expected speed-up", "Currency"]
+    headers += list(outcomes[0].values) if outcomes else []
 
     def record(outcome: Outcome) -> list[Reading]:
         t = outcome.totals
         figures = (t.time, t.time_overlapped, outcome.speedup, t.attainable, outcome.ridge, t.energy, t.cost)
         likely = (t.expected_time, *t.expected_range, outcome.expected_speedup)
-        return [outcome.machine.name, *figures, float(t.left_out), " ".join(outcome.notes), *likely]
+        own = (outcome.machine.currency, *(v if isinstance(v, float) else show(v) for v in outcome.values.values()))
+        return [outcome.machine.name, *figures, float(t.left_out), " ".join(outcome.notes), *likely, *own]
 
     return [headers, *map(record, outcomes)]

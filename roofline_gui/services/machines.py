@@ -10,7 +10,7 @@ from roofline_gui.analysis.scenarios import column_of, keep_all, remove_scenario
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.machine import Machine
 from roofline_gui.document.edits import set_cells
-from roofline_gui.document.machine_edits import add_machine, set_precision
+from roofline_gui.document.machine_edits import activate, add_machine, set_precision
 from roofline_gui.document.recalculation import Recalculator
 from roofline_gui.document.sheets.calculator import BANDWIDTH, PEAK
 from roofline_gui.document.state import CALCULATOR, Scenario, State
@@ -76,7 +76,7 @@ def in_place_of_all(state: State, machines: Sequence[Machine]) -> tuple[State, l
         if state.machines[column].base.id not in ids:
             state = remove_scenario(recalculator.evaluate(state), column)
     columns = [[scenario.base.id for scenario in state.machines].index(each) for each in ids]
-    return keep_all(replace(state, active=columns[0], baseline=columns[0])), columns
+    return keep_all(replace(activate(state, columns[0]), baseline=columns[0])), columns
 
 
 def check_machine_target(path: Path, inputs: Iterable[InputFile] = ()) -> None:

@@ -13,10 +13,13 @@ from roofline_gui.analysis.steps import Steps
 from roofline_gui.chart.overlay import Overlay
 from roofline_gui.core.kernels import Rows
 from roofline_gui.core.precision import fall_back, precision_label
-from roofline_gui.document.cells import entry_text
+from roofline_gui.document.cells import entry_text, read_entry
 from roofline_gui.document.edits import type_into
+from roofline_gui.document.own_values import own_values, with_own_values
+from roofline_gui.document.state import State
+from roofline_gui.document.workloads import Role
 from roofline_gui.formula.address import Address
-from roofline_gui.ui.actions import fill_menu
+from roofline_gui.ui.actions import Action, fill_menu, literal
 from roofline_gui.ui.compare.commands import add_presets, make_what_if, what_if_actions
 from roofline_gui.ui.compare.fields import KeyedComboBox
 from roofline_gui.ui.compare.panel import Panel, button, line_of
@@ -49,7 +52,12 @@ class ScenarioPanel(Panel[Comparison]):
         self.what_if = QPushButton("What if")
         self.what_if.setToolTip(tooltip("Add the selected machine again, with one thing changed."))
         self.what_if.setMenu(menu := QMenu(self.what_if))
-        fill_menu(menu, what_if_actions(self._add))
+        own = Action(
+            "Each Has Its &Own",
+            enabled=lambda: len(session.state.machines) > 1 and bool(self._own_value_actions()),
+            children=self._own_value_actions,
+        )
+        fill_menu(menu, [*what_if_actions(self._add), None, own])
         self.showing = KeyedComboBox("What to show", self._show_kernels)
         self.showing.stretch(least=6)
         self.summary, self.kernels = GridView("Scenarios", frozen=True), GridView("Kernels", frozen=True)
@@ -86,6 +94,8 @@ class ScenarioPanel(Panel[Comparison]):
             return
         comparison = self.result
         rows = [*comparison_rows(comparison), *(self._input_row(comparison, key) for key in _INPUTS)]
+        for row, name in enumerate(comparison.outcomes[0].values):
+            rows[row][1:] = map(partial(self._value_entry, name), comparison.columns, rows[row][1:])
         self.summary.show_grid(Grid.of(["", *scenario_headers(comparison)], rows))
         if self.session.state.machines[self.chosen].base.id == self._chosen_id:
             row = next((row for row, entries in enumerate(rows) if entries[0].text == self._chosen_title), 0)
@@ -132,11 +142,44 @@ class ScenarioPanel(Panel[Comparison]):
 
         return [Entry(_INPUTS[key], help="The same cells as on the Machines sheet."), *map(entry, comparison.columns)]
 
+    def _parameter(self, name: str) -> Address:
+        return Address(*self.session.snapshot.book.parameters.names()[name][:3])
+
+    def _value_entry(self, name: str, index: int, shown: Entry) -> Entry:
+        state, book, address = self.session.state, self.session.snapshot.book, self._parameter(name)
+        own = own_values(state, index)
+        typed = entry_text(own.get(name, book.cell(address)), book.spec(address))
+        if index == state.active:
+            return Entry(shown.text, Tone.INPUT, "The active machine's value is on the Parameters sheet.", typed=typed)
+        if name in own:
+            return Entry(shown.text, Tone.INPUT, "Its own value. Delete it to follow the active machine.", typed=typed)
+        return Entry(shown.text, Tone.MUTED, "It follows the active machine. Type a value of its own.", typed="")
+
     def _type(self, row: int, column: int, text: str) -> None:
-        if self.result is not None:
-            key = list(_INPUTS)[row - self.summary.source.grid.rows]
-            address = self._address(key, self.result.columns[column - 1])
+        if self.result is None:
+            return
+        index, names = self.result.columns[column - 1], list(self.result.outcomes[0].values)
+        if row < len(names):
+            spec = self.session.snapshot.book.spec(self._parameter(names[row]))
+            self.session.apply("Typing", lambda s: with_own_values(s, index, {names[row]: read_entry(text, spec)}))
+        else:
+            address = self._address(list(_INPUTS)[row - self.summary.source.grid.rows], index)
             self.session.apply("Typing", lambda state: type_into(state, address, text), address)
+
+    def _own_value_actions(self) -> list[Action]:
+        def set_apart(name: str, state: State) -> State:
+            cell = self.session.snapshot.book.cell(self._parameter(name))
+            for index in range(len(state.machines)):
+                state = with_own_values(state, index, {name: own_values(state, index).get(name, cell)})
+            return state
+
+        state = self.session.state
+        derived = {p.name for each in state.workloads for p in each.parameters if p.role is Role.DERIVED}
+        return [
+            Action(literal(name), partial(self.session.apply, f"Own values of {name}", partial(set_apart, name)))
+            for name in self.session.snapshot.book.parameters.defined
+            if name not in derived
+        ]
 
     def _show_kernels(self) -> None:
         if (comparison := self.result) is None:

@@ -140,6 +140,11 @@ class _Figures:
         return f'IF(N({serial})>0,SUMIF({bounds},"{bound_name(bound)}",{times})/{serial},"")'
 
     def _lines(self) -> Iterator[_Line]:
+        for name in self._comparison.outcomes[0].values:
+            own = partial(lambda key, outcome: outcome.values[key], name)
+            yield self._of(
+                "value." + name, Spec(Use.RESULT, self._export.safe_names.get(name, name), NUMBER), own, None
+            )
         yield self._machine_line("precision", "Precision")
         yield self._machine_line("peak", "Peak")
         yield self._machine_line(f"roof.{MEMORY}", "Memory bandwidth")
@@ -183,6 +188,8 @@ class _Figures:
             )
         for line in totals[1:]:
             yield line._replace(spec=replace(line.spec, title=line.spec.title.replace("Energy", "Energy, roughly")))
+        if any(outcome.currency for outcome in self._comparison.outcomes):
+            yield self._of("currency", Spec(Use.RESULT, "Currency of costs, at export"), lambda o: o.currency, None)
         for fact in filter(self._tells_apart, self._comparison.facts):
             spec = _spec(f"{fact.title}, at export", PERCENT if fact.unit.kind is Kind.SHARE else fact.unit)
             yield self._of("fact." + fact.key, spec, partial(_fact, fact), None)
@@ -195,6 +202,10 @@ class _Figures:
 
 
 def is_live(export: Export, comparison: Comparison) -> bool:
+    if comparison.outcomes[0].values:
+        if export.live:
+            export.notes.append("Compare holds values, because its machines have their own values of parameters.")
+        return False
     small = len(comparison.kernels) <= MAX_LIVE_ROWS and len(comparison.columns) <= MAX_LIVE_MACHINES
     if export.live and not small and len(comparison.columns) > 1:
         limits = f"{MAX_LIVE_ROWS:,} rows and {MAX_LIVE_MACHINES} machines"

@@ -6,6 +6,7 @@ from typing import Any
 
 from roofline_gui.document.cells import FREE, LABEL, NOTE, Spec, Style, Use, as_text, constant, show
 from roofline_gui.document.clipboard_text import GUARDED
+from roofline_gui.document.currency import currency_in_row
 from roofline_gui.document.machine_rows import IN_USE
 from roofline_gui.document.sheets import parameters
 from roofline_gui.document.sheets.base import Sheet
@@ -123,6 +124,9 @@ def write_summary(export: Export, uncovered: str) -> None:
         # Words, such as a warning that an edit brings up, must start on the left to run on into the next cells.
         if not isinstance(entry.value, bool):
             page.cells.entries[row, 1] = entry._replace(style=export.styles.of(FREE, **_fact_looks(entry.value)))
+    for row in range(1, sheet.rows):
+        if currency := currency_in_row(sheet, row):
+            page.cells.entries[row, 1] = page.cells.entries[row, 1]._replace(style=export.styles.of_money(currency))
     _fit(page, {0: 24, 1: 18, 2: 8, 3: 40}, running_on=1)
     page.sheet.freeze_panes(1, 0)
     warning = '" row(s) on Kernels have no formulas and are in no total: copy a whole row there, then type over it."'

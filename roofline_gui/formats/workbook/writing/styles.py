@@ -4,6 +4,7 @@ from typing import Any
 
 from xlsxwriter.utility import xl_range
 
+from roofline_gui.core.money import with_currency
 from roofline_gui.core.units import PERCENT
 from roofline_gui.document.cells import Spec, Style, Use
 from roofline_gui.formats.workbook.writing.sheet_xml import Cells
@@ -21,6 +22,7 @@ _USES: dict[Use, dict[str, Any]] = {
 
 # A fixed number of decimals would show a small value as 0.00.
 _DECIMALS = "[>=1]#,##0.00;[>=0.001]0.0000#;0.00E+00"
+_MONEY = (("[>=1]", "#,##0.00"), ("[>=0.001]", "0.00###"), ("", "0.00E+00"))
 _SHARE = "[=0]0%;[>=0.001]0.00%;0.0000%"
 _NUMBERS = {Style.FIXED: _DECIMALS, Style.SIGNIFICANT: _DECIMALS, Style.PERCENT: _SHARE}
 PART = FAULT | {"num_format": ";".join(section + '" (part)"' for section in _DECIMALS.split(";"))}
@@ -65,6 +67,12 @@ class Styles:
             if spec.use is not Use.INPUT:
                 self._refinable[self._known[key]] = looks.get("num_format", "")
         return self._known[key]
+
+    def of_money(self, currency: str) -> int:
+        lead, _, tail = with_currency("|", currency).partition("|")
+        lead, tail = (f'"{text}"' if text else "" for text in (lead, tail))
+        sections = (f"{test}{lead}{digits}{tail}" for test, digits in _MONEY)
+        return self.of(Spec(Use.RESULT), align="right", num_format=";".join(sections))
 
     def refine_numbers(self, sheet: Any, cells: Cells) -> None:
         boxes = [((*place, *place), entry.style) for place, entry in cells.entries.items()]
