@@ -7,7 +7,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 
 from roofline_gui.document.book import Book
-from roofline_gui.document.cells import Spec
+from roofline_gui.document.column_titles import own_titles
+from roofline_gui.formula.address import Address
+from roofline_gui.formula.names import NAME
 from roofline_gui.formula.typing_aids import FUNCTIONS, word_before
 
 _SHOWN_ROWS = 8
@@ -20,13 +22,14 @@ class Offer(NamedTuple):
     """How many characters before the cursor; None for the whole entry."""
 
 
-def offers(text: str, cursor: int, book: Book, spec: Spec) -> list[Offer]:
+def offers(text: str, cursor: int, book: Book, address: Address) -> list[Offer]:
     if not text.startswith("="):
-        typed = text[:cursor].lower()
+        typed, spec = text[:cursor].lower(), book.spec(address)
         starting = [choice for choice in spec.choices if choice.lower().startswith(typed) and cursor == len(text)]
         return [] if typed in map(str.lower, starting) else [Offer(choice, choice, cursor) for choice in starting]
     word = word_before(text, cursor).lower()
-    names = [*sorted(book.parameters.defined, key=str.lower), *FUNCTIONS, *sorted(book.built_in_names)]
+    own = [*book.parameters.defined, *filter(NAME.fullmatch, own_titles(book, address.sheet))]
+    names = [*sorted(own, key=str.lower), *FUNCTIONS, *sorted(book.built_in_names)]
     return [
         Offer(FUNCTIONS[name], name + "(", len(word)) if name in FUNCTIONS else Offer(name, name, len(word))
         for name in names

@@ -6,10 +6,13 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QTabBar, QTableView, QWid
 
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.blocks import Block
+from roofline_gui.document.column_titles import with_titles_as_cells
 from roofline_gui.document.edits import type_into, type_into_all
 from roofline_gui.document.state import KERNELS, State
+from roofline_gui.document.unit_slips import unit_slip
 from roofline_gui.formula import typing_aids
 from roofline_gui.formula.address import Address, Area, column_letters, sheet_prefix
+from roofline_gui.ui.actions import Action
 from roofline_gui.ui.grid.completions import Completions, Offer, offers
 from roofline_gui.ui.grid.keys import ENTER, TAB, Key, Modifier
 from roofline_gui.ui.grid.own_totals import TypedTotals
@@ -121,7 +124,9 @@ class Editing(QObject):
         if address is None or grid is None or self._committing:
             return address is None
         text = typing_aids.with_brackets_closed(as_in_column(self._line, self._session.snapshot, address))
+        text = with_titles_as_cells(self._session.snapshot.book, address, text)
         blocks: list[Block] = grid.blocks() if everywhere else []
+        before = self._session.state
 
         def change(state: State) -> State:
             after = type_into_all(state, address, blocks, text) if blocks else type_into(state, address, text)
@@ -140,8 +145,27 @@ class Editing(QObject):
         finally:
             self._committing = False
         self._end()
+        if self._session.state is not before:
+            self._ask_about_unit(address, blocks)
         self._totals.report()
         return True
+
+    def _ask_about_unit(self, address: Address, blocks: list[Block]) -> None:
+        """The question stays while the rest of the row is typed, and goes when the cell changes."""
+        session = self._session
+        if slip := unit_slip(session.snapshot, address):
+
+            def change(state: State) -> State:
+                entry = slip.entry
+                return type_into_all(state, address, blocks, entry) if blocks else type_into(state, address, entry)
+
+            notice = slip.question, [Action("Divide by 1e9", lambda: session.apply("Divide by 1e9", change, address))]
+            typed = session.state
+
+            def stands() -> bool:
+                return (not blocks or session.state is typed) and unit_slip(session.snapshot, address) == slip
+
+            session.live_notice.emit(lambda: notice if stands() else None)
 
     def cancel(self) -> None:
         if self.address:
@@ -188,8 +212,8 @@ class Editing(QObject):
         if complete and not self._erasing:
             complete_in_place(line, self._session.snapshot, self.address)
         self._mirror()
-        book, spec = self._session.snapshot.book, self._session.snapshot.book.spec(self.address)
-        self.completions.offer(offers(line.text(), line.cursorPosition(), book, spec) if complete else [], line)
+        book = self._session.snapshot.book
+        self.completions.offer(offers(line.text(), line.cursorPosition(), book, self.address) if complete else [], line)
 
     def _mirror(self) -> None:
         (self.in_cell if self._line is self.bar else self.bar).setText(self._line.text())
@@ -223,7 +247,8 @@ class Editing(QObject):
         if self.address is None:
             return []
         book = self._session.snapshot.book
-        targets = [mention.target for mention in typing_aids.mentions(self._line.text())]
+        text = with_titles_as_cells(book, self.address, self._line.text())
+        targets = [mention.target for mention in typing_aids.mentions(text)]
         areas = (book.names.get(t.lower()) if isinstance(t, str) else book.area(t, self.address.sheet) for t in targets)
         return list(dict.fromkeys(filter(None, areas)))
 

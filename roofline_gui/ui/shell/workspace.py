@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QLineEdit, QStackedWidget, QVBoxLayout, QWidget
 
+from roofline_gui.core.units import Kind
 from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, SUMMARY
 from roofline_gui.formula.address import Address, parse_reference
 from roofline_gui.ui.actions import Menu
@@ -27,6 +28,7 @@ _PAGES = {
     COMPARE: ("compare.page", "ComparePage"),
 }
 """Each is imported and built when it is first needed."""
+_FX = "<i>fx</i>"
 
 
 def _rule(vertical: bool = False) -> QFrame:
@@ -68,7 +70,7 @@ class Workspace(QFrame):
         self._top = top = QHBoxLayout(self._formula_row)
         top.setSpacing(6)
         top.setContentsMargins(5, 3, 5, 3)
-        sign = QLabel("<i>fx</i>")
+        self.sign = sign = QLabel(_FX)
         sign.setProperty("muted", True)
         for field in (self.name_box, self.editing.bar):
             field.setProperty("bare", True)
@@ -87,12 +89,19 @@ class Workspace(QFrame):
         self.tabs.renamed.connect(self.focus_sheet)
         self.name_box.returnPressed.connect(self._go_to_typed)
         self.name_box.left.connect(self.focus_sheet)
-        self.editing.active_changed.connect(lambda grid: self.name_box.setText(grid.address.local))
+        self.editing.active_changed.connect(self._show_address)
         self.editing.typed_on_label.connect(lambda grid, text: self.sheet_page(grid.cells.name).typed_on_label(text))
         session.revealing.connect(self.reveal)
         # Before any page hears of it, so that none is asked for a sheet that has gone.
         session.changed.connect(self._follow_sheets)
         session.replaced.connect(lambda: self._drop_pages(self._pages.keys() - _PAGES.keys(), CALCULATOR))
+
+    def _show_address(self, grid: SheetView) -> None:
+        """With the unit that a bare number or a formula is in, which the cell's own prefix does not tell."""
+        self.name_box.setText(grid.address.local)
+        spec = grid.cells.look(*grid.selection.active).spec
+        unit = spec.unit.symbol if spec.unit and spec.unit.kind is not Kind.SHARE else ""
+        self.sign.setText(f"{_FX} in {unit}" if unit else _FX)
 
     def add_below(self, widget: QWidget) -> None:
         self._column.addWidget(widget)
