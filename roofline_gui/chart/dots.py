@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -97,11 +98,25 @@ def dots_of(results: Results, visible: Mask | None = None, measurements: bool = 
     return Dots(results, tuple(xs), x, np.where(drawn, _log(rate), np.nan), main, drawn, measured)
 
 
+class Expected(NamedTuple):
+    rows: Rows
+    levels: Points
+    """The log10 of their expected rates."""
+    times: Floats
+    """Of all their launches."""
+
+    def where(self, wanted: Mask) -> "Expected":
+        return Expected(self.rows[wanted], self.levels[wanted], self.times[wanted])
+
+
 @np.errstate(all="ignore")
-def expected_levels(results: Results, rows: Rows) -> Points:
-    """The log10 of some rows' expected rates. NaN where there is none to draw."""
-    rate = results.work[rows] / expected.split(results, rows).time
-    return _log(np.where((rate > 0) & ~results.kernels.undercounted[rows], rate, np.nan))
+def expected_of(results: Results, rows: Rows) -> Expected:
+    """Those of `rows` that have an expected rate to draw."""
+    if not (len(rows) and results.machine.expected):
+        return Expected(rows[:0], np.empty(0, np.float32), np.empty(0))
+    time = expected.split(results, rows).time
+    found = Expected(rows, _log(results.work[rows] / time), time * results.kernels.launches[rows])
+    return found.where(np.isfinite(found.levels) & ~results.kernels.undercounted[rows])
 
 
 def longest(time: Floats, rows: Rows, count: int) -> Rows:

@@ -46,6 +46,8 @@ def _rate(scene: Scene, row: int) -> list[str]:
     results, measured = scene.results, scene.dots.measured[row]
     if not results.work[row] > 0 or results.kernels.undercounted[row]:
         return []
+    if len(levels := scene.lowered.levels[scene.lowered.rows == row]):
+        return [f"{format_quantity(10 ** float(levels[0]), Kind.RATE)} expected"]
     rate = format_quantity((results.achieved if measured else results.attainable)[row], Kind.RATE)
     return [f"{rate} measured" if measured else f"at best {rate}"]
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from roofline_gui.chart.axes import Frame
-from roofline_gui.chart.dots import MOST_EXPECTED, NO_BYTES, expected_levels, groups_of, longest, sums
+from roofline_gui.chart.dots import MOST_EXPECTED, NO_BYTES, expected_of, groups_of, longest, sums
 from roofline_gui.chart.margins import Legend
 from roofline_gui.chart.palette import GROUP_COLOURS, SHAPES, Colours, bound_shape
 from roofline_gui.chart.scene import Scene
@@ -21,6 +21,9 @@ _ALWAYS_PAINTED = 200
 _MOST_RIMMED = 150
 """Among more kernels than this, dots overlap everywhere, and rims would hide more than they show."""
 _LARGEST = 15.0
+_LARGEST_EXPECTED = 9.0
+_SMALL = 3.0
+"""Of a dot at best, among dots at their expected rates."""
 _REACH = 7.0
 _RIM = 3.0
 """How much shows of a dot that lies behind another group's."""
@@ -41,6 +44,13 @@ class Looks:
         self.radius = 6.0 if count == 1 else 5.0 if count <= 40 else 4.0 if count <= 400 else 3.0
         self._opacity = 1.0 if count <= 400 else 0.75
         self._sized = scene.options.size_by_time and count > 1 and 0 < dots.time.max() < np.inf
+        self._lowered = dict[int, float]()
+        """The radii of the dots that are at their expected rates."""
+        if len(rows := scene.lowered.rows):
+            shares = scene.lowered.times / scene.lowered.times.max() if count > 1 else np.full(1, 0.5)
+            largest = _LARGEST if self._sized else _LARGEST_EXPECTED
+            radii = np.fmax(np.round(2 * largest * np.sqrt(shares)) / 2, _SMALL)
+            self._lowered = dict(zip(rows.tolist(), radii.tolist(), strict=True))
         if scene.colour_by == "tier":
             self._keys = [
                 (bound_key(results, role, colours, own)[0], results.machine.label(role)) for role in dots.layers
@@ -74,6 +84,8 @@ class Looks:
 
     def radii(self, rows: Rows) -> Floats:
         """Of the binding dots. Where they are sized, the area follows the time."""
+        if self._lowered:
+            return np.array([self._lowered.get(row, _SMALL) for row in rows.tolist()])
         if not self._sized:
             return np.full(len(rows), self.radius)
         time = self._scene.dots.time
@@ -83,23 +95,23 @@ class Looks:
     def symbols(self, layer: int, rows: Rows) -> Iterator[tuple[Symbol, Rows]]:
         """Some rows of a layer, sorted by how they look."""
         dots, colours = self._scene.dots, self._colours
-        x, binds = dots.x[layer, rows], dots.main[rows] == layer
+        x, binds, radii = dots.x[layer, rows], dots.main[rows] == layer, self.radii(rows)
         traits = (
             np.full(len(rows), layer) if self._codes is None else self._codes[rows],
-            (np.where(binds, self.radii(rows), np.maximum(0.7 * self.radii(rows), 2.0)) * 2).astype(np.intp),
+            (np.where(binds, radii, np.maximum(0.7 * radii, 2.0)) * 2).astype(np.intp),
             np.isneginf(x) + 2 * np.isposinf(x),
             binds,
-            dots.measured[rows],
+            np.array([row in self._lowered for row in rows.tolist()], bool) if self._lowered else dots.measured[rows],
             dots.results.kernels.undercounted[rows],
         )
         sizes = (len(self._keys), 64, 3, 2, 2, 2)
         looks = np.ravel_multi_index(traits, sizes)
         for look in np.unique(looks):
-            key, diameter, edge, main, measured, unsure = map(int, np.unravel_index(look, sizes))
+            key, diameter, edge, main, filled, unsure = map(int, np.unravel_index(look, sizes))
             shape, colour = ("cross", colours.muted) if unsure else self._keys[key][0][:2]
             opacity = self._opacity * (1.0 if main else 0.7) * (0.8 if self._sized else 1.0)
             yield (
-                Symbol((shape, "left", "right")[edge], colour, diameter / 2, bool(measured), opacity),
+                Symbol((shape, "left", "right")[edge], colour, diameter / 2, bool(filled), opacity),
                 rows[looks == look],
             )
 
@@ -135,14 +147,16 @@ class Looks:
         scene, muted = self._scene, self._colours.muted
         dots, results = scene.dots, scene.results
         measured, modelled = bool(dots.measured.any()), bool((dots.drawn & ~dots.measured).any())
-        obvious = scene.on_calculator and len(dots.layers) == 1 and not len(scene.expected_rows)
+        hollow = Symbol("circle", muted, filled=False)
+        obvious = scene.on_calculator and len(dots.layers) == 1 and not len(scene.expected.rows)
         keys = [] if obvious else [self._keys[code] for code in self._used]
-        return [(symbol._replace(filled=measured), name) for symbol, name in keys] + [
+        return [(symbol._replace(filled=measured or bool(self._lowered)), name) for symbol, name in keys] + [
             (symbol, name)
             for holds, symbol, name in (
                 (measured and not obvious, Symbol("circle", muted), "measured"),
-                (modelled and not obvious, Symbol("circle", muted, filled=False), "at best"),
-                (len(scene.expected_rows), self.expected, "expected"),
+                (modelled and not obvious, self.at_best if self._lowered else hollow, "at best"),
+                (self._lowered, Symbol("circle", muted), "expected"),
+                (len(scene.expected.rows) and not self._lowered, self.expected, "expected"),
                 (len(dots.idle), Symbol("left", muted, filled=measured), "no FLOPs"),
                 (NO_BYTES in dots.layers, Symbol("right", muted, filled=measured), "no bytes"),
                 ((dots.drawn & results.kernels.undercounted).any(), Symbol("cross", muted), "FLOPs undercounted"),
@@ -151,6 +165,10 @@ class Looks:
             )
             if holds
         ]
+
+    @property
+    def at_best(self) -> Symbol:
+        return Symbol("circle", self._colours.muted, _SMALL, filled=False)
 
     @property
     def expected(self) -> Symbol:
@@ -168,6 +186,7 @@ class Marks:
         self._scene, self._frame, self._looks, self._thin = scene, frame, looks, thin
         self._dots = dots = scene.dots
         self.x, self.y = dots.pixels(frame)
+        self.y[:, scene.lowered.rows] = frame.y(scene.lowered.levels)
         for layer, role in enumerate(dots.layers):
             if scene.options.binding_only or f"bandwidth.{role}" in scene.options.hidden:
                 self.x[layer, dots.main != layer] = np.nan
@@ -195,6 +214,11 @@ class Marks:
         """Of the binding dots."""
         main = self._dots.main[rows]
         return self.x[main, rows], self.y[main, rows]
+
+    def uppermost(self, rows: Rows) -> tuple[Points, Points]:
+        """As `centres`, but a kernel that is drawn at its expected rate is taken at best."""
+        x, y = self.centres(rows)
+        return x, np.where(np.isin(rows, self._scene.lowered.rows), self._frame.y(self._dots.y[rows]), y)
 
     def _thinned(self, rows: Rows, x: Points, y: Points, most: int = _MOST_PAINTED) -> Rows:
         """One of `rows`, which are at `x` and `y`, for each cell of a grid."""
@@ -229,7 +253,7 @@ class Marks:
         """A thin line through each kernel's dots."""
         rows = np.union1d(self.leading, selected[:_ALWAYS_PAINTED]) if len(self.x) > 1 else selected[:0]
         rows = rows[self._dots.results.work[rows] > 0]
-        x, y = self.x[:, rows], self._frame.y(self._dots.y[rows])
+        x, y = self.x[:, rows], self.centres(rows)[1]
         left, right = np.fmin.reduce(x, initial=np.nan), np.fmax.reduce(x, initial=np.nan)
         segments = np.column_stack([left, y, right, y])[left < right]
         return Lines(clipped(segments, self._frame.box), colours.muted, 0.8, 0.7 if len(rows) <= 40 else 0.25)
@@ -264,16 +288,22 @@ class Marks:
         return [Lines(clipped(segments, frame.box), colours.text, 1.2, 0.8 if len(rows) <= 40 else 0.3)]
 
     def expected(self, selected: Rows, colours: Colours) -> tuple[list[Lines], list[Markers]]:
-        """A small dot at the rate that a kernel is likely to reach, on a stem from the kernel's own dot."""
-        scene, box = self._scene, self._frame.box
-        rows = np.union1d(scene.expected_rows, longest(self._dots.time, selected, MOST_EXPECTED))
-        rows = rows[self.in_view[rows]]
-        (x, y), end = self.centres(rows), self._frame.y(expected_levels(self._dots.results, rows))
-        if not np.isfinite(end).any():
+        """A stem from a kernel's own dot to a small one: at best if its own is the expected, and else expected."""
+        scene, box, found = self._scene, self._frame.box, self._scene.expected
+        more = longest(self._dots.time, selected, MOST_EXPECTED)
+        if len(more) and not np.isin(more, found.rows).all():
+            found = expected_of(self._dots.results, np.union1d(found.rows, more[self.in_view[more]]))
+        if not len(found.rows):
             return [], []
-        stems = clipped(np.column_stack([x, y, x, end])[np.isfinite(end)], box)
-        seen = (end >= box.top) & (end <= box.bottom)
-        return [Lines(stems, colours.muted, 0.9, 0.8, (1.0, 2.0))], [Markers(x[seen], end[seen], self._looks.expected)]
+        (x, y), lowered = self.centres(found.rows), np.isin(found.rows, scene.lowered.rows)
+        end = self._frame.y(np.where(lowered, self._dots.y[found.rows], found.levels))
+        stems = clipped(np.column_stack([x, y, x, end])[np.isfinite(x)], box)
+        seen = (end >= box.top) & (end <= box.bottom) & (x >= box.left - 0.5) & (x <= box.right + 0.5)
+        # A ring on the face of its own dot would be taken for a mark of another kind.
+        apart = abs(end - y) > self._looks.radii(found.rows)
+        ends = (seen & lowered & apart, self._looks.at_best), (seen & ~lowered, self._looks.expected)
+        small = [Markers(x[some], end[some], symbol) for some, symbol in ends if some.any()]
+        return [Lines(stems, colours.muted, 0.9, 0.8, (1.0, 2.0))], small
 
     def rows_in(self, box: Box) -> Rows:
         return np.flatnonzero((self._within(box) & self.inside).any(axis=0))

@@ -33,7 +33,7 @@ def arrows(scene: Scene, marks: Marks, looks: Looks, frame: Frame, colours: Colo
             continue
         old = matched[rows]
         x, y = (each[then.main[old], old] for each in then.pixels(frame))
-        start, (to_x, to_y) = x + 1j * y, marks.centres(rows)
+        start, (to_x, to_y) = x + 1j * y, marks.uppermost(rows)
         step = to_x + 1j * to_y - start
         moved = longest(dots.time[rows], np.flatnonzero(np.isfinite(step) & (abs(step) > 1.5)), MOST_ARROWS)
         rows, old, start, step = rows[moved], old[moved], start[moved], step[moved]

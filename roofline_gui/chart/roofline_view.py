@@ -75,7 +75,8 @@ def draw_roofline(scene: Scene, page: Page, limits: Limits, selected: Rows) -> R
     stems, likely = marks.expected(focus, colours)
     strokes = [*guides, *stems, marks.joins(focus, colours), *marks.ceilings(focus, colours)]
     first_mark = len(shapes)
-    shapes += [*strokes, *(shape for trail in trails for shape in trail), *moves, *markers, *likely, *marks.alarms()]
+    dots_in_order = [*likely, *markers] if len(scene.lowered.rows) else [*markers, *likely]
+    shapes += [*strokes, *(shape for trail in trails for shape in trail), *moves, *dots_in_order, *marks.alarms()]
     shapes += [] if scene.on_calculator else marks.highlights(selected, colours)
     for lines in (shape for shape in (*strokes, *moves) if isinstance(shape, Lines) and len(shape.segments) <= 30):
         placer.avoid_lines(lines, 0.4)

@@ -7,7 +7,7 @@ import numpy as np
 
 from roofline_gui.chart.axes import Limits, fit
 from roofline_gui.chart.baseline import Baseline, Baselines
-from roofline_gui.chart.dots import MOST_EXPECTED, NO_BYTES, Dots, dots_of, expected_levels, longest
+from roofline_gui.chart.dots import MOST_EXPECTED, NO_BYTES, Dots, Expected, dots_of, expected_of, longest
 from roofline_gui.chart.options import Options
 from roofline_gui.chart.overlay import Overlay
 from roofline_gui.chart.roofs import Roof, Weight, is_shown, machine_roofs, minor_roofs, other_roofs, peaks_in_use
@@ -25,6 +25,8 @@ BASELINE = -1
 _FEW = 60
 _EXPECTED_ROOM = 1.0
 """How many decades the chart grows downwards to show an expected rate."""
+_NOTABLE = 0.05
+"""For a kernel with this share of the expected time, it grows as far as it takes."""
 _NOTHING = Limits(0.0, 2.0, 10.0, 13.0)
 
 
@@ -75,12 +77,26 @@ class Scene:
         return replace(dots, x=x)
 
     @cached_property
-    def expected_rows(self) -> Rows:
-        """Those whose expected rate is marked without being selected."""
-        if not self.results.machine.expected:
-            return np.empty(0, np.intp)
-        rows = longest(self.dots.time, np.flatnonzero(self.dots.drawn), MOST_EXPECTED)
-        return rows[np.isfinite(expected_levels(self.results, rows))]
+    def expected(self) -> Expected:
+        """The rows, in their order, whose expected rate is marked without being selected."""
+        rows = np.flatnonzero(self.dots.drawn) if self.results.machine.expected else np.empty(0, np.intp)
+        return expected_of(self.results, np.sort(longest(self.dots.time, rows, MOST_EXPECTED)))
+
+    @cached_property
+    def _within_reach(self) -> Expected:
+        """A tiny kernel's launch can take its expected rate down by decades, which would squash the rest."""
+        every = self.expected
+        if not len(every.rows):
+            return every
+        lowest = (_span([self.dots.y]) or _NOTHING[2:])[0] - _EXPECTED_ROOM
+        return every.where((every.levels >= lowest) | (every.times >= _NOTABLE * every.times.sum()))
+
+    @cached_property
+    def lowered(self) -> Expected:
+        """The rows whose own dot is at the expected rate. A measurement comes before that, and the Calculator's
+        dot stays on the roof, along which it is dragged."""
+        wanted = not (self.on_calculator or self.dots.measured.any())
+        return self._within_reach.where(np.full(len(self._within_reach.rows), wanted))
 
     @property
     def tiers(self) -> list[str]:
@@ -146,10 +162,7 @@ class Scene:
         """The least that shows every dot, flat roof and ridge, but for the ridges of roofs in the background."""
         every = [self.dots, *([self.baseline.as_drawn] if self.baseline else [])]
         xs, ys = [dots.x for dots in every], [dots.y for dots in every]
-        # A tiny kernel's launch can take its expected rate down by decades, which would squash the rest.
-        lowest = (_span(ys) or _NOTHING[2:])[0] - _EXPECTED_ROOM
-        levels = expected_levels(self.results, self.expected_rows)
-        ys.append(levels[levels >= lowest])
+        ys.append(self._within_reach.levels)
         with np.errstate(all="ignore"):
             xs += [np.log10(trail.intensity) for trail in self.overlay.trails]
             ys += [np.log10(trail.performance) for trail in self.overlay.trails]

@@ -51,7 +51,8 @@ def _pieces(name: str) -> tuple[str, ...]:
 
 
 def _first_difference(ours: tuple[str, ...], theirs: tuple[str, ...]) -> int:
-    return next((at for at, pair in enumerate(zip(ours, theirs, strict=False)) if pair[0] != pair[1]), len(theirs))
+    pairs = enumerate(zip(ours, theirs, strict=False))
+    return next((at for at, (a, b) in pairs if a != b and a.rstrip(_MARKS) != b.rstrip(_MARKS)), len(theirs))
 
 
 def abridged(name: str, others: Iterable[str], fits: Callable[[str], bool]) -> str:

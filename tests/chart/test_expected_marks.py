@@ -1,3 +1,4 @@
+import math
 from dataclasses import replace
 
 import pytest
@@ -16,10 +17,19 @@ def two(**columns):
     return table(MACHINE, name=["a", "b"], flops=[15, 15], bytes_memory=[32, 32], kind=["gemm", ""], **columns)
 
 
-def test_the_expected_rate_is_a_small_dot_under_the_one_at_best():
-    drawing = drawn(scene_of(two()))
-    small = sorted((y, x) for x, y, symbol in dots(drawing) if symbol.radius < 3)
+def test_beside_a_measurement_the_expected_rate_is_a_small_dot():
+    small = sorted((y, x) for x, y, symbol in dots(drawn(scene_of(two(time=[100, 100])))) if symbol.radius < 3)
     assert small == [near(15 / 141.375, 15 / 32), near(15 / 50.004, 15 / 32)]
+
+
+def test_the_expected_rate_is_the_filled_dot_and_its_area_follows_its_time():
+    drawing = drawn(scene_of(two()))
+    slow, fast = sorted((y, x, symbol.radius) for x, y, symbol in dots(drawing) if symbol.filled)
+    assert [slow[:2], fast[:2]] == [near(15 / 141.375, 15 / 32), near(15 / 50.004, 15 / 32)]
+    assert (slow[2] / fast[2]) ** 2 == pytest.approx(141.375 / 50.004, rel=0.1)
+    assert [(y, x) for x, y, symbol in dots(drawing) if not symbol.filled] == [near(15 / 32, 15 / 32)] * 2
+    x, y = drawing.frame.x(math.log10(15 / 32)), drawing.frame.y(math.log10(15e12 / 141.375))
+    assert drawing.marks.at(x, y)[0].tolist() == [1]
     assert "at best expected" in words(drawing)
     assert "expected" not in words(drawn(scene_of(table(flops=[15], bytes_memory=[32]))))
 
