@@ -57,6 +57,8 @@ class Session(QObject):
     """For the status bar."""
     notice = Signal(str, list)
     """Text and a list of `Action`s, for a strip under the sheet that stays until it is closed."""
+    notice_outdated = Signal()
+    """A live notice may have lost its cause, although the document is the same."""
     live_notice = Signal(object)
     """A function that gives a `Notice`, and is asked again after each edit. With None, its cause has gone."""
 

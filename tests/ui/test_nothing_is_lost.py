@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from roofline_gui.formats import native
 from roofline_gui.ui.shell.app import ErrorReporter
+from roofline_gui.ui.shell.notice_bar import NoticeBar
 from roofline_gui.ui.shell.window import MainWindow
 from tests.support import typed
 from tests.ui.hands import LEFT, PLAIN
@@ -216,3 +217,18 @@ def test_work_comes_back_after_a_kill_and_a_running_copy_is_left_alone(hands, ow
     with hands.answering("Don't Save"):
         hands.press("Ctrl+Q")
     assert list((own_home / "recovery").iterdir()) == []
+
+
+def test_the_notice_of_a_failing_autosave_goes_when_it_works_again(hands, qtbot, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    notice = hands.window.findChild(NoticeBar)
+    monkeypatch.setattr("roofline_gui.ui.shell.autosave._DELAY_MS", 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fail)
+        hands.enter("B4", "200")
+        qtbot.waitUntil(notice.isVisible)
+    assert "Autosave is not working" in notice.label.text()
+    hands.enter("B4", "300")
+    qtbot.waitUntil(notice.isHidden)

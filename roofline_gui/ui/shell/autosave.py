@@ -14,7 +14,7 @@ from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.state import State
 from roofline_gui.formats.files import replacing, user_folder
-from roofline_gui.ui.session import Session
+from roofline_gui.ui.session import Notice, Session
 
 _DELAY_MS = 1_500
 _MS_PER_ROW = 0.02
@@ -69,7 +69,8 @@ def abandoned() -> Iterator[Recovery]:
 
 
 class Autosave(QObject):
-    _failed = Signal(str)
+    _ended = Signal(str)
+    """A write, with its fault if it had one."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -78,10 +79,11 @@ class Autosave(QObject):
         self._worker = ThreadPoolExecutor(1)
         self._job: Future[None] | None = None
         self._kept: State | None = None
-        self._warned = False
+        self._fault = ""
+        """Why the last write failed."""
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._keep)
-        self._failed.connect(self._warn)
+        self._ended.connect(self._report)
         session.changed.connect(self.follow)
 
     def follow(self) -> None:
@@ -113,12 +115,20 @@ class Autosave(QObject):
             self._recovery.claim()
             self._recovery.write(state, origin)
         except (OSError, RooflineError) as error:
-            self._failed.emit(str(error))
+            self._ended.emit(str(error))
+        else:
+            self._ended.emit("")
 
-    def _warn(self, cause: str) -> None:
-        if not self._warned:
-            self._warned = True
-            self._session.notice.emit(f"Autosave is not working, so save your work yourself. {cause}", [])
+    def _report(self, fault: str) -> None:
+        """Once for each spell of trouble. The notice goes when a write succeeds."""
+        before, self._fault = self._fault, fault
+        if fault and not before:
+            self._session.live_notice.emit(self._notice)
+        elif before and not fault:
+            self._session.notice_outdated.emit()
+
+    def _notice(self) -> Notice | None:
+        return (f"Autosave is not working, so save your work yourself. {self._fault}", []) if self._fault else None
 
     def close(self) -> None:
         """The user has saved the work or let it go."""

@@ -36,6 +36,7 @@ class NoticeBar(QFrame):
         session.live_notice.connect(self._follow)
         session.replaced.connect(self._dismiss)
         session.changed.connect(self._refresh)
+        session.notice_outdated.connect(self._refresh)
 
     def post(self, text: str, actions: Sequence[Action] = ()) -> None:
         self._follow(lambda: (text, actions))
