@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from roofline_gui.document.book import Book
 from roofline_gui.document.sheets.summary import EXPECTED_TOTALS, INPUT_ROWS
-from roofline_gui.document.workloads import FITS, STATUS, Role
+from roofline_gui.document.workloads import FITS, STATUS, WARNINGS, Role
 
 _OWN = "Your own"
 _ROLE_TITLES = {Role.KNOB: "Main inputs", Role.INPUT: "Other inputs", Role.DERIVED: "Derived from the inputs and model"}
@@ -46,7 +46,7 @@ def of_summary(book: Book) -> list[Section]:
     rows = {key: address.row for key, (address, _) in sheet.fact_cells.items()}
     sections = []
     for workload in book.state.workloads:
-        first = [fact for fact in workload.facts if fact.headline or fact.kind in (STATUS, FITS, "warnings")]
+        first = [fact for fact in workload.facts if fact.headline or fact.kind in (STATUS, FITS, WARNINGS)]
         for title, facts in (workload.name, first), (f"{workload.name}: in detail", workload.facts):
             sections.append(Section(title, sorted(rows.get(fact.key, 0) for fact in facts)))
     names = sheet.names()

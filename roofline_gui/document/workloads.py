@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 
-STATUS, FITS = "status", "fits"
-"""The kinds of two facts: the line that heads a workload on Summary, and whether it fits in memory."""
+STATUS, FITS, WARNINGS = "status", "fits", "warnings"
+"""The kinds of three facts: the line that heads a workload on Summary, whether it fits in memory, and its warnings."""
 EXPECTED = "expected_"
 """Before a best-case fact's kind, it gives its expected twin's. That one's likely range ends in `_low` and `_high`."""
 

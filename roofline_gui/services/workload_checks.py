@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.snapshot import Snapshot
+from roofline_gui.document.workloads import WARNINGS
 
 
 class Checked(NamedTuple):
@@ -18,7 +19,7 @@ def check_workloads(snapshot: Snapshot) -> Checked:
     if not workloads:
         return checked
     from roofline_gui.workloads.builder import warnings_of
-    from roofline_gui.workloads.plan import CHECK, WARNINGS
+    from roofline_gui.workloads.plan import CHECK
 
     facts, names = snapshot.facts(), snapshot.book.names
     for index, workload in enumerate(workloads):

@@ -29,7 +29,7 @@ class _ProgressDialog(QDialog):
         self.setMinimumWidth(360)
         self.setWindowModality(Qt.WindowModality.ApplicationModal)
         self._stop, self._label = stop, plain_label(text, wrap=True)
-        self.bar = QProgressBar()
+        self.bar = QProgressBar(textVisible=False)
         self.bar.setMaximum(0)
         self.bar.setAccessibleName("Progress")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)

@@ -17,10 +17,10 @@ from roofline_gui.document.sheets.parameters import VALUE
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import State
 from roofline_gui.document.table import Column
-from roofline_gui.document.workloads import Workload
+from roofline_gui.document.workloads import WARNINGS, Workload
 from roofline_gui.formula.values import CellError
 from roofline_gui.workloads.options import MODEL, Option, Values
-from roofline_gui.workloads.plan import CHECK, OK, WARNINGS, Plan
+from roofline_gui.workloads.plan import CHECK, OK, Plan
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from roofline_gui.document.table import Table
 from roofline_gui.document.workloads import (
     EXPECTED,
     STATUS,
+    WARNINGS,
     Better,
     BuiltFact,
     BuiltParameter,
@@ -32,8 +33,6 @@ from roofline_gui.workloads.saved_models import saved
 CHECK = "check"
 """The parameter that is `OK`, or says why the others do not go together."""
 OK = "OK"
-WARNINGS = "warnings"
-"""The key of the summary line that holds them."""
 HEAD_LINES = 2
 """The summary opens with the check and the warnings."""
 

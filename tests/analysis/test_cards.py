@@ -148,3 +148,11 @@ def test_the_users_own_numbers_are_knobs_and_their_formulas_are_not():
     knobs, inputs = knobs_of(Document(state).snapshot.book, True)
     assert ([(knob.label, knob.place) for knob in knobs], inputs) == ([("n", at("Parameters!B2"))], 1)
     assert knobs_of(Document(llama()).snapshot.book, True)[0] == []
+
+
+def test_a_builders_warning_is_on_the_first_card_until_it_is_mended():
+    state = llama(batch="1", context="9000")
+    first = cards(state)[0]
+    assert (first.value, first.place.sheet) == ("Memory-Bandwidth Bound", "Summary")
+    assert "made for at most 8,192 tokens" in first.warning and first.warning in first.text
+    assert not cards(set_parameter(state, "context", 2048.0))[0].warning

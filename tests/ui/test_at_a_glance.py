@@ -11,6 +11,7 @@ from roofline_gui.document.state import KERNELS, State
 from roofline_gui.document.table import Table
 from roofline_gui.formats import native
 from roofline_gui.formats.reading import read_file
+from roofline_gui.ui.answers.card import ABOVE
 from roofline_gui.ui.appearance import set_appearance
 from roofline_gui.ui.plot.export import picture_of
 from roofline_gui.ui.shell.sheet_tabs import TABS
@@ -222,7 +223,8 @@ def test_the_whole_window_follows_a_change_of_appearance(hands, window):
     settle(hands)
     assert current_theme() is DARK
     for part in (window.strip.cards[1], window.knobs, window.verdict, window.chart, window.toolbar):
-        assert part.grab().toImage().pixelColor(part.width() // 2, 3).name() == DARK.card.name()
+        top = ABOVE if part in window.strip.cards else 0
+        assert part.grab().toImage().pixelColor(part.width() // 2, top + 3).name() == DARK.card.name()
     dim = [
         widget
         for widget in window.findChildren(QWidget)

@@ -42,11 +42,15 @@ class Card:
     place: Address | None = None
     """The cell that it shows, or that is at fault."""
     pinned: bool = False
+    warning: str = ""
+    """A builder's doubt about its inputs. It takes the room of the bar."""
 
     @property
     def text(self) -> str:
         parts = ", ".join(f"{part.name} {whole_percent(part.share)}" for part in self.bar if part.name)
-        return "; ".join(filter(None, [f"{self.title}: {self.value} {self.unit}".rstrip(), self.note, parts]))
+        return "; ".join(
+            filter(None, [f"{self.title}: {self.value} {self.unit}".rstrip(), self.note, parts, self.warning])
+        )
 
 
 class Change(NamedTuple):

@@ -17,7 +17,7 @@ from roofline_gui.core.workload import Totals, totals
 from roofline_gui.document.sheets.calculator import CALCULATOR_KERNEL, RESULT_ROWS
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import CALCULATOR, KERNELS
-from roofline_gui.document.workloads import FITS, STATUS, Workload
+from roofline_gui.document.workloads import FITS, STATUS, WARNINGS, Workload
 from roofline_gui.formula.address import Address
 
 _INPUT_COLUMNS = (1, 2)
@@ -97,6 +97,14 @@ def _workload_trouble(snapshot: Snapshot, workload: Workload, title: str) -> Car
     return None
 
 
+def _with_warning(card: Card, snapshot: Snapshot) -> Card:
+    cells = snapshot.book.summary.fact_cells
+    for fact in (fact for workload in snapshot.state.workloads for fact in workload.facts if fact.kind == WARNINGS):
+        if fact.key in cells and isinstance(text := snapshot.value(cells[fact.key][0]), str) and text:
+            return replace(card, warning=text, place=cells[fact.key][0])
+    return card
+
+
 def _rows_left_out(snapshot: Snapshot, title: str, profile: bool) -> Card | None:
     """A profile often has rows with only a time. They are no fault, and another card counts them."""
     sums, status = snapshot.totals, snapshot.results.status
@@ -124,5 +132,5 @@ def table_verdict(snapshot: Snapshot, measured: Measured | None) -> Card:
         bar = Part(advice.bound or MEMORY, share, "at best"), Part(SPARE, 1 - share, "headroom")
         detail = f"{advice.verdict} {advice.summary}. The bar divides the measured time."
         words = f"{'Small kernels,' if card.tone == 'launch' else 'Running'} at {whole_percent(share)} of the roof"
-        return replace(card, value=words, bar=bar, detail=detail)
-    return card
+        card = replace(card, value=words, bar=bar, detail=detail)
+    return _with_warning(card, snapshot)

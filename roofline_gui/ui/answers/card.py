@@ -11,6 +11,9 @@ from roofline_gui.ui.messages import tooltip
 from roofline_gui.ui.theme import Theme, current_theme
 
 _SIDE, _TOP, _GAP, _ARROW = 12, 9, 5, 7
+ABOVE = 5
+"""How far the badge of a change stands out above the card."""
+_AMBER = QColor("#f0a500")
 _RIGHT, _CENTRE = Qt.AlignmentFlag.AlignRight, Qt.AlignmentFlag.AlignHCenter
 
 
@@ -44,16 +47,16 @@ class CardView(QAbstractButton):
         return QFontMetrics(scaled(self.font(), SMALL)).height(), QFontMetrics(scaled(self.font(), LARGE)).height()
 
     def sizeHint(self) -> QSize:
-        """Wide enough for what it says now, with room for a change."""
+        """Wide enough for what it says now."""
         small, large = self._heights()
         card, width = self.card, QFontMetrics(scaled(self.font(), SMALL)).horizontalAdvance
         if card.key == VERDICT:
-            needed = 22 * small
+            needed = 20 * small
         else:
             value = QFontMetrics(scaled(self.font(), LARGE, True)).horizontalAdvance(card.value[:8])
-            lines = width(card.title[:26]) + 4 * small, value + _GAP + width(card.unit), width(card.note[:36])
+            lines = width(card.title[:32]), value + _GAP + width(card.unit), width(card.note[:36])
             needed = max(*lines, 9 * small)
-        return QSize(needed + 2 * _SIDE, 2 * _TOP + 2 * small + large + 8)
+        return QSize(needed + 2 * _SIDE, ABOVE + 2 * _TOP + 2 * small + large + 6)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -65,27 +68,31 @@ class CardView(QAbstractButton):
         theme, card, (small, large) = current_theme(), self.card, self._heights()
         alarm = card.key == VERDICT and card.tone == TROUBLE
         edge = theme.fault_text if alarm else theme.control_border if self.underMouse() else theme.border
-        title = QRect(_SIDE, _TOP, self.width() - 2 * _SIDE, small)
-        value = QRect(_SIDE, title.bottom() + 4, title.width(), large)
-        note = title.translated(0, small + large + 8)
+        fill = theme.fault_fill if alarm else theme.card
+        if card.warning:
+            edge, fill = _AMBER, theme.tint(_AMBER)
+        title = QRect(_SIDE, ABOVE + _TOP, self.width() - 2 * _SIDE, small)
+        value = QRect(_SIDE, title.bottom() + 3, title.width(), large)
+        note = title.translated(0, small + large + 6)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(theme.accent if self.hasFocus() else edge)
-            painter.setBrush(theme.fault_fill if alarm else theme.card)
-            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
+            painter.setBrush(fill)
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, ABOVE + 0.5, -0.5, -0.5), 8, 8)
             font = scaled(self.font(), SMALL)
-            used = self._paint_value(painter, value, font, theme)
+            if QFontMetrics(font).horizontalAdvance(card.warning) > note.width():
+                self._paint_warning(painter, title.united(note), font, theme)
+                return
+            self._paint_value(painter, value, font, theme)
             if self.change:
-                wide = QFontMetrics(font).horizontalAdvance(card.title)
-                room = title.width() - 3.7 * small
-                on_title = wide <= room or used > room + 0.3 * small
-                taken = self._paint_change(painter, title if on_title else value.adjusted(0, large // 4, 0, 0), theme)
-                title.setRight(title.right() - taken * on_title)
+                self._paint_change(painter, theme)
             write(painter, title, card.title, fitted(font, card.title, title.width()), theme.muted_text)
             if card.pinned:
                 icon("pin").paint(painter, QRect(note.right() - 11, note.center().y() - 6, 13, 13))
                 note.setRight(note.right() - 14)
-            if card.bar:
+            if card.warning:
+                write(painter, note, card.warning, font, theme.text)
+            elif card.bar:
                 self._paint_bar(painter, note, font, theme)
             else:
                 # A figure is left out before it is cut through.
@@ -95,8 +102,8 @@ class CardView(QAbstractButton):
                     font = fitted(scaled(self.font(), SMALL), words, note.width())
                 write(painter, note, words, font, theme.text if alarm else theme.muted_text)
 
-    def _paint_value(self, painter: QPainter, box: QRect, small: QFont, theme: Theme) -> int:
-        """A long one is written smaller before it is cut. Returns the width that it took, with its unit."""
+    def _paint_value(self, painter: QPainter, box: QRect, small: QFont, theme: Theme) -> None:
+        """A long one is written smaller before it is cut."""
         card = self.card
         unit = _GAP + QFontMetrics(small).horizontalAdvance(card.unit) if card.unit else 0
         font = scaled(self.font(), 0.86 * LARGE if card.key == VERDICT else LARGE, True)
@@ -110,20 +117,35 @@ class CardView(QAbstractButton):
         line = QFontMetrics(small)
         rest = QRect(box.left() + wide + _GAP, base - line.ascent(), box.width() - wide - _GAP + 2, line.height())
         write(painter, rest, card.unit, small, theme.muted_text)
-        return wide + unit
 
-    def _paint_change(self, painter: QPainter, box: QRect, theme: Theme) -> int:
+    def _paint_warning(self, painter: QPainter, box: QRect, font: QFont, theme: Theme) -> None:
+        """One that is longer than a line takes the title's room too."""
+        strong = scaled(self.font(), 1.15, True)
+        head = QRect(box.left(), box.top() - 3, box.width(), QFontMetrics(strong).height())
+        write(painter, head, self.card.value, strong, theme.on_tint(_colour(self.card.tone, theme)))
+        painter.setFont(font)
+        painter.setPen(theme.text)
+        rest = QRect(box.left(), head.bottom() + 3, box.width(), 3 * QFontMetrics(font).lineSpacing())
+        words = QFontMetrics(font).elidedText(self.card.warning, Qt.TextElideMode.ElideRight, int(2.6 * box.width()))
+        painter.drawText(rest, Qt.TextFlag.TextWordWrap, words)
+
+    def _paint_change(self, painter: QPainter, theme: Theme) -> None:
+        """A badge on the card's upper edge, where it takes no room from the words."""
         assert self.change
         up, size, good = self.change
         colour = theme.muted_text if good is None else theme.good_text if good else theme.fault_text
         font = scaled(self.font(), SMALL, True)
-        write(painter, box, size, font, colour, _RIGHT)
-        wide = QFontMetrics(font).horizontalAdvance(size) + _ARROW + 3
-        x, y, rise = box.right() - wide, QRectF(box).center().y(), 3 if up else -3
+        metrics = QFontMetrics(font)
+        wide = metrics.horizontalAdvance(size) + _ARROW + 3 + 2 * _GAP
+        badge = QRect(self.width() - _GAP - wide - 2, 0, wide, metrics.height() + 1)
+        painter.setPen(theme.border)
+        painter.setBrush(theme.card)
+        painter.drawRoundedRect(QRectF(badge).adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
+        write(painter, badge.adjusted(0, 0, -_GAP, 0), size, font, colour, _RIGHT)
+        x, y, rise = badge.left() + _GAP, QRectF(badge).center().y(), 3 if up else -3
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(colour)
         painter.drawPolygon([QPointF(x, y + rise), QPointF(x + _ARROW, y + rise), QPointF(x + _ARROW / 2, y - rise)])
-        return wide + _GAP
 
     def _paint_bar(self, painter: QPainter, box: QRect, font: QFont, theme: Theme) -> None:
         """Parts with names fill the line, and say their names where there is room. One without is a gauge."""

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QHBoxLayout, QMainWindow, QSplitter,
 
 from roofline_gui.document.state import CALCULATOR, State
 from roofline_gui.ui.actions import fill_menu
+from roofline_gui.ui.answers.card import ABOVE
 from roofline_gui.ui.answers.knobs import Knobs
 from roofline_gui.ui.answers.strip import AnswerStrip
 from roofline_gui.ui.answers.verdict import VerdictPanel
@@ -84,7 +85,7 @@ class MainWindow(QMainWindow):
         foot.addWidget(self.status, 1)
         layout = QVBoxLayout(centre := QWidget())
         layout.setSpacing(0)
-        layout.setContentsMargins(_GAP, _GAP, _GAP, 4)
+        layout.setContentsMargins(_GAP, _GAP - ABOVE, _GAP, 4)
         layout.addWidget(self.strip)
         layout.addSpacing(_GAP)
         layout.addWidget(across, 1)
