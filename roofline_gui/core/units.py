@@ -69,6 +69,8 @@ _PREFIXED = re.compile(
     r"(?P<what>flops?|ops?|macc?s?|bytes?|bits?|b|w|j)(?P<per>/s|/sec|/second|ps)?",
     re.I,
 )
+_PERIODS = {"s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hr": 3600, "hour": 3600, "day": 86400}
+_PER_PERIOD = re.compile(rf"(?P<prefix>[kKM]?)(?i:(?:req|requests?)?(?:/|per)(?P<period>{'|'.join(_PERIODS)}))")
 _INTENSITY = re.compile(r"(?:fl)?ops?/b(?:yte)?", re.I)
 _QUANTITY = re.compile(r"([-+]?[.,]?\d(?:[\d.,]|['’ ](?=\d{3}))*(?:[eE][-+]?\d+)?) ?(.*)", re.S | re.A)
 _PLAIN_SIGNS = str.maketrans({"−": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "µ": "u", "μ": "u", "Μ": "u"})
@@ -78,7 +80,8 @@ _PLAIN_SIGNS = str.maketrans({"−": "-", "\u00a0": " ", "\u202f": " ", "\u2009"
 def parse_unit(symbol: str, expected: Kind | None = None) -> Unit:
     """The unit that `symbol` names, in any letter case, except that `Gb` is bits and `GB` bytes.
 
-    `expected` settles spellings with two meanings: `GFLOPS`, and a prefix alone, as in `69G`.
+    `expected` settles spellings with two meanings: `GFLOPS`, and a prefix alone, as in `69G`. A plain number may be
+    a rate, which is then for each second: `120/min` is 2.
     """
     text = symbol.translate(_PLAIN_SIGNS).replace(" ", "")
     if text == "%":
@@ -93,6 +96,8 @@ def parse_unit(symbol: str, expected: Kind | None = None) -> Unit:
         return FLOP_B
     if match := _PREFIXED.fullmatch(text):
         return _prefixed_unit(match, expected)
+    if expected is Kind.NUMBER and (match := _PER_PERIOD.fullmatch(text)):
+        return Unit(text, Kind.NUMBER, PREFIXES[_prefix(match["prefix"])] / _PERIODS[match["period"].lower()])
     # A lone "m" could be milli or mega, and a lone "E" is an unfinished exponent.
     if text in tuple("kKMGgTtP") and expected not in (None, Kind.TIME, Kind.SHARE):
         assert expected is not None

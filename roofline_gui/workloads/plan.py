@@ -1,7 +1,7 @@
 """What a builder writes: parameters, rows and summary lines, all as the text of formulas."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -80,9 +80,9 @@ class Lines(NamedTuple):
 
     best: str
     expected: str
-    quick: str = ""
-    """The better end of the likely range, where it has one; likewise `slow`."""
-    slow: str = ""
+    quick: str
+    """The better end of the likely range, or its formula where it has no line; likewise `slow`."""
+    slow: str
 
 
 def term(expression: str) -> str:
@@ -191,13 +191,14 @@ class Plan:
     def _group_of(self, part: str) -> str:
         return label_of(self._group, part)
 
-    def begin_with(self, part: str, write: Callable[["Plan"], None]) -> None:
+    def begin_with(self, part: str, write: Callable[["Plan"], None], given: Mapping[str, str] = {}) -> dict[str, str]:
         """Put first the rows of another pass over the same options. Where it defines a name otherwise than this
-        plan has, it gets its own, which starts with `part`."""
+        plan has, it gets its own, which starts with `part`. `given` has the options that it takes in place of
+        others. Returns all those names, by the one that each stands for."""
         other = Plan((), self.values, self._group)
         other.part = part
         write(other)
-        ours, names = {each.name: each.value for each in self._derived}, dict[str, str]()
+        ours, names = {each.name: each.value for each in self._derived}, dict(given)
 
         def own(cell: Cell) -> Cell:
             return renamed(cell, names) if isinstance(cell, Formula) else cell
@@ -209,6 +210,11 @@ class Plan:
         rows = ({key: own(cell) for key, cell in row.items()} for row in other._rows)
         self._rows[:0] = [row | {"name": f"{row['name']}, {part}"} for row in rows]
         self._built_rows[:0] = other._built_rows
+        for condition, message in other._faults:
+            if renamed(Formula("=" + condition), given).text[1:] != condition:
+                condition, message = (renamed(Formula("=" + each), names).text[1:] for each in (condition, message))
+                self._faults.append((condition, f'"For {part}, "&{message}'))
+        return names
 
     # The summary. Its lines come after the rows, which they sum.
 
@@ -303,14 +309,22 @@ class Plan:
         ends = likely_range(partial(self.total, part=part), expected, best)
         return Lines(best, expected, *self._range(figure, *ends, expected))
 
-    def figure(self, figure: Figure, value: Callable[[str], str], of: Lines, needs: Sequence[str] = ()) -> Lines:
-        """Add a figure that follows from another. `value` makes its formula from the address of that one."""
+    def figure(
+        self,
+        figure: Figure,
+        value: Callable[..., str],
+        of: Lines,
+        needs: Sequence[str] = (),
+        also: Sequence[Lines] = (),
+    ) -> Lines:
+        """Add a figure that follows from others. `value` makes its formula from the addresses of `of` and `also`. It is
+        blank where `of` is."""
         _, _, unit, note, better, headline = figure
-        best = self.fact(figure.key, figure.at_best, value(of.best), unit, note, [of.best, *needs], better)
-        expected = self._expected(figure, value(of.expected), [of.expected, *needs])
-        return Lines(
-            best, expected, *self._range(figure, value(of.quick), value(of.slow), expected) if headline else ()
-        )
+        at_best, as_expected, quick, slow = (value(*each) for each in zip(of, *also, strict=True))
+        best = self.fact(figure.key, figure.at_best, at_best, unit, note, [of.best, *needs], better)
+        expected = self._expected(figure, as_expected, [of.expected, *needs])
+        ends = self._range(figure, quick, slow, expected) if headline else (f"({quick})", f"({slow})")
+        return Lines(best, expected, *ends)
 
     def _expected(self, figure: Figure, value: str, needs: Sequence[str]) -> str:
         key, _, unit, note, better, headline = figure

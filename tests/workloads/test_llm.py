@@ -255,7 +255,7 @@ def test_rates_energy_and_cost_count_every_device():
         ({"tp": 3}, "tp = 3 does not divide the 32 attention heads."),
         ({"tp": 0.5}, "must be whole numbers"),
         ({"pp": 33}, "pp = 33 is more than the 32 layers."),
-        ({"ep": 3}, "ep = 3 does not divide the 8 experts."),
+        ({"ep": 9}, "ep = 9 must be a whole number, and at most the 8 experts."),
         ({"ep": 4}, "ep = 4 does not divide tp × dp = 1"),
         ({"kv_heads": 5}, "kv_heads = 5 does not divide"),
         ({"recompute": "some"}, "recompute must be one of"),

@@ -10,7 +10,9 @@ from roofline_gui.core.units import MS
 from roofline_gui.document import levers
 from roofline_gui.workloads.attention import CAUSAL_HELP, KERNEL, PRECISION, refuse_uneven_groups
 from roofline_gui.workloads.builder import Builder
+from roofline_gui.workloads.llm import serving
 from roofline_gui.workloads.llm.layers import write_layers
+from roofline_gui.workloads.llm.serving_options import LOAD, SERVING
 from roofline_gui.workloads.llm.sizes import define_sizes
 from roofline_gui.workloads.llm.summary import write_summary
 from roofline_gui.workloads.options import MODEL, Option, Values, batch, bits, context, switch
@@ -18,7 +20,7 @@ from roofline_gui.workloads.plan import Plan, Work, times
 from roofline_gui.workloads.shapes import Transformer
 
 _MICROBATCH = {"decode": "=ROUNDUP(batch/dp/pp,0)", "prefill": "=IF(pp>1,1,ROUNDUP(batch/dp,0))"}
-_MICROBATCH["request"] = _MICROBATCH["decode"]
+_MICROBATCH["request"] = _MICROBATCH["serve"] = _MICROBATCH["decode"]
 _PASSES = {
     "decode": "MAX(1,microbatches*stage_layers/layers)",
     "prefill": "1+(microbatches-1)*stage_layers/layers",
@@ -27,7 +29,7 @@ _PASSES = {
 _ADAM_FLOPS = 12
 
 
-def _define_schedule(plan: Plan, model: Transformer, phase: str) -> None:
+def _define_schedule(plan: Plan, model: Transformer, phase: str, brought: str) -> None:
     plan.devices, plan.trades, plan.phase = "devices", levers.PARALLEL_TRADES, phase
     plan.define(
         "devices", "tp*pp*dp", "All the devices in use. Neighbours are filled by tp first, then by pp, then by dp."
@@ -37,7 +39,7 @@ def _define_schedule(plan: Plan, model: Transformer, phase: str) -> None:
         "microbatches", "ROUNDUP(replica_batch/microbatch,0)", "How many microbatches one replica runs in a step."
     )
     plan.define("sequences", "replica_batch/microbatches", "In one launch, on average.")
-    plan.define("tokens", "sequences" if phase == "decode" else "sequences*context", "In one launch.")
+    plan.define("tokens", times("sequences", brought), "In one launch.")
     plan.define("stage_layers", "ROUNDUP(layers/pp,0)", "Layers in the largest pipeline stage.")
     plan.define(
         "passes",
@@ -112,14 +114,17 @@ def _write_links(plan: Plan, model: Transformer, training: bool) -> None:
 
 def _write(plan: Plan) -> None:
     model, phase = plan.values[MODEL], plan.values["phase"]
-    if phase == "request":
+    served = None
+    if phase == "serve":
+        served = serving.write_rows(plan, _write_step)
+    elif phase == "request":
         plan.part, plan.repeats = "decode", "output-1"
         plan.refuse("output<2", "A request needs an output of 2 or more: prefill gives the first token.")
         _write_step(plan, "decode")
         plan.begin_with("prefill", _write_prompt)
     else:
         _write_step(plan, phase)
-    write_summary(plan, model, phase)
+    write_summary(plan, model, phase, served)
 
 
 def _write_prompt(plan: Plan) -> None:
@@ -127,9 +132,10 @@ def _write_prompt(plan: Plan) -> None:
     _write_step(plan, "prefill")
 
 
-def _write_step(plan: Plan, phase: str) -> None:
+def _write_step(plan: Plan, phase: str, brought: str = "") -> None:
+    """Each sequence brings `brought` tokens to the step: one, or its whole context, unless that is given."""
     model = plan.values[MODEL]
-    _define_schedule(plan, model, phase)
+    _define_schedule(plan, model, phase, brought or ("1" if phase == "decode" else "context"))
     define_sizes(plan, model, phase)
     write_layers(plan, model, phase)
     if phase == "train":
@@ -158,7 +164,7 @@ def _fewest_replicas(values: Values) -> float:
 
 
 def _usual_output(values: Values) -> float:
-    return 256 if values["phase"] == "request" else 1
+    return 256 if values["phase"] in ("request", "serve") else 1
 
 
 def _kv_heads(values: Values) -> float | str:
@@ -185,9 +191,9 @@ LLM = Builder(
         Option(MODEL, "Choose a preset, or open a Hugging Face config.json.", "llama-3.1-8b", label="Model"),
         Option(
             "phase",
-            "Decode makes one token, prefill reads a prompt, request does both, and train updates the weights.",
+            "Decode makes a token, prefill reads a prompt, request does both, and serve does so for a stream of users.",
             "decode",
-            choices=("decode", "prefill", "request", "train"),
+            choices=("decode", "prefill", "request", "serve", "train"),
             label="Phase",
         ),
         KERNEL,
@@ -201,6 +207,7 @@ LLM = Builder(
             when=_serves,
             label="Output tokens",
         ),
+        *LOAD,
         replace(bits("weight_bits", "weight", 16), knob=True),
         bits("act_bits", "activation", 16),
         bits("kv_bits", "element of the KV cache", 16, when=_serves),
@@ -226,7 +233,7 @@ LLM = Builder(
             "ep",
             "How many of the dp × tp devices divide the experts between them.",
             1,
-            (1, 64),
+            (1, 72),
             when=_has_experts,
             label="Expert parallel",
             knob=True,
@@ -239,6 +246,7 @@ LLM = Builder(
             label="Replicas",
             knob=True,
         ),
+        *SERVING,
         Option(
             "node_devices",
             "Devices that the fast link joins. A token is sent to each other node only once.",

@@ -28,7 +28,7 @@ class Step(NamedTuple):
 
 
 def write_layers(plan: Plan, model: Transformer, phase: str) -> None:
-    steps = list(_steps(model, phase, plan.values["attention"] == "fused"))
+    steps = list(_steps(model, phase, plan.values["attention"] == "fused", "shared_prefix" in plan.values))
 
     def write(step: Step, work: Work, runs: str) -> None:
         plan.row(work, times("passes", step.launches, runs), own_precision(plan) if step.is_attention else None)
@@ -79,13 +79,13 @@ def _along_tokens(name: str, operation: str, elements: str) -> Work:
     return work._replace(note=f"{work.note} The tp ranks share it out.")
 
 
-def _steps(model: Transformer, phase: str, fused: bool) -> Iterator[Step]:
+def _steps(model: Transformer, phase: str, fused: bool, prefixed: bool) -> Iterator[Step]:
     lookup = Work("embedding", "0", "tokens*hidden/tp*(weight_bits+act_bits)", "Only the tokens' own rows are read.")
     yield Step(lookup._replace(kind="elementwise"), None, "1", "1")
     yield _scaled(_along_tokens("norm", "norm", "tokens*hidden/tp"), times(str(model.norms), "layers"), "2", "1.5")
     cache_bits = "act_bits" if phase == "train" else "kv_bits"
     yield from (_latent_projections if model.kv_rank else _projections)(model, phase, cache_bits)
-    yield from (step._replace(is_attention=True) for step in _attention(model, phase, fused, cache_bits))
+    yield from (step._replace(is_attention=True) for step in _attention(model, phase, fused, cache_bits, prefixed))
     yield _linear("output projection", "local_heads*value_dim" if model.kv_rank else "local_heads*head_dim", "hidden")
     if model.ffn:
         yield from _mlp(model, "", "ffn/tp", dense_layers(model))
@@ -127,7 +127,7 @@ def _latent_projections(model: Transformer, phase: str, cache_bits: str) -> Iter
     yield _linear("kv expansion", "kv_rank", "local_heads*(head_dim+value_dim)", note=note)
 
 
-def _attention(model: Transformer, phase: str, fused: bool, cache_bits: str) -> Iterator[Step]:
+def _attention(model: Transformer, phase: str, fused: bool, cache_bits: str, prefixed: bool) -> Iterator[Step]:
     reaches = []
     if model.window_layers < model.layers:
         reaches.append(("", "keys", "layers-window_layers" if model.window_layers else "layers"))
@@ -138,6 +138,8 @@ def _attention(model: Transformer, phase: str, fused: bool, cache_bits: str) -> 
     absorbed = bool(model.kv_rank) and phase == "decode"
     for suffix, keys, layers in reaches:
         read = f"sequences*{keys}" if phase == "decode" else "tokens"
+        if prefixed and phase == "prefill":
+            read = f"(tokens+sequences*{'MIN(shared_prefix,window)' if suffix else 'shared_prefix'})"
         if absorbed:
             stored, width = read, cache_bits
         elif model.kv_rank:

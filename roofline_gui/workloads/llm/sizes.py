@@ -55,6 +55,13 @@ def over_layers(model: Transformer, full: str, windowed: str) -> str:
     return f"{times('layers-window_layers', full)}+{times('window_layers', windowed)}"
 
 
+def local_cache_bits(model: Transformer, length: str) -> str:
+    """What the fullest device holds of one sequence's cache, at `length` tokens."""
+    slots = over_layers(model, length, f"MIN({length},window)")
+    width = "kv_rank+rope_dim" if model.kv_rank else "2*local_kv_heads*head_dim"
+    return times(slots, "stage_layers/layers", width, "kv_bits")
+
+
 def _define_latent(plan: Plan, model: Transformer) -> None:
     if model.q_rank:
         plan.define("q_rank", model.q_rank, "The size of the compressed query.")
@@ -67,6 +74,9 @@ def _define_reach(plan: Plan, model: Transformer, phase: str) -> None:
     if phase != "train":
         plan.define("cached", "context+output-1", "Tokens in a sequence's cache at the last step.")
     keys = "(context+cached)/2" if phase == "decode" else PREFILL_KEYS
+    after_prefix = phase == "prefill" and "shared_prefix" in plan.values
+    if after_prefix:
+        keys = 'IF(causal="yes",(shared_prefix+context+1)/2,context)'
     plan.define("keys", keys, "Keys that a query meets, on average.")
     if not model.window_layers:
         return
@@ -83,6 +93,9 @@ def _define_reach(plan: Plan, model: Transformer, phase: str) -> None:
 
     if phase == "decode":
         keys = f"({pairs('cached')}-{term(pairs('context-1'))})/2/output"
+    elif after_prefix:
+        masked = f"({pairs('context')}-{term(pairs('shared_prefix'))})/2/(context-shared_prefix)"
+        keys = f'IF(causal="yes",{masked},MIN(context,window))'
     else:
         keys = f'IF(causal="yes",{term(pairs("context"))}/2/context,MIN(context,window))'
     plan.define("window_keys", keys, f"Keys that a query meets within its {kind}, on average.")
@@ -103,10 +116,11 @@ def _define_experts(plan: Plan, model: Transformer) -> None:
     plan.define(
         "pooled_tokens", "MAX(tokens,tokens*ep_replicas*batch/(replica_batch*dp))", "Tokens of those replicas together."
     )
-    plan.define("routed", "MAX(1,pooled_tokens*active_experts/ep)", "Tokens that reach the experts of one device.")
+    plan.define("local_experts", "ROUNDUP(experts/ep,0)", "Experts of a layer on the fullest device.")
+    plan.define("routed", "MAX(1,pooled_tokens*active_experts*local_experts/experts)", "Tokens that reach them.")
     plan.define(
         "experts_hit",
-        "MAX(1,experts/ep*(1-(1-active_experts/experts)^MIN(pooled_tokens,40*experts/active_experts)))",
+        "MAX(1,local_experts*(1-(1-active_experts/experts)^MIN(pooled_tokens,40*experts/active_experts)))",
         "Experts on one device that get a token on average, with even routing. Only their weights are read.",
     )
     plan.define("ep_stride", "IF(ep_replicas=1,1,pp)*expert_tp", "The distance between the ranks that share experts.")
@@ -121,7 +135,7 @@ def _define_experts(plan: Plan, model: Transformer) -> None:
         "node_devices is {node_devices}, but this machine joins {machine_domain} devices: check it.",
     )
     plan.refuse("active_experts>experts", "active_experts is more than the {experts} experts.")
-    plan.refuse("MOD(ep,1)+MOD(experts,ep)>0", "ep = {ep} does not divide the {experts} experts.")
+    plan.refuse("OR(MOD(ep,1)>0,ep>experts)", "ep = {ep} must be a whole number, and at most the {experts} experts.")
     plan.refuse("MOD(tp*dp,ep)>0", "ep = {ep} does not divide tp × dp = {tp*dp}, the devices that hold the experts.")
 
 
@@ -176,7 +190,7 @@ def _define_parameters(plan: Plan, model: Transformer) -> None:
     local = f"({layers('local_heads', 'local_kv_heads', '/tp')})*stage_layers/layers"
     local += "+IF(pp=1,table_params,vocab*hidden)/tp"
     if model.experts:
-        share = "expert_params/(ep*expert_tp)*stage_layers/layers"
+        share = "expert_params*local_experts/experts/expert_tp*stage_layers/layers"
         plan.define("local_expert_params", share, "Parameters in the routed experts of the fullest device.")
         local += "+local_expert_params"
     plan.define(

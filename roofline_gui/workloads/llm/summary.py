@@ -1,7 +1,9 @@
 """The Summary lines of a language model: its size, its memory on one device, and its speed."""
 
 from roofline_gui.document.workloads import Better
-from roofline_gui.workloads.llm.sizes import dense_layers, head_dims, mlp_matrices, over_layers
+from roofline_gui.workloads.llm import serving
+from roofline_gui.workloads.llm.serving_options import has_two_pools
+from roofline_gui.workloads.llm.sizes import dense_layers, head_dims, local_cache_bits, mlp_matrices, over_layers
 from roofline_gui.workloads.plan import Figure, Lines, Plan, term, times
 from roofline_gui.workloads.shapes import Transformer
 
@@ -9,7 +11,7 @@ _PEAK = "Calculator!$B$2"
 """Before derating, as MFU is defined."""
 
 
-def write_summary(plan: Plan, model: Transformer, phase: str) -> None:
+def write_summary(plan: Plan, model: Transformer, phase: str, served: serving.Served | None) -> None:
     total = "layer_params+table_params" + ("+expert_params" if model.experts else "")
     used = "layer_params" + ("+expert_params*active_experts/experts" if model.experts else "")
     parameters = plan.fact("parameters", "Parameters", total, None, "All the parameters of the language model.")
@@ -21,17 +23,20 @@ def write_summary(plan: Plan, model: Transformer, phase: str) -> None:
         "The parameters that one token uses, embeddings included.",
     )
     plan.fact("weight_bytes", "Weights", f"{parameters}*weight_bits/8", "B", "The size of one copy of the whole model.")
-    _write_memory(plan, model, phase)
-    _write_speed(plan, model, phase, used)
+    _write_memory(plan, model, phase, served)
+    _write_speed(plan, model, phase, used, served)
 
 
-def _write_memory(plan: Plan, model: Transformer, phase: str) -> None:
+def _write_memory(plan: Plan, model: Transformer, phase: str, served: serving.Served | None) -> None:
     if phase == "train":
         plan.fact("kv_bytes", "KV cache", "0", "B", "Training keeps no KV cache.")
     else:
         width = "kv_rank+rope_dim" if model.kv_rank else "2*kv_heads*head_dim"
         slots = over_layers(model, "cached", "MIN(cached,window)")
         whole = times("batch", slots, width, "kv_bits/8")
+        if served:
+            own = over_layers(model, "cached-shared_prefix", "MIN(cached-shared_prefix,window)")
+            whole = times(f"{slots}+{times('batch-1', own)}", width, "kv_bits/8")
         plan.fact("kv_bytes", "KV cache", whole, "B", "The size of one copy, for the whole batch at its last step.")
         per_token = times("layers", width, "kv_bits/8")
         plan.fact(
@@ -52,14 +57,21 @@ def _write_memory(plan: Plan, model: Transformer, phase: str) -> None:
         note = "Kept for the backward pass by the first stage, with sequence parallelism and no dropout."
         growing = part("activation", "Activations", _activation_bits(plan, model), note)
     else:
-        local = width if model.kv_rank else "2*local_kv_heads*head_dim"
-        growing = part("kv", "KV cache", times("replica_batch", slots, "stage_layers/layers", local, "kv_bits"))
+        cache = local_cache_bits(model, "cached-shared_prefix" if served else "cached")
+        if served:
+            fixed.append(part("prefix", "Shared prefix", f"{local_cache_bits(model, 'cached')}-{cache}"))
+        growing = part("kv", "KV cache", f"replica_batch*{cache}")
+    held, note = "+".join([*fixed, growing]), "The sum of the parts above."
+    if served and has_two_pools(plan.values):
+        reading = served.in_prefill(f"local_params*weight_bits+{local_cache_bits(model, 'context')}")
+        reading = part("prefill", "Prefill pool's memory", reading, "Its weights, and one prompt's cache.")
+        held, note = f"MAX({held},{reading})", "That of the fuller pool."
     memory = plan.fact(
         "memory_per_device",
         "Memory per device",
-        "+".join([*fixed, growing]),
+        held,
         "GB",
-        "The sum of the parts above.",
+        note,
         better=Better.LOWER,
         headline=True,
     )
@@ -134,12 +146,12 @@ def _activation_bits(plan: Plan, model: Transformer) -> str:
     return f"tokens*({layers}+IF(pp=1,vocab/tp,0))*act_bits"
 
 
-def _flops(model: Transformer, phase: str, used_parameters: str, prefix: str = "") -> str:
+def _flops(model: Transformer, phase: str, used_parameters: str, prefix: str = "", read: str = "context") -> str:
     """What one step needs over all devices. `prefix` is before the names that are that step's own."""
     key_dim, value_dim = head_dims(model, phase)
     attention = times("heads", f"{key_dim}+{value_dim}", over_layers(model, f"{prefix}keys", f"{prefix}window_keys"))
-    head = "vocab*hidden/context" if phase == "prefill" else "vocab*hidden"
-    tokens = "batch" if phase == "decode" else "batch*context"
+    head = f"vocab*hidden/{read}" if phase == "prefill" else "vocab*hidden"
+    tokens = "batch" if phase == "decode" else f"batch*{read}"
     return f"{6 if phase == 'train' else 2}*{tokens}*({used_parameters}+{head}+{attention})"
 
 
@@ -175,10 +187,16 @@ def _write_rates(plan: Plan, phase: str, step: Lines) -> Lines:
     return rate
 
 
-def _write_speed(plan: Plan, model: Transformer, phase: str, used_parameters: str) -> None:
-    step = plan.whole_time("step_time", "Request time" if phase == "request" else "Step time", phase == "train")
-    _write_waits(plan, phase, step)
-    rate = _write_rates(plan, phase, step)
+def _write_speed(
+    plan: Plan, model: Transformer, phase: str, used_parameters: str, served: serving.Served | None
+) -> None:
+    whole_request = phase in ("request", "serve")
+    step = plan.whole_time("step_time", "Request time" if whole_request else "Step time", phase == "train")
+    if served:
+        each_device, fleet = serving.write_speed(plan, served, step)
+    else:
+        _write_waits(plan, phase, step)
+        rate = _write_rates(plan, phase, step)
     plan.fact(
         "pipeline_bubble",
         "Pipeline bubble",
@@ -188,8 +206,10 @@ def _write_speed(plan: Plan, model: Transformer, phase: str, used_parameters: st
         better=Better.LOWER,
     )
 
-    if phase == "request":
-        prompt, token = _flops(model, "prefill", used_parameters, "prefill_"), _flops(model, "decode", used_parameters)
+    if whole_request:
+        read = term(serving.NEW_TOKENS) if served else "context"
+        prompt = _flops(model, "prefill", used_parameters, "prefill_", read)
+        token = _flops(model, "decode", used_parameters)
         flops = f"({prompt}+(output-1)*{token})"
     else:
         flops = _flops(model, phase, used_parameters)
@@ -202,7 +222,11 @@ def _write_speed(plan: Plan, model: Transformer, phase: str, used_parameters: st
     )
     note = "Model FLOPs as a share of what the devices' full peak could do in the step, waits included."
     mfu = Figure("mfu", "MFU", "%", note, Better.HIGHER, headline=phase == "train")
-    plan.figure(mfu, lambda time: f"100*{work}/({time}*devices*{_PEAK})", step, [_PEAK])
+    if served:
+        each_token = f"{work}/(batch*output)"
+        plan.figure(mfu, lambda tokens: f"100*{each_token}*{tokens}/(1000*{_PEAK})", each_device, [_PEAK])
+    else:
+        plan.figure(mfu, lambda time: f"100*{work}/({time}*devices*{_PEAK})", step, [_PEAK])
     plan.fact(
         "achieved_mfu",
         "Achieved MFU",
@@ -212,6 +236,9 @@ def _write_speed(plan: Plan, model: Transformer, phase: str, used_parameters: st
         ["measured_step", _PEAK],
         better=Better.HIGHER,
     )
+    if served:
+        serving.write_costs(plan, each_device, fleet)
+        return
     note = "A rough estimate: all devices at rated power."
     energy = Figure("energy_per_million_tokens", "Energy per million tokens", "kJ", note)
     plan.figure(energy, lambda tokens: f"devices*machine_power/{tokens}*1000", rate, ["machine_power"])
