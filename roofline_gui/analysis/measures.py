@@ -126,11 +126,11 @@ def find_measure(snapshot: Snapshot, text: str) -> Measure:
     for measure in measures(snapshot):
         if text.strip().lower() in (measure.key.lower(), measure.title.lower()):
             return measure
-    address = _find_cell(snapshot, text)
+    address = find_cell(snapshot, text)
     if address is None:
         known = ", ".join(measure.key for measure in measures(snapshot))
         raise RooflineError(f"There is no result called '{text}'. Choose from {known}, or a cell such as Kernels!K2.")
-    return Measure(text.strip(), _title(snapshot, address), snapshot.book.spec(address).unit or NUMBER, address)
+    return Measure(text.strip(), title_of_cell(snapshot, address), snapshot.book.spec(address).unit or NUMBER, address)
 
 
 class Variable(NamedTuple):
@@ -159,11 +159,11 @@ def variables(snapshot: Snapshot) -> list[Variable]:
     """The usual choices: the parameters that hold numbers, then the Calculator's four cells."""
     names = [name for name in snapshot.book.parameters.defined if isinstance(snapshot.named(name), float)]
     cells = ("B4", "B5", "B3", "B2") if snapshot.on_calculator else ("B3", "B2")
-    return [_variable(snapshot, key, address) for key in (*names, *cells) if (address := _find_cell(snapshot, key))]
+    return [_variable(snapshot, key, address) for key in (*names, *cells) if (address := find_cell(snapshot, key))]
 
 
 def find_variable(snapshot: Snapshot, text: str) -> Variable:
-    address = _find_cell(snapshot, text)
+    address = find_cell(snapshot, text)
     if address is None:
         names = ", ".join(snapshot.book.parameters.defined)
         known = f"The parameters are {names}" if names else "The document has no parameters"
@@ -172,15 +172,15 @@ def find_variable(snapshot: Snapshot, text: str) -> Variable:
     if not spec.editable:
         raise RooflineError(f"{address} is filled in by the program, so it cannot be varied.")
     if spec.holds_text or isinstance(snapshot.value(address), str):
-        raise RooflineError(f"{_title(snapshot, address)} holds text, so it cannot be varied over numbers.")
+        raise RooflineError(f"{title_of_cell(snapshot, address)} holds text, so it cannot be varied over numbers.")
     return _variable(snapshot, text.strip(), address)
 
 
 def _variable(snapshot: Snapshot, key: str, address: Address) -> Variable:
-    return Variable(key, _title(snapshot, address), snapshot.book.spec(address).unit or NUMBER, address)
+    return Variable(key, title_of_cell(snapshot, address), snapshot.book.spec(address).unit or NUMBER, address)
 
 
-def _find_cell(snapshot: Snapshot, text: str) -> Address | None:
+def find_cell(snapshot: Snapshot, text: str) -> Address | None:
     """A name, or an address, which is on the Calculator unless it says otherwise."""
     name = text.strip().removeprefix("=")
     if name == DELETED_CELL:
@@ -190,7 +190,7 @@ def _find_cell(snapshot: Snapshot, text: str) -> Address | None:
     return Address(*area[:3]) if area and area[1:3] == area[3:] else None
 
 
-def _title(snapshot: Snapshot, address: Address) -> str:
+def title_of_cell(snapshot: Snapshot, address: Address) -> str:
     sheet, row, column = address
     spec = snapshot.book.spec(address)
     if sheet in (PARAMETERS, SUMMARY) and column == parameters.VALUE:

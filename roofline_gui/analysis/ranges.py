@@ -19,40 +19,40 @@ def read_number(text: str, unit: Unit) -> float:
         raise RooflineError(f"{error}.") from None
 
 
-def read_range(text: str, unit: Unit) -> tuple[float, ...]:
+def read_range(text: str, unit: Unit, most: int = MAX_POINTS) -> tuple[float, ...]:
     """The last value is the range's end, whether or not a step lands on it."""
     parts = text.split(":")
     if len(parts) > 3 or not text.strip():
         raise RooflineError(f"'{text}' is not a range. Write 1:1024 to double, 0:100:10 for steps, or 1,8,16.")
     if len(parts) == 1:
         values = [read_number(part, unit) for part in text.split(",")]
-        _check_count(len(values))
+        _check_count(len(values), most)
         return tuple(values)
     start, stop, *step = (read_number(part, unit) for part in parts)
     if stop < start:
         raise RooflineError(f"The range ends at {parts[1].strip()}, below its start at {parts[0].strip()}.")
-    values = _in_steps(start, stop, *step) if step else _doubling(start, stop)
+    values = _in_steps(start, stop, step[0], most) if step else _doubling(start, stop, most)
     return (*(value for value in values if value < stop and not math.isclose(value, stop, rel_tol=1e-12)), stop)
 
 
-def _doubling(start: float, stop: float) -> list[float]:
+def _doubling(start: float, stop: float, most: int) -> list[float]:
     if start <= 0:
         raise RooflineError("A doubling range must start above zero. Give it a step to start from zero.")
     count = math.floor(math.log2(stop) - math.log2(start)) + 1
-    _check_count(count)
+    _check_count(count, most)
     return [math.ldexp(start, power) for power in range(count)]
 
 
-def _in_steps(start: float, stop: float, step: float) -> list[float]:
+def _in_steps(start: float, stop: float, step: float, most: int) -> list[float]:
     if step <= 0:
         raise RooflineError("The step must be above zero.")
     # Decimal arithmetic keeps three steps of 0.1 at 0.3.
     first, last, stride = (Decimal(repr(number)) for number in (start, stop, step))
     count = math.ceil((last - first) / stride)
-    _check_count(count + 1)
+    _check_count(count + 1, most)
     return [float(first + stride * index) for index in range(count)]
 
 
-def _check_count(count: int) -> None:
-    if count > MAX_POINTS:
-        raise RooflineError(f"A sweep can have {MAX_POINTS:,} points, and this one has more. Take larger steps.")
+def _check_count(count: int, most: int) -> None:
+    if count > most:
+        raise RooflineError(f"A range can have {most:,} points, and this one has more. Take larger steps.")

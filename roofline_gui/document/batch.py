@@ -88,7 +88,7 @@ class Batch:
         self._state, self._varied, self._shown = state, varied, shown
         self._evaluate = evaluate or Recalculator().evaluate
 
-    def one(self, values: Sequence[float]) -> Snapshot:
+    def one(self, values: Sequence[float | str]) -> Snapshot:
         state = self._state
         for address, value in zip(self._varied, values, strict=True):
             state = set_cells(state, address.sheet, {address[1:]: value})
@@ -105,16 +105,23 @@ class Batch:
     def over(self, *values: ArrayLike) -> Iterator[Chunk]:
         """Takes finite values for each varied cell, in its unit. They are broadcast together, and then flattened."""
         arrays = np.broadcast_arrays(*(np.atleast_1d(np.asarray(each, np.float64)) for each in values))
-        plan = self._plan
-        size = _CHUNK_CELLS // (len(plan.base.kernels) + len(plan.trees) + 1) if plan else 0
-        if not size:
-            plan, size = None, _CHUNK_SNAPSHOTS if len(self._state.kernels) < 1_000 else 1
+        size = self.chunk_size()
         for start in range(0, arrays[0].size, size):
-            part = [each.flat[start : start + size] for each in arrays]
-            if plan:
-                yield _OnArrays(plan, dict(zip(self._varied, part, strict=True)))
-            else:
-                yield _OneByOne([self.one(each) for each in np.transpose(part).tolist()])
+            yield self.chunk([Vector.of_numbers(each.flat[start : start + size]) for each in arrays])
+
+    def _size_on_arrays(self, one_by_one: bool) -> int:
+        plan = None if one_by_one else self._plan
+        return _CHUNK_CELLS // (len(plan.base.kernels) + len(plan.trees) + 1) if plan else 0
+
+    def chunk_size(self, one_by_one: bool = False) -> int:
+        """How many configurations a chunk should have."""
+        return self._size_on_arrays(one_by_one) or (_CHUNK_SNAPSHOTS if len(self._state.kernels) < 1_000 else 1)
+
+    def chunk(self, values: Sequence[Vector], one_by_one: bool = False) -> Chunk:
+        """Takes numbers or texts for each varied cell, as many for each."""
+        if self._size_on_arrays(one_by_one) and self._plan:
+            return _OnArrays(self._plan, dict(zip(self._varied, values, strict=True)))
+        return _OneByOne([self.one(each) for each in zip(*(vector.objects() for vector in values), strict=True)])
 
 
 class _OneByOne(Chunk):
@@ -132,10 +139,10 @@ class _OneByOne(Chunk):
 class _OnArrays(Chunk):
     """A formula is worked out when it is first asked for."""
 
-    def __init__(self, plan: BatchPlan, inputs: Mapping[Address, Floats]) -> None:
-        super().__init__(base := plan.base, len(next(iter(inputs.values()))))
+    def __init__(self, plan: BatchPlan, inputs: Mapping[Address, Vector]) -> None:
+        super().__init__(base := plan.base, next(iter(inputs.values())).shape[0])
         self.plan, self._steady = plan, CellValues(base.book, base.values, base)
-        self._known: dict[Address, Operand] = {at: Vector.of_numbers(values) for at, values in inputs.items()}
+        self._known: dict[Address, Operand] = dict(inputs)
         self._ranges: dict[Area, Range] = {}
 
     def value(self, address: Address) -> Vector:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from roofline_gui.document.book import Book
 from roofline_gui.document.cell_formats import with_lines_moved
 from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, State
-from roofline_gui.formula.address import Address, Area
+from roofline_gui.formula.address import Address, Area, parse_reference
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.rewrite import Following, LineMap, Rewrite, following_lines
 
@@ -29,7 +30,15 @@ def rewrite_all(state: State, rewrite: Rewrite) -> State:
     if isinstance(kept := state.settings.get(REFERENCES), Mapping):
         texts = {label: on(CALCULATOR)(Formula(text)).text for label, text in kept.items() if isinstance(text, str)}
         state = state.with_setting(REFERENCES, texts)
+    if state.search and (search := state.search.with_names(partial(_followed, on(CALCULATOR)))) != state.search:
+        state = replace(state, search=search)
     return state
+
+
+def _followed(rewrite: Callable[[Formula], Formula], name: str) -> str:
+    """A set-up names a cell or a parameter as a formula would. Anything else is the key or title of a result."""
+    text = name.strip().removeprefix("=")
+    return rewrite(Formula(f"={text}")).text[1:] if text.isidentifier() or parse_reference(text) else name
 
 
 def line_map(old: Sequence[Hashable], new: Sequence[Hashable]) -> LineMap | None:

@@ -10,6 +10,7 @@ from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import EXAMPLE_MACHINE, ROLES, Machine
 from roofline_gui.document.cell_formats import Formats
 from roofline_gui.document.cells import Cell
+from roofline_gui.document.searches import SearchSetup
 from roofline_gui.document.table import Table
 from roofline_gui.document.views import View
 from roofline_gui.document.workloads import Workload
@@ -139,6 +140,8 @@ class State:
     own_sheets: tuple[OwnSheet, ...] = ()
     """In the order of their tabs, which follow the program's."""
     formats: Formats = field(default_factory=dict)
+    search: SearchSetup | None = None
+    """What Find Best was last asked."""
 
     @property
     def sheet_names(self) -> tuple[str, ...]:

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 
+from roofline_gui.document.searches import SearchSetup
+
 STATUS, FITS, WARNINGS = "status", "fits", "warnings"
 """The kinds of three facts: the line that heads a workload on Summary, whether it fits in memory, and its warnings."""
 EXPECTED = "expected_"
@@ -148,6 +150,8 @@ class Workload:
     trades: tuple[Trade, ...] = ()
     devices: str | None = None
     """The key of the parameter that counts its pool of devices. With none, it runs on one device."""
+    questions: tuple[SearchSetup, ...] = ()
+    """Its usual searches. They name parameters by their keys, and facts by their kinds."""
 
     def __post_init__(self) -> None:
         if any(row.part not in self.groups for row in self.rows):

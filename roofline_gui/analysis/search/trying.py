@@ -1,0 +1,171 @@
+"""Every candidate on one machine."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from roofline_gui.analysis.measures import TIME, Measure
+from roofline_gui.analysis.search import results
+from roofline_gui.analysis.search.data import Point
+from roofline_gui.analysis.search.inputs import count_of, vectors_at
+from roofline_gui.analysis.search.problem import Problem
+from roofline_gui.analysis.search.tally import Tally
+from roofline_gui.analysis.trials import Trials
+from roofline_gui.core.kernels import Floats, Mask, Rows
+from roofline_gui.document.batch import Batch, Chunk
+from roofline_gui.document.cells import show
+from roofline_gui.document.sheets.calculator import RESULT_ROWS
+from roofline_gui.document.snapshot import Snapshot
+from roofline_gui.document.state import CALCULATOR
+from roofline_gui.document.workloads import EXPECTED, FITS, Workload, keys_of
+from roofline_gui.formula.address import Address
+from roofline_gui.formula.vector import Vector
+
+_CHECK, _OK = "check", "OK"
+_NEEDED = "devices_needed"
+_BLOCK = 2**14
+"""How many candidates are screened at once."""
+
+
+class Trial:
+    """Candidates are screened first, by what needs no kernel: their check and their fit."""
+
+    def __init__(self, snapshot: Snapshot, problem: Problem, trials: Trials, column: int) -> None:
+        self._snapshot, self._problem, self.column = snapshot, problem, column
+        self.machine = machine = snapshot.setups[column].machine
+        has = {results.PRICE: machine.price, results.POWER: machine.power, results.FIGURES: machine.expected or None}
+        self.lacks = {each: lack for lack, needing in problem.needs.items() if has[lack] is None for each in needing}
+        """The results that mean nothing on this machine, each with what it lacks."""
+        self.tally = Tally(problem)
+        self.refusals = Counter[str]()
+        """What the checks said."""
+        self.passed = self.too_large = 0
+        self.least_memory: tuple[float, float] | None = None
+        """What the candidate that is nearest to fitting needs, and what it may use."""
+        self._batch = Batch(
+            trials.on(column),
+            [each.variable.address for each in problem.inputs],
+            [each.address for each in problem.measures if each.address],
+            trials.evaluate,
+        )
+        self._one_by_one = results.needs_snapshots(snapshot, problem.measures)
+
+    def _chunk(self, candidates: Rows) -> Chunk:
+        return self._batch.chunk(vectors_at(self._problem.inputs, candidates), self._one_by_one)
+
+    def _chunks(self, candidates: Rows) -> Iterator[tuple[Rows, Chunk]]:
+        size = self._batch.chunk_size(one_by_one := self._snapshot.on_calculator)
+        for start in range(0, len(candidates), size):
+            some = candidates[start : start + size]
+            yield some, self._batch.chunk(vectors_at(self._problem.inputs, some), one_by_one)
+
+    def run(self) -> Iterator[float]:
+        """Yields the share that is done."""
+        count = count_of(self._problem.inputs)
+        size = self._batch.chunk_size(self._one_by_one)
+        for start in range(0, count, size):
+            yield start / count
+            numbers = np.arange(start, min(start + size, count))
+            chunk = self._chunk(numbers)
+            passed = self._screen(chunk)
+            if passed.any():
+                self._count(numbers, chunk, passed)
+
+    def _screen(self, chunk: Chunk) -> Mask:
+        passed, book = np.ones(chunk.count, bool), self._snapshot.book
+        for address in self._checks():
+            check = chunk.value(address)
+            failing = passed & ~check.each(lambda value: value == _OK)
+            for code, times in zip(*np.unique(check.codes[failing], return_counts=True), strict=True):
+                if len(self.refusals) < 100 or show(check.others[code]) in self.refusals:
+                    self.refusals[show(check.others[code])] += int(times)
+            passed &= ~failing
+        for key in keys_of(book.state.workloads, FITS):
+            if key in book.summary.fact_cells:
+                large = passed & self._fact(chunk, key).each(lambda value: value is False)
+                if large.any():
+                    self._note_memory(chunk, key, large)
+                passed &= ~large
+        self.passed += int(passed.sum())
+        return passed
+
+    def _checks(self) -> list[Address]:
+        book = self._snapshot.book
+        names = [name.lower() for each in book.state.workloads if (name := each.name_of(_CHECK))]
+        return [Address(*book.names[name][:3]) for name in names if name in book.names]
+
+    def _fact(self, chunk: Chunk, key: str | None) -> Vector:
+        """In base units; blank where the Summary has no such row."""
+        if not key or not (cell := self._snapshot.book.summary.fact_cells.get(key)):
+            return Vector.uniform(None).spread((chunk.count,))
+        found = chunk.value(cell[0])
+        return Vector(found.numbers * cell[1], found.codes, found.others)
+
+    def _note_memory(self, chunk: Chunk, key: str, large: Mask) -> None:
+        self.too_large += int(large.sum())
+        for workload in (each for each in self._snapshot.state.workloads if each.key_of(FITS) == key):
+            needs, has = (self._fact(chunk, workload.key_of(k)).numbers for k in ("memory_per_device", "usable_memory"))
+            if (over := large & (needs > has)).any():
+                least = min(zip(needs[over].tolist(), has[over].tolist(), strict=True))
+                self.least_memory = min(least, self.least_memory or least)
+
+    def _left_out(self, chunk: Chunk) -> Floats:
+        """Infinite where nothing has a time."""
+        if self._snapshot.on_calculator:
+            check = chunk.value(Address(CALCULATOR, RESULT_ROWS["check"], 1))
+            return np.where(check.each(lambda value: value == _OK), 0.0, math.inf)
+        timed = ~np.isnan(results.read(self._snapshot, chunk, TIME))
+        return np.where(timed, chunk.named("workload_left_out").numbers, math.inf)
+
+    def _count(self, numbers: Rows, chunk: Chunk, passed: Mask) -> None:
+        """A candidate that leaves out more rows than another does less work, and must not win by that."""
+        left_out = np.where(passed, self._left_out(chunk), math.inf)
+        if (fewest := float(left_out.min())) < self.tally.left_out:
+            self.tally = Tally(self._problem, fewest)
+        if fewest == self.tally.left_out < math.inf:
+            whole, problem = left_out == fewest, self._problem
+            wanted = dict.fromkeys([*problem.deciding, problem.x.measure, problem.y.measure])
+            needed, own = self._devices(chunk)
+            readings = {each: self._read(chunk, each)[whole] for each in wanted}
+            self.tally.add(numbers[whole], readings, (needed[whole], own[whole]))
+
+    def _read(self, chunk: Chunk, measure: Measure) -> Floats:
+        return np.full(chunk.count, math.nan) if measure in self.lacks else results.read(self._snapshot, chunk, measure)
+
+    def _devices(self, chunk: Chunk) -> tuple[Floats, Floats]:
+        """Those needed in all, and those of one copy. A workload that is given a demand says how many meet it."""
+        own = np.nan_to_num(chunk.named("workload_devices").numbers, nan=1.0)
+        needed, workloads = own, list[Workload](self._snapshot.state.workloads)
+        expects = any(each.kind.startswith(EXPECTED) for each in self._problem.deciding)
+        for kind in (_NEEDED, EXPECTED + _NEEDED) if expects else (EXPECTED + _NEEDED, _NEEDED):
+            for key in keys_of(workloads, kind):
+                said = self._fact(chunk, key).numbers
+                needed = np.where(np.isnan(said), needed, said)
+        return needed, own
+
+    def points(self, candidates: Sequence[int]) -> Iterator[tuple[int, Point]]:
+        """In full, with their totals and facts."""
+        problem = self._problem
+        for numbers, chunk in self._chunks(np.array(sorted(set(candidates)), np.intp)):
+            readings = {each: self._read(chunk, each) for each in problem.measures}
+            qualifies = np.ones(chunk.count, bool)
+            for limit in problem.limits:
+                qualifies &= limit.holds(readings[limit.measure])
+            devices, vectors = self._devices(chunk)[0], vectors_at(problem.inputs, numbers)
+            for at, (number, tried) in enumerate(zip(numbers.tolist(), chunk, strict=True)):
+                values = {each.key: vector.item(at) for each, vector in zip(problem.inputs, vectors, strict=True)}
+                yield (
+                    number,
+                    Point(
+                        self.column,
+                        self.machine,
+                        {key: value for key, value in values.items() if isinstance(value, float | str)},
+                        {measure: float(column[at]) for measure, column in readings.items()},
+                        float(devices[at]),
+                        bool(qualifies[at]),
+                        results.totals_of(self._snapshot, tried),
+                        tried.facts(),
+                    ),
+                )

@@ -1,0 +1,67 @@
+"""A search's answer, and why a machine has none, in sentences."""
+
+from collections.abc import Sequence
+
+from roofline_gui.analysis.search.data import Limit, Miss, Outcome, Point, text_of
+from roofline_gui.analysis.search.inputs import Input
+from roofline_gui.analysis.search.problem import Problem
+from roofline_gui.analysis.search.results import FIGURES
+from roofline_gui.analysis.search.trying import Trial
+from roofline_gui.core.display import format_quantity, listed, short_percent, significant
+from roofline_gui.core.units import Kind
+
+
+def settings(inputs: Sequence[Input], point: Point) -> str:
+    return ", ".join(f"{each.key}={each.text(point.values[each.key])}" for each in inputs)
+
+
+def _failure(limit: Limit, point: Point, currency: str) -> str:
+    value = point.readings[limit.measure]
+    words = f"{limit.measure.title} is {text_of(limit.measure, value, currency)} and must be {limit.bound(currency)}"
+    if not limit.value or not (off := abs(value - limit.value) / abs(limit.value)) > 1e-9:
+        return f"{words}."
+    if value > 2 * limit.value > 0:
+        return f"{words}: {significant(value / limit.value)} times as much."
+    return f"{words}: {short_percent(off)} too {'high' if value > limit.value else 'low'}."
+
+
+def near_miss(problem: Problem, miss: Miss, currency: str) -> str:
+    failures = " ".join(_failure(limit, miss.point, currency) for limit in miss.failed)
+    return f"The nearest is {settings(problem.inputs, miss.point)}. {failures}"
+
+
+def lacking(problem: Problem, trial: Trial) -> str:
+    """Empty unless the machine lacks something that the question needs."""
+    lacks = list(dict.fromkeys(trial.lacks[each] for each in problem.deciding if each in trial.lacks))
+    remedy = "Calibrate it, or use results at best." if FIGURES in lacks else "Type one on the Machines sheet."
+    return f"It has no {listed(lacks, 'and no')}, so it is not ranked. {remedy}" if lacks else ""
+
+
+def none_judged(problem: Problem, trial: Trial, complete: bool) -> str:
+    """Why no candidate could be held against the conditions."""
+    tally, count = trial.tally, problem.candidates // len(problem.columns)
+    if complete and tally.tried:
+        return f"{tally.blank.most_common(1)[0][0].title} is not a number for any candidate that could run."
+    if not trial.passed and trial.too_large:
+        sizes = [format_quantity(each, Kind.BYTES) for each in trial.least_memory or ()]
+        return "No candidate fits in memory." + (" The smallest needs {} of {}.".format(*sizes) if sizes else "")
+    if not trial.passed and count and trial.refusals:
+        return f"Every candidate fails the workload's check: {trial.refusals.most_common(1)[0][0]}"
+    return "In every candidate, some kernels have invalid input or cannot run on this machine."
+
+
+def verdict(problem: Problem, outcomes: Sequence[Outcome], best: Point | None) -> str:
+    goal = problem.goal.measure
+    if best:
+        outcome = next(each for each in outcomes if each.best is best)
+        devices = f"{best.devices:,.0f} × " * (best.devices > 1)
+        among = " of the machines that could be ranked" * (not all(each.ranked for each in outcomes))
+        choice = f"{devices}{best.machine.name} with {settings(problem.inputs, best)}"
+        return f"The best{among} is {choice}. {goal.title}: {outcome.text(goal, best)}."
+    if any(each.best for each in outcomes):
+        return "The prices are in different currencies, so the machines are not ranked. Type them in one currency."
+    missed = [(each, each.miss) for each in outcomes if each.miss]
+    if not missed:
+        return f"Nothing qualifies. {outcomes[0].machine.name}: {outcomes[0].reason}"
+    nearest, _ = min(missed, key=lambda pair: pair[1].distance)
+    return f"Nothing qualifies. {nearest.machine.name}: {nearest.reason}"
