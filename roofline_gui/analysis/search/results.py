@@ -33,7 +33,9 @@ _RATIOS = {THROUGHPUT: TIME, INTENSITY: _DATA}
 """What the work is divided by."""
 _ON_CALCULATOR = {
     **dict.fromkeys((TIME, OVERLAPPED), (RESULT_ROWS["time"], 1)),
-    _WORK: FLOPS, _DATA: BYTES, _MEASURED: MEASURED,
+    _WORK: FLOPS,
+    _DATA: BYTES,
+    _MEASURED: MEASURED,
 }
 
 PRICE, POWER, FIGURES = "price", "rated power", "expected time"
