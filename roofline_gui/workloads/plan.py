@@ -11,6 +11,7 @@ from roofline_gui.document.built.labels import label_of, quoted_criterion
 from roofline_gui.document.built.places import with_fingerprints
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.expected_formulas import likely_range, total_time
+from roofline_gui.document.searches import SearchSetup
 from roofline_gui.document.sheets.summary import SummarySheet
 from roofline_gui.document.state import Fact, Parameter, State, table_of
 from roofline_gui.document.table import Table
@@ -114,6 +115,8 @@ class Plan:
         self.devices: str | None = None
         """The parameter that says how many devices the workload occupies, for energy and cost."""
         self.trades: tuple[Trade, ...] = ()
+        self.questions: tuple[SearchSetup, ...] = ()
+        """Its usual searches, which fill in the form of Find Best."""
         self.phase = ""
         """Of the rows that are added from now on, where the builder has phases."""
         self.part = ""
@@ -379,6 +382,7 @@ class Plan:
             facts=tuple(self._built_facts),
             trades=self.trades,
             devices=self.devices,
+            questions=self.questions,
         )
 
     def _check(self) -> Formula:
