@@ -1,6 +1,7 @@
 """Published runs of whole language models, beside what the builder gives for each. Nothing is fitted to them."""
 
 import csv
+import math
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -10,7 +11,6 @@ import numpy as np
 
 from accuracy.timings import preset
 from roofline_gui.core.errors import RooflineError
-from roofline_gui.core.kernels import Floats
 from roofline_gui.document.batch import Batch
 from roofline_gui.document.book import Book
 from roofline_gui.document.machine_edits import pick_machine, set_precision
@@ -23,6 +23,7 @@ from roofline_gui.workloads.catalog import BUILDERS
 _KEYS = ("phase", "model", "tp", "pp", "ep", "dp", "weight_bits", "kv_bits", "batch", "context", "output")
 _KEYS += ("microbatch", "recompute", "interleave", "shard_optimizer")
 _TIMES = ("step_time_overlapped", "expected_step_time", "expected_step_time_low", "expected_step_time_high")
+_PER_TOKEN = ("time_per_token", *(f"expected_time_per_token{end}" for end in ("", "_low", "_high")))
 
 _model = cache(load_model)
 
@@ -33,6 +34,10 @@ class Run(NamedTuple):
     machine: str
     trains: bool
     has_experts: bool
+    per_token: tuple[float, ...]
+    """In a closed loop, the five times below for one token."""
+    first_token_ratio: float
+    """In a closed loop, the time to first token as measured over that expected, which leaves out queueing."""
     measured: float
     """Seconds for a step, or for a whole request. So are the four after it."""
     ceiling: float
@@ -43,12 +48,11 @@ class Run(NamedTuple):
 
 
 class _Step(NamedTuple):
-    """One build that a run's time is made of."""
+    """The build that stands for a run."""
 
     machine: str
     precision: str
     keys: Mapping[str, str]
-    repeats: float
 
     @property
     def numbers(self) -> dict[str, float]:
@@ -61,19 +65,20 @@ class _Step(NamedTuple):
         return self.machine, self.precision, *(key if key in numbers else text for key, text in self.keys.items())
 
 
-def _times(steps: Sequence[_Step]) -> Floats:
-    """A row of `_TIMES` for each of some steps that share a sheet."""
+def _times(steps: Sequence[_Step]) -> list[dict[str, float]]:
+    """The times of each of some steps that share a sheet."""
     first = steps[0]
     state = set_precision(pick_machine(State(), preset(first.machine)), first.precision)
     state = add_workload(state, read_request(BUILDERS["llm"], first.keys, state, _model)).state
     names = Book(state).names
     varied = [key for key in first.numbers if key in names]  # A dense model has no ep.
     batch = Batch(state, [Address(*names[key][:3]) for key in varied])
-    found = []
+    found: list[dict[str, float]] = []
     for chunk in batch.over(*([step.numbers[key] for step in steps] for key in varied)):
         facts = chunk.facts()
-        found.append(np.transpose([facts[key].numbers for key in _TIMES]))
-    return np.vstack(found)
+        keys = [*_TIMES, *[*_PER_TOKEN, "expected_time_to_first_token"] * (first.keys["phase"] == "serve")]
+        found += [dict(zip(keys, row, strict=True)) for row in np.transpose([facts[key].numbers for key in keys])]
+    return found
 
 
 def _measured(row: Mapping[str, Any]) -> float:
@@ -94,37 +99,36 @@ def _measured(row: Mapping[str, Any]) -> float:
     raise RooflineError(f"{row['id']}: '{row['measured_unit']}' is no known unit")
 
 
-def _steps(row: Mapping[str, str], folder: Path) -> list[_Step]:
+def _step(row: Mapping[str, str], folder: Path) -> _Step:
     keys = {key: row[key] for key in _KEYS if row[key]} | dict(pair.split("=") for pair in row["shape"].split())
     if "/" in keys["model"]:
         keys["model"] = str(folder.absolute() / keys["model"])
-    step = _Step(row["machine"], row["precision"] or "bf16", keys, 1)
-    if row["load"] != "closed-loop":
-        return [step]
-    # Prompts arrive one at a time, and each user waits through those of all the users on its replica.
-    prompt = keys | {"phase": "prefill", "batch": row["dp"], "output": "1"}
-    return [
-        step._replace(keys=prompt, repeats=float(row["batch"]) / float(row["dp"])),
-        step._replace(keys=keys | {"phase": "decode"}, repeats=float(row["output"]) - 1),
-    ]
+    if row["load"] == "closed-loop":
+        keys["phase"] = "serve"
+    return _Step(row["machine"], row["precision"] or "bf16", keys)
+
+
+def _run(row: Mapping[str, str], step: _Step, times: Mapping[str, float]) -> Run:
+    if not all(time > 0 for time in times.values()):
+        raise RooflineError(f"The builder gives no expected time for {row['id']}")
+    per_token: tuple[float, ...] = ()
+    ratio = math.nan
+    if step.keys["phase"] == "serve" and row["measured_unit"] == "ms/token":
+        per_token = (float(row["measured_value"]) / 1e3, *(times[key] for key in _PER_TOKEN))
+        ratio = float(row["ttft_ms"]) / 1e3 / times["expected_time_to_first_token"]
+    trains, has_experts = row["phase"] == "train", bool(_model("llm", step.keys["model"]).experts)
+    whole = (times[key] for key in _TIMES)
+    return Run(row["id"], row["set"], row["machine"], trains, has_experts, per_token, ratio, _measured(row), *whole)
 
 
 def read_runs(folder: Path) -> list[Run]:
     """Those that are not marked as suspect."""
     with (folder / "runs.tsv").open(encoding="utf-8-sig", newline="") as file:
         rows = [row for row in csv.DictReader(file, delimiter="\t") if not row["suspect"]]
-    sheets: dict[tuple[str, ...], list[tuple[int, _Step]]] = {}
-    for index, row in enumerate(rows):
-        for step in _steps(row, folder):
-            sheets.setdefault(step.sheet, []).append((index, step))
-    times, has_experts = np.zeros((len(rows), len(_TIMES))), {}
+    steps, sheets = [_step(row, folder) for row in rows], dict[tuple[str, ...], list[int]]()
+    for index, step in enumerate(steps):
+        sheets.setdefault(step.sheet, []).append(index)
+    times: dict[int, dict[str, float]] = {}
     for alike in sheets.values():
-        for (index, step), each in zip(alike, _times([step for _, step in alike]), strict=True):
-            times[index] += step.repeats * each
-            has_experts[index] = bool(_model("llm", step.keys["model"]).experts)
-    if refused := [row["id"] for row, each in zip(rows, times, strict=True) if not (each > 0).all()]:
-        raise RooflineError(f"The builder gives no expected time for {', '.join(refused)}")
-    return [
-        Run(row["id"], row["set"], row["machine"], row["phase"] == "train", has_experts[n], _measured(row), *times[n])
-        for n, row in enumerate(rows)
-    ]
+        times.update(zip(alike, _times([steps[index] for index in alike]), strict=True))
+    return [_run(row, steps[index], times[index]) for index, row in enumerate(rows)]

@@ -131,6 +131,22 @@ def _run_tables(runs: Sequence[Run]) -> Iterator[str]:
         yield _table(f"Runs by {field}", (_line(name, times, factor) for name, times in groups))
 
 
+def _serving_table(runs: Sequence[Run]) -> Iterator[str]:
+    served = [run for run in runs if run.per_token]
+
+    def times(has_experts: Sequence[bool]) -> Times:
+        return Times(*np.array([run.per_token for run in served if run.has_experts in has_experts]).T)
+
+    groups = {"Dense": times([False]), "With experts": times([True]), "All": times([False, True])}
+    factor = groups["All"].flat_factor
+    yield _table("Serving: time per token", (_line(title, each, factor) for title, each in groups.items()))
+    median, most = np.percentile([run.first_token_ratio for run in served], [50, 90])
+    yield (
+        f"Their first tokens, which queued, took {median:.1f} times as long as expected at the median, "
+        f"and {most:.0f} times at the 90th percentile."
+    )
+
+
 def _held_out_coverage(runs: Sequence[Run]) -> float:
     """The share of runs in range when `BEYOND_KERNELS` is chosen again for each set, from the other sets alone."""
     times, sets = Times.of_runs(runs), np.array([run.set for run in runs])
@@ -142,4 +158,4 @@ def _held_out_coverage(runs: Sequence[Run]) -> float:
 
 def report(all_timings: Sequence[Timings], runs: Sequence[Run]) -> str:
     coverage = f"With each set's width chosen from the other sets, {_held_out_coverage(runs):.0%} of runs are in range."
-    return "\n\n".join([*_run_tables(runs), coverage, *_kernel_tables(all_timings)])
+    return "\n\n".join([*_run_tables(runs), coverage, *_serving_table(runs), *_kernel_tables(all_timings)])
