@@ -59,10 +59,13 @@ def fit(extent: Limits) -> Limits:
 
 
 def follow(view: Limits, before: Limits, after: Limits, fitted: Limits) -> Limits:
-    """The view after an edit has changed the extent of what is drawn. It moves only where something has left it."""
+    """The view after an edit has changed the extent of what is drawn. It moves only where something has left it,
+    or where a dot that it had followed far out, as after a slip of units, has come back."""
     outward = np.array([-1, 1, -1, 1])
     was_in, is_in = ((np.array(extent) - view) * outward <= 0 for extent in (before, after))
     left = was_in & ~is_in
+    if (was_in & ((np.array(before) - after) * outward > _SLACK)).any():
+        return fitted
     if not left.any():
         return view
     grown = np.where(left, fitted, view)

@@ -61,6 +61,11 @@ def test_a_view_that_was_zoomed_in_stays_and_one_left_far_behind_is_fitted():
     assert follow(Limits(-1, 4, 11, 16), Limits(0, 3, 12, 15), Limits(0, 1, 9, 10), fitted) == fitted
 
 
+def test_the_view_comes_back_with_a_dot_that_was_a_billion_times_too_high():
+    fitted = Limits(-1, 4, 11, 16)
+    assert follow(Limits(-1, 4, 11, 22), Limits(0, 3, 12, 21), Limits(0, 3, 12, 15), fitted) == fitted
+
+
 def test_one_given_end_beyond_the_other_still_leaves_an_axis():
     assert Limits(0, 3, 12, 15).with_ends((1e5, None, None, 1e9)) == (5, 6, 8, 9)
 

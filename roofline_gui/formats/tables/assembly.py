@@ -22,13 +22,14 @@ from roofline_gui.formats.tables.body import places
 from roofline_gui.formats.tables.choices import DROPPED, OWN, Choices, noun
 from roofline_gui.formats.tables.companions import companions
 from roofline_gui.formats.tables.figures import Figure, read_figures, stored_rows
-from roofline_gui.formats.tables.grid import HEAD_ROWS, JOINT, listed, text_of
+from roofline_gui.formats.tables.grid import HEAD_ROWS, JOINT, Place, listed, text_of
 from roofline_gui.formats.tables.guessing import Plan
 from roofline_gui.formats.tables.headers import UNITS, meaning_of
 from roofline_gui.formats.tables.labels import precision_in
 from roofline_gui.formats.tables.live_formulas import LiveFormulas
 from roofline_gui.formats.tables.numbers import is_number, joined_text, ratio
 from roofline_gui.formats.tables.sources import Sheets
+from roofline_gui.formats.tables.stated_roofs import MACHINE_NAME, stated_roofs, with_machine
 from roofline_gui.formats.tables.table import FoundTable
 
 _IDENTIFIER = re.compile(rf"{JOINT}(?:0\d|\d{{16,}}(?:{JOINT}|$))")
@@ -73,8 +74,11 @@ def assemble(
         state, is_all_read = formulas.applied(report, progress), formulas.has_read_the_rest
     if sheets.hides_formulas:
         report.read.append("Formulas in this format are read as their stored values. Those in an .xlsx stay alive.")
+    roofs = [] if table.is_export else stated_roofs(sheets, table, kept)
+    state = with_machine(state, roofs, report)
     if not is_all_read:
-        _note_cells_outside(table, report)
+        used = roofs if state.scenario.name == MACHINE_NAME else []
+        _note_cells_outside(table, {each.entry.place for each in used if each.sheet == table.grid.name}, report)
     return Imported(state, report)
 
 
@@ -187,12 +191,16 @@ def _note_gaps(table: FoundTable, choices: Choices, columns: dict[str, Column], 
             report.skipped.append(Message(f"{listed(times)} was not used as a measured rate.", hint))
 
 
-def _note_cells_outside(table: FoundTable, report: Report) -> None:
+def _note_cells_outside(table: FoundTable, read: Collection[Place], report: Report) -> None:
     top = min(table.layout.header_rows, default=0)
     outside = [
         row
         for row, line in enumerate(table.grid.head[: min(HEAD_ROWS, int(table.rows[-1]) + 1)])
-        if any(is_number(cell) for column, cell in enumerate(line) if row < top or column not in table.titles)
+        if any(
+            is_number(cell) and table.grid.in_file(row, column) not in read
+            for column, cell in enumerate(line)
+            if row < top or column not in table.titles
+        )
     ]
     if outside:
         report.skipped.append(f"Numbers outside the table, in {places(table.grid, outside)}, were not read.")

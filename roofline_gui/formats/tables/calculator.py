@@ -1,7 +1,7 @@
 """The classic sheet of labels and values: peak, bandwidth, work and data moved. It opens into the Calculator."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from roofline_gui.core.machine import MEMORY
@@ -51,14 +51,19 @@ Form = dict[Place, Entry]
 def find_form(grid: Grid) -> Form | None:
     """The first label for each of the Calculator's inputs, where the sheet has all four with one value each."""
     form: Form = {}
-    for row, line in enumerate(grid.head if grid.height <= _LONGEST else ()):
-        for column, label in enumerate(line):
-            if isinstance(label, str) and label and not is_number(label) and (found := _entry(line, row, column)):
-                target, entry = found
-                if target not in form or is_number(grid.cell(*entry.place)) > is_number(grid.cell(*form[target].place)):
-                    form[target] = entry
+    for target, entry in labelled_values(grid) if grid.height <= _LONGEST else ():
+        if target not in form or is_number(grid.cell(*entry.place)) > is_number(grid.cell(*form[target].place)):
+            form[target] = entry
     numbers = sum(is_number(grid.cell(*entry.place)) for entry in form.values())
     return form if form.keys() >= {PEAK, BANDWIDTH, FLOPS, BYTES} and numbers >= 3 else None
+
+
+def labelled_values(grid: Grid) -> Iterator[tuple[Place, Entry]]:
+    """Those at the top of a sheet that could be an input of the Calculator, each with that input's cell."""
+    for row, line in enumerate(grid.head[:_LONGEST]):
+        for column, label in enumerate(line):
+            if isinstance(label, str) and label and not is_number(label) and (found := _entry(line, row, column)):
+                yield found
 
 
 def _entry(line: tuple[Raw, ...], row: int, column: int) -> tuple[Place, Entry] | None:

@@ -84,8 +84,10 @@ class ColumnChoice:
         self.visited, self._hidden = self.visited - (hidden - self._hidden), hidden
         usual, extra, spare = opening_view.opening_results(self._session.snapshot, self._is_typed)
         self._usual = {*self._inputs, *usual}
-        # The user's own columns and the remarks stand past the verdict, and push nothing before it out of sight.
-        leading = {key for key in self._usual if not field_key(key).is_own and key != REMARKS}
+        order = column_order(self._session.state)
+        # What stands past the verdict, as the user's own columns do until they are moved, pushes nothing out of sight.
+        past = order[order.index(opening_view.VERDICT) :]
+        leading = {key for key in self._usual if not (field_key(key).is_own and key in past) and key != REMARKS}
         room -= sum(width(key) for key in leading if view.shown.get(key, True))
         for key in spare:
             if room < 0 and key in self._usual:
@@ -97,7 +99,7 @@ class ColumnChoice:
             room -= width(key) * (key not in self._usual and key not in view.shown)
             if room >= 0:
                 self._usual.add(key)
-        return [key for key in column_order(self._session.state) if self.is_shown(key)]
+        return [key for key in order if self.is_shown(key)]
 
     def _is_step(self, key: str) -> bool:
         return key in self._sheet.results and self._sheet.results[key].working
