@@ -83,7 +83,7 @@ def kernel_labels(
         alone = chosen == [first] or len(results) == 1
         names: dict[str, int] = {}
         for row in rows[:1] if alone else rows:
-            names.setdefault(_SIGNATURE.sub(r"\1", kernel_name(results, row)), row)
+            names.setdefault(_SIGNATURE.sub(r"\1", kernel_name(results, row)).removeprefix("aten::"), row)
         tries = [(_NAMES_TO_A_PLACE, room, _GOOD_PLACE)] * (len(names) > 1 and not (crowded and rank)) + [
             (1, room, tolerance)
         ]

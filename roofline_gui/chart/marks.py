@@ -11,6 +11,7 @@ from roofline_gui.chart.margins import Legend
 from roofline_gui.chart.palette import GROUP_COLOURS, SHAPES, Colours, bound_shape
 from roofline_gui.chart.scene import Scene
 from roofline_gui.chart.shapes import Box, Lines, Markers, Points, Shape, Symbol, clipped
+from roofline_gui.core.expected import launch_bound
 from roofline_gui.core.kernels import Floats, Mask, Rows
 from roofline_gui.core.roofline import Results
 
@@ -61,6 +62,12 @@ class Looks:
         if scene.colour_by == "verdict":
             self._keys = [bound_key(results, bound, colours, own) for bound in results.bounds]
             self._codes = results.bound
+            if len(small := self._launch_bound()):
+                taken = {self._keys[code][0].shape for code in np.unique(results.bound[dots.drawn]).tolist()}
+                shape = next((each for each in (*SHAPES[3:], *SHAPES) if each not in taken), SHAPES[-1])
+                self._codes = results.bound.copy()
+                self._codes[small] = len(self._keys)
+                self._keys.append((Symbol(shape, colours.bound("launch")), "Launch"))
         else:
             names, codes = groups_of(results)
             times = sums(codes, dots.time, len(names))
@@ -74,6 +81,14 @@ class Looks:
         self._used = [code for code in range(len(self._keys)) if (sure & (self._codes == code)).any()]
         if scene.colour_by == "verdict":
             self._mute(results.bounds)
+
+    def _launch_bound(self) -> Rows:
+        """The rows that the table marks so, of those whose dot shows what the launch costs."""
+        scene = self._scene
+        if scene.on_calculator or not scene.results.machine.expected:
+            return np.empty(0, np.intp)
+        rows = np.union1d(scene.lowered.rows, np.flatnonzero(scene.dots.drawn & scene.dots.measured))
+        return rows[launch_bound(scene.results, rows)] if 0 < len(rows) <= _MOST_PAINTED else rows[:0]
 
     def _mute(self, roles: Sequence[str]) -> None:
         """The dots of a tier that is left out are grey, and have no entry in the legend."""
@@ -299,9 +314,10 @@ class Marks:
         end = self._frame.y(np.where(lowered, self._dots.y[found.rows], found.levels))
         stems = clipped(np.column_stack([x, y, x, end])[np.isfinite(x)], box)
         seen = (end >= box.top) & (end <= box.bottom) & (x >= box.left - 0.5) & (x <= box.right + 0.5)
-        # A ring on the face of its own dot would be taken for a mark of another kind.
+        # A small dot on the face of a filled one would be taken for a mark of another kind.
         apart = abs(end - y) > self._looks.radii(found.rows)
-        ends = (seen & lowered & apart, self._looks.at_best), (seen & ~lowered, self._looks.expected)
+        seen &= apart | ~(lowered | self._dots.measured[found.rows])
+        ends = (seen & lowered, self._looks.at_best), (seen & ~lowered, self._looks.expected)
         small = [Markers(x[some], end[some], symbol) for some, symbol in ends if some.any()]
         return [Lines(stems, colours.muted, 0.9, 0.8, (1.0, 2.0))], small
 

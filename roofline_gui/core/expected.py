@@ -9,7 +9,7 @@ import numpy as np
 
 from roofline_gui.core.collectives import OPERATIONS
 from roofline_gui.core.fields import field_key
-from roofline_gui.core.kernels import UNKNOWN, Codes, Floats, Kernels, Rows
+from roofline_gui.core.kernels import UNKNOWN, Codes, Floats, Kernels, Mask, Rows
 from roofline_gui.core.kinds import (
     KINDS,
     LAUNCHES,
@@ -24,6 +24,8 @@ from roofline_gui.core.machine import MEMORY, Machine, is_link
 from roofline_gui.core.precision import PRECISIONS
 
 PROFILE_NAMES = tuple(PROFILES)
+MOSTLY = 0.5
+"""Above this share of an expected time, the launch is said to bind."""
 PARTS = ("compute", "memory", "links", "launch")
 SHARED, HIDDEN = LAUNCHES.index("shared"), LAUNCHES.index("hidden")
 
@@ -180,6 +182,13 @@ def shares_of_sustained(machine: Machine, keys: Iterable[str]) -> dict[str, floa
             if share in rated:
                 changes[share] = min(1.0, rated[share] * rated[key] / machine.achieved[key])
     return changes
+
+
+@np.errstate(all="ignore")
+def launch_bound(results: BestCase, rows: Rows) -> Mask:
+    """Which of `rows` spend most of their expected time on the fixed cost of a launch."""
+    each = split(results, rows)
+    return each.launch > MOSTLY * each.time
 
 
 class Sums(NamedTuple):

@@ -5,6 +5,7 @@ import pytest
 
 from roofline_gui.chart.describe import describe_kernel
 from roofline_gui.chart.options import with_options
+from roofline_gui.chart.palette import bound_colour
 from roofline_gui.chart.time_view import calculator_bars, table_bars
 from roofline_gui.document.state import Scenario, State
 from tests.chart.cases import drawn, scene_of, table
@@ -47,3 +48,11 @@ def test_the_time_view_ranks_by_the_expected_time():
     assert "Best-case / expected time (ms)" in words(drawn(scene))
     calculator = replace(State(), machines=(Scenario(MACHINE),), calculator={"flops": 15.0, "bytes.memory": 32.0})
     assert calculator_bars(scene_of(calculator))[-1].expected == pytest.approx(0.141375, rel=1e-4)
+
+
+def test_a_kernel_that_is_mostly_its_launch_is_marked_as_in_the_table():
+    """The second takes 1 ns at best."""
+    drawing = drawn(scene_of(table(MACHINE, flops=[15, 1e-6], bytes_memory=[32, 1e-6], time=[100, 0.01])))
+    small, large = (symbol for _, _, symbol in sorted(dots(drawing), key=lambda dot: dot[1]) if symbol.radius > 3)
+    assert (large.colour, small.colour) == (bound_colour("memory"), bound_colour("launch"))
+    assert large.shape != small.shape and "Launch" in words(drawing)

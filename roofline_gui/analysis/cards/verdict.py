@@ -11,6 +11,7 @@ from roofline_gui.analysis.cards.data import SPARE, TROUBLE, VERDICT, Card, Part
 from roofline_gui.analysis.cards.measured import Measured
 from roofline_gui.analysis.subject import kernel_name, time_shares
 from roofline_gui.core.display import counted, significant
+from roofline_gui.core.expected import MOSTLY
 from roofline_gui.core.machine import MEMORY, is_link
 from roofline_gui.core.roofline import STATUS_WORDS, Results, Status
 from roofline_gui.core.workload import Totals, totals
@@ -52,7 +53,7 @@ def _bound(title: str, advice: Advice, results: Results, sums: Totals, place: Ad
     sentences = [f"{advice.verdict} {advice.summary}.", advice.detail, f"The bar divides the {whose} time."]
     detail = " ".join(filter(None, sentences)) if parts else advice.detail
     card = Card(VERDICT, title, advice.verdict, detail=detail, tone=advice.bound or "", bar=parts, place=place)
-    if parts and parts[0].tone == "launch" and parts[0].share > 0.5:
+    if parts and parts[0].tone == "launch" and parts[0].share > MOSTLY:
         return replace(card, value="Launches take most time", tone="launch")
     return card if parts else replace(card, note=advice.detail)
 
