@@ -58,6 +58,8 @@ class Grid(NamedTuple):
     entry: Callable[[int, int], Entry]
     left: tuple[int, ...] = (0,)
     """The columns of words. The others hold figures."""
+    spare: tuple[int, ...] = ()
+    """The columns that a narrow view does without."""
 
     @classmethod
     def of(cls, headers: Sequence[str], rows: Sequence[Sequence[Entry]], left: tuple[int, ...] = (0,)) -> "Grid":
@@ -318,13 +320,13 @@ def ranking_grid(ranking: Ranking) -> Grid:
         compared = replace(outcome, speedup=outcome.expected_speedup) if likely else outcome
         speedup = _speedup(compared) if outcome.fits or not outcome.complete else Entry("does not fit", Tone.FAULT)
         name = machine.name + " ~" * bool(estimated_roofs(outcome.setup))
+        seconds = [*[totals.expected_time] * expects, totals.time, *[totals.time_overlapped] * links]
         rows.append(
             [
                 Entry(str(rank or "")),
                 Entry(name, help=" ".join([name + ".", *outcome.notes])),
-                *([_total(outcome, _time(totals.expected_time))] if expects else []),
-                _total(outcome, _time(totals.time)),
-                *([_total(outcome, _time(totals.time_overlapped))] if links else []),
+                # In a list by speed, the time of a part of the workload would pass for a good result.
+                *(Entry(_time(each) if outcome.complete else "") for each in seconds),
                 speedup._replace(bound=bound, bar=fastest / time_of(outcome) if rank else 0.0),
                 Entry(_bound_word(bound), bound=bound),
                 Entry(precision_label(used) if used else "none", Tone.FAULT if stands_in else Tone.MUTED),
@@ -333,7 +335,8 @@ def ranking_grid(ranking: Ranking) -> Grid:
     times = [*["Expected time"] * expects, "Time at best", *["Full overlap"] * links]
     against = "Expected speed-up" if likely else "Speed-up at best" if expects else "Speed-up"
     headers = ["", "Machine", *times, against, "Mostly", "Peak"]
-    return Grid.of(headers, rows, (1, len(headers) - 2, len(headers) - 1))
+    grid = Grid.of(headers, rows, (1, len(headers) - 2, len(headers) - 1))
+    return grid._replace(spare=(1 + len(times),) * links)
 
 
 def sensitivity_grid(sensitivity: Sensitivity) -> Grid:

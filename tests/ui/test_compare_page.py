@@ -11,7 +11,9 @@ from roofline_gui.document.state import State
 from roofline_gui.document.table import Column, Table
 from roofline_gui.formats import native
 from roofline_gui.ui.compare.page import GOAL_SEEK, RANKING, SCENARIOS, SENSITIVITY, SWEEP, TABS, ComparePage, actions
+from roofline_gui.ui.compare.ranking import RankingPanel
 from roofline_gui.ui.session import Session
+from tests.cards import llama
 from tests.comparing import FAST, H100, SLOW, TWO_KERNELS, llm_like, on
 from tests.ui.dialogs import on_next_dialog
 
@@ -205,6 +207,17 @@ def test_a_ranked_preset_can_be_added(sheet):
     page.click(panel.add)
     page.open(SCENARIOS)
     assert page.line("Speed-up at best") == ["1.00×", "1.45×"]
+
+
+def test_the_ranking_of_a_model_needs_no_scrolling_sideways(hands, qtbot):
+    hands.session.apply("Build", lambda _: llama())
+    hands.sheet("Compare")
+    hands.menu("Tools", "Rank All Presets")
+    table = hands.window.findChild(RankingPanel).table
+    qtbot.waitUntil(lambda: table.source.grid.rows > 0, timeout=60_000)
+    assert table.horizontalHeader().length() <= table.viewport().width()
+    partial = [row for row in texts(table) if row[5].startswith("cannot run")]
+    assert partial and {time for row in partial for time in row[2:5]} == {""}
 
 
 def test_sensitivity_follows_the_percentage(sheet):

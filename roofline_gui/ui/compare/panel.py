@@ -78,7 +78,8 @@ class Notes(QPlainTextEdit):
     def _fit(self) -> None:
         metrics = self.fontMetrics()
         needed = metrics.boundingRect(0, 0, self.width() - 24, 0, Qt.TextFlag.TextWordWrap, self.toPlainText())
-        self.setFixedHeight(min(needed.height(), _NOTE_LINES * metrics.lineSpacing()) + metrics.lineSpacing() // 2)
+        most = _NOTE_LINES * metrics.lineSpacing()
+        self.setFixedHeight(most + 2 if needed.height() > most else needed.height() + metrics.lineSpacing() // 2)
 
 
 class Panel(QWidget, Generic[T]):

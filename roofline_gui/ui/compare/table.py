@@ -174,7 +174,6 @@ class GridView(QTableView):
 
     def show_grid(self, grid: Grid) -> None:
         self.source.show(grid)
-        self.setColumnHidden(0, self._frozen)
         if self._frozen:
             titles = (grid.entry(row, 0).text for row in range(min(grid.rows, 60)))
             widest = max(map(self.fontMetrics().horizontalAdvance, titles), default=0)
@@ -183,11 +182,13 @@ class GridView(QTableView):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        if self._frozen and event.size().width() != event.oldSize().width():
+        if (self._frozen or self.source.grid.spare) and event.size().width() != event.oldSize().width():
             self._fit_columns()
 
     def _fit_columns(self) -> None:
         grid = self.source.grid
+        for column in range(len(grid.headers)):
+            self.setColumnHidden(column, self._frozen and column == 0)
         self.resizeColumnsToContents()
         room = self.width() - self.verticalScrollBar().sizeHint().width() - 2 * self.frameWidth()
         if self._frozen and (count := len(grid.headers) - 1) > 0:
@@ -198,6 +199,8 @@ class GridView(QTableView):
                 self.setColumnWidth(column, max(width, min(width + spare // count, _ROOMY)))
         for column in range(len(grid.headers)):
             self.setColumnWidth(column, min(self.columnWidth(column) + (0 if self._frozen else 8), _WIDEST))
+        for column in grid.spare:
+            self.setColumnHidden(column, self.horizontalHeader().length() > room)
         # The first column of words gives way, so that the figures stay in view.
         for column in () if self._frozen else grid.left[:1]:
             width, excess = self.columnWidth(column), max(0, self.horizontalHeader().length() - room)
