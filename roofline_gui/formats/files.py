@@ -53,7 +53,7 @@ def check_writable(path: Path) -> Path:
             mode = target.stat().st_mode
             if not stat.S_ISREG(mode):
                 # A rename would put a file in the place of a device or a pipe.
-                raise _cannot_write(path, _CAUSES[errno.EISDIR] if stat.S_ISDIR(mode) else "it is no ordinary file")
+                raise _cannot_write(path, _CAUSES[errno.EISDIR] if stat.S_ISDIR(mode) else "it is not an ordinary file")
             if not os.access(target, os.W_OK):
                 raise PermissionError(errno.EACCES, "read-only")
     except OSError as error:

@@ -232,7 +232,9 @@ def _family(table: Mapping[str, Any]) -> _Family:
     family = _FAMILIES.get(str(kind))
     if family is None or not all(each.lower().startswith(tuple(family.classes.split())) for each in classes):
         named = ", ".join([*classes, f"model_type {kind}" if kind else "no model_type"])
-        raise RooflineError(f"its architecture ({named}) is not understood. Those that are: {', '.join(_FAMILIES)}.")
+        raise RooflineError(
+            f"its architecture ({named}) is not understood. Roofline understands {', '.join(_FAMILIES)}."
+        )
     return family
 
 
@@ -254,7 +256,7 @@ def read_config(table: Mapping[str, Any], name: str) -> Transformer:
     _refuse_unread_parts(config, model)
     if config.assumed:
         sizes = ", ".join(f"{key} = {value}" for key, value in config.assumed.items())
-        remarks.append(f"The file leaves out what is taken from the architecture's defaults: {sizes}.")
+        remarks.append(f"The file leaves these out, so the architecture's defaults are used: {sizes}.")
     if isinstance(stored := outer.get("quantization_config") or table.get("quantization_config"), dict):
         method = stored.get("quant_method", "unnamed")
         remarks.append(f"The published weights are quantised ({method}); weight_bits decides what is counted here.")

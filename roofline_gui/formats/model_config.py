@@ -84,7 +84,7 @@ def _from_toml(kind: str, table: dict[str, Any]) -> Transformer | Network:
     if kind == "llm":
         vectors = table.pop("vectors", [])
         if not isinstance(vectors, list) or any(name not in VECTORS for name in vectors):
-            raise RooflineError(f"vectors is a list of some of {', '.join(VECTORS)}.")
+            raise RooflineError(f"vectors must be a list of some of {', '.join(VECTORS)}.")
         remark = table.pop("remark", None)
         return _checked(_filled(Transformer, table, vectors=tuple(vectors), remarks=(str(remark),) if remark else ()))
     layers = table.pop("layers", None)
@@ -111,7 +111,7 @@ def _layer(number: int, table: Mapping[str, Any]) -> Layer:
     try:
         layer = _filled(Layer, table)
         if layer.op not in LAYER_OPS:
-            raise RooflineError(f"op is none of {', '.join(LAYER_OPS)}.")
+            raise RooflineError(f"op must be one of {', '.join(LAYER_OPS)}.")
         sizes = ["inputs", "scale", "filter", "stride", "groups", *(["outputs"] * (layer.op in ("conv", "linear")))]
         _require(layer, sizes)
         if layer.inputs % layer.groups or layer.outputs % layer.groups:

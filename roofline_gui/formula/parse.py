@@ -141,7 +141,7 @@ def _cut(text: str) -> tuple[list[Part], CellError | None]:
             elif NAME.fullmatch(value):
                 part = Name(value, any(value.lower() in bracket.bound for bracket in brackets))
             else:
-                fault = CellError("#REF!", f"'{value}' is no cell or name of this document.")
+                fault = CellError("#REF!", f"'{value}' is not a cell or a name of this document.")
         parts.append(part)
     return parts, fault
 

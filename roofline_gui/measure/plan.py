@@ -70,12 +70,14 @@ def _probes(system: System, threads: int, notes: list[str]) -> Iterator[Probe]:
             if size := _cache_size(min(sizes), below):
                 yield Probe(READ, threads, _pages(size), role)
             else:
-                notes.append(f"L{level} has no roof {on}: a thread's share of it is smaller than the level below.")
+                notes.append(f"L{level} has no roof {on}: a thread has less of it than of the faster cache.")
         below = max(sizes)
     cached = sum(map(sum, shares.values()))
     total = min(max(_LEAST_MEMORY, 8 * cached), (system.free_memory or system.memory or math.inf) / 4)
     if total < 4 * cached:
-        notes.append(f"Too little memory is free to overflow the caches well, so the memory roof {on} may be high.")
+        notes.append(
+            f"Too little memory is free for arrays much larger than the caches, so the memory roof {on} may be high."
+        )
     largest = _pages(total / threads)
     yield from (Probe(pattern, threads, largest, MEMORY) for pattern in (READ, COPY))
     yield from (Probe(READ, threads, 2**power) for power in range(12, (largest - 1).bit_length()))

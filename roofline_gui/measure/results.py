@@ -126,7 +126,7 @@ class Measurement:
             return ""
         return (
             f"The expected time is fitted to {sum(each.sizes for each in calibration.kinds)} numpy products and "
-            f"elementwise calls. On calls held out it is {error.median:.0%} off at the median, and {error.p90:.0%} at "
+            f"elementwise calls. On other calls it is {error.median:.0%} off at the median, and {error.p90:.0%} at "
             "the 90th percentile. Data that stays in a cache moves faster than expected."
         )
 

@@ -59,7 +59,7 @@ def test_real_streams_that_are_full_or_closed(redirection, status, prints):
         ("k.csv/a.json", "its folder does not exist"),
         ("folder.json", "it is a folder"),
         ("loop.json", "leads back to itself"),
-        ("pipe.json", "no ordinary file"),
+        ("pipe.json", "not an ordinary file"),
     ],
     ids=lambda text: text[-12:],
 )

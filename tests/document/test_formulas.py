@@ -132,7 +132,7 @@ def test_excels_results(formula, result):
         ("=1+", "#NAME?", "cannot be read"),
         ("=SUM(1;2)", "#NAME?", "commas"),
         ("=Nowhere!A1", "#REF!", "Nowhere"),
-        ("=[1]X!A1", "#REF!", "no cell or name"),
+        ("=[1]X!A1", "#REF!", "not a cell or a name"),
         ("=A1:A2 C1:C2", "#NAME?", "not supported"),
         ("=B2:B5", "#SPILL!", "several values"),
         ("=SQRT(4,5)", "#N/A", "arguments is wrong for SQRT(number)"),

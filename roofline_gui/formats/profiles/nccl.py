@@ -256,7 +256,7 @@ def read(path: Path, options: ReadOptions) -> Imported:
         group += f" (run {groups[group]})" * (groups[group] > 1)
         rows += _rows(run, group, test, ranks, _stride(run, preset.domain if preset else None, report))
     report.read.append(f"nccl-tests log: {counted(len(rows), 'row')} from {counted(len(runs), 'run')}.")
-    report.read.append("Times are those out of place, where the log has both.")
+    report.read.append("Where the log has in-place and out-of-place times, the out-of-place ones are used.")
     if wrong := sum(result.wrong for run in runs for result in run.results):
         report.assumed.append(f"The test found wrong values in {counted(wrong, 'row')}. Their times are kept.")
     if unread:

@@ -251,7 +251,7 @@ def _report(launches: Launches, profile: _Profile) -> Report:
         report.skipped.append(f"Some metrics are nan or not a number in {profile.failed:,} of the launches.")
     if launches.cut_lines:
         where = f"line{'s' * (len(launches.cut_lines) > 1)} {listed(map(str, launches.cut_lines))}"
-        report.skipped.append(f"Left out what is cut short, on {where}.")
+        report.skipped.append(f"Left out incomplete rows, on {where}.")
     if launches.errors:
         report.skipped.append(f"Launches may be missing. Nsight Compute reported: {' / '.join(launches.errors)}")
     return report

@@ -246,4 +246,6 @@ class _Nest:
 def _uncounted(operator: Operator) -> Operator:
     if operator.kind is None:
         return operator
-    return Operator(operator.name, f"{operator.label} (outer call)", note="The call inside it has the count.")
+    return Operator(
+        operator.name, f"{operator.label} (outer call)", note="Its work is counted in the operator that it calls."
+    )

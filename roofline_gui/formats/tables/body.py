@@ -68,7 +68,7 @@ def without_text_rows(layout: Layout, numeric: Mask, figures: Sequence[int], rep
     if repeated:
         report.read.append(f"The header is repeated in {places(grid, repeated)}, and all the blocks were read.")
     if notes:
-        report.skipped.append(f"Skipped for having no figures: {places(grid, list(notes), list(notes.values()))}.")
+        report.skipped.append(f"Skipped rows with no figures: {places(grid, list(notes), list(notes.values()))}.")
     return np.flatnonzero(keep)
 
 

@@ -31,7 +31,7 @@ def _steps(value: Value) -> int:
 def _day(value: Value) -> int:
     if (day := int(_moment(value))) <= 61:
         raise UnsupportedError(
-            "A date before 2 March 1900, which a blank or a small number is, is not supported.", "#NUM!"
+            "A date before 2 March 1900 is not supported. A blank or a small number counts as one.", "#NUM!"
         )
     return day
 

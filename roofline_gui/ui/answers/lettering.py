@@ -3,6 +3,8 @@
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 
+from roofline_gui.core.names import without_middle
+
 SMALL, LARGE = 0.92, 1.8
 
 
@@ -25,11 +27,13 @@ def write(
     colour: QColor,
     side: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft,
 ) -> None:
-    """One line, cut short where it is too long."""
+    """One line, cut short where it is too long, but not inside a number."""
     if text:
         painter.setFont(font)
         painter.setPen(colour)
-        text = painter.fontMetrics().elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, box.width() + 1)
+        whole = " ".join(text.split())
+        text = painter.fontMetrics().elidedText(whole, Qt.TextElideMode.ElideRight, box.width() + 1)
+        text = text if text == whole else without_middle(whole, max(0, len(text) - 1), 0)
         painter.drawText(box, side | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, text)
 
 
