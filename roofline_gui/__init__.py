@@ -15,7 +15,7 @@ __version__ = "0.1.0"
 TYPE_CHECKING = False
 
 _HOMES = {
-    **dict.fromkeys(("open", "build", "new", "compare", "sweep"), "api.functions"),
+    **dict.fromkeys(("open", "build", "new", "compare", "sweep", "search"), "api.functions"),
     "RooflineDocument": "api.document",
     "Study": "api.shown",
     "RooflineError": "core.errors",
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from roofline_gui.api.functions import compare as compare
     from roofline_gui.api.functions import new as new
     from roofline_gui.api.functions import open as open
+    from roofline_gui.api.functions import search as search
     from roofline_gui.api.functions import sweep as sweep
     from roofline_gui.api.shown import Study as Study
     from roofline_gui.core.errors import RooflineError as RooflineError

@@ -5,16 +5,18 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from roofline_gui.analysis.saved import DELETED_CELL
-from roofline_gui.core.display import format_quantity, general, significant
+from roofline_gui.core.display import format_quantity, general, listed, significant
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.units import FLOP_B, MS, NUMBER, PERCENT, TFLOP_S, Kind, Unit, UnitError, parse_unit
 from roofline_gui.document.built.places import title_of
 from roofline_gui.document.cells import Use, constant, show
 from roofline_gui.document.sheets import parameters
 from roofline_gui.document.sheets.machines import FIRST_MACHINE
+from roofline_gui.document.sheets.summary import VALUE
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, SUMMARY
 from roofline_gui.document.workloads import FITS as FITS
@@ -126,11 +128,37 @@ def find_measure(snapshot: Snapshot, text: str) -> Measure:
     for measure in measures(snapshot):
         if text.strip().lower() in (measure.key.lower(), measure.title.lower()):
             return measure
-    address = find_cell(snapshot, text)
-    if address is None:
-        known = ", ".join(measure.key for measure in measures(snapshot))
-        raise RooflineError(f"There is no result called '{text}'. Choose from {known}, or a cell such as Kernels!K2.")
-    return Measure(text.strip(), title_of_cell(snapshot, address), snapshot.book.spec(address).unit or NUMBER, address)
+    if address := find_cell(snapshot, text):
+        unit = snapshot.book.spec(address).unit or NUMBER
+    elif address := _summary_row(snapshot, text):
+        unit = unit_of_cell(snapshot, address)
+    else:
+        keys = [measure.key for measure in measures(snapshot)]
+        close = get_close_matches(text.strip().lower(), [*keys, *snapshot.book.parameters.defined], 3, 0.75)
+        known = f"Did you mean {listed(close, 'or')}?" if close else f"Choose from {', '.join(keys)},"
+        others = "" if close else " a row of the Summary by its name, or a cell such as Kernels!K2."
+        raise RooflineError(f"There is no result called '{text}'. {known}{others}")
+    return Measure(text.strip(), title_of_cell(snapshot, address), unit, address)
+
+
+def _summary_row(snapshot: Snapshot, name: str) -> Address | None:
+    """The value in the row that has this name."""
+    labels = {row: snapshot.text(Address(SUMMARY, row, 0)) for row in range(1, snapshot.book.summary.rows)}
+    found = [
+        Address(SUMMARY, row, VALUE)
+        for row, label in labels.items()
+        if label.strip().lower() == name.strip().lower() != ""
+    ]
+    if len(found) > 1:
+        raise RooflineError(f"Several rows are called '{name}'. Say which: {listed(map(str, found), 'or')}.")
+    return found[0] if found else None
+
+
+def unit_of_cell(snapshot: Snapshot, address: Address) -> Unit:
+    """A row that was added to the Summary has its unit beside its value."""
+    if address.sheet == SUMMARY and address.column == VALUE and address.row >= snapshot.book.summary.offset:
+        return _unit(snapshot.text(address._replace(column=VALUE + 1)))
+    return snapshot.book.spec(address).unit or NUMBER
 
 
 class Variable(NamedTuple):

@@ -1,8 +1,8 @@
 """The workload over a range of one input, on one or several machines."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 import numpy as np
@@ -77,11 +77,13 @@ class Point:
     """False where it leaves out a row that another point has, so that its totals are of less work."""
     fits: bool = True
     """False only where the Summary says that a workload is too large for the machine's memory."""
+    further: Mapping[Measure, Reading] = field(default_factory=dict)
+    """Any further cells that are shown."""
 
     def read(self, measure: Measure) -> Reading:
         """In base units. An incomplete point has no totals to show."""
         if measure.address:
-            return self.cell if self.complete else None
+            return self.further.get(measure, self.cell) if self.complete else None
         totals = self.totals
         moved = totals.bytes[MEMORY]
         intensity = totals.flops / moved if moved > 0 else math.nan
@@ -135,6 +137,8 @@ class Sweep:
     """Those worth a column each: `measure` first, then time and throughput."""
     series: tuple[Series, ...]
     notes: tuple[str, ...]
+    also: tuple[Measure, ...] = ()
+    """Any others that were asked for."""
 
 
 def with_value(state: State, variable: Variable, value: float) -> State:
@@ -153,8 +157,10 @@ def with_swept_value(snapshot: Snapshot, sweep: Sweep, index: int) -> State:
 class Probe:
     """Tries values of one variable."""
 
-    def __init__(self, snapshot: Snapshot, variable: Variable, columns: Sequence[int]) -> None:
-        self.variable = variable
+    def __init__(
+        self, snapshot: Snapshot, variable: Variable, columns: Sequence[int], also: Sequence[Measure] = ()
+    ) -> None:
+        self.variable, self._further = variable, [each for each in also if each.address]
         self.ignored_caches = unshared_caches([snapshot.setups[index].machine for index in columns])
         self._trials = Trials(snapshot.state, self.ignored_caches)
         self._never_timed: Mask | bool = True
@@ -181,7 +187,7 @@ class Probe:
 
     def over(self, values: Sequence[float], column: int, measure: Measure) -> Iterator[tuple[Point, Results]]:
         """`at`, for each of `values`. Many are worked out together, which is far quicker."""
-        shown = [measure.address] if measure.address else []
+        shown = [each.address for each in (measure, *self._further) if each.address]
         batch = Batch(self._trials.on(column), [self.variable.address], shown, self._trials.evaluate)
         if self.on_calculator or len(values) < _FEW_VALUES or not batch.is_on_arrays:
             yield from (self.at(value, column, measure) for value in values)
@@ -197,11 +203,9 @@ class Probe:
             verdict = results.machine.verdict(bound) + (f" ({shares[bound]:.0%})" if shares[bound] < 0.995 else "")
         else:
             verdict = str(results.verdict[0]) if len(results) == 1 else ""
-        cell = tried.value(measure.address) if measure.address else None
-        reading = cell * measure.unit.scale if isinstance(cell, float) else cell
-        shown = str(reading) if isinstance(reading, CellError) else reading
+        further = {each: _cell(tried, each) for each in self._further}
         fits = fit_in_memory(self._trials.state.workloads, facts := tried.facts())
-        return Point(value, totals, facts, verdict, shown, fits=fits)
+        return Point(value, totals, facts, verdict, _cell(tried, measure), fits=fits, further=further)
 
     @property
     def always_left_out(self) -> int:
@@ -219,6 +223,11 @@ class Probe:
         return notes
 
 
+def _cell(tried: Configuration, measure: Measure) -> Reading:
+    cell = tried.value(measure.address) if measure.address else None
+    return cell * measure.unit.scale if isinstance(cell, float) else str(cell) if isinstance(cell, CellError) else cell
+
+
 def chosen_columns(state: State, ids: Sequence[str]) -> list[int]:
     """The machines of a set-up that are still in the document, or else the active one."""
     columns = {scenario.base.id: index for index, scenario in enumerate(state.machines)}
@@ -231,11 +240,15 @@ def saved_sweep(snapshot: Snapshot, progress: Progress = no_progress) -> Sweep |
     return finish(sweeping(snapshot, setup), progress) if setup else None
 
 
-def sweeping(snapshot: Snapshot, setup: SweepSetup, selected: Rows | None = None) -> Steps[Sweep]:
-    """Follows the dots of the `selected` rows, or of those that take longest."""
+def sweeping(
+    snapshot: Snapshot, setup: SweepSetup, selected: Rows | None = None, also: Sequence[str] = ()
+) -> Steps[Sweep]:
+    """Follows the dots of the `selected` rows, or of those that take longest. `also` are further results to show."""
     variable, measure = find_variable(snapshot, setup.vary), find_measure(snapshot, setup.show)
     values, columns = read_range(setup.values, variable.unit), chosen_columns(snapshot.state, setup.machines)
-    probe = Probe(snapshot, variable, columns)
+    asked = dict.fromkeys([measure, *(find_measure(snapshot, name) for name in also)])
+    others = tuple(asked)[1:]
+    probe = Probe(snapshot, variable, columns, others)
     now = probe.results(snapshot)
     if selected is None or not len(selected) or probe.on_calculator:
         selected = np.flatnonzero(~now.kernels.empty)
@@ -249,7 +262,7 @@ def sweeping(snapshot: Snapshot, setup: SweepSetup, selected: Rows | None = None
             point, results = next(trials)
             points.append(point)
             dots.append((results.intensity[followed], results.attainable[followed]))
-        borrowed += [borrowing(results).words] if "expected_" in measure.key else []
+        borrowed += [borrowing(results).words] if any("expected_" in each.key for each in asked) else []
         places = np.array(dots)
         paths = tuple(Path(kernel_name(now.kernels, row), *places[:, :, at].T) for at, row in enumerate(followed))
         series.append(Series(column, snapshot.setups[column].machine, tuple(points), paths))
@@ -265,7 +278,7 @@ def sweeping(snapshot: Snapshot, setup: SweepSetup, selected: Rows | None = None
     if not all(point.fits for each in series for point in each.points):
         notes.append(NOT_FITTING)
     shown = usual_measures(snapshot, measure, any(point.totals.uses_links for point in series[0].points))
-    return Sweep(variable, values, measure, shown, tuple(series), tuple(notes))
+    return Sweep(variable, values, measure, tuple(dict.fromkeys([*asked, *shown])), tuple(series), tuple(notes), others)
 
 
 def heaviest(results: Results, rows: Rows, most: int) -> list[int]:

@@ -16,6 +16,7 @@ from roofline_gui.document.machine_edits import pick_machine, pick_measured_mach
 from roofline_gui.formula.values import CellError
 from roofline_gui.services.analyzing import analyze
 from roofline_gui.services.editing import address_of, with_kernel
+from roofline_gui.services.findings import Findings
 from roofline_gui.services.loading import Loaded
 
 if TYPE_CHECKING:
@@ -205,7 +206,7 @@ class RooflineDocument(Shown):
         values: str | Iterable[Number] = "",
         *,
         machines: MachineName | Iterable[MachineName] = (),
-        show: str | None = None,
+        show: str | Iterable[str] | None = None,
         seek: Amount | None = None,
         kernel: str | None = None,
         largest: bool = False,
@@ -219,18 +220,72 @@ class RooflineDocument(Shown):
         """
         from roofline_gui.services.sweeping import SweepRequest, sweep_workload
 
+        shown = arguments.several(arguments.text, "show", show)
         request = SweepRequest(
             arguments.optional(arguments.text, "vary", vary),
             values if isinstance(values, str) else arguments.several(arguments.number, "values", values),
-            arguments.optional(arguments.text, "show", show),
+            next(iter(shown), None),
             seek if seek is None or isinstance(seek, str) else f"{exact(arguments.number('seek', seek))} s",
             arguments.optional(arguments.text, "kernel", kernel),
             arguments.switch("largest", largest),
+            shown[1:],
         )
         if request.vary is None and request.values:
             raise RooflineError("Say which parameter or cell takes these values.")
         return Study(sweep_workload(*self._on_machines(machines, precision, peak, bandwidth), request))
 
+    @refusing
+    def search(
+        self,
+        vary: Mapping[str, str | Iterable[Number | str]] | None = None,
+        *,
+        machines: MachineName | Iterable[MachineName] = (),
+        where: str | Iterable[str] = (),
+        maximize: str | None = None,
+        minimize: str | None = None,
+        prices: Mapping[str, Number | str] | None = None,
+        x: str | None = None,
+        y: str | None = None,
+        show: str | Iterable[str] = (),
+        precision: str | None = None,
+        peak: Amount | None = None,
+        bandwidth: Amount | None = None,
+    ) -> "SearchStudy":
+        """The best values of the inputs in `vary`, such as `{"tp": [1, 2, 4], "batch": "1:512"}`, on each machine.
+
+        The keywords are the flags of `roofline search`. The document does not change.
+        """
+        from roofline_gui.services.searching import SearchRequest, search_workload, with_prices
+
+        def values(name: str, given: object) -> str | list[float | str]:
+            return given if isinstance(given, str) else arguments.several(arguments.parameter, name, given)
+
+        names = {"maximize": maximize, "minimize": minimize, "x": x, "y": y}
+        request = SearchRequest(
+            list(arguments.by_name(values, "vary", vary).items()),
+            arguments.several(arguments.text, "where", where),
+            show=arguments.several(arguments.text, "show", show),
+            **{key: arguments.optional(arguments.text, key, name) for key, name in names.items()},
+        )
+        amounts = arguments.by_name(arguments.parameter, "prices", prices)
+        typed = {key: each if isinstance(each, str) else exact(each) for key, each in amounts.items()}
+        loaded, columns = self._on_machines(machines, precision, peak, bandwidth)
+        return SearchStudy(*search_workload(with_prices(loaded, typed), columns, request))
+
     def _on_machines(self, machines: object, *figures: object) -> tuple[Loaded, list[int]]:
         named = arguments.several(arguments.machine, "machines", machines)
         return self.loaded.on_machines(named, arguments.overrides(*figures))
+
+
+class SearchStudy(Study):
+    """What a search found. Saved as a document or a workbook, it has the best values typed in."""
+
+    def __init__(self, findings: Findings, best: Loaded | None) -> None:
+        super().__init__(findings)
+        self._best = best
+
+    @property
+    @refusing
+    def best(self) -> RooflineDocument | None:
+        """A new document, on the best machine and at the best values. None where nothing qualifies."""
+        return self._best and RooflineDocument(self._best)

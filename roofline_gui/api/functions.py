@@ -1,7 +1,7 @@
 """The functions of `roofline_gui`."""
 
 from collections.abc import Callable, Mapping
-from typing import Concatenate
+from typing import Concatenate, TypeVar
 
 from roofline_gui.api import arguments
 from roofline_gui.api.arguments import Amount, FileName, MachineName, Number
@@ -10,6 +10,8 @@ from roofline_gui.api.refusals import P, refusing
 from roofline_gui.api.shown import Study
 from roofline_gui.formats.imported import ReadOptions
 from roofline_gui.services import loading
+
+S = TypeVar("S", bound=Study)
 
 
 @refusing
@@ -92,9 +94,9 @@ def build(
 
 
 def _of_document_or_file(
-    method: Callable[Concatenate[RooflineDocument, P], Study],
-) -> Callable[Concatenate[RooflineDocument | FileName, P], Study]:
-    def function(document: RooflineDocument | FileName, /, *args: P.args, **kwargs: P.kwargs) -> Study:
+    method: Callable[Concatenate[RooflineDocument, P], S],
+) -> Callable[Concatenate[RooflineDocument | FileName, P], S]:
+    def function(document: RooflineDocument | FileName, /, *args: P.args, **kwargs: P.kwargs) -> S:
         return method(document if isinstance(document, RooflineDocument) else open(document), *args, **kwargs)
 
     function.__name__ = function.__qualname__ = method.__name__
@@ -104,3 +106,4 @@ def _of_document_or_file(
 
 compare = _of_document_or_file(RooflineDocument.compare)
 sweep = _of_document_or_file(RooflineDocument.sweep)
+search = _of_document_or_file(RooflineDocument.search)

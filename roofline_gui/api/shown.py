@@ -99,4 +99,4 @@ class Shown:
 
 
 class Study(Shown):
-    """A comparison or a sweep. It stays as it is when its document changes."""
+    """A comparison, a sweep or a search. It stays as it is when its document changes."""

@@ -13,6 +13,7 @@ COMMANDS = {
     "build": "kernels from a shape: gemm, conv, attention, llm and more",
     "compare": "a workload on several machines",
     "sweep": "a workload over a range of one parameter",
+    "search": "the best values of several parameters, on several machines",
     "machines": "list the presets, or show one machine",
     "measure": "measure this computer",
     "calibrate": "fit a machine's expected times to your measurements",

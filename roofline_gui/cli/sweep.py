@@ -18,7 +18,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "batch=1,8,16 lists them. Without it: the sweep saved in the file",
     )
     parser.add_argument(
-        "--show", metavar="RESULT", help="time, throughput, a fact such as tokens_per_second, or a cell"
+        "--show",
+        action="append",
+        default=[],
+        metavar="RESULT",
+        help="time, throughput, a row of the Summary by its key or its name, or a cell; repeatable",
     )
     parser.add_argument(
         "--seek",

@@ -43,7 +43,7 @@ class Findings:
         report: Json,
         sections: Sequence[Section],
         records: Records,
-        overlay: Overlay,
+        overlay: Overlay | None,
     ) -> "Findings":
         """From parts that are complete, and short enough to show whole."""
 

@@ -36,6 +36,8 @@ class SweepRequest(NamedTuple):
     """`compute-bound`, or a time."""
     kernel: str | None = None
     largest: bool = False
+    also: Sequence[str] = ()
+    """Further results to show."""
 
 
 def sweep_workload(loaded: Loaded, columns: Sequence[int], request: SweepRequest) -> Findings:
@@ -47,7 +49,7 @@ def sweep_workload(loaded: Loaded, columns: Sequence[int], request: SweepRequest
         first = Argument("kernel"), " goes with ", Argument("seek", COMPUTE_BOUND)
         raise RooflineError(Message(*first, ", and ", Argument("largest"), " with any ", Argument("seek"), "."))
     snapshot = evaluate(with_saved(loaded.state, SWEEP, setup))
-    sweep = finish(sweeping(snapshot, setup))
+    sweep = finish(sweeping(snapshot, setup, also=request.also))
     warnings = [*loaded.history, *sweep.notes]
     warnings += [
         f"{series.machine.name}, {sweep.variable.title} = {sweep.variable.text(point.value)}: {point.remark}."
@@ -62,9 +64,12 @@ def sweep_workload(loaded: Loaded, columns: Sequence[int], request: SweepRequest
         "points": [_point_json(sweep, each.machine.id, point) for each in sweep.series for point in each.points],
     }
     machine, precision, _ = snapshot.setups[sweep.series[0].column]
-    title = machine_line(machine, precision) if len(sweep.series) == 1 else one_line(sweep.measure.title)
-    grid = sweep_grid(sweep)
-    sections: list[Section] = [title, TextTable.of(grid.texts(), grid.left)]
+    sections: list[Section] = []
+    # One machine has a column for each result, and several have a table for each.
+    for measure in (sweep.measure, *(sweep.also if sweep.series[1:] else ())):
+        grid = sweep_grid(replace(sweep, measure=measure))
+        title = one_line(measure.title) if sweep.series[1:] else machine_line(machine, precision)
+        sections += [title, TextTable.of(grid.texts(), grid.left)]
     if request.seek:
         goal, report["seek"] = _goal(request, snapshot, sweep), []
         for series in sweep.series:
@@ -81,21 +86,27 @@ def _sought(snapshot: Snapshot, goal: Goal, sweep: Sweep, series: Series) -> tup
     lines = []
     for prefix, each in (goals | {"": goal}).items():
         answer = finish(seeking(snapshot, each, series.column, [other.column for other in sweep.series]))
-        found[f"{prefix}value"] = None if answer.value is None else _number(answer.value * sweep.variable.unit.scale)
+        found[f"{prefix}value"] = (
+            None if answer.value is None else plain_number(answer.value * sweep.variable.unit.scale)
+        )
         found[f"{prefix}notes"] = list(answer.notes)
         lines.append(one_line(" ".join([f"{series.machine.name}:", answer.headline, *answer.notes])))
     return found, lines
 
 
+def range_text(snapshot: Snapshot, name: str, values: str | Sequence[float | str]) -> str:
+    """As it would be typed, from values as the input's cell would hold them."""
+    if isinstance(values, str):
+        return values
+    is_share = any(not isinstance(each, str) for each in values) and find_variable(snapshot, name).unit is PERCENT
+    return ",".join(v if isinstance(v, str) else f"{v * 100:.15g}%" if is_share else exact(v) for v in values)
+
+
 def _setup(loaded: Loaded, request: SweepRequest) -> SweepSetup:
     if request.vary is None:
         setup = saved(loaded.state, SWEEP, SweepSetup)
-    elif isinstance(request.values, str):
-        setup = SweepSetup(request.vary, request.values)
     else:
-        is_share = find_variable(loaded.snapshot, request.vary).unit is PERCENT
-        texts = (f"{value * 100:.15g}%" if is_share else exact(value) for value in request.values)
-        setup = SweepSetup(request.vary, ",".join(texts))
+        setup = SweepSetup(request.vary, range_text(loaded.snapshot, request.vary, request.values))
     if setup is None:
         example = Hint(", as in ", Argument("vary", "1:1024", key="batch"))
         raise RooflineError(Message("The document has no saved sweep. Say what to vary", example, "."))
@@ -120,18 +131,20 @@ def _goal(request: SweepRequest, snapshot: Snapshot, sweep: Sweep) -> Goal:
     return replace(goal, row=int(rows[0]))
 
 
-def _number(value: float) -> float | int | None:
+def plain_number(value: float) -> float | int | None:
     return int(value) if value.is_integer() and abs(value) < 2**53 else finite(value)
 
 
 def _point_json(sweep: Sweep, machine: str, point: Point) -> Json:
-    result = point.read(sweep.measure)
+    readings = {each.key: point.read(each) for each in (sweep.measure, *sweep.also)}
+    results = {key: finite(value) if isinstance(value, float) else value for key, value in readings.items()}
     return {
-        "value": _number(point.value * sweep.variable.unit.scale),
+        "value": plain_number(point.value * sweep.variable.unit.scale),
         "machine": machine,
         "total": total_json(point.totals),
         "facts": dict(point.facts),
-        "result": finite(result) if isinstance(result, float) else result,
+        "result": results[sweep.measure.key],
+        "results": results,
         "verdict": point.remark,
     }
 

@@ -5,7 +5,7 @@ from roofline_gui.analysis.search.inputs import MAX_CANDIDATES, Input, find_inpu
 from roofline_gui.analysis.search.problem import Problem, read_condition, read_problem
 from roofline_gui.analysis.search.results import find_result, search_results
 from roofline_gui.analysis.search.running import search, searching
-from roofline_gui.analysis.search.setups import usual_setups, with_point, with_setup
+from roofline_gui.analysis.search.setups import usual_setups, with_point, with_setup, with_winners
 
 __all__ = [
     "MAX_CANDIDATES",
@@ -28,4 +28,5 @@ __all__ = [
     "usual_setups",
     "with_point",
     "with_setup",
+    "with_winners",
 ]

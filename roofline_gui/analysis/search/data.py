@@ -146,6 +146,12 @@ class Search:
     notes: tuple[str, ...]
 
     @property
+    def results(self) -> list[Measure]:
+        """`measures`, without those that are inputs."""
+        varied = [each.variable.address for each in self.inputs]
+        return [each for each in self.measures if each.address not in varied]
+
+    @property
     def candidates(self) -> int:
         return sum(each.candidates for each in self.outcomes)
 

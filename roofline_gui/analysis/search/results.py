@@ -59,7 +59,8 @@ def find_result(snapshot: Snapshot, text: str) -> Measure:
     found = measures.find_measure(snapshot, name)
     built = (each for workload in snapshot.state.workloads for each in workload.parameters)
     label = next((each.label for each in built if found.address and each.name == found.title), "")
-    return replace(found, title=label or found.title)
+    unit = measures.unit_of_cell(snapshot, found.address) if found.address else found.unit
+    return replace(found, title=label or found.title, unit=unit)
 
 
 def cell_of(snapshot: Snapshot, measure: Measure) -> tuple[Address, float] | None:

@@ -6,8 +6,9 @@ from roofline_gui.analysis.search.data import Point, Search
 from roofline_gui.document.built.places import title_of
 from roofline_gui.document.edits import set_cells
 from roofline_gui.document.machine_edits import activate
+from roofline_gui.document.own_values import with_own_values
 from roofline_gui.document.searches import SearchSetup
-from roofline_gui.document.state import State
+from roofline_gui.document.state import PARAMETERS, State
 from roofline_gui.document.workloads import Workload
 
 
@@ -39,3 +40,12 @@ def with_point(state: State, found: Search, point: Point) -> State:
         address = each.variable.address
         after = set_cells(after, address.sheet, {address[1:]: point.values[each.key]})
     return after
+
+
+def with_winners(state: State, found: Search) -> State:
+    """With the best of all in use, and each other machine's best parameters as its own values."""
+    state = with_point(state, found, found.best) if found.best else state
+    names = {each.key: each.variable.title for each in found.inputs if each.variable.address.sheet == PARAMETERS}
+    for best in (each.best for each in found.outcomes if each.best and each.best is not found.best):
+        state = with_own_values(state, best.column, {name: best.values[key] for key, name in names.items()})
+    return state
