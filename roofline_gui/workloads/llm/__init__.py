@@ -11,6 +11,7 @@ from roofline_gui.document import levers
 from roofline_gui.workloads.attention import CAUSAL_HELP, KERNEL, PRECISION, refuse_uneven_groups
 from roofline_gui.workloads.builder import Builder
 from roofline_gui.workloads.llm import serving
+from roofline_gui.workloads.llm.inference_questions import inference_questions
 from roofline_gui.workloads.llm.layers import write_layers
 from roofline_gui.workloads.llm.serving_options import LOAD, SERVING
 from roofline_gui.workloads.llm.sizes import define_sizes
@@ -125,6 +126,8 @@ def _write(plan: Plan) -> None:
     else:
         _write_step(plan, phase)
     write_summary(plan, model, phase, served)
+    if phase != "train":
+        plan.questions = inference_questions(plan.values)
 
 
 def _write_prompt(plan: Plan) -> None:

@@ -62,18 +62,19 @@ def _write_decode(plan: Plan, write_step: WriteStep) -> None:
         write_step(plan, "decode", "1")
         return
     plan.refuse("acceptance>1", "acceptance is a chance, at most 1.")
-    plan.refuse("MOD(draft_tokens,1)>0", "draft_tokens must be a whole number.")
+    plan.refuse("draft_cost>1", "draft_cost is a share of a decode step, at most 1.")
+    plan.refuse("MOD(draft_length,1)>0", "draft_length must be a whole number.")
     plan.define(
         "tokens_per_step",
-        "IF(acceptance<1,(1-acceptance^(draft_tokens+1))/(1-acceptance),draft_tokens+1)",
+        "IF(acceptance<1,(1-acceptance^(draft_length+1))/(1-acceptance),draft_length+1)",
         "The drafted tokens that are kept, and one of the model's own (Leviathan et al. 2023).",
     )
     plan.define("decode_steps", "MAX(1,(output-1)/tokens_per_step)", "In one request.")
     plan.repeats = "decode_steps"
-    write_step(plan, "decode", "draft_tokens+1")
+    write_step(plan, "decode", "draft_length+1")
 
     def write_draft(draft: Plan) -> None:
-        draft.repeats = "decode_steps*draft_tokens*draft_cost"
+        draft.repeats = "decode_steps*draft_length*draft_cost"
         write_step(draft, "decode", "1")
 
     plan.begin_with("draft", write_draft)

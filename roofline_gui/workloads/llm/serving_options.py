@@ -56,7 +56,7 @@ SERVING = (
         when=is_served,
         label="Speculative decoding",
     ),
-    Option("draft_tokens", "Tokens drafted for each step.", 4, (1, 8), when=speculates, label="Draft length"),
+    Option("draft_length", "Tokens drafted for each step.", 4, (1, 8), when=speculates, label="Draft length"),
     Option(
         "acceptance",
         "The chance that a drafted token is kept, if those before it were: 0.7 is 70%.",
