@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 
 from roofline_gui.chart import palette
+from roofline_gui.document.cell_formats import FILLS
 
 _TINT = 0.1
 
@@ -30,6 +31,8 @@ _COLOURS = {
     "good_text": ("#00754f", "#4fd6a0"),
     "notice_fill": ("#eaf3fe", "#1f3048"),
 }
+
+_DARK_FILLS = {"yellow": "#423a12", "green": "#1b3f27", "blue": "#1c3759", "pink": "#502740", "grey": "#383a3e"}
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,10 @@ class Theme:
     def bound(self, bound: str) -> QColor:
         """For `compute`, `latency`, `launch` or a tier's role. It reads as text on a card."""
         return QColor(palette.bound_colour(bound, self.dark))
+
+    def fill(self, name: str) -> QColor:
+        """One of the fills that a cell can be given."""
+        return QColor((_DARK_FILLS if self.dark else FILLS)[name])
 
     def tint(self, colour: QColor, share: float = _TINT) -> QColor:
         """A card with a little of `colour` in it."""

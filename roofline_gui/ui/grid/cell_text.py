@@ -5,9 +5,11 @@ import math
 from roofline_gui.core.display import format_quantity, general, in_words, short_percent, significant
 from roofline_gui.core.money import money
 from roofline_gui.core.names import short_name
-from roofline_gui.core.units import Kind, Unit, UnitError, parse_unit
-from roofline_gui.document.cells import Quantity, Spec, Style, Use, as_number, show
+from roofline_gui.core.units import Kind
+from roofline_gui.document.cell_formats import UNIT, format_at
+from roofline_gui.document.cells import Quantity, Spec, Style, Use, as_number
 from roofline_gui.document.currency import currency_in_row
+from roofline_gui.document.number_formats import PREFIXED, formatted, unit_of
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import CALCULATOR, KERNELS, PARAMETERS, SUMMARY
 from roofline_gui.formula.address import Address
@@ -16,12 +18,11 @@ from roofline_gui.formula.values import Value
 
 _VALUE, _UNIT = 1, 2
 """The columns of the Calculator's form, and of Summary."""
-_PREFIXED = (Kind.WORK, Kind.BYTES, Kind.TIME, Kind.RATE, Kind.BANDWIDTH, Kind.ENERGY, Kind.POWER)
 
 
 def shows_unit(spec: Spec) -> bool:
     """Whether each number in such a column of the kernel table has a unit of its own."""
-    return spec.unit is not None and spec.unit.kind in _PREFIXED
+    return spec.unit is not None and spec.unit.kind in PREFIXED
 
 
 def bare_number_hint(spec: Spec) -> str:
@@ -31,6 +32,8 @@ def bare_number_hint(spec: Spec) -> str:
 
 
 def cell_text(snapshot: Snapshot, address: Address, spec: Spec, value: Value) -> str:
+    if address.sheet in snapshot.state.formats and (text := _as_formatted(snapshot, address, spec, value)):
+        return text
     if address.sheet == KERNELS:
         return in_table(spec, value) or (short_name if address.column == 0 else str)(snapshot.text(address, value))
     is_amount = address.sheet == SUMMARY and address.column == _VALUE and isinstance(value, float)
@@ -57,21 +60,28 @@ def in_table(spec: Spec, value: Value) -> str | None:
     return significant(value) if spec.use is Use.RESULT or spec.unit.kind is Kind.INTENSITY else None
 
 
-def _unit_of(snapshot: Snapshot, address: Address, spec: Spec) -> Unit | None:
-    if spec.unit or address.sheet != SUMMARY:
-        return spec.unit
-    try:
-        return parse_unit(show(snapshot.value(address._replace(column=_UNIT))))
-    except UnitError:
+def _as_formatted(snapshot: Snapshot, address: Address, spec: Spec, value: Value) -> str | None:
+    if not isinstance(value, float):
         return None
+    chosen, unit = format_at(snapshot.state.formats, *address), unit_of(address, spec, snapshot.value)
+    return formatted(value, chosen, unit, with_unit=address.sheet == KERNELS and shows_unit(spec))
+
+
+def with_its_unit(snapshot: Snapshot, address: Address, text: str) -> str:
+    """A cell's text, with the unit that the next cell shows for it."""
+    is_paired = address.sheet in (CALCULATOR, SUMMARY) and address.column == _VALUE and " " not in text
+    pair = _number_and_unit(snapshot, address) if is_paired else None
+    return " ".join(pair) if pair and not pair[1].startswith("=") else text
 
 
 def _number_and_unit(snapshot: Snapshot, address: Address) -> tuple[str, str] | None:
     """For a value with its unit in the next cell, where the two would not read well as they are."""
     spec, cell, value = snapshot.book.spec(address), snapshot.book.cell(address), snapshot.value(address)
-    unit = _unit_of(snapshot, address, spec)
-    if unit is None or unit.kind not in _PREFIXED or not isinstance(value, float) or not math.isfinite(value):
+    unit = unit_of(address, spec, snapshot.value)
+    if unit is None or unit.kind not in PREFIXED or not isinstance(value, float) or not math.isfinite(value):
         return None
+    if text := formatted(value, chosen := format_at(snapshot.state.formats, *address), unit):
+        return text, f"= {general(value)} {unit.symbol}" if chosen.number == UNIT else unit.symbol
     quantity = format_quantity(value * unit.scale, unit.kind)
     if spec.use is Use.INPUT:
         # The unit beside an input stays, because it says what a bare number would mean.

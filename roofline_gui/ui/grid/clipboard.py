@@ -13,7 +13,7 @@ from roofline_gui.core.display import counted
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document import clipboard_text
 from roofline_gui.document.blocks import Block
-from roofline_gui.document.clipboard import Clip, Pasted, Target, paste_clip, paste_text
+from roofline_gui.document.clipboard import Clip, Pasted, Target, paste_clip, paste_formats, paste_text
 from roofline_gui.document.merge import merge
 from roofline_gui.document.progress import Progress
 from roofline_gui.document.state import KERNELS, State
@@ -26,6 +26,8 @@ from roofline_gui.ui.session import Session
 from roofline_gui.ui.tasks import attempt
 
 _LAST_ROWS = 8
+VALUES, FORMATS, TRANSPOSED = "Values", "Formats", "Transposed"
+
 _OURS = "application/x-roofline-clip"
 """Marks the clipboard as holding this window's `Clip`, which has the formulas."""
 
@@ -91,7 +93,8 @@ class Clipboard:
         if block and self._put(lambda progress: clipboard_text.markdown(snapshot, block, progress)):
             self._session.message.emit("Copied as a Markdown table.")
 
-    def paste(self, grid: SheetView, values_only: bool = False) -> None:
+    def paste(self, grid: SheetView, special: str = "") -> None:
+        """`special` is `VALUES`, `FORMATS` or `TRANSPOSED`."""
         state, data, part = self._session.settled().state, QGuiApplication.clipboard().mimeData(), grid.selection.part
         if data is None or not data.hasText():
             self._session.message.emit("There is no text on the clipboard.")
@@ -108,16 +111,22 @@ class Clipboard:
         )
         target, text, decimal = Target(grid.block(onwards), height, len(part.columns)), data.text(), _decimal_mark()
         clip = self._clip if data.hasFormat(_OURS) and data.data(_OURS).data() == self._mark else None
+        if special == FORMATS and not clip:
+            self._session.message.emit("Formats can be pasted only from cells that were copied in this window.")
+            return
 
         def work(progress: Progress) -> Pasted:
+            if clip and special == FORMATS:
+                return paste_formats(state, target, clip)
             if clip:
-                return paste_clip(state, target, clip, values_only, progress)
+                return paste_clip(state, target, clip, special == VALUES, progress, special == TRANSPOSED)
             rows = clipboard_text.split_cells(text)
+            rows = [list(column) for column in zip(*rows, strict=True)] if special == TRANSPOSED else rows
             table = _as_table(state, rows) if grid.cells.name == KERNELS else None
             return table or paste_text(state, target, rows, decimal, progress)
 
         if pasted := attempt(self._session.window, "Pasting…", work):
-            self._finish(grid, pasted, "Paste Values" if values_only else "Paste", len(state.kernels))
+            self._finish(grid, pasted, f"Paste {special}".strip(), len(state.kernels))
 
     def _finish(self, grid: SheetView, pasted: Pasted, name: str, old_rows: int) -> None:
         first = grid.selection.part.first

@@ -11,6 +11,7 @@ from roofline_gui.core.display import general, short_percent
 from roofline_gui.core.kernels import Floats, Rows
 from roofline_gui.core.names import abridged
 from roofline_gui.core.roofline import INVALID, STATUS_WORDS, Status
+from roofline_gui.document.cell_formats import PLAIN, CellFormat, format_at
 from roofline_gui.document.cells import Spec, Style, Use, as_number, entry_text
 from roofline_gui.document.sheets.base import Sheet
 from roofline_gui.document.snapshot import Snapshot
@@ -67,6 +68,7 @@ class Look(NamedTuple):
     """The share of the cell's bar that is filled, in the colour of `bound`."""
     derived: bool = False
     """Whether it is worked out from other inputs, and so not dressed as one."""
+    format: CellFormat = PLAIN
 
 
 class SheetModel(QAbstractTableModel):
@@ -96,7 +98,7 @@ class SheetModel(QAbstractTableModel):
         before, self.snapshot, self.rows, self.columns = self.snapshot, self.session.snapshot, rows, list(columns)
         # A change of machine leaves the table's inputs looking as they did.
         same = self.snapshot.kernels is before.kernels and self.snapshot.state.kernels is before.state.kernels
-        keeps = self.name == KERNELS and same and not moved
+        keeps = self.name == KERNELS and same and not moved and self.snapshot.state.formats is before.state.formats
         self._looks = {at: look for at, look in self._looks.items() if keeps and self._is_plain_input(at[1])}
         self._launch_shares, self._figures = {}, {}
         if moved or self.snapshot.kernels.name is not before.kernels.name:
@@ -131,6 +133,8 @@ class SheetModel(QAbstractTableModel):
                 look = self._decorated(look, row, self.snapshot.book.kernels.keys[address.column])
             elif self.name == SUMMARY and address.column == 1 and look.value in ("OK", True, False):
                 look = self._with_fit_told(look, address)
+            if self.name in (formats := self.snapshot.state.formats):
+                look = look._replace(format=format_at(formats, *address))
             self._looks[row, column] = look._replace(derived=True) if address.row in self.derived else look
         return self._looks[row, column]
 

@@ -1,5 +1,6 @@
 """A sheet's tab: its grid, and what belongs above and below it."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
@@ -14,7 +15,7 @@ from roofline_gui.core.kernels import Rows
 from roofline_gui.document.blocks import longest_texts
 from roofline_gui.document.sections import Section, of_summary
 from roofline_gui.document.state import CALCULATOR, SUMMARY
-from roofline_gui.document.views import View
+from roofline_gui.document.views import ZOOMS, View
 from roofline_gui.formula.address import LAST_COLUMN, LAST_ROW, Address
 from roofline_gui.ui.actions import Menu, fill_menu
 from roofline_gui.ui.grid.editing import Editing
@@ -22,6 +23,7 @@ from roofline_gui.ui.grid.headers import Header
 from roofline_gui.ui.grid.model import SheetModel
 from roofline_gui.ui.grid.selection import Part
 from roofline_gui.ui.grid.widget import SheetWidget
+from roofline_gui.ui.grid.wrapping import fit_rows
 from roofline_gui.ui.messages import plain_label
 from roofline_gui.ui.session import Session
 from roofline_gui.ui.tasks import attempt
@@ -62,11 +64,13 @@ class SheetPage(QWidget):
         """The widths that are being dragged, which go into the view when the mouse is let go."""
         self._fitted: dict[str, int] = {}
         self._sized_for = self.view.widths
+        self._formats = session.state.formats
         self._sizing = False
         self._stale = True
         self.grid.titles.sectionResized.connect(self._remember_width)
         self.grid.titles.released.connect(self._keep_widths)
         self.grid.titles.border_double_clicked.connect(self.fit_columns)
+        self.grid.zoomed.connect(self.zoom_by)
         for widget in (self.grid, self.grid.titles, self.grid.numbers):
             widget.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
             widget.customContextMenuRequested.connect(lambda point, widget=widget: self._pop_up(widget, point))
@@ -81,6 +85,13 @@ class SheetPage(QWidget):
         """As in Excel, it is an undo step and is saved. Nothing is calculated again."""
         self.session.committing.emit()
         self.session.apply(name, lambda state: state.with_view(self.name, change(self.view)), gesture=gesture)
+
+    def zoom_by(self, steps: int | None) -> None:
+        """None goes back to the usual size. Zooming with nothing else between is one undo step."""
+        place = min(max(bisect_left(ZOOMS, self.view.zoom) + (steps or 0), 0), len(ZOOMS) - 1)
+        zoom = 100 if steps is None else ZOOMS[place]
+        self.change_view("Zoom", lambda view: replace(view, zoom=zoom), gesture=("Zoom", self.name))
+        self.session.message.emit(f"Zoom {zoom}%")
 
     def shown_rows(self) -> Rows:
         """A table ends in an empty row, ready for typing."""
@@ -120,19 +131,24 @@ class SheetPage(QWidget):
 
     def refresh(self) -> None:
         self._stale = False
+        if zoomed := self.view.zoom != self.grid.zoom:
+            self.grid.set_zoom(self.view.zoom, self.font())
+            self._fitted = {}
+        formats, self._formats = self._formats, self.session.state.formats
         sections = self.sections()
         rows = np.array([row for section in sections for row in section.rows]) if sections else self.shown_rows()
         self.grid.cells.derived = {row for section in sections if section.derived for row in section.rows}
         moved = self.grid.show_cells(rows, self.shown_columns())
         starts = accumulate((len(section.rows) for section in sections), initial=0)
         self.grid.show_sections({start: section.title for start, section in zip(starts, sections, strict=False)})
-        if moved or self.view.widths != self._sized_for:
+        if moved or zoomed or formats is not self._formats or self.view.widths != self._sized_for:
             self.size_columns()
+        fit_rows(self.grid)
         self.grid.editing.show_active(self.grid)
 
     @property
     def digit(self) -> int:
-        return self.fontMetrics().horizontalAdvance("0")
+        return self.grid.fontMetrics().horizontalAdvance("0")
 
     def column_widths(self) -> list[int]:
         """A width that the user has set stays. One that follows its content only grows, so that columns hold still."""

@@ -6,16 +6,19 @@ from PySide6.QtCore import QPoint, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QPolygon
 
 from roofline_gui.core.display import significant
+from roofline_gui.document.cell_formats import GENERAL
 from roofline_gui.document.cells import Style, Use
 from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, SUMMARY
 from roofline_gui.ui.grid.cell_text import bare_number_hint
 from roofline_gui.ui.grid.model import Look
 from roofline_gui.ui.grid.view import PADDING, Line, SheetView, small_font
+from roofline_gui.ui.grid.wrapping import LONGEST, wraps
 from roofline_gui.ui.theme import current_theme
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _CENTRE = Qt.AlignmentFlag.AlignCenter
+_SIDES = {"left": _LEFT, "centre": _CENTRE, "right": _RIGHT}
 _ELIDE = Qt.TextElideMode.ElideRight
 _REFERENCE_COLOURS = ("memory", "compute", "scaleup", "scaleout", "l2", "l1")
 _BAR_HEIGHT = 7
@@ -32,6 +35,7 @@ class CellPainter:
         bold.setWeight(QFont.Weight.DemiBold)
         self._plain, self._bold, self._small = ((font, QFontMetrics(font)) for font in (grid.font(), bold, small))
         self._font = self._plain
+        self._italics: dict[bool, tuple[QFont, QFontMetrics]] = {}
         self._texts: list[tuple[QRect, Look, int, int]] = []
         """Painted last, over the lines that they may run across."""
         theme = self._theme
@@ -67,6 +71,15 @@ class CellPainter:
             self._font = font
         return font[1]
 
+    def _font_of(self, look: Look) -> tuple[QFont, QFontMetrics]:
+        is_bold = look.spec.strong or look.spec.use is Use.HEADING or look.format.bold
+        upright = self._bold if is_bold else self._plain
+        if look.format.italic and is_bold not in self._italics:
+            font = QFont(upright[0])
+            font.setItalic(True)
+            self._italics[is_bold] = font, QFontMetrics(font)
+        return self._italics[is_bold] if look.format.italic else upright
+
     def _paint_row(self, row: int, cells: list[tuple[int, QRect]]) -> None:
         painter, selection = self._painter, self._grid.selection
         looks = [self._grid.cells.look(row, column) for column, _ in cells]
@@ -74,13 +87,16 @@ class CellPainter:
         for index, ((column, rect), look) in enumerate(zip(cells, looks, strict=True)):
             if look.faulty and look.spec.use is not Use.RESULT:
                 painter.fillRect(rect, self._theme.fault_fill)
+            elif look.format.fill:
+                painter.fillRect(rect, self._theme.fill(look.format.fill))
             elif look.spec.use in self._fills and not look.derived and column not in self._quiet:
                 painter.fillRect(rect, self._fills[look.spec.use])
             if selected and (row, column) != selection.active and any(column in columns for columns in selected):
                 painter.fillRect(rect, self._tint)
             if not look.text:
                 continue
-            if not look.pill and not self._is_on_right(look, column):
+            stays_inside = look.pill or look.format.wrap or isinstance(look.value, float)
+            if not stays_inside and self._side(look, column) is _LEFT:
                 for (_, beside), other in zip(cells[index + 1 :], looks[index + 1 :], strict=True):
                     # A titled label is the place of a slider.
                     if other.text or (other.spec.use is Use.LABEL and other.spec.title):
@@ -108,6 +124,11 @@ class CellPainter:
             for _, left, width in columns:
                 painter.fillRect(left + width - 1, top, 1, bottom - top, theme.border)
 
+    def _side(self, look: Look, column: int) -> Qt.AlignmentFlag:
+        if look.format.align and look.bar is None:
+            return _SIDES[look.format.align]
+        return _RIGHT if self._is_on_right(look, column) else _LEFT
+
     def _is_on_right(self, look: Look, column: int) -> bool:
         name, use = self._grid.cells.name, look.spec.use
         if name == MACHINES:
@@ -121,7 +142,7 @@ class CellPainter:
         theme, spec = self._theme, look.spec
         if look.faulty:
             return theme.fault_text
-        if spec.style is Style.VERDICT:
+        if spec.style is Style.VERDICT and (look.pill or not look.format.fill):
             return theme.bound(look.bound) if look.bound else theme.muted_text
         if column in self._quiet:
             return theme.muted_text
@@ -137,21 +158,27 @@ class CellPainter:
         if look.pill:
             self._paint_pill(box, look.pill, colour)
             return
-        metrics = self._use(self._bold if spec.strong or spec.use is Use.HEADING else self._plain)
+        metrics = self._use(self._font_of(look))
         if look.bar is not None:
             room = metrics.horizontalAdvance("00.0%" if spec.style is Style.PERCENT else "00.0 ms") + PADDING
+            room = room if look.format.number == GENERAL else max(room, metrics.horizontalAdvance(look.text) + PADDING)
             self._paint_bar(box.adjusted(0, 0, -room, 0), look.bar, look.bound)
         is_name = model.name == KERNELS and model.columns[column] == 0 and isinstance(look.value, str)
-        if is_name and ("…" in look.text or metrics.horizontalAdvance(look.text) > box.width()):
+        if wraps(look):
+            text = look.text[:LONGEST]
+        elif is_name and ("…" in look.text or metrics.horizontalAdvance(look.text) > box.width()):
             text = model.abridged_name(row, box.width(), metrics.horizontalAdvance)
             text = metrics.elidedText(look.text, _ELIDE, box.width()) if text == "…" else text
         else:
             text = fitted(look, metrics, box.width() + (PADDING - 2) * isinstance(look.value, float))
         painter.setPen(colour)
-        if self._is_on_right(look, column):
-            painter.drawText(box.adjusted(-PADDING, 0, 0, 0), _RIGHT, text)
+        side = self._side(look, column)
+        if wraps(look):
+            painter.drawText(box, side | Qt.TextFlag.TextWordWrap, text)
+        elif side is _RIGHT:
+            painter.drawText(box.adjusted(-PADDING, 0, 0, 0), side, text)
         else:
-            painter.drawText(box, _LEFT, text)
+            painter.drawText(box.adjusted(-PADDING * (side is _CENTRE), 0, PADDING, 0), side, text)
         if look.flagged:
             corner = rect.topLeft()
             painter.setPen(Qt.PenStyle.NoPen)
@@ -160,7 +187,8 @@ class CellPainter:
 
     def _paint_pill(self, box: QRect, word: str, colour: QColor) -> None:
         painter, metrics = self._painter, self._use(self._small)
-        pill = box.adjusted(-2, 3, 2, -3)
+        spare = max(0, box.height() - self._grid.verticalHeader().defaultSectionSize()) // 2
+        pill = box.adjusted(-2, 3 + spare, 2, -3 - spare)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(self._theme.tint(colour))
         painter.drawRoundedRect(pill, pill.height() / 2, pill.height() / 2)

@@ -75,6 +75,8 @@ class SheetView(QTableView):
         """What has been copied, or is about to be filled."""
         self.sections: Mapping[int, str] = {}
         """The title that stands above a row, in a band that the row is so much taller for."""
+        self.taller: Mapping[int, int] = {}
+        """By how much, for the rows that hold wrapped text."""
         self._run: tuple[int, Place] | None = None
         """The column in which a run of Tabs began, to which Enter returns, and the cell that the run has reached."""
         self.setAccessibleName(f"{model.name} sheet")
@@ -103,7 +105,7 @@ class SheetView(QTableView):
     def show_sections(self, sections: Mapping[int, str]) -> None:
         height = self.verticalHeader().defaultSectionSize()
         for row in {*self.sections, *sections}:
-            self.setRowHeight(row, height + self.band * (row in sections))
+            self.setRowHeight(row, height + self.taller.get(row, 0) + self.band * (row in sections))
         self.sections = sections
 
     @property
@@ -127,8 +129,9 @@ class SheetView(QTableView):
             return []
         first, last = self.place_at(0, 0)[0], self.place_at(0, self.viewport().height() - 1)[0]
         top, height = self.rowViewportPosition(first), self.verticalHeader().defaultSectionSize()
-        if self.sections:
-            return [(row, self._top(row), height) for row in range(first, last + 1)]
+        if self.sections or self.taller:
+            rows = range(first, last + 1)
+            return [(row, self._top(row), self.rowHeight(row) - self.band * (row in self.sections)) for row in rows]
         return [(row, top + (row - first) * height, height) for row in range(first, last + 1)]
 
     def _top(self, row: int) -> int:
@@ -227,7 +230,7 @@ class SheetView(QTableView):
         font.setBold(True)
         plain, bold = self.fontMetrics(), QFontMetrics(font)
         widths = [
-            (bold if look.spec.strong else plain).horizontalAdvance((look.pill or look.text)[:200])
+            (bold if look.spec.strong or look.format.bold else plain).horizontalAdvance((look.pill or look.text)[:200])
             + (2 * PADDING if look.pill else BAR + PADDING if look.bar is not None else 0)
             for look in looks
         ]

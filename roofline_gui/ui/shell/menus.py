@@ -18,6 +18,7 @@ from roofline_gui.ui.compare import page
 from roofline_gui.ui.grid import commands, lines
 from roofline_gui.ui.grid.own_totals import auto_sum
 from roofline_gui.ui.grid.trace_menu import trace
+from roofline_gui.ui.grid.clipboard import FORMATS, TRANSPOSED, VALUES
 from roofline_gui.ui.grid.view import SheetView
 from roofline_gui.ui.machines import commands as machine_actions
 from roofline_gui.ui.plot import panel
@@ -26,6 +27,7 @@ from roofline_gui.ui.session import COMPARE, Session
 from roofline_gui.ui.shell import exporting
 from roofline_gui.ui.shell.documents import Documents
 from roofline_gui.ui.shell.examples import example_actions, recent_actions
+from roofline_gui.ui.shell.format_menu import dialog_action, format_menu
 from roofline_gui.ui.shell.sheet_tabs import TABS
 from roofline_gui.ui.shell.workspace import Workspace
 from roofline_gui.ui.workloads import commands as workload_dialog
@@ -108,7 +110,9 @@ def cell_menu(workspace: Workspace) -> Menu:
         _on_focus(workspace, "&Copy", clipboard.copy, Qt.Key.Key_C),
         on_grid("Copy as Mar&kdown", clipboard.copy_markdown, "Ctrl+Shift+M"),
         _on_focus(workspace, "&Paste", clipboard.paste, Qt.Key.Key_V),
-        on_grid("Paste &Values Only", lambda grid: clipboard.paste(grid, values_only=True), "Ctrl+Shift+V"),
+        on_grid("Paste &Values Only", partial(clipboard.paste, special=VALUES), "Ctrl+Shift+V"),
+        on_grid("Paste Formats Only", partial(clipboard.paste, special=FORMATS), "Ctrl+Alt+V"),
+        on_grid("Paste Transposed", partial(clipboard.paste, special=TRANSPOSED)),
         on_grid("Clear Content&s", commands.clear_cells),
         None,
         for_lines("&Insert", lines.insert, "Ctrl++;Ctrl+="),
@@ -116,6 +120,7 @@ def cell_menu(workspace: Workspace) -> Menu:
         on_grid("Move Rows Up", lambda grid: lines.move_rows(grid, -1), "Alt+Shift+Up", _is_table),
         on_grid("Move Rows Do&wn", lambda grid: lines.move_rows(grid, 1), "Alt+Shift+Down", _is_table),
         None,
+        replace(dialog_action(on_grid), shortcut=""),
         _pin(workspace),
         *workload_dialog.edit_actions(workspace.session, lambda: workspace.grid.address if workspace.grid else None),
     ]
@@ -136,7 +141,7 @@ def _file(window: Parts) -> Menu:
         Action("&Save", documents.save, "Ctrl+S"),
         Action("Save &As…", documents.save_as, "Ctrl+Shift+S"),
         None,
-        Action("&Import…", documents.import_file, "Ctrl+I"),
+        Action("&Import…", documents.import_file, "Ctrl+Shift+I"),
         *exporting.actions(window.session),
         None,
         Action("&Quit", window.close, "Ctrl+Q;Ctrl+W"),
@@ -209,6 +214,9 @@ def _insert(window: Parts) -> Menu:
 def _view(window: Parts) -> Menu:
     workspace = window.workspace
 
+    def zoom(text: str, steps: int | None, keys: str) -> Action:
+        return _on_grid(workspace, text, lambda grid: workspace.sheet_page(grid.cells.name).zoom_by(steps), keys)
+
     def appearances() -> Menu:
         return [
             Action(
@@ -234,6 +242,9 @@ def _view(window: Parts) -> Menu:
         _on_grid(workspace, "Move Column Right", lambda g: lines.step_columns(g, 1), "Alt+Shift+Right", _is_kernels),
         _on_grid(workspace, "Fit Column &Width", lambda grid: workspace.sheet_page(grid.cells.name).fit_columns()),
         None,
+        zoom("Zoom &In", 1, "Ctrl+Alt+="),
+        zoom("Zoom &Out", -1, "Ctrl+Alt+-"),
+        zoom("Actual Si&ze", None, "Ctrl+Alt+0"),
         Action("&Appearance", children=appearances),
     ]
 
@@ -262,6 +273,7 @@ def menus(window: Parts) -> dict[str, Menu]:
         "&Edit": _edit(window),
         "&Insert": _insert(window),
         "&Sheet": window.workspace.tabs.commands(),
+        "F&ormat": format_menu(partial(_on_grid, window.workspace), lambda: window.workspace.grid),
         "&View": _view(window),
         "&Machine": machine_actions.actions(window.session),
         "&Chart": panel.actions(window.session, window.chart),
