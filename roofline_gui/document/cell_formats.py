@@ -80,7 +80,8 @@ class ColumnFormats:
     @classmethod
     def of(cls, column: int, formats: Sequence[CellFormat], codes: Rows) -> "ColumnFormats":
         """From a code for every row, the last of which goes on. Columns that look alike come out equal."""
-        codes = np.array([formats.index(each) for each in formats])[codes[: LAST_ROW + 2]]
+        places = {each: place for place, each in enumerate(formats)}
+        codes = np.array([places[each] for each in formats])[codes[: LAST_ROW + 2]]
         starts = np.flatnonzero(np.diff(codes, prepend=-1))
         found = codes[starts].tolist()
         used = {code: place for place, code in enumerate(dict.fromkeys(found))}

@@ -1,6 +1,7 @@
 """Making a document of a table, once it is settled what each column is."""
 
 import math
+from collections.abc import Mapping
 import re
 from collections.abc import Collection
 from dataclasses import replace
@@ -11,10 +12,13 @@ from roofline_gui.core.display import counted
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.messages import Argument, Hint, Message, use
 from roofline_gui.core.precision import precision_label
+from roofline_gui.core.fields import field_key
+from roofline_gui.document.book import Book
+from roofline_gui.document.cell_formats import PLAIN, ColumnFormats, with_sheet
 from roofline_gui.document.cells import Cell, Quantity
 from roofline_gui.document.input_columns import own_key
 from roofline_gui.document.progress import Progress
-from roofline_gui.document.state import State
+from roofline_gui.document.state import KERNELS, State
 from roofline_gui.document.table import Column, Table
 from roofline_gui.formats.imported import Imported, Report
 from roofline_gui.formats.tables import own_export
@@ -67,6 +71,7 @@ def assemble(
             columns[keys[column]] = _own_column(table, column)
     state = State(Table.of(columns), precision=_stated_precision(table, plan.choices, report)).with_roles_listed()
     _note_gaps(table, plan.choices, columns, report)
+    state = _with_own_formats(state, sheets, table, keys)
     kept = {} if table.is_export else companions(sheets, table.grid.name, without_kernels, report, progress)
     is_all_read = False
     if kept or sheets.grid(table.grid.name).formulas:
@@ -80,6 +85,19 @@ def assemble(
         used = roofs if state.scenario.name == MACHINE_NAME else []
         _note_cells_outside(table, {each.entry.place for each in used if each.sheet == table.grid.name}, report)
     return Imported(state, report)
+
+
+def _with_own_formats(state: State, sheets: Sheets, table: FoundTable, keys: Mapping[int, str]) -> State:
+    """Those of the user's own columns, which keep their numbers as they are. The others are converted."""
+    own = {column: key for column, key in keys.items() if field_key(key).is_own}
+    found = sheets.formats(table.grid.name) if own and not (table.grid.turned or table.is_export) else []
+    columns = []
+    for each in (each for each in found if each.column in own):
+        codes = each.codes_at(table.rows)
+        ends = codes[:1] if (codes == codes[0]).all() else np.array([len(each.formats)])
+        index = Book(state).kernels.index[own[each.column]]
+        columns.append(ColumnFormats.of(index, [*each.formats, PLAIN], np.concatenate([ends, codes, ends])))
+    return state.with_formats(with_sheet(state.formats, KERNELS, columns))
 
 
 def _summary(table: FoundTable, choices: Choices) -> str:

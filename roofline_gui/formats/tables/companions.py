@@ -7,6 +7,8 @@ import numpy as np
 
 from roofline_gui.core.errors import MAX_COLUMNS, RooflineError
 from roofline_gui.core.kernels import Rows
+from roofline_gui.document.blocks import Block
+from roofline_gui.document.cell_formats import PLAIN, Formats, restyled, with_sheet
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.own_sheets import MAX_SHEETS, unused_name
 from roofline_gui.document.progress import Progress
@@ -81,6 +83,16 @@ def rest_of(grid: Grid, rows: Rows, columns: Rows, taken: Collection[str]) -> Co
     if not Allowance().takes(len(cells), len(formulas)):
         return None
     return Companion(grid, OwnSheet(unused_name(f"Rest of {grid.name}", taken), cells), formulas, (rows, columns))
+
+
+def formats_of(sheets: Sheets, kept: Iterable[Companion]) -> Formats:
+    formats: Formats = {}
+    for each in kept:
+        formats = with_sheet(formats, each.sheet.name, sheets.formats(each.grid.name))
+        if each.table and each.sheet.name in formats:
+            rows, columns = each.table
+            formats = restyled(formats, Block(each.sheet.name, rows, columns.tolist()), lambda _: PLAIN)
+    return formats
 
 
 def came_along(kept: Iterable[Companion]) -> list[str]:

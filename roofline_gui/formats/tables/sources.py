@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from roofline_gui.core.errors import RooflineError, cannot_read
+from roofline_gui.document.cell_formats import ColumnFormats
 from roofline_gui.document.progress import Progress, no_progress
 from roofline_gui.formats.encoding import encoding_of
 from roofline_gui.formats.tables.delimited import read_text
@@ -46,6 +47,10 @@ class Sheets:
     def is_large(self, name: str) -> bool:
         """Whether a sheet that has not been read yet would take long to read."""
         return False
+
+    def formats(self, name: str) -> list[ColumnFormats]:
+        """Those of a sheet of an .xlsx, as far as a document can hold them. A large sheet gives none."""
+        return []
 
     def defined_names(self) -> Mapping[str, str]:
         """What each of a workbook's names refers to."""

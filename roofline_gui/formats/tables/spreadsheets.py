@@ -5,7 +5,7 @@ import io
 import warnings
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -14,7 +14,9 @@ from typing import Any
 from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.document.cell_formats import ColumnFormats
 from roofline_gui.document.progress import Cancelled, Progress, no_progress
+from roofline_gui.formats.excel_styles import column_formats
 from roofline_gui.formats.file_prefixes import as_typed, intersected
 from roofline_gui.formats.tables.grid import BLOCK_ROWS, JOINT, Grid, Raw, listed
 from roofline_gui.formats.tables.sheet_formulas import SheetFormulas, scanned
@@ -88,6 +90,15 @@ class Spreadsheet(Sheets):
             return False
         with zipfile.ZipFile(io.BytesIO(self._bytes)) as archive:
             return archive.getinfo(self._outline[name]._worksheet_path).file_size > _LARGE_BYTES
+
+    def formats(self, name: str) -> list[ColumnFormats]:
+        if not self._survey.is_xlsx:
+            return []
+        with suppress(RooflineError), _refusing_damage(), zipfile.ZipFile(io.BytesIO(self._bytes)) as archive:
+            part = self._outline[name]._worksheet_path
+            if archive.getinfo(part).file_size <= _LARGE_BYTES:
+                return column_formats(archive, part, self.grid(name).width)
+        return []
 
     def defined_names(self) -> Mapping[str, str]:
         if not self._survey.with_formulas:

@@ -22,7 +22,7 @@ from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.runs import Run
 from roofline_gui.document.state import PARAMETERS, OwnSheet, Parameter, State, table_of
 from roofline_gui.formats.stored_values import differences
-from roofline_gui.formats.tables.companions import Companion
+from roofline_gui.formats.tables.companions import Companion, formats_of
 from roofline_gui.formats.tables.evaluation import named_references, sheet_called
 from roofline_gui.formats.tables.grid import Grid, Place, listed, trimmed
 from roofline_gui.formats.tables.numbers import is_number, ratio
@@ -184,6 +184,7 @@ class Translator:
         """`state`, which has the file's values, with the formulas that give those here. One such as ROW() does not."""
         plain = evaluate(state) if self.live else None
         state = replace(state, own_sheets=tuple(each.sheet for each in self._kept.values()))
+        state = state.with_formats({**state.formats, **formats_of(self._sheets, self._kept.values())})
         grids = {each.sheet.name: each.grid for each in self._kept.values()}
         for rounds_left in reversed(range(_ROUNDS)):
             if not (self.live or self._on_companions):

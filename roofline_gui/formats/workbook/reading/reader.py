@@ -38,6 +38,7 @@ from roofline_gui.formats.workbook.reading.machine_columns import machine_layout
 from roofline_gui.formats.workbook.reading.records import with_keys, with_records_followed
 from roofline_gui.formats.workbook.reading.restoring import Restorer, own_names, same
 from roofline_gui.formats.workbook.reading.stored import Package, Place, as_cell, unwanted
+from roofline_gui.formats.workbook.reading.user_formats import StoredFormats
 from roofline_gui.formats.zip_guard import open_archive
 from roofline_gui.formula.address import Address, parse_reference
 from roofline_gui.formula.parse import Formula
@@ -81,6 +82,7 @@ class _Reader:
         self._stored[KERNELS] = stored = package.read(KERNELS, None, dropped, lambda share: progress(0.9 * share))
         filled = [column for column, cells in stored.columns.items() if len(cells) > self._top]
         self._keys = kernel_columns.with_added_columns(sheet, headings, keys, header, filled, self.report)
+        self._formats = StoredFormats(package, self._stored, self._old, self._keys)
 
     def state(self) -> State:
         relayout, stored = self._relayout, self._stored
@@ -113,7 +115,7 @@ class _Reader:
         own = {place: cell for place, cell in calculator.items() if place not in self._book.calculator.machine_keys}
         state = with_typed_text_counting(Book(state).calculator.written(own), self.report)
         state = with_records_followed(state, self._names, self._layouts[PARAMETERS].rows.get)
-        state, found = self._checked(state)
+        state, found = self._checked(self._formats.restored(state, self._layouts))
         self._report(state, found)
         return state if self._manifest.state.workloads else with_missing_kinds(state, self.report)
 

@@ -18,6 +18,7 @@ from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.clipboard import value_cell
 from roofline_gui.document.progress import Progress, no_progress
+from roofline_gui.formats.excel_styles import FileStyle, SheetStyles, file_styles, sheet_styles
 from roofline_gui.formats.file_prefixes import as_typed
 from roofline_gui.formats.workbook.labels import WORKBOOK_PART
 from roofline_gui.formula.address import LAST_COLUMN, LAST_ROW, column_index, column_letters
@@ -107,6 +108,12 @@ class Package:
         """What each defined name stands for, by the name in lower case."""
         shared = [parts[link.get("Id")] for link in links if link.get("Type", "").endswith("/sharedStrings")]
         self._strings = [_text(item) for part in shared for item in self._elements(part, "si")]
+
+    def styles(self) -> dict[int, FileStyle]:
+        return file_styles(self._archive)
+
+    def sheet_styles(self, name: str, width: int, only: Collection[int] | None = None) -> SheetStyles:
+        return sheet_styles(self._archive, self.sheets[name], width, only)
 
     def _elements(
         self, part: str, tag: str, dropped: re.Pattern[bytes] | None = None, progress: Progress = no_progress

@@ -54,7 +54,7 @@ class Export:
         self._frame = io.BytesIO()
         self.workbook = xlsxwriter.Workbook(self._frame, {"in_memory": True})
         self.styles = Styles(self.workbook)
-        self._pages: list[ExportedSheet] = []
+        self.pages: list[ExportedSheet] = []
         self.safe_names = safe_names(self.book.parameters.defined)
         """What stands for each parameter's name that Excel refuses."""
         self._renaming = {name.lower(): safe for name, safe in self.safe_names.items()}
@@ -71,7 +71,7 @@ class Export:
         self._progress(0.0)
 
     def add_page(self, name: str) -> ExportedSheet:
-        self._pages.append(page := ExportedSheet(self.workbook.add_worksheet(name), Cells()))
+        self.pages.append(page := ExportedSheet(self.workbook.add_worksheet(name), Cells()))
         page.sheet.set_landscape()
         page.sheet.fit_to_pages(1, 0)
         return page
@@ -141,10 +141,10 @@ class Export:
 
     def save(self, path: Path) -> None:
         """Have XlsxWriter write the workbook with empty sheets, and copy that with the cells put in."""
-        for page in self._pages:
+        for page in self.pages:
             self.styles.refine_numbers(*page)
         self.workbook.close()
-        pages = {f"xl/worksheets/sheet{number}.xml": page.cells for number, page in enumerate(self._pages, 1)}
+        pages = {f"xl/worksheets/sheet{number}.xml": page.cells for number, page in enumerate(self.pages, 1)}
         done, total = 0, sum(cells.count for cells in pages.values())
         with (
             zipfile.ZipFile(self._frame) as frame,

@@ -44,6 +44,8 @@ class Strip(NamedTuple):
     """The formula of every row, with `{row}` for the row's number."""
     overrides: Mapping[int, WrittenCell] = {}
     """By the block's row."""
+    styles: Mapping[int, int] = {}
+    """Likewise, for the rows that differ only in their style."""
 
 
 class Block(NamedTuple):
@@ -146,8 +148,10 @@ def _strip(block: Block, column: int, index: int | None, start: int, numbers: Se
         text = _escaped(strip.template.replace("{row}", numbers[0]))
         first = f'<f t="shared" ref="{span}" si="{index}">{text}</f>'
         cells[0] = f"{head}{numbers[0]}{style}{_rest(values[0], first)}"
-    if strip.overrides:
+    if strip.overrides or strip.styles:
         for row, n in enumerate(numbers, start):
             if row in strip.overrides:
                 cells[row - start] = _entry(letters + n, strip.overrides[row])
+            elif row in strip.styles:
+                cells[row - start] = cells[row - start].replace(style, f'" s="{strip.styles[row]}"', 1)
     return cells

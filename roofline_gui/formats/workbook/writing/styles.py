@@ -7,6 +7,7 @@ from xlsxwriter.utility import xl_range
 from roofline_gui.core.money import with_currency
 from roofline_gui.core.units import PERCENT
 from roofline_gui.document.cells import Spec, Style, Use
+from roofline_gui.formats.excel_styles import HEADING_FILL, INPUT_FILL
 from roofline_gui.formats.workbook.writing.sheet_xml import Cells
 from roofline_gui.formula.address import LAST_ROW
 from roofline_gui.formula.values import Value
@@ -15,9 +16,9 @@ FAULT = {"font_color": "#B00020", "bg_color": "#FDE3E3"}
 GREY = "#6B7280"
 
 _USES: dict[Use, dict[str, Any]] = {
-    Use.HEADING: {"bold": True, "bg_color": "#E9EEF6"},
+    Use.HEADING: {"bold": True, "bg_color": HEADING_FILL},
     Use.NOTE: {"font_color": GREY},
-    Use.INPUT: {"font_color": "#0B50C8", "bg_color": "#FFF7DB", "border": 1, "border_color": "#E4DCBD"},
+    Use.INPUT: {"font_color": "#0B50C8", "bg_color": INPUT_FILL, "border": 1, "border_color": "#E4DCBD"},
 }
 
 # A fixed number of decimals would show a small value as 0.00.
@@ -48,6 +49,7 @@ class Styles:
     def __init__(self, workbook: Any) -> None:
         self._workbook = workbook
         self._known: dict[frozenset[tuple[str, Any]], int] = {}
+        self._looks: dict[int, dict[str, Any]] = {}
         self._refinable: dict[int, str] = {}
 
     def of(self, spec: Spec, **changes: Any) -> int:
@@ -60,11 +62,17 @@ class Styles:
             looks["indent"] = int("align" not in changes)
         if spec.strong:
             looks["bold"] = True
-        looks |= changes
+        return self._index(looks | changes, refinable=spec.use is not Use.INPUT)
+
+    def changed(self, style: int, changes: dict[str, Any]) -> int:
+        return self._index(self._looks.get(style, {}) | changes, style in self._refinable) if changes else style
+
+    def _index(self, looks: dict[str, Any], refinable: bool) -> int:
         key = frozenset(looks.items())
         if key not in self._known:
             self._known[key] = self._workbook.add_format(looks)._get_xf_index()
-            if spec.use is not Use.INPUT:
+            self._looks[self._known[key]] = looks
+            if refinable:
                 self._refinable[self._known[key]] = looks.get("num_format", "")
         return self._known[key]
 

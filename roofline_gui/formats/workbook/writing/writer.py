@@ -24,6 +24,7 @@ from roofline_gui.formats.workbook.writing.kernel_sheet import Extra, spare_rows
 from roofline_gui.formats.workbook.writing.named_columns import write_named_columns
 from roofline_gui.formats.workbook.writing.sheet_xml import MAX_TEXT, WrittenCell
 from roofline_gui.formats.workbook.writing.text_sheets import write_about, write_analysis
+from roofline_gui.formats.workbook.writing.user_formats import write_formats
 
 CHART = "Chart"
 
@@ -57,6 +58,7 @@ def _write(export: Export, path: Path, analysed: bool) -> list[str]:
     small_sheets.write_machines(export)
     small_sheets.write_summary(export, uncovered_rows(export))
     small_sheets.write_own_sheets(export)
+    write_formats(export)
     chart = export.add_page(CHART)
     chart.sheet.hide_gridlines(2)
     note = _EMPTY_CHART_NOTE if export.snapshot.on_calculator else _CHART_NOTE

@@ -1,0 +1,124 @@
+"""The user's formats in an exported workbook. The cells decide; the manifest only tells what they cannot show."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from roofline_gui.core.errors import MAX_COLUMNS
+from roofline_gui.core.units import Unit
+from roofline_gui.document.book import Book
+from roofline_gui.document.cell_formats import (
+    FIXED,
+    GENERAL,
+    PLAIN,
+    CellFormat,
+    ColumnFormats,
+    column_of,
+    with_lines_moved,
+    with_sheet,
+)
+from roofline_gui.document.cells import FREE, Use, constant
+from roofline_gui.document.number_formats import unit_of
+from roofline_gui.document.references import line_map
+from roofline_gui.document.sheets.base import Sheet
+from roofline_gui.document.state import KERNELS, MACHINES, SUMMARY, State
+from roofline_gui.formats.excel_styles import FileStyle, SheetStyles, number_code
+from roofline_gui.formats.workbook.reading.layout import Layout, Lines
+from roofline_gui.formats.workbook.reading.stored import Package, Stored
+from roofline_gui.formula.address import LAST_ROW, Address
+
+_LONG_TABLE = 2_000
+"""In a longer one, only the columns whose formats differed from row to row are looked at."""
+
+
+class StoredFormats:
+    def __init__(self, package: Package, stored: Mapping[str, Stored], old: Book, keys: Mapping[int, str]) -> None:
+        """`keys` are those of the file's columns of Kernels."""
+        self._old, self._styles = old, package.styles()
+        varied = {old.kernels.keys[c.column] for c in old.state.formats.get(KERNELS, ()) if self._varies(c)}
+        only = [column for column, key in keys.items() if key in varied]
+        self._sheets = {
+            name: package.sheet_styles(each.name, MAX_COLUMNS, only if is_long else None)
+            for name, each in stored.items()
+            for is_long in [name == KERNELS and each.height > _LONG_TABLE]
+            if self._styles and (only or not is_long)
+        }
+
+    def _varies(self, formats: ColumnFormats) -> bool:
+        return len(formats.starts) > 1 and formats.column < self._old.kernels.columns
+
+    def restored(self, state: State, layouts: Mapping[str, Layout]) -> State:
+        book = Book(state)
+        formats = {name: each for name, each in self._old.state.formats.items() if name in state.sheet_names}
+        found = with_lines_moved(formats, KERNELS, None, line_map(self._old.kernels.keys, book.kernels.keys))
+        for name, styles in self._sheets.items():
+            sheet, (rows, columns) = book[name], layouts[name]
+            read = [
+                self._column(book, sheet, column_of(found, name, ours), rows, styles, theirs)
+                for theirs in sorted({*styles.cells, *(() if sheet.has_header else styles.columns)})
+                if (ours := columns.get(theirs)) is not None and (ours < sheet.columns or not sheet.has_header)
+            ]
+            found = with_sheet(found, name, [*(found.get(name, ()) if sheet.has_header else ()), *read])
+        return replace(state, formats=found)
+
+    def _column(
+        self, book: Book, sheet: Sheet, was: ColumnFormats, lines: Lines, styles: SheetStyles, theirs: int
+    ) -> ColumnFormats:
+        column, is_table = was.column, sheet is book.kernels
+
+        @cache
+        def meant(old: CellFormat, style: int, row: int | None) -> CellFormat:
+            """Of the formats that were exported, the one that gives this style; otherwise the style as it is."""
+            unit = None
+            if row is not None:
+                unit = unit_of(
+                    Address(sheet.name, row, column), sheet.spec(row, column), lambda at: constant(book.cell(at))
+                )
+            seen = _without_usual(self._styles.get(style, FileStyle()).format(unit), sheet, row, column)
+            alike = (
+                c for c in (old, PLAIN, *was.formats) if _without_usual(_shown(c, unit), sheet, row, column) == seen
+            )
+            return next(alike, seen)
+
+        last = meant(was.last, styles.columns.get(theirs, 0), 1 if is_table else None)
+        cells = styles.cells.get(theirs, {})
+        if (
+            was.formats == (PLAIN,) == (last,)
+            and is_table
+            and all(meant(PLAIN, s, 1) == PLAIN for s in {*cells.values()})
+        ):
+            return was
+        found = {
+            row: meant(was.at(row), style, 1 if is_table else row)
+            for line, style in cells.items()
+            if (row := lines.get(line)) is not None
+            if sheet.has_header <= row < (sheet.rows if sheet.name == MACHINES else LAST_ROW)
+        }
+        palette = {each: code for code, each in enumerate(dict.fromkeys([last, *found.values()]))}
+        start = was if sheet.has_header and last == was.last else ColumnFormats(column, (last,))
+        codes = np.array([palette[each] for each in found.values()], np.intp)
+        return start.assigned(np.array(list(found), np.intp), list(palette), codes)
+
+
+def _shown(chosen: CellFormat, unit: Unit | None) -> CellFormat:
+    """What reading a format's style gives."""
+    return FileStyle(chosen.with_number(GENERAL), number_code(chosen, unit) or "").format(unit)
+
+
+def _without_usual(seen: CellFormat, sheet: Sheet, row: int | None, column: int) -> CellFormat:
+    """Without the looks that an export may have given the cell by itself."""
+    if row is None:
+        return seen
+    spec = sheet.spec(row, column)
+    if spec.editable if sheet.name == KERNELS else spec == FREE and not sheet.has_header:
+        return seen
+    if sheet.name == SUMMARY and (seen.number, seen.decimals) == (FIXED, 0):
+        seen = seen.with_number(GENERAL)
+    return replace(
+        seen,
+        bold=seen.bold and not (spec.strong or spec.use is Use.HEADING),
+        italic=seen.italic and sheet.name != MACHINES,
+        align="" if seen.align == "right" else seen.align,
+    )
