@@ -1,9 +1,8 @@
 """Making a document of a table, once it is settled what each column is."""
 
 import math
-from collections.abc import Mapping
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +11,6 @@ from roofline_gui.core.display import counted
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.messages import Argument, Hint, Message, use
 from roofline_gui.core.precision import precision_label
-from roofline_gui.core.fields import field_key
 from roofline_gui.document.book import Book
 from roofline_gui.document.cell_formats import PLAIN, ColumnFormats, with_sheet
 from roofline_gui.document.cells import Cell, Quantity

@@ -41,6 +41,7 @@ class SheetWidget(SheetView):
         super().redraw()
         if button := self.findChild(ChoiceButton):
             button.follow()
+
     def set_zoom(self, zoom: int, usual: QFont) -> None:
         self.zoom, font = zoom, QFont(usual)
         font.setPointSizeF(usual.pointSizeF() * zoom / 100)

@@ -16,9 +16,9 @@ from roofline_gui.ui.answers.strip import is_pinned, pin
 from roofline_gui.ui.appearance import APPEARANCES
 from roofline_gui.ui.compare import page
 from roofline_gui.ui.grid import commands, lines
+from roofline_gui.ui.grid.clipboard import FORMATS, TRANSPOSED, VALUES
 from roofline_gui.ui.grid.own_totals import auto_sum
 from roofline_gui.ui.grid.trace_menu import trace
-from roofline_gui.ui.grid.clipboard import FORMATS, TRANSPOSED, VALUES
 from roofline_gui.ui.grid.view import SheetView
 from roofline_gui.ui.machines import commands as machine_actions
 from roofline_gui.ui.plot import panel

@@ -1,0 +1,118 @@
+"""Formats in workbooks: as openpyxl sees them, and back again after other programs have saved them."""
+
+import openpyxl
+import pytest
+from openpyxl.styles import Font, PatternFill
+
+from roofline_gui.document import own_sheets
+from roofline_gui.document.book import Book
+from roofline_gui.document.cell_formats import PLAIN, CellFormat, format_at
+from roofline_gui.document.edits import type_into
+from roofline_gui.document.merge import merge
+from roofline_gui.document.recalculation import evaluate
+from roofline_gui.formats.excel_styles import FileStyle
+from roofline_gui.formats.reading import read_file
+from roofline_gui.formats.writing import write_file
+from roofline_gui.formula.address import column_letters
+from tests.document.test_cell_formats import with_format
+from tests.libreoffice import recalculate
+from tests.support import at, typed
+
+CELLS = {
+    "Kernels!A3": CellFormat(bold=True, fill="yellow", wrap=True),
+    "Kernels!C2": CellFormat("unit", 1, "MB", align="centre"),
+    "B4": CellFormat("scientific", 1, italic=True),
+    "B11": CellFormat("fixed", 3, align="right", fill="green"),
+    "H40": CellFormat(fill="blue"),
+    "Parameters!B2": CellFormat("suffix", 0, "tokens", align="left"),
+    "Machines!C4": CellFormat(italic=True, fill="grey"),
+    "Summary!B4": CellFormat("unit", 0, "µs", fill="pink"),
+    "Mine!A1": CellFormat("currency", 2, "€"),
+    "Mine!B5": PLAIN,
+}
+
+
+def formatted_state():
+    cells = {"Kernels!A2": "gemm", "Kernels!B2": "1500", "Kernels!C2": "2", "Kernels!A3": "norm", "Kernels!B3": "=B2/2"}
+    state = own_sheets.add_sheet(typed(cells | {"Parameters!A2": "batch", "Parameters!B2": "8"}).state, "Mine")
+    state = type_into(type_into(state, at("Mine!A1"), "2.5"), at("Mine!B2"), "0.25")
+    state = with_format(state, "Kernels!B2", CellFormat("unit", 2, "TFLOP"), whole=True)
+    state = with_format(state, "Mine!B2", CellFormat("percent", 1, bold=True), whole=True)
+    time = Book(state).kernels.index["result.time"]
+    state = with_format(state, ("Kernels", 1, time), CellFormat("unit", 1, "µs", fill="green"))
+    for place, chosen in CELLS.items():
+        state = with_format(state, place, chosen)
+    return state
+
+
+@pytest.fixture(scope="module")
+def export(tmp_path_factory):
+    write_file(evaluate(state := formatted_state()), path := tmp_path_factory.mktemp("formats") / "formats.xlsx")
+    return state, path
+
+
+def test_as_another_program_sees_them(export):
+    state, path = export
+    book, time = openpyxl.load_workbook(path), column_letters(Book(state).kernels.index["result.time"])
+    kernels, mine = book["Kernels"], book["Mine"]
+    codes = [kernels[place].number_format for place in ("B2", "B3", "B20", f"{time}2")]
+    assert codes == [*['#,##0.00," TFLOP"'] * 3, '#,##0.0000" ms"']
+    assert (kernels["A3"].font.b, kernels["A3"].fill.fgColor.rgb, kernels["A2"].font.b) == (True, "FFFFF0A3", False)
+    assert (kernels["C2"].alignment.horizontal, kernels["B1"].number_format) == ("center", "General")
+    assert (mine["A1"].number_format, mine.column_dimensions["B"].number_format) == ('"€"#,##0.00', "#,##0.0%")
+    assert book["Calculator"]["H40"].fill.fgColor.rgb == "FFD6E8FF"
+
+
+def test_read_back(export):
+    assert read_file(export[1]).state.formats == export[0].formats
+
+
+def test_read_back_after_libreoffice_saved_it(export, program, tmp_path):
+    recalculate(program("soffice"), tmp_path, export[1])
+    (saved,) = tmp_path.rglob("formats.xlsx")
+    assert read_file(saved).state.formats == export[0].formats
+
+
+def test_what_a_colleague_formats_or_moves_comes_back(export, tmp_path):
+    book = openpyxl.load_workbook(export[1])
+    kernels = book["Kernels"]
+    kernels["A2"]._style, kernels["A3"]._style = kernels["A3"]._style, kernels["A2"]._style
+    book["Mine"]["A1"].number_format = "0.000"
+    book.create_sheet("Theirs")["B2"] = 1
+    book["Theirs"]["B2"].fill = PatternFill("solid", fgColor="92D050")
+    book.save(path := tmp_path / "edited.xlsx")
+    formats = read_file(path).state.formats
+    found = [format_at(formats, *at(place)) for place in ("Kernels!A2", "Kernels!A3", "Mine!A1", "Theirs!B2")]
+    assert found == [CELLS["Kernels!A3"], PLAIN, CellFormat("fixed", 3), CellFormat(fill="green")]
+
+
+def test_a_home_made_workbook_keeps_those_of_its_own_columns_and_sheets(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Kernel", "GFLOP", "GB", "Sureness"], ["a", "=10*Rates!B1", 2, 0.9], ["b", 3, 4, 0.5]):
+        book.active.append(row)
+    book.create_sheet("Rates").append(["Discount", 0.2])
+    for cell in (book.active["D2"], book.active["D3"], book["Rates"]["B1"]):
+        cell.number_format = "0%"
+    book["Rates"]["A1"].font = Font(bold=True)
+    book.save(path := tmp_path / "home.xlsx")
+    state = read_file(path).state
+    for each in (state, merge(typed({"Kernels!A2": "first", "Kernels!B2": "1"}).state, state)):
+        own = "Kernels", len(each.kernels), Book(each).kernels.index["own.Sureness"]
+        found = [format_at(each.formats, *place) for place in (own, at("Rates!B1"), at("Rates!A1"))]
+        assert found == [CellFormat("percent"), CellFormat("percent"), CellFormat(bold=True)]
+    assert format_at(each.formats, "Kernels", 1, own[2]) == PLAIN
+
+
+@pytest.mark.parametrize(
+    ("code", "chosen"),
+    [
+        (r'_("$"* #,##0.00_);_("$"* \(#,##0.00\);_("$"* "-"??_);_(@_)', ("currency", 2, "$")),
+        ("[$€-407]#,##0", ("currency", 0, "€")),
+        (r"0.0\ \G\B", ("suffix", 1, "GB")),
+        ('0.0,,"M"', ()),
+        ("yyyy-mm-dd", ()),
+        ("[>=1]0.00;0.0000", ()),
+    ],
+)
+def test_other_programs_number_formats(code, chosen):
+    assert FileStyle(code=code).format() == CellFormat(*chosen)

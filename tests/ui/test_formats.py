@@ -1,0 +1,180 @@
+"""Formats, Paste Special and zoom, by keys and mouse."""
+
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from roofline_gui.document.cell_formats import FILLS, PLAIN, CellFormat, format_at
+from roofline_gui.ui import theme
+from tests.support import typed
+
+SHIFT = Qt.KeyboardModifier.ShiftModifier
+
+
+@pytest.fixture
+def table(hands):
+    rows = [("gemm", "1500", "2"), ("norm", "0.25", "3"), ("copy", "30", "4")]
+    cells = {
+        f"Kernels!{c}{row}": text for row, texts in enumerate(rows, 2) for c, text in zip("ABC", texts, strict=True)
+    }
+    hands.session.open(typed(cells).state)
+    hands.sheet("Kernels")
+    return hands
+
+
+def format_of(hands, place):
+    return format_at(hands.session.state.formats, *hands.address(place))
+
+
+def in_dialog(hands, *steps):
+    """Each step is a field of Format Cells and the keys for it. Gives the sample as it ends up."""
+    seen = []
+
+    def answer():
+        dialog = QApplication.activeModalWidget()
+        try:
+            for field, keys in steps:
+                QTest.keyClicks(getattr(dialog, field), keys)
+            seen.append(dialog.sample.text())
+        finally:
+            QTest.keyClick(dialog, Qt.Key.Key_Return)
+
+    focused = hands._focus()
+    QTimer.singleShot(0, answer)
+    QTest.keyClick(focused, Qt.Key.Key_1, Qt.KeyboardModifier.ControlModifier)
+    return seen[0]
+
+
+def test_excels_shortcuts_are_one_step_each_and_change_no_value(hands):
+    hands.enter("G2", "1234.567")
+    hands.click("G2")
+    values = hands.session.snapshot.values
+    shown = {"Ctrl+!": "1,234.57", "Ctrl+.": "1,234.567", "Ctrl+%": "123,457%", "Ctrl+^": "1.23E+03"}
+    shown |= {"Ctrl+$": "$1,234.57", "Ctrl+,": "$1,234.6", "Ctrl+~": "1,234.57"}
+    for keys, text in shown.items():
+        hands.press(keys)
+        assert (hands.shown("G2"), hands.value("G2")) == (text, 1234.567)
+    assert hands.session.snapshot.values is values
+    for text in list(shown.values())[-2::-1]:
+        hands.press("Ctrl+Z")
+        assert hands.shown("G2") == text
+    hands.press("Ctrl+%")
+    hands.type("5\n")
+    assert hands.value("G2") == 5
+
+
+def test_the_active_cell_decides_which_way_bold_goes(table):
+    table.click("A2")
+    table.press("Ctrl+B", "Ctrl+I")
+    table.click("A3", SHIFT)
+    table.press("Ctrl+B")
+    assert (format_of(table, "A2"), format_of(table, "A3")) == (CellFormat(italic=True), PLAIN)
+    table.menu("Format", "Clear Formats")
+    assert table.session.state.formats == {}
+
+
+def test_a_column_in_a_chosen_unit_still_takes_bare_numbers_in_its_own(table):
+    table.click("B2")
+    table.press("Ctrl+Space")
+    assert in_dialog(table, ("number", "U"), ("symbol", "T")) == "1.50 TFLOP"
+    table.enter("B5", "4000")
+    assert table.column("B") == ["1.50 TFLOP", "<0.01 TFLOP", "0.03 TFLOP", "4.00 TFLOP"]
+    assert table.value("B5") == 4000
+
+
+def test_more_decimals_start_from_what_a_result_shows(table):
+    place = table.letter("result.time") + "2"
+    table.click(place)
+    # 1,500 GFLOP at 990 TFLOP/s.
+    assert table.shown(place) == "1.52 ms"
+    table.press("Ctrl+.", "Ctrl+.")
+    assert table.shown(place) == "1.5152 ms"
+    table.press("Ctrl+%")
+    assert (table.shown(place), table.session.document.undo_name) == ("1.5152 ms", "More Decimals")
+
+
+def test_the_unit_beside_a_formatted_input_still_says_what_a_bare_number_is(hands):
+    hands.click("B4")
+    in_dialog(hands, ("number", "U"), ("symbol", "T"))
+    assert (hands.shown("B4"), hands.shown("C4")) == ("0.07 TFLOP", "= 66 GFLOP")
+
+
+def test_the_dialog_changes_only_what_was_changed_in_it(table):
+    table.click("A3")
+    table.press("Ctrl+I")
+    table.click("A2")
+    table.click("A3", SHIFT)
+    in_dialog(table, ("fill", "Y"), ("bold", " "))
+    assert format_of(table, "A3") == CellFormat(bold=True, italic=True, fill="yellow")
+    table.click("B2")
+    corner = table.grid.cell_rect(*table.place("A3")).topRight() + QPoint(-3, 3)
+    assert table.grid.viewport().grab().toImage().pixelColor(corner) == theme.current_theme().fill("yellow")
+
+
+def test_formats_go_with_cut_copy_and_fill_but_not_with_values(hands):
+    hands.enter("G2", "0.5")
+    hands.click("G2")
+    hands.press("Ctrl+%", "Ctrl+X", "Down", "Ctrl+V", "Down", "Ctrl+D", "Ctrl+C", "Down", "Ctrl+Shift+V")
+    hands.enter("G6", "0.25")
+    hands.click("G6")
+    hands.press("Ctrl+Alt+V")
+    assert [hands.shown(f"G{row}") for row in range(3, 7)] == ["50%", "50%", "0.5", "25%"]
+    assert format_of(hands, "G2") == PLAIN
+
+
+def test_a_transposed_paste_turns_references_among_its_own_cells(hands):
+    for place, text in {"G2": "2", "G3": "3", "G4": "=SUM(G2:G3)*B4"}.items():
+        hands.enter(place, text)
+    hands.click("G3")
+    hands.press("Ctrl+B", "Up", "Shift+Down", "Shift+Down", "Ctrl+C")
+    hands.click("G7")
+    hands.menu("Edit", "Paste Transposed")
+    assert [hands.value(place) for place in ("G7", "H7", "I7")] == [2, 3, 330]
+    assert hands.session.snapshot.book.cell(hands.address("I7")).text == "=SUM(G7:H7)*B4"
+    assert (format_of(hands, "H7").bold, hands.selected) == (True, "G7:I7")
+    QApplication.clipboard().setText("1\t2")
+    hands.click("G9")
+    hands.menu("Edit", "Paste Transposed")
+    assert (hands.value("G9"), hands.value("G10")) == (1, 2)
+
+
+def test_a_row_grows_for_wrapped_text_and_shrinks_again(hands):
+    hands.enter("G2", "a note that is much too long for one narrow cell")
+    hands.click("G2")
+    usual = hands.grid.rowHeight(1)
+    hands.menu("Format", "Wrap Text")
+    assert hands.grid.rowHeight(1) > 2 * usual
+    assert [top for _, top, _ in hands.grid.shown_rows()[:3]] == [0, usual, usual + hands.grid.rowHeight(1)]
+    hands.press("Ctrl+Z")
+    assert hands.grid.rowHeight(1) == usual
+
+
+def test_zoom_by_wheel_and_menu_is_one_step(hands):
+    def sizes():
+        return hands.grid.rowHeight(1), hands.grid.columnWidth(1), hands.grid.fontMetrics().height()
+
+    usual, point = sizes(), QPointF(hands.point("B2"))
+    for _ in range(4):
+        turn = (QPoint(), QPoint(0, 60), Qt.MouseButton.NoButton, Qt.KeyboardModifier.ControlModifier)
+        event = QWheelEvent(point, point, *turn, Qt.ScrollPhase.NoScrollPhase, False)
+        QApplication.sendEvent(hands.grid.viewport(), event)
+    hands.menu("View", "Zoom In")
+    assert hands.session.state.view_of("Calculator").zoom == 150
+    assert sizes() == pytest.approx([1.5 * each for each in usual], rel=0.15)
+    hands.press("Ctrl+Z")
+    assert (sizes(), hands.session.document.undo_name) == (usual, None)
+
+
+def _luminance(colour):
+    linear = [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in colour.getRgbF()[:3]]
+    return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2] + 0.05
+
+
+@pytest.mark.parametrize("colours", [theme.LIGHT, theme.DARK], ids=["light", "dark"])
+@pytest.mark.parametrize("fill", FILLS)
+def test_any_text_is_legible_on_any_fill(colours, fill):
+    for text in (colours.text, colours.muted_text, colours.input_text, colours.fault_text):
+        darker, lighter = sorted(map(_luminance, (text, colours.fill(fill))))
+        assert lighter / darker >= 4.5
