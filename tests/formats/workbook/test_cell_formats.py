@@ -1,5 +1,7 @@
 """Formats in workbooks: as openpyxl sees them, and back again after other programs have saved them."""
 
+import csv
+
 import openpyxl
 import pytest
 from openpyxl.styles import Font, PatternFill
@@ -15,7 +17,7 @@ from roofline_gui.formats.reading import read_file
 from roofline_gui.formats.writing import write_file
 from roofline_gui.formula.address import column_letters
 from tests.document.test_cell_formats import with_format
-from tests.libreoffice import recalculate
+from tests.libreoffice import convert, run
 from tests.support import at, typed
 
 CELLS = {
@@ -68,9 +70,20 @@ def test_read_back(export):
 
 
 def test_read_back_after_libreoffice_saved_it(export, program, tmp_path):
-    recalculate(program("soffice"), tmp_path, export[1])
-    (saved,) = tmp_path.rglob("formats.xlsx")
+    (saved,) = convert(program("soffice"), tmp_path, [export[1]])
     assert read_file(saved).state.formats == export[0].formats
+
+
+def test_as_libreoffice_shows_them(export, program, tmp_path):
+    every_sheet_as_shown = "csv:Text - txt - csv (StarCalc):44,34,76,1,,1033,false,true,false,false,false,-1"
+    run(program("soffice"), "--convert-to", every_sheet_as_shown, "--outdir", tmp_path, export[1])
+    shown = {"Kernels!B2": "1.50 TFLOP", "Kernels!B3": "0.75 TFLOP", "B4": "6.6E+01", "Parameters!B2": "8 tokens"}
+    # A number format can only divide, so 2 GB that was chosen in MB keeps the cell's own unit.
+    shown |= {"Mine!A1": "€2.50", "Mine!B2": "25.0%", "Kernels!C2": "2.0000 GB"}
+    for place, text in shown.items():
+        sheet, row, column = at(place)
+        lines = (tmp_path / f"formats-{sheet}.csv").read_text("utf-8").splitlines(keepends=True)
+        assert list(csv.reader(lines))[row][column] == text
 
 
 def test_what_a_colleague_formats_or_moves_comes_back(export, tmp_path):

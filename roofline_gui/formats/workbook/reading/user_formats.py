@@ -120,5 +120,6 @@ def _without_usual(seen: CellFormat, sheet: Sheet, row: int | None, column: int)
         seen,
         bold=seen.bold and not (spec.strong or spec.use is Use.HEADING),
         italic=seen.italic and sheet.name != MACHINES,
+        wrap=seen.wrap and (sheet.name, row) != (MACHINES, 0),
         align="" if seen.align == "right" else seen.align,
     )
