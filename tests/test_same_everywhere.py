@@ -5,10 +5,13 @@ Excel: its SUMPRODUCT passes over an error that is paired with text, and it cuts
 """
 
 import os
+from dataclasses import replace
+from random import Random
 
 import pytest
 
 from roofline_gui.document.recalculation import evaluate
+from roofline_gui.document.views import ColumnFilter, SortKey
 from roofline_gui.formats.reading import read_file
 from roofline_gui.formats.writing import write_file
 from tests.formats.workbook.test_reading import content
@@ -44,6 +47,31 @@ def test_saved_and_reopened_along_the_way(seed, tmp_path):
         if len(steps) % 5 == 0:
             write_file(document.snapshot, path := tmp_path / "saved.roofline")
             assert unlike(document.snapshot, evaluate(read_file(path).state)) == [], steps
+
+
+def with_views_changed(snapshot, chooser):
+    state = snapshot.state
+    one, two = chooser.sample(list(snapshot.book.kernels.keys), 2)
+    view = state.view_of("Kernels").with_shown([one], chooser.random() < 0.5)
+    view = view.with_filter(two, chooser.choice([ColumnFilter(("gemm", "")), ColumnFilter(least=0.1, most=3.0)]))
+    state = state.with_view("Kernels", replace(view, sort=(SortKey(one, True), SortKey(two)), widths={two: 12.25}))
+    sheet = chooser.choice([name for name in state.sheet_names if name != "Kernels"])
+    return state.with_view(sheet, replace(state.view_of(sheet), widths={"1": 30.5}))
+
+
+@pytest.mark.parametrize("seed", SEEDS[:4])
+def test_views_are_saved_and_every_step_is_undone(seed, tmp_path):
+    chooser, seen = Random(seed), {}
+    for document, steps in editing(seed, STEPS):
+        seen[document.state] = document.snapshot
+        if len(steps) % 5 == 0:
+            document.apply("View", lambda _, now=document: with_views_changed(now.snapshot, chooser))
+            seen[document.state] = document.snapshot
+    write_file(document.snapshot, path := tmp_path / "saved.roofline")
+    assert read_file(path).state.views == document.state.views, steps
+    while document.undo():
+        assert unlike(document.snapshot, seen.get(document.state) or evaluate(document.state)) == [], steps
+    assert document.state.views == {}
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -82,10 +82,14 @@ class Spec:
         return self.use is Use.INPUT and self.unit is None
 
     @property
+    def symbol(self) -> str:
+        """Of the unit that a formula gives. A percentage is a fraction there, and so has none."""
+        return self.unit.symbol if self.unit and self.unit.kind is not Kind.SHARE else ""
+
+    @property
     def heading(self) -> str:
         """The title with its unit."""
-        symbol = self.unit.symbol if self.unit and self.unit.kind is not Kind.SHARE else ""
-        return f"{self.title} ({symbol})" if symbol else self.title
+        return f"{self.title} ({self.symbol})" if self.symbol else self.title
 
 
 FREE = Spec(Use.FREE)

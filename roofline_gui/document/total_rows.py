@@ -67,9 +67,9 @@ def _with_total(state: State, column: int, cell: Cell, label: str, last: int) ->
         cell = rehomed(cell, KERNELS, SUMMARY)
         if cell in book.summary.table["value"].formulas.values():
             return state
-    unit = spec.unit.symbol if spec.unit and word != "Count" and (word or not isinstance(cell, Formula)) else None
+    unit = spec.symbol if word != "Count" and (word or not isinstance(cell, Formula)) else None
     value = cell.value if isinstance(cell, Quantity) else cell
-    line = (f"{label.strip(' :') or word or 'Total'} of {spec.title}", value, unit if unit != "%" else None)
+    line = (f"{label.strip(' :') or word or 'Total'} of {spec.title}", value, unit or None)
     return set_cells(state, SUMMARY, {(book.summary.rows, place): each for place, each in enumerate(line)})
 
 

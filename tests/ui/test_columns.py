@@ -283,3 +283,18 @@ def test_auto_sum(table):
     table.type("2\n3\n")
     table.press("Alt+=", "Return")
     assert (table.session.state.free[3, 5].text, table.value("F4")) == ("=SUM(F2:F3)", 5)
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "sums"),
+    [("A1", "B2", {"A3": 4, "B3": 6}), ("A1", "C5", {"A3": 4, "B3": 6, "C3": None}), ("A2", "D2", {"C2": 7})],
+)
+def test_auto_sum_of_a_range_gives_each_column_its_own(hands, start, end, sums):
+    hands.press("Shift+F11")
+    hands.type("1\t2\n3\t4\n")
+    before = hands.session.state
+    hands.drag(start, end)
+    hands.press("Alt+=")
+    assert {cell: hands.value(cell) for cell in sums} == sums
+    hands.press("Ctrl+Z")
+    assert hands.session.state is before

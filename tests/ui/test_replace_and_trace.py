@@ -21,7 +21,7 @@ def table(hands):
 def replace_all(table, old, new):
     table.press("Ctrl+H")
     table.type(f"{old}\t{new}")
-    QTest.mouseClick(table.workspace.find_bar.all, LEFT)
+    table.press("Alt+A")
     return table.workspace.find_bar.outcome.text()
 
 
@@ -41,6 +41,13 @@ def test_replace_keeps_to_the_selection_and_to_its_options(table):
     table.workspace.find_bar.match_case.click()
     replace_all(table, "gemm", "=\\1")
     assert [table.value("A2"), table.value("A3")] == ["=\\1 a", "GEMM b"]
+
+
+def test_replace_all_by_mouse(table):
+    table.press("Ctrl+H")
+    table.type("gemm\tconv")
+    QTest.mouseClick(table.workspace.find_bar.all, LEFT)
+    assert table.column("A") == ["conv a", "conv b"]
 
 
 def test_replace_one_at_a_time(table):
@@ -113,6 +120,14 @@ def test_tracing_goes_both_ways_and_across_sheets(table):
     assert (readers[1], any("Memory traffic" in each for each in readers)) == ("C3   Data\t64.0 GB", True)
     table.choose("C3")
     assert (table.active, table.grid.outlines) == ("C3", [])
+
+
+def test_tracing_names_a_free_cell_by_the_label_beside_it(hands):
+    hands.click("F2")
+    hands.type("Tile\t32\t=G2*2\n")
+    hands.click("H2")
+    assert traced(hands, "Ctrl+[") == ["H2 reads", "G2   Tile\t32"]
+    hands.choose("G2")
 
 
 def test_tracing_a_long_filled_column(table):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import compress, repeat
 from operator import contains
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
@@ -98,6 +98,7 @@ class FilterPopup(QDialog):
             number = self._found.numbers.get(text)
             item = QListWidgetItem(in_table(self._spec, number) or text[:200] or "(blank)")
             item.setCheckState(Qt.CheckState.Checked if text in self._ticked else Qt.CheckState.Unchecked)
+            item.setSizeHint(QSize(0, self.fontMetrics().height() + 6))
             self.values.addItem(item)
         self.values.setCurrentRow(0)
         self.every.setChecked(self._ticked.issuperset(self._matching))

@@ -9,11 +9,10 @@ from roofline_gui.document.blocks import Block
 from roofline_gui.document.column_titles import with_titles_as_cells
 from roofline_gui.document.edits import type_into, type_into_all
 from roofline_gui.document.state import KERNELS, State
-from roofline_gui.document.unit_slips import unit_slip
 from roofline_gui.formula import typing_aids
 from roofline_gui.formula.address import Address, Area, column_letters, sheet_prefix
-from roofline_gui.ui.actions import Action
 from roofline_gui.ui.grid.completions import Completions, Offer, offers
+from roofline_gui.ui.grid.entry_notice import follow_entry
 from roofline_gui.ui.grid.keys import ENTER, TAB, Key, Modifier
 from roofline_gui.ui.grid.own_totals import TypedTotals
 from roofline_gui.ui.grid.selection import Part, Place
@@ -146,26 +145,9 @@ class Editing(QObject):
             self._committing = False
         self._end()
         if self._session.state is not before:
-            self._ask_about_unit(address, blocks)
+            follow_entry(self._session, address, blocks)
         self._totals.report()
         return True
-
-    def _ask_about_unit(self, address: Address, blocks: list[Block]) -> None:
-        """The question stays while the rest of the row is typed, and goes when the cell changes."""
-        session = self._session
-        if slip := unit_slip(session.snapshot, address):
-
-            def change(state: State) -> State:
-                entry = slip.entry
-                return type_into_all(state, address, blocks, entry) if blocks else type_into(state, address, entry)
-
-            notice = slip.question, [Action("Divide by 1e9", lambda: session.apply("Divide by 1e9", change, address))]
-            typed = session.state
-
-            def stands() -> bool:
-                return (not blocks or session.state is typed) and unit_slip(session.snapshot, address) == slip
-
-            session.live_notice.emit(lambda: notice if stands() else None)
 
     def cancel(self) -> None:
         if self.address:

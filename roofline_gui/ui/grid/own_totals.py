@@ -9,11 +9,13 @@ from PySide6.QtWidgets import QWidget
 
 from roofline_gui.document import total_rows
 from roofline_gui.document.cells import Use, show
+from roofline_gui.document.edits import type_into_all
 from roofline_gui.document.state import KERNELS, SUMMARY, State
 from roofline_gui.document.table import Table
 from roofline_gui.formula.address import Address, Reference
 from roofline_gui.ui.actions import Action
 from roofline_gui.ui.grid.cell_text import in_table
+from roofline_gui.ui.grid.selection import Part, Selection
 from roofline_gui.ui.grid.view import PADDING, SheetView
 from roofline_gui.ui.session import Session
 from roofline_gui.ui.theme import current_theme
@@ -82,15 +84,32 @@ def auto_sum(grid: SheetView) -> None:
         return
     if grid.selection.is_one_cell:
         area = _numbers_before(grid, 1, 0) or _numbers_before(grid, 0, 1) or ""
+        grid.editing.begin(grid, f"=SUM({area}" + ")" * bool(area))
     else:
-        part = grid.selection.part
-        area, is_row = grid.block(part).reference(model.name, model.snapshot.book), len(part.rows) == 1
-        below = part.last[0] + (not is_row), part.last[1] + is_row
-        if grid.clamped(*below) != below or model.look(*below).text:
-            session.message.emit("There is no empty cell after the selection for its sum.")
-            return
-        grid.go_to(below)
-    grid.editing.begin(grid, f"=SUM({area}" + ")" * bool(area))
+        _sum_selection(grid)
+
+
+def _sum_selection(grid: SheetView) -> None:
+    """A sum under each selected column, or beside a single row, in the first line after the selection's contents."""
+    model, (rows, columns) = grid.cells, grid.selection.part
+    rows, is_row = rows[model.rows[rows] < model.sheet.rows], len(rows) == 1
+    columns = range(columns[0], min(columns[-1] + 1, model.sheet.columns))
+    filled = [(row, column) for row in rows[-_SEARCHED:].tolist() for column in columns if model.look(row, column).text]
+    if not filled or len(grid.selection.parts) > 1:
+        model.session.message.emit("Select one range of numbers to add up.")
+        return
+    (top, left), bottom, right = grid.selection.part.first, filled[-1][0], max(column for _, column in filled)
+    summed = Part.between((top, left), (bottom, right if is_row else left))
+    sums = Part.between(*([(top, right + 1)] * 2 if is_row else [(bottom + 1, left), (bottom + 1, right)]))
+    places = ((sums.first[0], column) for column in sums.columns)
+    if grid.clamped(*sums.last) != sums.last or any(
+        (at := model.look(*p)).text or not at.spec.editable for p in places
+    ):
+        model.session.message.emit("There is no empty cell after the selection for its sum.")
+        return
+    first, text = model.address(*sums.first), f"=SUM({grid.block(summed).reference(model.name, model.snapshot.book)})"
+    if model.session.apply("AutoSum", lambda state: type_into_all(state, first, [grid.block(sums)], text), first):
+        grid.select(Selection.of(sums.first, sums.last), show=sums.first)
 
 
 def _numbers_before(grid: SheetView, down: int, across: int) -> str | None:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMenu
 
 from roofline_gui.core.display import counted
 from roofline_gui.document import tracing
-from roofline_gui.document.cells import as_text
+from roofline_gui.document.cells import Use, as_text
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS, SHEETS
 from roofline_gui.formula.address import Address, Area, Reference
@@ -30,6 +30,8 @@ def _described(snapshot: Snapshot, area: Area, home: str) -> str:
     spec = snapshot.book.spec(first)
     is_labelled = area.sheet in SHEETS and area.sheet != KERNELS and spec.title in ("Value", "") and area.left == 1
     title = as_text(snapshot.value(first._replace(column=0))) if is_labelled and not is_range else spec.title
+    if spec.use is Use.FREE and not title and area.left and not is_range:
+        title = label if isinstance(label := snapshot.value(first._replace(column=area.left - 1)), str) else ""
     place = Reference(None if area.sheet == home else area.sheet, *area[1:], is_range=is_range)
     value = "" if is_range else cell_text(snapshot, first, spec, snapshot.value(first)) or "blank"
     return f"{literal(f'{place}   {title[:_LONGEST]}'.strip())}\t{literal(value[:_LONGEST])}"

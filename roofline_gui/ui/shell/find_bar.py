@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit, QPushButton, QVBoxLayout, QWidget
 
@@ -52,7 +52,20 @@ class FindBar(QWidget):
                 row.addWidget(widget)
         for before, after in pairwise((self.text, *self._replacing, previous, following, close)):
             self.setTabOrder(before, after)
+        for widget in (self.text, *self._replacing):
+            widget.installEventFilter(self)
         self.hide()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Alt+A is Replace All here, though elsewhere in the window it goes to the machine."""
+        if not isinstance(event, QKeyEvent) or not self.all.isVisible():
+            return False
+        if (event.key(), event.modifiers()) != (Qt.Key.Key_A, Qt.KeyboardModifier.AltModifier):
+            return False
+        event.accept()
+        if event.type() == QEvent.Type.KeyPress:
+            self._replace_all()
+        return True
 
     def open(self, replacing: bool = False) -> None:
         for widget in self._replacing:

@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QLineEdit, QStackedWidget, QVBoxLayout, QWidget
 
-from roofline_gui.core.units import Kind
 from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, SUMMARY
 from roofline_gui.formula.address import Address, parse_reference
 from roofline_gui.ui.actions import Menu
@@ -99,8 +98,7 @@ class Workspace(QFrame):
     def _show_address(self, grid: SheetView) -> None:
         """With the unit that a bare number or a formula is in, which the cell's own prefix does not tell."""
         self.name_box.setText(grid.address.local)
-        spec = grid.cells.look(*grid.selection.active).spec
-        unit = spec.unit.symbol if spec.unit and spec.unit.kind is not Kind.SHARE else ""
+        unit = grid.cells.look(*grid.selection.active).spec.symbol
         self.sign.setText(f"{_FX} in {unit}" if unit else _FX)
 
     def add_below(self, widget: QWidget) -> None:
