@@ -75,7 +75,7 @@ def test_read_back_after_libreoffice_saved_it(export, program, tmp_path):
 
 
 def test_as_libreoffice_shows_them(export, program, tmp_path):
-    every_sheet_as_shown = "csv:Text - txt - csv (StarCalc):44,34,76,1,,1033,false,true,false,false,false,-1"
+    every_sheet_as_shown = "csv:Text - txt - csv (StarCalc):44,34,76,1,,1033,false,true,true,false,false,-1"
     run(program("soffice"), "--convert-to", every_sheet_as_shown, "--outdir", tmp_path, export[1])
     shown = {"Kernels!B2": "1.50 TFLOP", "Kernels!B3": "0.75 TFLOP", "B4": "6.6E+01", "Parameters!B2": "8 tokens"}
     # A number format can only divide, so 2 GB that was chosen in MB keeps the cell's own unit.
