@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from roofline_gui.analysis.search import usual_setups, with_setup
 from roofline_gui.core.machine import MEMORY, Machine, Tier
 from roofline_gui.document.edits import set_parameter
-from roofline_gui.document.machine_edits import add_machine
+from roofline_gui.document.machine_edits import add_machine, set_precision
 from roofline_gui.document.state import Parameter, Scenario, State, table_of
 from roofline_gui.document.table import Table
 from roofline_gui.formats import native
@@ -165,13 +166,31 @@ def cpu_caches() -> State:
     )
 
 
-def four_gpus() -> State:
+def on_four_gpus() -> State:
     state = on("h100-sxm")
     state = replace(state, machines=(replace(state.scenario, kept=True),))
     for machine in ("h200", "b200", "mi300x"):
         state = add_machine(state, find_machine(machine))
+    return state
+
+
+def serving_fleet() -> State:
+    load = {"request_rate": "2000/min", "context": 2000, "output": 500, "batch": 48, "tp": 4}
+    state = set_precision(on_four_gpus(), "fp8")
+    state = plus(state, "llm", model="llama-3-70b", phase="serve", weight_bits=8, kv_bits=8, **load)
+    cheapest = usual_setups(state)[0]
+    targets = (replace(each, limit=limit) for each, limit in zip(cheapest.where, ("500 ms", "30"), strict=True))
     return about(
-        plus(state, "llm", model="llama-3-70b", batch=16, context=4096, tp=4),
+        with_setup(state, replace(cheapest, where=tuple(targets))),
+        "Llama-3-70B in FP8, for 2,000 requests a minute of 2,000 tokens in and 500 out. Drag the Batch knob: more "
+        "users on each replica need fewer devices, and each waits longer for a token. Find Best has the targets, "
+        "500 ms to the first token and 30 tokens/s for each user: type your prices there to see the cheapest fleet.",
+    )
+
+
+def four_gpus() -> State:
+    return about(
+        plus(on_four_gpus(), "llm", model="llama-3-70b", batch=16, context=4096, tp=4),
         "Llama-3-70B decoding on four of each GPU. Compare ranks them: at this batch the order is that of memory "
         "bandwidth, so the H200 beats the H100 with the same peak. Drag the Batch knob, or set Weight size to "
         "8. Pick each machine in the toolbar, and Summary says whether the batch fits in it.",
@@ -189,6 +208,7 @@ EXAMPLES = {
         teaching_machine,
         cpu_caches,
         four_gpus,
+        serving_fleet,
     )
 }
 

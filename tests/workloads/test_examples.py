@@ -37,7 +37,7 @@ def test_the_menu_offers_every_file():
     for action in example_actions(opened.append):
         action.run()
     assert sorted(opened) == sorted(bundled_folder("examples").glob("*.roofline"))
-    assert len(opened) == len(EXAMPLES) == 8
+    assert len(opened) == len(EXAMPLES) == 9
 
 
 def test_the_notes_are_true():
@@ -50,6 +50,11 @@ def test_the_notes_are_true():
     caches = example("cpu-caches")
     for block, tier in {"register_block": "L1", "inner_block": "L2", "outer_block": "Memory"}.items():
         assert Row(changed(caches, **{block: 1}), "Blocked matmul").verdict == f"{tier}-Bandwidth Bound"
+    fleet = example("serving-fleet")
+    before, after = fleet.facts(), changed(fleet, batch=96).facts()
+    assert after["expected_devices_needed"] < before["expected_devices_needed"]
+    assert after["expected_time_per_token"] > before["expected_time_per_token"]
+    assert [each.limit for each in fleet.state.search.where] == ["500 ms", "30"]
     gpus = example("four-gpus")
     times = [gpus.totals_of(gpus.results_on(index)).time for index in range(4)]
     bandwidths = [setup.machine.bandwidth("memory") for setup in gpus.setups]

@@ -22,6 +22,7 @@ _TITLES = {
     "teaching-machine": "A 20 GFLOP/s Teaching &Machine",
     "cpu-caches": "A CPU's &Cache Hierarchy",
     "four-gpus": "&H100, H200, B200 and MI300X",
+    "serving-fleet": "The Cheapest Fleet to &Serve a 70B Model",
 }
 
 
