@@ -92,7 +92,7 @@ class Shown:
             from roofline_gui.ui.plot.export import picture_of_workload
         except ImportError as error:
             raise RooflineError(f"A picture needs Qt, which could not be loaded: {error}") from error
-        return picture_of_workload(self.findings.snapshot, self.findings.overlay, thin)
+        return picture_of_workload(self.findings.snapshot, self.findings.overlay, thin, self.findings.plot)
 
     def _draw(self, path: Path) -> None:
         self._picture().write(path)

@@ -1,6 +1,6 @@
 """What goes round either view: the title above, and the legend and notes below."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from roofline_gui.chart.palette import Colours
@@ -24,6 +24,10 @@ class Page:
     """Whether dots that others would hide may be left out, as on screen."""
     ruled: bool = True
     """Whether it has the dark axes, tick marks and tints of a figure in a paper. The window does without."""
+
+
+Plot = Callable[[Page], Drawing]
+"""A chart other than the roofline and the time bars, such as a sweep's, ready to be drawn on any page."""
 
 
 def draw_margins(drawing: Drawing, page: Page, legend: Legend, notes: Sequence[str], widest: float = 13) -> Box:

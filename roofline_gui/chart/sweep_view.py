@@ -45,7 +45,13 @@ def draw_sweep(sweep: Sweep, page: Page, marked: int | None = None) -> SweepDraw
     legend = [(symbol, each.machine.name) for symbol, each in zip(symbols, sweep.series, strict=True)]
     notes = ["This result is not a number, so it is only in the table."] * bool(np.isnan(readings).all())
     drawing = SweepDrawing(page.width, page.height, colours.background)
-    room = draw_margins(drawing, page, legend if len(legend) > 1 else [], notes, widest=math.inf)
+    room = draw_margins(
+        drawing,
+        page,
+        legend if len(legend) > 1 or (page.ruled and page.title != legend[0][1]) else [],
+        notes,
+        widest=math.inf,
+    )
 
     positions = x.positions(values)
     own = sorted((at, sweep.variable.text(value)) for at, value in zip(positions.tolist(), sweep.values, strict=True))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 
+from roofline_gui.chart.margins import Plot
 from roofline_gui.chart.overlay import Overlay
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.formats.json_report import Json
@@ -33,6 +34,8 @@ class Findings:
     """What the chart shows besides the document."""
     advice: Callable[[], str] = str
     """The verdict and what would help, in lines."""
+    plot: Plot | None = None
+    """What a picture shows in place of the roofline."""
 
     @classmethod
     def of(

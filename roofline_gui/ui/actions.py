@@ -66,11 +66,17 @@ def fill_menu(menu: QMenu, actions: Iterable[Action | None]) -> None:
 
 
 def _submenu(menu: QMenu, action: Action) -> QAction:
-    submenu = QMenu(action.text, menu)
+    assert action.children
+    return refilling_menu(menu, action.text, action.children).menuAction()
+
+
+def refilling_menu(parent: QWidget, title: str, children: Callable[[], Menu]) -> QMenu:
+    """One that is filled afresh each time that it opens."""
+    submenu = QMenu(title, parent)
 
     def refill() -> None:
         submenu.clear()
-        for child in action.children() if action.children else ():
+        for child in children():
             if child is None:
                 submenu.addSeparator()
                 continue
@@ -80,4 +86,4 @@ def _submenu(menu: QMenu, action: Action) -> QAction:
             submenu.addAction(item)
 
     submenu.aboutToShow.connect(refill)
-    return submenu.menuAction()
+    return submenu

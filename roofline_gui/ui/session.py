@@ -49,6 +49,8 @@ class Session(QObject):
     sweep_closed = Signal()
     sweep_picked = Signal(int)
     """A click on the sweep's plot, with the index of the nearest value."""
+    finding = Signal(bool)
+    """Find Best has come into view, or has left it."""
     importing = Signal()
     """The user wants to choose a file to add to the document."""
     brought_in = Signal()

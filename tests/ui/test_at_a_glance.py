@@ -158,14 +158,14 @@ def test_the_sweep_has_a_tab_which_follows_compare_and_is_exported(hands, window
     table = window.workspace.page("Compare").panels["Sweep"].table
     assert table.selected_rows().tolist() == [len(panel.sweep.result.values) - 1]
     hands.sheet(KERNELS)
-    assert (panel.tab, panel.chart.sweep) == ("roofline", None)
+    assert (panel.tab, panel.chart.plot) == ("roofline", None)
     QTest.mouseClick(panel.tabs, LEFT, pos=panel.tabs.tabRect(2).center())
-    hands.qtbot.waitUntil(lambda: panel.chart.sweep is not None)
-    svg = picture_of(panel.chart.scene, sweep=panel.chart.sweep).encoded(".svg").decode()
+    hands.qtbot.waitUntil(lambda: panel.chart.plot is not None)
+    svg = picture_of(panel.chart.scene, plot=panel.chart.plot).encoded(".svg").decode()
     assert "tokens/s" in svg and "intensity" not in svg
-    before = panel.chart.sweep
+    before = panel.sweep.result
     knob(window, "Context").enter("64")
-    assert panel.chart.sweep is not before
+    assert panel.sweep.result is not before
 
 
 def test_every_control_has_a_name_and_every_pane_can_be_reached(hands, window):

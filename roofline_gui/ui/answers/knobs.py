@@ -120,7 +120,7 @@ class KnobView(QWidget):
 
 
 class Knobs(QFrame):
-    """Hidden where there are none, and on Parameters, which has its own sliders."""
+    """Hidden where there are none, and on Parameters and Find Best, which have their own."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -134,14 +134,19 @@ class Knobs(QFrame):
         self._grid.setContentsMargins(12, 8, 12, 5)
         self._grid.setHorizontalSpacing(18)
         self._grid.setVerticalSpacing(3)
-        self._across = _ACROSS
+        self._across, self._finding = _ACROSS, False
         self.hide()
         session.changed.connect(self._refresh)
         session.view_changed.connect(self._refresh)
+        session.finding.connect(self._give_way)
+
+    def _give_way(self, finding: bool) -> None:
+        self._finding = finding
+        self._refresh()
 
     def _refresh(self) -> None:
         session = self._session
-        wanted = session.sheet != PARAMETERS and len(session.state.parameters)
+        wanted = session.sheet != PARAMETERS and not self._finding and len(session.state.parameters)
         knobs, inputs = knobs_of(session.snapshot.book, session.on_calculator) if wanted else ([], 0)
         if knobs and knobs != [view.knob for view in self.views]:
             self._lay_out(knobs)

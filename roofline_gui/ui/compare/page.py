@@ -1,7 +1,6 @@
 """The Compare sheet. A tab's module is imported, and its widgets are made, when it is first shown."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
 
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QTabWidget, QVBoxLayout, QWidget
@@ -10,11 +9,9 @@ from roofline_gui.chart.overlay import Overlay
 from roofline_gui.ui.actions import Action
 from roofline_gui.ui.session import COMPARE, Session
 
-if TYPE_CHECKING:
-    from roofline_gui.ui.compare.panel import Panel
-
-SCENARIOS, RANKING, SENSITIVITY, SWEEP, GOAL_SEEK = TABS = (
+SCENARIOS, FIND_BEST, RANKING, SENSITIVITY, SWEEP, GOAL_SEEK = TABS = (
     "Scenarios",
+    "Find best",
     "Rank all presets",
     "Sensitivity",
     "Sweep",
@@ -22,7 +19,11 @@ SCENARIOS, RANKING, SENSITIVITY, SWEEP, GOAL_SEEK = TABS = (
 )
 
 
-def _make_panel(tab: str, session: Session) -> "Panel[Any]":
+def _make_panel(tab: str, session: Session, page: "ComparePage") -> QWidget:
+    if tab == FIND_BEST:
+        from roofline_gui.ui.search.panel import FindPanel
+
+        return FindPanel(session, partial(page.open_tab, SCENARIOS))
     if tab == SCENARIOS:
         from roofline_gui.ui.compare.scenarios import ScenarioPanel
 
@@ -50,7 +51,7 @@ class ComparePage(QTabWidget):
         self.setAccessibleName(COMPARE)
         self.setDocumentMode(True)
         self._session = session
-        self.panels: dict[str, Panel[Any]] = {}
+        self.panels: dict[str, QWidget] = {}
         """Those made so far, by tab."""
         for tab in TABS:
             holder = QWidget()
@@ -65,7 +66,7 @@ class ComparePage(QTabWidget):
     def _fill(self) -> None:
         tab = TABS[self.currentIndex()]
         if self.isVisible() and tab not in self.panels and (layout := self.currentWidget().layout()):
-            self.panels[tab] = panel = _make_panel(tab, self._session)
+            self.panels[tab] = panel = _make_panel(tab, self._session, self)
             layout.addWidget(panel)
             # A panel sizes its columns as it is shown, so it needs its room first.
             panel.resize(self.currentWidget().size())
@@ -99,6 +100,7 @@ def actions(session: Session, page: ComparePage) -> list[Action | None]:
         return what_if_actions(run)
 
     return [
+        Action("&Find Best", partial(page.open_tab, FIND_BEST)),
         Action("&Compare Machines…", add_machines),
         Action("&What If", children=what_ifs),
         Action("&Rank All Presets", partial(page.open_tab, RANKING)),

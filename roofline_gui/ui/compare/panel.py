@@ -22,7 +22,6 @@ _SLICE_S = 0.04
 """How long the window waits for the work before it repaints."""
 _STALE_S = 0.8
 """How long the figures of an earlier state may stay in view, which spares a flicker on each edit."""
-_NOTE_LINES = 3
 
 
 def button(text: str, help: str, run: Callable[[], object]) -> QPushButton:
@@ -51,8 +50,9 @@ def line_of(*parts: QWidget | str | None) -> QHBoxLayout:
 class Notes(QPlainTextEdit):
     """As tall as its text, up to a few lines, and hidden with none."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_lines: int = 3) -> None:
         super().__init__()
+        self._most_lines = most_lines
         self.setAccessibleName("Notes")
         self.setReadOnly(True)
         self.setTabChangesFocus(True)
@@ -78,7 +78,7 @@ class Notes(QPlainTextEdit):
     def _fit(self) -> None:
         metrics = self.fontMetrics()
         needed = metrics.boundingRect(0, 0, self.width() - 24, 0, Qt.TextFlag.TextWordWrap, self.toPlainText())
-        most = _NOTE_LINES * metrics.lineSpacing()
+        most = self._most_lines * metrics.lineSpacing()
         self.setFixedHeight(most + 2 if needed.height() > most else needed.height() + metrics.lineSpacing() // 2)
 
 

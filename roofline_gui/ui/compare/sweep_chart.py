@@ -1,6 +1,7 @@
 """The chart's Sweep tab. It draws the sweep of the Compare sheet while that is open, and otherwise runs its own."""
 
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import Signal
 
@@ -9,6 +10,8 @@ from roofline_gui.analysis.saved import saved, with_saved
 from roofline_gui.analysis.steps import Steps
 from roofline_gui.analysis.suggestions import usual_range, usual_sweep
 from roofline_gui.analysis.sweep import NOT_FITTING, SWEEP, Sweep, SweepSetup, sweeping
+from roofline_gui.chart.margins import Plot
+from roofline_gui.chart.sweep_view import draw_sweep
 from roofline_gui.document.state import State
 from roofline_gui.ui.compare.fields import measure_choice, measure_titles, variable_choice, variable_titles
 from roofline_gui.ui.compare.panel import Panel, line_of
@@ -33,6 +36,10 @@ class SweepChart(Panel[Sweep]):
         self.body.addLayout(line_of("Vary", self.vary, "Show", self.measure))
         self.body.addWidget(self.plot, 1)
         self.setFocusProxy(self.vary)
+
+    @property
+    def picture(self) -> Plot | None:
+        return self.result and partial(draw_sweep, self.result)
 
     def _offer(self) -> None:
         snapshot = self.session.snapshot

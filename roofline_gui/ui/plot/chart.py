@@ -3,20 +3,18 @@
 import weakref
 from collections import defaultdict, deque
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
 from roofline_gui.chart.axes import Limits, follow
 from roofline_gui.chart.baseline import Baselines
+from roofline_gui.chart.margins import Plot
 from roofline_gui.chart.options import OPEN_ENDS, Options, options_of, with_options
 from roofline_gui.chart.overlay import Overlay, compared_machines
 from roofline_gui.chart.scene import Scene
 from roofline_gui.document.state import State
 from roofline_gui.ui.session import Session
-
-if TYPE_CHECKING:
-    from roofline_gui.analysis.sweep import Sweep
 
 _REMEMBERED = 500
 
@@ -28,7 +26,7 @@ class Chart(QObject):
         super().__init__(parent)
         self.session = session
         self.baselines: Baselines | None = None
-        self.sweep: Sweep | None = None
+        self.plot: Plot | None = None
         """While it is drawn in place of the scene."""
         self._view = options_of(session.state).view
         self._held = False

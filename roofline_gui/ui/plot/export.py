@@ -11,16 +11,14 @@ from PySide6.QtGui import QFont, QFontInfo, QGuiApplication, QImage, QPageSize, 
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication
 
-from roofline_gui.analysis.sweep import Sweep
 from roofline_gui.chart.axes import Limits
-from roofline_gui.chart.margins import Page
+from roofline_gui.chart.margins import Page, Plot
 from roofline_gui.chart.options import options_of
 from roofline_gui.chart.overlay import Overlay
 from roofline_gui.chart.palette import GREYSCALE, LIGHT
 from roofline_gui.chart.roofline_view import draw_roofline
 from roofline_gui.chart.scene import Scene
 from roofline_gui.chart.shapes import Drawing, Markers
-from roofline_gui.chart.sweep_view import draw_sweep
 from roofline_gui.chart.time_view import draw_time
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.progress import Progress, no_progress
@@ -104,7 +102,12 @@ class Picture:
             temporary.write_bytes(self.encoded(path.suffix.lower(), progress))
 
 
-def picture_of(scene: Scene, view: Limits | None = None, thin: bool = False, sweep: Sweep | None = None) -> Picture:
+def usual_title(scene: Scene, plot: Plot | None) -> str:
+    """A plot may be of any of the document's machines, and names them itself."""
+    return "" if plot and len(scene.snapshot.state.machines) > 1 else scene.snapshot.machine.name
+
+
+def picture_of(scene: Scene, view: Limits | None = None, thin: bool = False, plot: Plot | None = None) -> Picture:
     """With the scene's options. Axis limits that they leave open are those of `view`, or else fit the chart."""
     options = scene.options
     per_mm = 72 / _MM_PER_INCH * _FONT_PX / options.font_pt
@@ -116,12 +119,12 @@ def picture_of(scene: Scene, view: Limits | None = None, thin: bool = False, swe
     font.setPixelSize(_FONT_PX)
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
     face = typeface(font)
-    title = scene.snapshot.machine.name if options.title is None else options.title
+    title = usual_title(scene, plot) if options.title is None else options.title
     page = Page(width, height, face, GREYSCALE if options.greyscale else LIGHT, title, thin)
     nothing = np.empty(0, np.intp)
     drawing: Drawing
-    if sweep is not None:
-        drawing = draw_sweep(sweep, page)
+    if plot is not None:
+        drawing = plot(page)
     elif options.view == "time":
         drawing = draw_time(scene, page, nothing)
     else:
@@ -130,7 +133,9 @@ def picture_of(scene: Scene, view: Limits | None = None, thin: bool = False, swe
     return Picture(drawing, font, options.width_mm, options.height_mm, face.fitted(title, 4000) or "Roofline")
 
 
-def picture_of_workload(snapshot: Snapshot, overlay: Overlay | None = None, thin: bool = False) -> Picture:
+def picture_of_workload(
+    snapshot: Snapshot, overlay: Overlay | None = None, thin: bool = False, plot: Plot | None = None
+) -> Picture:
     """The kernel table, or with no table the Calculator's kernel, with the options saved in the document."""
     application = QApplication.instance()
     if application is None:
@@ -142,4 +147,4 @@ def picture_of_workload(snapshot: Snapshot, overlay: Overlay | None = None, thin
     elif not isinstance(application, QGuiApplication):
         raise RooflineError("No picture can be drawn, because this program has started Qt without its graphics.")
     scene = Scene(snapshot, options_of(snapshot.state), snapshot.on_calculator, overlay=overlay or Overlay())
-    return picture_of(scene, thin=thin)
+    return picture_of(scene, thin=thin, plot=plot)

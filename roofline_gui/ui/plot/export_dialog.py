@@ -29,7 +29,7 @@ from roofline_gui.core.units import FLOP_B, TFLOP_S, UnitError, parse_quantity
 from roofline_gui.document.progress import Cancelled
 from roofline_gui.ui.messages import ask, plain_label, show_error
 from roofline_gui.ui.plot.chart import Chart
-from roofline_gui.ui.plot.export import SUFFIXES, Picture, picture_of
+from roofline_gui.ui.plot.export import SUFFIXES, Picture, picture_of, usual_title
 from roofline_gui.ui.tasks import run_task
 
 _ENDS = (
@@ -50,8 +50,8 @@ class ExportDialog(QDialog):
         self._pause = QTimer(self, singleShot=True, interval=120)
         self._pause.timeout.connect(self.refresh)
         self._form = QFormLayout()
-        self._machine = chart.session.snapshot.machine.name
-        self.title = self._line("&Title", self._machine if options.title is None else options.title, "None")
+        self._usual = usual_title(chart.scene, chart.plot)
+        self.title = self._line("&Title", self._usual if options.title is None else options.title, "None")
         self.width_mm = self._number("&Width", options.width_mm, WIDTH_MM, " mm")
         self.height_mm = self._number("&Height", options.height_mm, HEIGHT_MM, " mm")
         self.font_pt = self._number("&Font size", options.font_pt, FONT_PT, " pt")
@@ -59,7 +59,7 @@ class ExportDialog(QDialog):
         for (label, unit), saved, shown in zip(_ENDS, options.limits, chart.limits.ends(), strict=True):
             text = "" if saved is None else f"{saved / unit.scale:.12g} {unit.symbol}"
             self.ends.append(self._line(label, text, format_quantity(shown or 0.0, unit.kind)))
-            self.ends[-1].setEnabled(options.view == "roofline" and chart.sweep is None)
+            self.ends[-1].setEnabled(options.view == "roofline" and chart.plot is None)
         self.greyscale = QCheckBox("&Greyscale")
         self.greyscale.setChecked(options.greyscale)
         self.greyscale.toggled.connect(self._changed)
@@ -124,7 +124,7 @@ class ExportDialog(QDialog):
 
     def _choices(self) -> dict[str, Any]:
         return {
-            "title": None if self.title.text() == self._machine else self.title.text(),
+            "title": None if self.title.text() == self._usual else self.title.text(),
             "width_mm": self.width_mm.value(),
             "height_mm": self.height_mm.value(),
             "font_pt": self.font_pt.value(),
@@ -138,7 +138,7 @@ class ExportDialog(QDialog):
             replace(scene, options=replace(scene.options, **self._choices())),
             self._chart.limits,
             thin,
-            self._chart.sweep,
+            self._chart.plot,
         )
 
     def refresh(self) -> bool:
@@ -194,7 +194,7 @@ class ExportDialog(QDialog):
 
 def copy_picture(chart: Chart, parent: QWidget | None) -> None:
     try:
-        image = run_task(parent, "Drawing the picture…", picture_of(chart.scene, chart.limits, sweep=chart.sweep).image)
+        image = run_task(parent, "Drawing the picture…", picture_of(chart.scene, chart.limits, plot=chart.plot).image)
     except Cancelled:
         return
     except RooflineError as error:

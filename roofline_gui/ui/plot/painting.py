@@ -5,11 +5,17 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QFont, QFontMetricsF, QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtGui import QBrush, QColor, QFont, QFontInfo, QFontMetricsF, QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtWidgets import QWidget
 
+from roofline_gui.chart.margins import Page
+from roofline_gui.chart.palette import DARK, LIGHT
 from roofline_gui.chart.shapes import Drawing, Lines, Markers, Patch, Symbol, Text, Typeface
+from roofline_gui.ui.theme import current_theme
 
 Corners = list[tuple[float, float]]
+
+_LETTERING = 0.92
 
 
 def _regular(count: int, radius: float, turn: float = 0.0, inner: float | None = None) -> Corners:
@@ -42,6 +48,17 @@ _STROKES = {"ring": 1.5, "alarm": 1.4, "cross": 1.6}
 def typeface(font: QFont) -> Typeface:
     metrics = QFontMetricsF(font)
     return Typeface(metrics.height(), lru_cache(maxsize=4096)(lambda text: metrics.horizontalAdvance(text)))
+
+
+def chart_font(widget: QWidget) -> QFont:
+    font = QFont(widget.font())
+    font.setPixelSize(round(_LETTERING * QFontInfo(widget.font()).pixelSize()))
+    return font
+
+
+def screen_page(widget: QWidget) -> Page:
+    colours = DARK if current_theme().dark else LIGHT
+    return Page(widget.width(), widget.height(), typeface(chart_font(widget)), colours, ruled=False)
 
 
 def _colour(name: str, opacity: float = 1.0) -> QColor:

@@ -33,11 +33,13 @@ from roofline_gui.ui.session import Session
 if TYPE_CHECKING:
     from roofline_gui.analysis.sweep import Sweep
     from roofline_gui.ui.compare.sweep_chart import SweepChart
+    from roofline_gui.ui.search.chart import TradeOffChart
 
 _TABS = {
     "roofline": ("Roofline", "Each kernel against the machine's roofs"),
     "time": ("Time", "Where the time goes"),
     "sweep": ("Sweep", "One result over a range of one input"),
+    "trade_off": ("Trade-off", "One result against another, over the candidates of Find Best"),
 }
 
 
@@ -48,6 +50,7 @@ class ChartPanel(QFrame):
         self.setProperty("card", True)
         self.session = session
         self.chart = chart = Chart(session, self)
+        self._plot_tab = ""
         self.view = ChartView(chart, self)
         self.view.menu_wanted.connect(self._show_menu)
         self.buttons: dict[str, QToolButton] = {}
@@ -87,9 +90,10 @@ class ChartPanel(QFrame):
         for first, second in pairwise(order):
             self.setTabOrder(first, second)
         self._compare_sweeps = self._came_with_compare = False
+        session.finding.connect(self._follow_find_best)
         session.swept.connect(self._show_lent_sweep)
         session.sweep_closed.connect(self._leave_lent_sweep)
-        session.replaced.connect(lambda: self.show_tab(chart.options.view))
+        session.replaced.connect(lambda: None if self._came_with_compare else self.show_tab(chart.options.view))
         chart.changed.connect(self._show_state)
         self._show_state()
 
@@ -101,16 +105,30 @@ class ChartPanel(QFrame):
         made.result_changed.connect(self._show_state)
         return made
 
+    @cached_property
+    def trade_off(self) -> "TradeOffChart":
+        from roofline_gui.ui.search.chart import TradeOffChart
+
+        self._stack.addWidget(made := TradeOffChart(self.session))
+        made.result_changed.connect(self._show_state)
+        return made
+
+    @property
+    def _plotting(self) -> "SweepChart | TradeOffChart | None":
+        """The tab that is shown in place of the scene."""
+        return self.sweep if self._plot_tab == "sweep" else self.trade_off if self._plot_tab else None
+
     @property
     def tab(self) -> str:
-        return self.chart.options.view if self._stack.currentWidget() is self.view else "sweep"
+        return self._plot_tab or self.chart.options.view
 
     def show_tab(self, tab: str) -> None:
-        shown = self.sweep if tab == "sweep" else self.view
+        self._plot_tab = tab if tab in ("sweep", "trade_off") else ""
+        shown = self._plotting or self.view
         self._came_with_compare = False
         self._stack.setCurrentWidget(shown)
         self.setFocusProxy(shown)
-        if tab != "sweep":
+        if not self._plot_tab:
             self.chart.show_view(tab)
         self._show_state()
 
@@ -121,8 +139,15 @@ class ChartPanel(QFrame):
             self._came_with_compare = True
         self._compare_sweeps = True
 
+    def _follow_find_best(self, shown: bool) -> None:
+        if shown and self.tab != "trade_off":
+            self.show_tab("trade_off")
+            self._came_with_compare = True
+        elif not shown and self._came_with_compare and self.tab == "trade_off":
+            self.show_tab(self.chart.options.view)
+
     def _leave_lent_sweep(self) -> None:
-        if self._came_with_compare:
+        if self._came_with_compare and self.tab == "sweep":
             self.show_tab(self.chart.options.view)
         self._compare_sweeps = False
         self.sweep.take_back()
@@ -147,16 +172,16 @@ class ChartPanel(QFrame):
         self.tabs.blockSignals(True)
         self.tabs.setCurrentIndex(list(_TABS).index(self.tab))
         self.tabs.blockSignals(False)
-        self.chart.sweep = self.sweep.result if self.tab == "sweep" else None
+        self.chart.plot = self._plotting.picture if self._plotting else None
         has_axes = self.tab == "roofline"
         for name in ("Pin", "Options"):
-            self.buttons[name].setEnabled(self.tab != "sweep")
+            self.buttons[name].setEnabled(not self._plot_tab)
         self.buttons["Export picture"].setEnabled(self.has_picture())
         self.buttons["Fit"].setEnabled(has_axes and not self.chart.locked)
         self.buttons["Lock"].setEnabled(has_axes)
 
     def has_picture(self) -> bool:
-        return self.tab != "sweep" or self.sweep.result is not None
+        return not self._plot_tab or self.chart.plot is not None
 
     def _show_options(self) -> None:
         self._show_menu(QPointF(self.view.mapFrom(self, self.buttons["Options"].geometry().bottomLeft())))
@@ -266,6 +291,7 @@ def actions(session: Session, panel: ChartPanel) -> list[Action | None]:
         _tab(panel, "&Roofline", "roofline"),
         _tab(panel, "Where the &Time Goes", "time"),
         _tab(panel, "S&weep", "sweep"),
+        _tab(panel, "Tra&de-off", "trade_off"),
         Action("B&ars By", children=lambda: [_choice(chart, text, "bars_by", by) for text, by in bars.items()]),
         None,
         Action("Roof&s", children=lambda: _roof_menu(chart)),

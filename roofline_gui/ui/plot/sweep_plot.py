@@ -6,11 +6,8 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from roofline_gui.analysis.sweep import Sweep
-from roofline_gui.chart.margins import Page
-from roofline_gui.chart.palette import DARK, LIGHT
 from roofline_gui.chart.sweep_view import draw_sweep
-from roofline_gui.ui.plot.painting import paint, typeface
-from roofline_gui.ui.theme import current_theme
+from roofline_gui.ui.plot.painting import chart_font, paint, screen_page
 
 
 class SweepPlot(QWidget):
@@ -29,16 +26,15 @@ class SweepPlot(QWidget):
         self._sweep, self._marked = sweep, marked
         self.update()
 
-    def _page(self) -> Page:
-        return Page(self.width(), self.height(), typeface(self.font()), DARK if current_theme().dark else LIGHT)
-
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             if self._sweep:
-                paint(painter, draw_sweep(self._sweep, self._page(), self._marked), self.font())
+                paint(painter, draw_sweep(self._sweep, screen_page(self), self._marked), chart_font(self))
             else:
-                painter.fillRect(self.rect(), QColor(self._page().colours.background))
+                painter.fillRect(self.rect(), QColor(screen_page(self).colours.background))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._sweep:
-            self.picked.emit(int(np.abs(draw_sweep(self._sweep, self._page()).places - event.position().x()).argmin()))
+            self.picked.emit(
+                int(np.abs(draw_sweep(self._sweep, screen_page(self)).places - event.position().x()).argmin())
+            )

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontInfo, QKeyEvent, QPainter, QPen, QWheelEvent
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPen, QWheelEvent
 from PySide6.QtWidgets import QGraphicsView, QToolTip, QWidget
 
 from roofline_gui.chart.describe import describe_kernel
@@ -21,13 +21,12 @@ from roofline_gui.core.kernels import Rows
 from roofline_gui.ui.messages import tooltip
 from roofline_gui.ui.plot.chart import Chart
 from roofline_gui.ui.plot.gestures import Band, Gesture, Pan, WhatIf
-from roofline_gui.ui.plot.painting import paint, typeface
+from roofline_gui.ui.plot.painting import chart_font, paint, typeface
 from roofline_gui.ui.plot.sprites import stamp_markers
 from roofline_gui.ui.theme import current_theme
 
 ZOOM_STEP = 1.25
 
-_LETTERING = 0.92
 _TIP_MS = 3_600_000
 """A tip goes when the pointer leaves its dot, and not while it is being read."""
 _NO_ROWS: Rows = np.empty(0, np.intp)
@@ -114,8 +113,7 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
         chart.changed.connect(self._outdate)
 
     def _take_font(self) -> None:
-        self.chart_font = QFont(self.font())
-        self.chart_font.setPixelSize(round(_LETTERING * QFontInfo(self.font()).pixelSize()))
+        self.chart_font = chart_font(self)
         self._face = typeface(self.chart_font)
 
     def _outdate(self) -> None:

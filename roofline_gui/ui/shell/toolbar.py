@@ -76,6 +76,7 @@ class Toolbar(QToolBar):
         space = QWidget()
         space.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.addWidget(space)
+        self._add("Find Best", "find", tip="Find the settings and the machine that best meet your targets")
         self._add("Compare", "compare", "Compare Machines", "Put other machines beside this one")
         self._commands["Export"] = Action("Export", lambda: export(session))
         self._add("Export", "export", tip="Write a workbook, a table or JSON")
