@@ -210,6 +210,7 @@ class RooflineDocument(Shown):
         seek: Amount | None = None,
         kernel: str | None = None,
         largest: bool = False,
+        plot: bool = False,
         precision: str | None = None,
         peak: Amount | None = None,
         bandwidth: Amount | None = None,
@@ -229,6 +230,7 @@ class RooflineDocument(Shown):
             arguments.optional(arguments.text, "kernel", kernel),
             arguments.switch("largest", largest),
             shown[1:],
+            arguments.switch("plot", plot),
         )
         if request.vary is None and request.values:
             raise RooflineError("Say which parameter or cell takes these values.")

@@ -14,12 +14,13 @@ from roofline_gui.chart.margins import Page, draw_margins
 from roofline_gui.chart.palette import SHAPES
 from roofline_gui.chart.plot_axes import PlotAxis, draw_plot_axes
 from roofline_gui.chart.shapes import Drawing, Lines, Markers, Patch, Points, Symbol, clipped, marker
+from roofline_gui.core.kernels import Mask
 from roofline_gui.core.money import are_mixed
 from roofline_gui.document.searches import EQUAL
 
 _REACH = 12.0
 """How near a point the pointer must be, in pixels."""
-_CROWDED = 40
+_APART = 13.0
 
 
 class Placed(NamedTuple):
@@ -77,6 +78,15 @@ def _axis(found: Search, measure: Measure, points: list[Point]) -> PlotAxis:
     return PlotAxis.of(heading, measure.unit, np.append(_values(measure, points), limits), True, from_zero=True)
 
 
+def _apart(dots: Points, first: list[int]) -> Mask:
+    """Those that get a marker: `first`, and then each that keeps clear of the others. The line shows the rest."""
+    marked = np.zeros(len(dots), bool)
+    marked[first] = True
+    for turn, dot in enumerate(dots):
+        marked[turn] |= not (np.hypot(*(dots[marked] - dot).T) < _APART).any()
+    return marked
+
+
 def _draw_limit(drawing: Drawing, page: Page, frame: Frame, axis: PlotAxis, limit: Limit, upright: bool) -> None:
     """A line, with a tint on the side that fails."""
     box, face, colours = frame.box, page.face, page.colours
@@ -130,10 +140,11 @@ def draw_trade_off(found: Search, page: Page, marked: Point | None = None) -> Tr
     for symbol, outcome, points in series:
         curve, dots = pixels(_curve(found, outcome)), pixels(points)
         drawing.shapes.append(Lines(clipped(np.hstack([curve[:-1], curve[1:]]), frame.box), symbol.colour, 1.6))
-        qualifies, radius = np.array([each.qualifies for each in points], bool), 2.2 if len(points) > _CROWDED else 3.4
+        qualifies = np.array([each.qualifies for each in points], bool)
+        apart = _apart(dots, [turn for turn, each in enumerate(points) if each in (outcome.best, marked)])
         for filled in (False, True):
-            some = dots[qualifies == filled]
-            drawing.shapes.append(Markers(some[:, 0], some[:, 1], symbol._replace(filled=filled, radius=radius)))
+            some = dots[apart & (qualifies == filled)]
+            drawing.shapes.append(Markers(some[:, 0], some[:, 1], symbol._replace(filled=filled)))
         drawing.placed += [Placed(at[0], at[1], point) for at, point in zip(dots.tolist(), points, strict=True)]
     rings = {outcome.best: Symbol("ring", symbol.colour, 8) for symbol, outcome, _ in series}
     rings[marked] = Symbol("ring", colours.text, 8)

@@ -35,13 +35,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the kernel that --seek makes compute-bound; the one that takes longest unless set",
     )
     parser.add_argument("--largest", action="store_true", help="make --seek find the largest value")
+    parser.add_argument(
+        "--plot", action="store_true", help="make a picture show the result against the input, and not the roofline"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     if len(args.vary) > 1:
         raise RooflineError("A sweep varies one input. Fix the others with --set.")
     vary, values = next(iter(options.pairs(args.vary, "--vary").items()), (None, ""))
-    goal = {"seek": args.seek, "kernel": args.kernel, "largest": args.largest}
+    asked = {"seek": args.seek, "kernel": args.kernel, "largest": args.largest, "plot": args.plot}
     document = open_document(args)
-    study = document.sweep(vary, values, machines=args.machines, show=args.show, **goal, **figure_keywords(args))
+    study = document.sweep(vary, values, machines=args.machines, show=args.show, **asked, **figure_keywords(args))
     return deliver(args, study)

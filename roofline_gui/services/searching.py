@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from roofline_gui.analysis.search import (
@@ -17,6 +18,7 @@ from roofline_gui.analysis.search import (
     with_winners,
 )
 from roofline_gui.analysis.search.inputs import Setting
+from roofline_gui.chart.trade_off_view import draw_trade_off
 from roofline_gui.core.display import counted, listed
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.messages import Argument, Hint, Message
@@ -75,7 +77,7 @@ def search_workload(
     warnings += [f"{each.machine.name}: {each.reason}" for each in found.outcomes if not each.ranked]
     parts = warnings, _report(found), _sections(found), _records(found)
     findings = Findings.of(evaluate(after.state), loaded.inputs, *parts, None)
-    return findings, after if found.best else None
+    return replace(findings, plot=partial(draw_trade_off, found)), after if found.best else None
 
 
 def _setup(snapshot: Snapshot, request: SearchRequest) -> SearchSetup:

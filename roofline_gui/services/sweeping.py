@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from roofline_gui.analysis.saved import saved, with_saved
 from roofline_gui.analysis.steps import finish
 from roofline_gui.analysis.suggestions import usual_goal
 from roofline_gui.analysis.sweep import SWEEP, Point, Series, Sweep, SweepSetup, sweeping
-from roofline_gui.chart.sweep_view import sweep_overlay
+from roofline_gui.chart.sweep_view import draw_sweep, sweep_overlay
 from roofline_gui.core.display import exact
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.messages import Argument, Hint, Message
@@ -38,6 +39,8 @@ class SweepRequest(NamedTuple):
     largest: bool = False
     also: Sequence[str] = ()
     """Further results to show."""
+    plot: bool = False
+    """Whether a picture shows the result against the input, in place of the dots' paths on the roofline."""
 
 
 def sweep_workload(loaded: Loaded, columns: Sequence[int], request: SweepRequest) -> Findings:
@@ -76,7 +79,8 @@ def sweep_workload(loaded: Loaded, columns: Sequence[int], request: SweepRequest
             found, lines = _sought(snapshot, goal, sweep, series)
             report["seek"].append(found)
             sections.append("\n".join(lines))
-    return Findings.of(snapshot, loaded.inputs, warnings, report, sections, _records(sweep), sweep_overlay(sweep))
+    findings = Findings.of(snapshot, loaded.inputs, warnings, report, sections, _records(sweep), sweep_overlay(sweep))
+    return replace(findings, plot=partial(draw_sweep, sweep)) if request.plot else findings
 
 
 def _sought(snapshot: Snapshot, goal: Goal, sweep: Sweep, series: Series) -> tuple[Json, list[str]]:

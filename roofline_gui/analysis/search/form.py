@@ -10,11 +10,10 @@ from roofline_gui.analysis.scenarios import add_scenarios, column_of, keep_all
 from roofline_gui.analysis.search.data import Point, Search
 from roofline_gui.analysis.search.inputs import search_inputs
 from roofline_gui.analysis.search.results import find_result, search_results
-from roofline_gui.analysis.search.setups import usual_setups, with_point, with_setup
+from roofline_gui.analysis.search.setups import usual_setups, with_setup, with_winners
 from roofline_gui.analysis.suggestions import usual_range
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.machine import EXAMPLE_MACHINE, Machine
-from roofline_gui.document.own_values import with_own_values
 from roofline_gui.document.searches import AT_LEAST, AT_MOST, Aim, Condition, SearchSetup, Varied
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import PARAMETERS, State
@@ -127,17 +126,13 @@ def point_in_use(snapshot: Snapshot, found: Search) -> Point | None:
     return next((point for point in points if point.values == now), None)
 
 
-def with_winners(state: State, found: Search) -> State:
+def kept_on_compare(state: State, found: Search) -> State:
     """The best of all in use, and every other machine with its own best as its own values."""
     if cells := [each.label for each in found.inputs if each.variable.address.sheet != PARAMETERS]:
         raise RooflineError(
             f"A machine can have its own value only of a parameter. Add one on Parameters, and use it in {cells[0]}."
         )
-    bests = [each.best for each in found.outcomes if each.best]
-    state = with_point(state, found, found.best or bests[0])
-    for best in bests:
-        state = with_own_values(state, best.column, {e.variable.title: best.values[e.key] for e in found.inputs})
-    return with_setup(keep_all(state), found.setup)
+    return with_setup(keep_all(with_winners(state, found)), found.setup)
 
 
 def answer(found: Search) -> str:

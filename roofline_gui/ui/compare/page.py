@@ -58,6 +58,11 @@ class ComparePage(QTabWidget):
             QVBoxLayout(holder).setContentsMargins(0, 0, 0, 0)
             self.addTab(holder, tab)
         self.currentChanged.connect(self._fill)
+        session.replaced.connect(self._turn_to_saved_search)
+
+    def _turn_to_saved_search(self) -> None:
+        if self._session.state.search:
+            self.setCurrentIndex(TABS.index(FIND_BEST))
 
     def open_tab(self, tab: str) -> None:
         self.setCurrentIndex(TABS.index(tab))

@@ -38,7 +38,7 @@ class TradeOffChart(QWidget):
         self.plot.described.connect(session.message)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(8, 6, 8, 0)
-        layout.setSpacing(2)
+        layout.setSpacing(6)
         layout.addLayout(line_of(self.up, "against", self.across))
         layout.addWidget(self.plot, 1)
         layout.addWidget(self.words, 1)
@@ -62,8 +62,8 @@ class TradeOffChart(QWidget):
         self.plot.show_search(found, point_in_use(snapshot, found) if found else None)
         self.plot.setVisible(found is not None)
         self.words.setVisible(found is None)
-        waiting = "Searching…" if finder.busy else "The search was cancelled."
-        self.words.setText(f"{for_window(finder.fault) or waiting}\n\nTools > Find Best sets it up.")
+        stopped = f"{for_window(finder.fault) or 'The search was cancelled.'}\n\nTools > Find Best has the form."
+        self.words.setText("Searching…" if finder.busy else stopped)
         self.result_changed.emit()
 
     def _choose(self) -> None:

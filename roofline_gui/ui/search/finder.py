@@ -46,7 +46,7 @@ class Finder(QObject):
         """While it is `busy`, that of an earlier state."""
         self.fault = ""
         """Why the set-up was refused."""
-        self.cancelled = False
+        self.cancelled = self._using = False
         self._state: State | None = None
         self._run: _Run | None = None
         self._viewers: set[QObject] = set()
@@ -74,7 +74,7 @@ class Finder(QObject):
         self.found = None
 
     def _follow(self) -> None:
-        if self._viewers and self._state is not self._session.state:
+        if self._viewers and not self._using and self._state is not self._session.state:
             self.start()
 
     def start(self) -> None:
@@ -120,5 +120,10 @@ class Finder(QObject):
             return
         settings = ", ".join(f"{each.label} {each.text(point.values[each.key])}" for each in found.inputs)
         name = f"Use {point.machine.name}'s settings"
-        if self._session.apply(name, lambda state: with_setup(with_point(state, found, point), found.setup)):
+        # Another of its candidates changes nothing that the search depends on, so it need not run again.
+        self._using = True
+        done = self._session.apply(name, lambda state: with_setup(with_point(state, found, point), found.setup))
+        self._using, self._state = False, self._session.state
+        self.changed.emit()
+        if done:
             self._session.message.emit(f"Now on {point.machine.name}, with {settings}.")

@@ -28,7 +28,9 @@ class Givens(QWidget):
             self._lay_out(knobs)
         snapshot = self._session.snapshot
         for knob, field in self.fields.items():
-            text = entry_text(snapshot.book.cell(knob.place), snapshot.book.spec(knob.place))
+            cell = snapshot.book.cell(knob.place)
+            is_fraction = isinstance(cell, float) and not cell.is_integer()
+            text = f"{cell:.6g}" if is_fraction else entry_text(cell, snapshot.book.spec(knob.place))
             if not field.isModified() and text != field.text():
                 field.setText(text)
                 field.setCursorPosition(0)

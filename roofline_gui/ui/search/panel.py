@@ -184,7 +184,7 @@ class FindPanel(QWidget):
 
     def _keep(self) -> None:
         found = self.finder.found
-        if found and self.session.apply("Keep on Compare", lambda state: forms.with_winners(state, found)):
+        if found and self.session.apply("Keep on Compare", lambda state: forms.kept_on_compare(state, found)):
             self._show_scenarios()
 
     def _type(self, row: int, column: int, text: str) -> None:

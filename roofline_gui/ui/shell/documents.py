@@ -15,7 +15,7 @@ from roofline_gui.formats.reading import read_file, reader_for
 from roofline_gui.ui.actions import Action
 from roofline_gui.ui.messages import ask
 from roofline_gui.ui.preferences import Preferences
-from roofline_gui.ui.session import Session
+from roofline_gui.ui.session import COMPARE, Session
 from roofline_gui.ui.shell.autosave import Autosave, abandoned
 from roofline_gui.ui.tasks import attempt
 
@@ -113,6 +113,8 @@ class Documents(QObject):
         imported = self._load(path) if self.may_leave() else None
         if imported and not imported.report.warnings and isinstance(about := imported.state.settings.get("about"), str):
             self._session.notice.emit(about, [])
+        if imported and imported.state.search:
+            self._session.revealing.emit(COMPARE)
 
     def import_file(self, path: Path | None = None) -> None:
         from roofline_gui.ui.importing.importer import import_file

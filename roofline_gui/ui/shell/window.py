@@ -61,6 +61,7 @@ class MainWindow(QMainWindow):
         self.toolbar = Toolbar(session, self.menus, StartButton(self.documents, self.preferences))
         self.addToolBar(self.toolbar)
         self._arrange()
+        session.finding.connect(self.verdict.setHidden)
         session.changed.connect(self._show_title)
         self.documents.saved.connect(self._show_title)
         self._show_title()
