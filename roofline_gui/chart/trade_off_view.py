@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roofline_gui.analysis.measures import Measure
-from roofline_gui.analysis.search.data import Limit, Outcome, Point, Search
+from roofline_gui.analysis.search.data import Axis, Limit, Outcome, Point, Search
 from roofline_gui.analysis.search.results import is_money
 from roofline_gui.chart.axes import Frame
 from roofline_gui.chart.margins import Page, draw_margins
@@ -72,10 +72,14 @@ def _currency(found: Search) -> str:
     return "mixed currencies" if are_mixed(named) else next(iter(named), "")
 
 
-def _axis(found: Search, measure: Measure, points: list[Point]) -> PlotAxis:
+def _axis(found: Search, result: Axis, points: list[Point]) -> PlotAxis:
+    """Logarithmic only where less is better, since that spreads out the low end."""
+    measure = result.measure
     limits = [each.value / measure.unit.scale for each in found.limits if each.measure == measure]
     heading = f"{measure.title} ({_currency(found)})" if is_money(measure) and _currency(found) else measure.heading
-    return PlotAxis.of(heading, measure.unit, np.append(_values(measure, points), limits), True, from_zero=True)
+    return PlotAxis.of(
+        heading, measure.unit, np.append(_values(measure, points), limits), not result.maximize, from_zero=True
+    )
 
 
 def _apart(dots: Points, first: list[int]) -> Mask:
@@ -125,7 +129,7 @@ def draw_trade_off(found: Search, page: Page, marked: Point | None = None) -> Tr
         words = page.face.fitted("No candidate has both of these results.", room.width)
         drawing.shapes.append(page.face.text(words, page.width / 2, page.height / 2, colours.muted, 0.5))
         return drawing
-    x, y = _axis(found, across, shown), _axis(found, up, shown)
+    x, y = _axis(found, found.x, shown), _axis(found, found.y, shown)
     frame = draw_plot_axes(drawing, page, room, x, y)
     for limit in found.limits:
         for axis, measure, upright in ((x, across, True), (y, up, False)):

@@ -12,6 +12,7 @@ from roofline_gui.analysis.search.inputs import search_inputs
 from roofline_gui.analysis.search.results import find_result, search_results
 from roofline_gui.analysis.search.setups import usual_setups, with_setup, with_winners
 from roofline_gui.analysis.suggestions import usual_range
+from roofline_gui.core.display import counted
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.machine import EXAMPLE_MACHINE, Machine
 from roofline_gui.document.searches import AT_LEAST, AT_MOST, Aim, Condition, SearchSetup, Varied
@@ -145,5 +146,13 @@ def answer(found: Search) -> str:
     goal, devices = found.goal.measure, f"{best.devices:,.0f} × " * (best.devices > 1)
     outcome = next(each for each in found.outcomes if each.best is best)
     among = " of those that could be ranked" * (not all(each.ranked for each in found.outcomes))
-    counts = f"{found.feasible:,} of {found.candidates:,} candidates qualify."
-    return f"The best{among} is {devices}{best.machine.name}, at {outcome.text(goal, best)}. {counts}"
+    return f"The best{among} is {devices}{best.machine.name}, at {outcome.text(goal, best)}."
+
+
+def remarks(found: Search) -> list[str]:
+    """What there is to know besides the `answer`."""
+    if not any(each.ranked for each in found.outcomes):
+        return []
+    reasons = (f"{each.machine.name}: {each.reason}" for each in found.outcomes if each.reason)
+    counts = f"Of {counted(found.candidates, 'candidate')}, {found.feasible:,} can run and meet every condition."
+    return [*(each for each in reasons if each not in found.verdict), counts, *found.notes]

@@ -16,6 +16,7 @@ from roofline_gui.analysis.search.setups import with_setup
 from roofline_gui.analysis.sweep import chosen_columns
 from roofline_gui.core.display import short_percent
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.units import Kind
 from roofline_gui.document.cells import entry_text
 from roofline_gui.document.edits import type_into
 from roofline_gui.document.searches import AT_LEAST, AT_MOST, EQUAL, Condition, SearchSetup
@@ -64,14 +65,23 @@ def _measure(snapshot: Snapshot, key: str) -> Measure | None:
     return None
 
 
+def _unit_in_title(measure: Measure) -> str:
+    """A unit that takes no prefix, such as tokens/s, is said once, which leaves room for more machines."""
+    return measure.unit.symbol if measure.unit.kind is Kind.NUMBER else ""
+
+
+def _title(measure: Measure) -> str:
+    return measure.heading if _unit_in_title(measure) else measure.title
+
+
 def _lines(snapshot: Snapshot, setup: SearchSetup) -> Iterator[Line]:
     """In the order in which they are typed into, with the goal first."""
     asked = [setup.goal.result, *(each.result for each in setup.where)]
     measures = {key: _measure(snapshot, key) for key in (*asked, *setup.shown, setup.x.result, setup.y.result)}
-    titles = {key: measure.title if measure else key for key, measure in measures.items()}
+    titles = {key: _title(measure) if measure else key for key, measure in measures.items()}
     yield Line(Part.GOAL, 0, setup.goal.result, titles[setup.goal.result])
     if depending_on(snapshot, list(filter(None, measures.values())))[PRICE]:
-        yield Line(Part.PRICE, 0, "price", "Price of one device for an hour")
+        yield Line(Part.PRICE, 0, "price", "Price per device and hour")
     for turn, each in enumerate(setup.where):
         rest = replace(setup, where=setup.where[:turn] + setup.where[turn + 1 :])
         yield Line(Part.CONDITION, turn, each.result, titles[each.result], rest)
@@ -114,7 +124,7 @@ def _price(snapshot: Snapshot, column: int) -> Entry:
 def _reading(outcome: Outcome, point: Point, measure: Measure | None) -> Entry:
     if measure is None or measure not in point.readings:
         return Entry("")
-    text, value = outcome.text(measure, point), point.readings[measure]
+    text, value = outcome.text(measure, point).removesuffix(f" {_unit_in_title(measure)}"), point.readings[measure]
     for limit in (each for each in (outcome.miss.failed if outcome.miss else ()) if each.measure == measure):
         off = abs(value / limit.value - 1) if limit.value else 0.0
         by = f" ({'+' if value > limit.value else '−'}{short_percent(off)})" * (0 < off < 10)

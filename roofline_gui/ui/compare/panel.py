@@ -22,6 +22,7 @@ _SLICE_S = 0.04
 """How long the window waits for the work before it repaints."""
 _STALE_S = 0.8
 """How long the figures of an earlier state may stay in view, which spares a flicker on each edit."""
+_NOTE_LINES = 3
 
 
 def button(text: str, help: str, run: Callable[[], object]) -> QPushButton:
@@ -48,11 +49,12 @@ def line_of(*parts: QWidget | str | None) -> QHBoxLayout:
 
 
 class Notes(QPlainTextEdit):
-    """As tall as its text, up to a few lines, and hidden with none."""
+    """As tall as its text, up to a few lines, and hidden with none. One that `fills` takes the room that is left."""
 
-    def __init__(self, most_lines: int = 3) -> None:
+    def __init__(self, fills: bool = False) -> None:
         super().__init__()
-        self._most_lines = most_lines
+        self._fills = fills
+        self.setMinimumHeight(self.fontMetrics().lineSpacing() + 2)
         self.setAccessibleName("Notes")
         self.setReadOnly(True)
         self.setTabChangesFocus(True)
@@ -76,9 +78,11 @@ class Notes(QPlainTextEdit):
         self._fit()
 
     def _fit(self) -> None:
+        if self._fills:
+            return
         metrics = self.fontMetrics()
         needed = metrics.boundingRect(0, 0, self.width() - 24, 0, Qt.TextFlag.TextWordWrap, self.toPlainText())
-        most = self._most_lines * metrics.lineSpacing()
+        most = _NOTE_LINES * metrics.lineSpacing()
         self.setFixedHeight(most + 2 if needed.height() > most else needed.height() + metrics.lineSpacing() // 2)
 
 

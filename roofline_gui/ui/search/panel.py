@@ -8,7 +8,6 @@ from itertools import pairwise
 from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import (
-    QAbstractItemDelegate,
     QHBoxLayout,
     QInputDialog,
     QProgressBar,
@@ -26,12 +25,13 @@ from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.searches import Aim, SearchSetup
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.ui.actions import Action, Menu, literal, refilling_menu
+from roofline_gui.ui.answers.lettering import scaled
 from roofline_gui.ui.compare.fields import KeyedComboBox
 from roofline_gui.ui.compare.panel import Notes, button, line_of
-from roofline_gui.ui.compare.table import GridView
 from roofline_gui.ui.machines.updating import apply_with_presets
 from roofline_gui.ui.messages import for_window, plain_label, show_error, tooltip
 from roofline_gui.ui.search.finder import Finder
+from roofline_gui.ui.search.form_view import FormView
 from roofline_gui.ui.search.givens import Givens
 from roofline_gui.ui.session import Session
 from roofline_gui.ui.theme import current_theme
@@ -39,7 +39,6 @@ from roofline_gui.ui.theme import current_theme
 _LOWEST, _HIGHEST = "lowest", "highest"
 _PATIENCE_MS = 400
 """A search that ends within this shows no progress."""
-_Hint = QAbstractItemDelegate.EndEditHint
 
 
 def _menu_button(text: str, help: str, actions: Callable[[], Menu]) -> QPushButton:
@@ -48,19 +47,6 @@ def _menu_button(text: str, help: str, actions: Callable[[], Menu]) -> QPushButt
     made.setToolTip(tooltip(help))
     made.setMenu(refilling_menu(made, text, actions))
     return made
-
-
-class _Table(GridView):
-    """Enter goes on to the next cell that can be typed into, as down a form."""
-
-    def closeEditor(self, editor: QWidget, hint: _Hint) -> None:
-        super().closeEditor(editor, _Hint.NoHint)
-        step = {_Hint.SubmitModelCache: 1, _Hint.EditNextItem: 1, _Hint.EditPreviousItem: -1}.get(hint, 0)
-        grid, now = self.source.grid, self.currentIndex()
-        places = [(row, column) for row in range(grid.rows) for column in range(len(grid.headers))]
-        inputs = [place for place in places if grid.entry(*place).typed is not None]
-        if (place := (now.row(), now.column())) in inputs and 0 <= (at := inputs.index(place) + step) < len(inputs):
-            self.setCurrentIndex(self.source.index(*inputs[at]))
 
 
 class FindPanel(QWidget):
@@ -76,11 +62,12 @@ class FindPanel(QWidget):
         )
         self.questions = _menu_button("Questions", "Fill in the form for a usual question.", self._question_actions)
         self.givens = Givens(session)
-        self.table = _Table("Find Best", frozen=True)
+        self.table = FormView()
+        self.setFocusProxy(self.table)
         self.table.source.typed.connect(self._type)
         self.table.selectionModel().currentChanged.connect(self._enable)
         self.table.itemDelegate().closeEditor.connect(self._present, Qt.ConnectionType.QueuedConnection)
-        self.verdict, self.notes = plain_label(wrap=True), Notes(most_lines=2)
+        self.verdict, self.notes = plain_label(wrap=True), Notes(fills=True)
         self.verdict.setAccessibleName("Answer")
         self.verdict.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.progress = QProgressBar(maximum=1000, textVisible=False)
@@ -102,9 +89,10 @@ class FindPanel(QWidget):
         layout.setSpacing(6)
         layout.addLayout(line_of(self.direction, self.goal, "on", self.machines, self.rows, self.questions))
         layout.addWidget(self.givens)
-        layout.addWidget(self.table, 1)
-        layout.addWidget(self.notes)
+        layout.addWidget(self.table, 100)
         layout.addLayout(foot)
+        layout.addWidget(self.notes, 1)
+        layout.addStretch()
         session.committing.connect(self.table.commit)
         self.finder.changed.connect(self._follow)
         self.finder.progressed.connect(self._show_progress)
@@ -137,19 +125,16 @@ class FindPanel(QWidget):
         for first, second in pairwise([self.rows, self.questions, *self.givens.fields.values(), self.table]):
             self.setTabOrder(first, second)
         # New figures would put back the text of a cell that is being typed into.
-        if self.table.state() is not GridView.State.EditingState:
+        if self.table.state() is not FormView.State.EditingState:
             self._form = form_table(snapshot, setup, found)
-            now = self.table.currentIndex()
-            place = now.row(), now.column()
             self.table.show_grid(self._form.grid)
-            if not self.table.currentIndex().isValid() and min(place) >= 0:
-                self.table.setCurrentIndex(self.table.source.index(*place))
         words = forms.answer(found) if found else "The search was cancelled." if finder.cancelled else "Searching…"
         palette, theme = QPalette(), current_theme()
         palette.setColor(QPalette.ColorRole.WindowText, theme.fault_text if finder.fault else theme.text)
         self.verdict.setPalette(palette)
+        self.verdict.setFont(scaled(self.font(), 1, bool(found and found.best)))
         self.verdict.setText(for_window(finder.fault or words))
-        self.notes.say(*(found.notes if found else ()))
+        self.notes.say(*(forms.remarks(found) if found else ()))
         for part in (self.progress, self.cancel):
             part.setVisible(slow)
         self.again.setVisible(finder.cancelled)
