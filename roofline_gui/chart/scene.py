@@ -107,8 +107,14 @@ class Scene:
     def colour_by(self) -> str:
         chosen = self.options.colour_by
         if chosen == "auto" or (chosen == "group" and self.on_calculator):
-            return "tier" if len(self.tiers) > 1 else "verdict"
+            return "tier" if len(self.tiers) > 1 and self._has_joined_dots else "verdict"
         return chosen
+
+    @cached_property
+    def _has_joined_dots(self) -> bool:
+        """Whether any kernel has a dot on each of two tiers."""
+        layers = [self.dots.layers.index(role) for role in self.tiers]
+        return bool((np.count_nonzero(~np.isnan(self.dots.x[layers]), axis=0) > 1).any())
 
     @cached_property
     def all_roofs(self) -> list[Roof]:

@@ -96,7 +96,7 @@ def _machine_fault(results: Results, row: int) -> str:
     if math.isinf(results.times["compute"][row]):
         if results.used_precision[row] < 0:
             asked = precision_label(PRECISIONS[results.asked_precision[row]])
-            return f"It cannot run on {machine.name}, which has no peak for {asked} or a precision that stands in."
+            return f"It cannot run on {machine.name}, which has no peak for {asked}."
         used = precision_label(PRECISIONS[results.used_precision[row]])
         return f"The {used} peak or the sustained compute of {machine.name} is not a positive number."
     for role in results.roles:

@@ -73,6 +73,13 @@ def _is_profile(snapshot: Snapshot) -> bool:
     return snapshot.kernels.any_measured and is_rich and not snapshot.state.workloads
 
 
+def _caches(snapshot: Snapshot) -> list[str]:
+    """The traffic on caches, which gives way to a measured kernel's share of its roof."""
+    table = snapshot.state.kernels
+    keys = (f"bytes.{role}" for role in ("l1", "l2", "l3") if snapshot.kernels.any_measured)
+    return [key for key in keys if key in table.columns and table[key].is_used]
+
+
 def opening_inputs(snapshot: Snapshot) -> set[str]:
     """The columns to type in that are worth their room, the user's own among them."""
     sheet = snapshot.book.kernels
@@ -85,7 +92,7 @@ def opening_inputs(snapshot: Snapshot) -> set[str]:
         kept = ["count", *own] if len(own) <= _MOST_OWN and not sheet.table["kind"].is_used else ["count"]
         return {"name", "time", *(key for key in kept if _tells_rows_apart(snapshot, key))}
     else:
-        inputs = [key for key in sheet.inputs if key not in _ASIDE]
+        inputs = [key for key in sheet.inputs if key not in (*_ASIDE, *_caches(snapshot))]
     return {"name", "flops", "bytes.memory", *(key for key in (*inputs, *own) if _tells_rows_apart(snapshot, key))}
 
 
@@ -114,4 +121,5 @@ def opening_results(snapshot: Snapshot, is_typed: bool) -> Choice:
     spare = [RESULT + "intensity", *["count", "flops"] * bool(snapshot.state.workloads)]
     if is_typed:
         spare += [RESULT + "time"] * (measured or _is_expected(snapshot)) + [RESULT + "expected_time"] * measured
-    return Choice([RESULT + key for key in usual], ["flops", "bytes.memory", *(RESULT + key for key in extra)], spare)
+    inputs = ["flops", "bytes.memory", *([] if _is_profile(snapshot) else _caches(snapshot))]
+    return Choice([RESULT + key for key in usual], [*inputs, *(RESULT + key for key in extra)], spare)

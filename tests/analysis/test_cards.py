@@ -143,6 +143,11 @@ def test_the_change_in_a_figure(before, now, change):
     assert change_between(before, Card("", "", "", number=now, better=Better.HIGHER)) == change
 
 
+def test_a_time_and_its_rate_move_by_the_same_factor():
+    time, rate = (Card("", "", "", number=now) for now in (20, 5))
+    assert [change_between(10, time)[:2], change_between(10, rate)[:2]] == [(True, "2.0×"), (False, "2.0×")]
+
+
 def test_the_users_own_numbers_are_knobs_and_their_formulas_are_not():
     state = State(parameters=table_of([Parameter("n", 4.0), Parameter("twice", Formula("=2*n"))]))
     knobs, inputs = knobs_of(Document(state).snapshot.book, True)

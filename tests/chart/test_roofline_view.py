@@ -329,3 +329,9 @@ def test_thinning_leaves_no_gap_and_loses_no_row():
 def test_the_verdict_names_a_link_only_where_the_chart_draws_it(copied_gb, named):
     state = table(NODE, flops=[66, 0], bytes_memory=[11, 0], bytes_host=[None, copied_gb])
     assert ("PCIe" in next(workload_steps(evaluate(state))).detail) == named
+
+
+def test_dots_are_coloured_by_tier_only_where_a_kernel_has_several():
+    apart = table(flops=[15, 15], bytes_memory=[32, None], bytes_scaleup=[None, 8])
+    joined = table(flops=[15, 15], bytes_memory=[32, 32], bytes_scaleup=[None, 8])
+    assert [scene_of(state).colour_by for state in (apart, joined)] == ["verdict", "tier"]

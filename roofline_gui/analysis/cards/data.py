@@ -65,8 +65,8 @@ def change_between(before: float, card: Card) -> Change | None:
         return None
     up = card.number > before
     # A percentage of a percentage would be taken for percentage points.
-    as_factor = ratio >= 1.5 or ratio < 0.1 or card.unit.startswith("%")
     factor = max(ratio, 1 / ratio)
+    as_factor = factor >= 1.5 or card.unit.startswith("%")
     size = f"{significant(factor, 2 if factor >= 1.5 else 3)}×" if as_factor else whole_percent(abs(ratio - 1))
     return Change(up, size, None if card.better is None else up == (card.better is Better.HIGHER))
 
