@@ -9,7 +9,7 @@ from roofline_gui.document.cells import Use, entry_text, read_entry
 from roofline_gui.document.edits import set_cells
 from roofline_gui.document.sheets.parameters import NAME, VALUE
 from roofline_gui.document.snapshot import Snapshot
-from roofline_gui.document.state import PARAMETERS, State
+from roofline_gui.document.state import CALCULATOR, KERNELS, PARAMETERS, State
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.names import name_fault
 from roofline_gui.formula.parse import Formula, Name
@@ -35,6 +35,14 @@ def unit_slip(snapshot: Snapshot, address: Address) -> Slip | None:
     question = f"{address.local} is in {unit.symbol}, so this is {read}. Did you mean {meant}?"
     text = entry_text(cell, spec)
     return Slip(question, f"=({text[1:]})/1e9" if isinstance(cell, Formula) else f"{text} {unit.kind.base}")
+
+
+def same_kernel(book: Book, address: Address) -> list[Address]:
+    """The inputs of the kernel that a cell belongs to, if to any."""
+    if address.sheet == KERNELS:
+        return [address._replace(column=column) for column in range(len(book.kernels.inputs))]
+    places = book.calculator.kernel_keys if address.sheet == CALCULATOR else {}
+    return [Address(CALCULATOR, *place) for place in places] if address[1:] in places else []
 
 
 def undefined_names(book: Book, address: Address) -> list[str]:

@@ -72,11 +72,14 @@ def test_a_plain_count_in_a_cell_of_billions_is_asked_about(sgemm, cell, typed, 
 def test_a_formula_can_come_before_its_parameters(hands):
     notice = hands.window.findChild(NoticeBar)
     hands.sheet("Kernels")
-    hands.type("gemm\t=LET(two,2,two*M*N^2)\t1\n")
+    hands.type("gemm\t=LET(two,2,two*M*N^2)\t=4*M*N\n")
     assert notice.label.text() == "There is no parameter called M or N yet."
     for value in ("500", "1000"):
         with hands.answering(value):
             QTest.mouseClick(notice.buttons[0], LEFT)
-    assert notice.label.text().endswith("Did you mean 1.00 GFLOP?")
-    QTest.mouseClick(notice.buttons[0], LEFT)
+    for meant in ("2.00 MB", "1.00 GFLOP"):
+        assert notice.label.text().endswith(f"Did you mean {meant}?")
+        notice.buttons[0].setFocus()
+        hands.press("Space")
+    assert hands.grid.hasFocus()
     assert (hands.value("B2"), hands.value("Parameters!A3"), notice.isVisible()) == (1, "N", False)

@@ -17,6 +17,7 @@ _LONGEST = 420
 class NoticeBar(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
+        self._session = session
         self.setObjectName("notice")
         self.setAccessibleName("Notice")
         self.label = plain_label(wrap=True)
@@ -26,6 +27,7 @@ class NoticeBar(QFrame):
         self._actions: Sequence[Action] = ()
         self._source: Callable[[], Notice | None] | None = None
         self.close_button = IconButton("close", "Close the notice")
+        self.close_button.clicked.connect(self._leave)
         self.close_button.clicked.connect(self._dismiss)
         self._row = QHBoxLayout(self)
         self._row.setContentsMargins(12, 4, 6, 4)
@@ -67,5 +69,12 @@ class NoticeBar(QFrame):
         self.show()
 
     def _run(self, index: int, _checked: bool = False) -> None:
-        if run := self._actions[index].run:
+        run = self._actions[index].run
+        self._leave()
+        if run:
             run()
+
+    def _leave(self) -> None:
+        """Give the keys back to the sheet, since the button that has them is about to go."""
+        if self.isAncestorOf(self.window().focusWidget()):
+            self._session.revealing.emit(self._session.sheet)
