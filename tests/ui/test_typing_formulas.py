@@ -3,6 +3,7 @@
 import pytest
 from PySide6.QtTest import QTest
 
+from roofline_gui.ui.grid.lines import shown_keys
 from roofline_gui.ui.shell.notice_bar import NoticeBar
 from tests.ui.hands import LEFT
 
@@ -79,7 +80,13 @@ def test_a_formula_can_come_before_its_parameters(hands):
             QTest.mouseClick(notice.buttons[0], LEFT)
     for meant in ("2.00 MB", "1.00 GFLOP"):
         assert notice.label.text().endswith(f"Did you mean {meant}?")
+        hands.click("A2")
         notice.buttons[0].setFocus()
         hands.press("Space")
     assert hands.grid.hasFocus()
     assert (hands.value("B2"), hands.value("Parameters!A3"), notice.isVisible()) == (1, "N", False)
+
+
+def test_an_inserted_column_leaves_the_results_in_view(sgemm):
+    assert sgemm.grid.horizontalScrollBar().maximum() == 0
+    assert {"own.tile", "precision", "result.share_of_roof"} <= set(shown_keys(sgemm.grid))

@@ -89,6 +89,9 @@ class ColumnChoice:
         past = order[order.index(opening_view.VERDICT) :]
         leading = {key for key in self._usual if not (field_key(key).is_own and key in past) and key != REMARKS}
         room -= sum(width(key) for key in leading if view.shown.get(key, True))
+        if self._is_typed and any(field_key(key).is_own for key in leading):
+            # A column that the user has put in matters more than an input that is still blank.
+            spare = [*spare, *(key for key in ("group", "count") if not sheet.table[key].is_used)]
         for key in spare:
             if room < 0 and key in self._usual:
                 self._usual.remove(key)

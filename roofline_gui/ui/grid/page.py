@@ -234,7 +234,11 @@ class SheetPage(QWidget):
                 grid.select_line(line, across, Qt.KeyboardModifier.NoModifier)
             elif across:
                 grid.select(grid.selection._replace(active=(grid.selection.active[0], line)))
-        menu, own = QMenu(self), self.cell_menu(grid.address)
+        # What a table adds is about a column, and a row's number picks none.
+        menu, own = (
+            QMenu(self),
+            [] if widget is grid.numbers and grid.cells.sheet.has_header else self.cell_menu(grid.address),
+        )
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         fill_menu(menu, [*own, None, *self._edit_menu] if widget is grid.titles else [*self._edit_menu, None, *own])
         menu.popup((grid.viewport() if widget is grid else widget).mapToGlobal(point))
