@@ -10,7 +10,17 @@ from roofline_gui.document.machine_edits import set_figures
 from roofline_gui.document.state import State
 from roofline_gui.document.table import Column, Table
 from roofline_gui.formats import native
-from roofline_gui.ui.compare.page import GOAL_SEEK, RANKING, SCENARIOS, SENSITIVITY, SWEEP, TABS, ComparePage, actions
+from roofline_gui.ui.compare.page import (
+    FIND_BEST,
+    GOAL_SEEK,
+    RANKING,
+    SCENARIOS,
+    SENSITIVITY,
+    SWEEP,
+    TABS,
+    ComparePage,
+    actions,
+)
 from roofline_gui.ui.compare.ranking import RankingPanel
 from roofline_gui.ui.session import Session
 from tests.cards import llama
@@ -326,7 +336,7 @@ def test_every_tab_fits_names_its_controls_and_survives_bad_documents(sheet, qtm
         assert view.model().rowCount()
         qtmodeltester.check(view.model())
     page.session.apply("Edit", lambda state: set_parameter(state, "batch", "many"))
-    assert page.panel.notes.toPlainText()
+    assert page.panel.verdict.text() if tab == FIND_BEST else page.panel.notes.toPlainText()
     mangled = {"sweep": {"vary": "gone", "values": "::::"}, "goal": {"row": 99}, "sensitivity": {"percent": 10**30}}
     for state in (State(calculator={"flops": "text"}), State(calculator={}, settings={"compare": mangled})):
         page.session.open(state)
