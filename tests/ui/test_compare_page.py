@@ -340,4 +340,4 @@ def test_every_tab_fits_names_its_controls_and_survives_bad_documents(sheet, qtm
     mangled = {"sweep": {"vary": "gone", "values": "::::"}, "goal": {"row": 99}, "sensitivity": {"percent": 10**30}}
     for state in (State(calculator={"flops": "text"}), State(calculator={}, settings={"compare": mangled})):
         page.session.open(state)
-        assert page.panel.notes.toPlainText()
+        assert page.panel.verdict.text() if tab == FIND_BEST else page.panel.notes.toPlainText()
