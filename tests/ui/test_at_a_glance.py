@@ -2,7 +2,7 @@
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QAccessible, QPalette
+from PySide6.QtGui import QAccessible, QFont, QPalette
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -13,6 +13,7 @@ from roofline_gui.formats import native
 from roofline_gui.formats.reading import read_file
 from roofline_gui.ui.answers.card import ABOVE
 from roofline_gui.ui.appearance import set_appearance
+from roofline_gui.ui.grid.view import small_font
 from roofline_gui.ui.plot.export import picture_of
 from roofline_gui.ui.shell.sheet_tabs import TABS
 from roofline_gui.ui.theme import DARK, LIGHT, current_theme
@@ -199,6 +200,21 @@ def test_cache_traffic_does_not_push_the_share_of_roof_out_of_sight(hands):
     show(hands, State(kernels=Table.of(columns | {f"bytes.{role}": [9.9] for role in ("memory", "l1", "l2")})))
     assert hands.session.snapshot.book.kernels.index["result.share_of_roof"] in hands.grid.cells.columns
     assert hands.grid.horizontalScrollBar().maximum() == 0
+
+
+def test_the_bar_of_an_expected_time_says_its_share(hands):
+    show(hands, llama())
+    cells, letter = hands.grid.cells, hands.letter("result.total_expected")
+    looks = [cells.look(row, hands.place(f"{letter}3")[1]) for row in range(cells.rowCount() - 1)]
+    assert looks[0].share == f"{looks[0].value / sum(look.value for look in looks):.0%}"
+    assert looks[-1].share == "<1%"
+
+
+@pytest.mark.parametrize("size", [20, 30])
+def test_a_font_that_is_sized_in_pixels_has_a_small_one(size):
+    font = QFont()
+    font.setPixelSize(size)
+    assert 0.85 * size < small_font(font).pixelSize() < size
 
 
 def contrast(first, second):

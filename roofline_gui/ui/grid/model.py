@@ -66,6 +66,8 @@ class Look(NamedTuple):
     """A word that stands for a verdict in the table."""
     bar: float | None = None
     """The share of the cell's bar that is filled, in the colour of `bound`."""
+    share: str = ""
+    """Written on the bar of a time: its share of all kernels' time."""
     derived: bool = False
     """Whether it is worked out from other inputs, and so not dressed as one."""
     format: CellFormat = PLAIN
@@ -174,14 +176,18 @@ class SheetModel(QAbstractTableModel):
             return look
         code = results.verdict_code[index]
         bound = results.bounds[code] if code < len(results.bounds) else None
-        bound = "launch" if bound and self._launch_share(row) > 0.5 else bound
+        bound = "launch" if bound and self._launch_share(row) > expected.MOSTLY else bound
         if is_verdict:
             word = _PILLS.get(look.text) or look.text.partition(":")[0].removesuffix(" Bound").removesuffix(
                 "-Bandwidth"
             )
             return look._replace(bound=bound, pill="Launch" if bound == "launch" else word)
         full = self._column_figure(key, np.nanmax) if key in _OF_TIME else 1.0
-        return look._replace(bound=bound, bar=as_number(look.value) / full)
+        look = look._replace(bound=bound, bar=as_number(look.value) / full)
+        if key != _EXPECTED_TOTAL:
+            return look
+        share = as_number(look.value) / self._column_figure(key, np.nansum)
+        return look._replace(share="<1%" if 0 < share < 0.01 else f"{share:.0%}")
 
     def _column_figure(self, key: str, figure: Callable[[Floats], Any]) -> float:
         """The largest or the sum of a result column, in its unit, to divide by."""

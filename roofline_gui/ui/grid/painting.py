@@ -162,7 +162,10 @@ class CellPainter:
         if look.bar is not None:
             room = metrics.horizontalAdvance("00.0%" if spec.style is Style.PERCENT else "00.0 ms") + PADDING
             room = room if look.format.number == GENERAL else max(room, metrics.horizontalAdvance(look.text) + PADDING)
-            self._paint_bar(box.adjusted(0, 0, -room, 0), look.bar, look.bound)
+            if look.share:
+                self._paint_labelled_bar(box.adjusted(0, 0, -room, 0), look.bar, look.bound, look.share)
+            else:
+                self._paint_bar(box.adjusted(0, 0, -room, 0), look.bar, look.bound)
         is_name = model.name == KERNELS and model.columns[column] == 0 and isinstance(look.value, str)
         if wraps(look):
             text = look.text[:LONGEST]
@@ -207,6 +210,21 @@ class CellPainter:
             track.setWidth(max(1.5, min(share, 1.0) * box.width()))
             painter.setBrush(theme.bound(bound) if bound else theme.muted_text)
             painter.drawRoundedRect(track, 2, 2)
+
+    def _paint_labelled_bar(self, box: QRect, share: float, bound: str | None, label: str) -> None:
+        """Tall and pale, so that its label reads."""
+        painter, theme, font = self._painter, self._theme, small_font(self._grid.font())
+        if box.width() < QFontMetrics(font).horizontalAdvance(label) + 3:
+            return
+        bar = QRectF(box.left(), box.top() + 3, max(1.5, min(share, 1.0) * box.width()), box.height() - 6)
+        painter.save()
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.tint(theme.bound(bound) if bound else theme.muted_text, 0.35))
+        painter.drawRoundedRect(bar, 2, 2)
+        painter.setFont(font)
+        painter.setPen(theme.text)
+        painter.drawText(box.adjusted(3, 0, 0, 0), _LEFT, label)
+        painter.restore()
 
     def _paint_hint(self) -> None:
         """Beside a cell of the table that is being typed in, since its neighbours show other units."""

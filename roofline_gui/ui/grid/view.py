@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QAbstractItemView, QTableView
 from roofline_gui.core.kernels import Rows
 from roofline_gui.document.blocks import Block, column_numbers
 from roofline_gui.formula.address import Address, Area
+from roofline_gui.ui.answers.lettering import SMALL, scaled
 from roofline_gui.ui.grid.model import SheetModel
 from roofline_gui.ui.grid.selection import Part, Place, Selection, edge
 
@@ -35,8 +36,7 @@ _FLAG = QItemSelectionModel.SelectionFlag
 
 def small_font(font: QFont, bold: bool = False) -> QFont:
     """For titles, row numbers and pills."""
-    small = QFont(font)
-    small.setPointSizeF(font.pointSizeF() * 0.92)
+    small = scaled(font, SMALL)
     small.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     return small
 

@@ -19,7 +19,7 @@ class WaysIn(QWidget):
             ("add", "Insert a workload…", "A language model, a matrix product and more.", self._insert),
         )
         layout, title = QGridLayout(self), plain_label("Add your kernels")
-        title.setStyleSheet(f"font-size: {self.font().pointSizeF() * 1.3:.1f}pt; font-weight: 600;")
+        title.setStyleSheet(f"font-size: {self.fontInfo().pointSizeF() * 1.3:.1f}pt; font-weight: 600;")
         layout.setHorizontalSpacing(14)
         layout.setVerticalSpacing(8)
         layout.addWidget(title, 0, 0, 1, 2)

@@ -308,7 +308,7 @@ class _Reader:
         self.report.assumed += self._relayout.notes(self._restorer.doubtful)
         if frozen := self._restorer.frozen:
             self.report.assumed.append(
-                f"Stored values stand in for formulas that use what a document lacks: {listed(frozen)}."
+                f"These formulas use what Roofline lacks, so their values were read: {listed(frozen)}."
             )
         self._report_differences(found)
         if self._ignored:

@@ -98,9 +98,9 @@ def _clear_column(export: Export) -> int:
 
 def _cell_notes(export: Export) -> Iterator[str]:
     if export.unwritable:
-        yield f"Excel could not take these formulas, so their value stands there: {listed(export.unwritable)}."
+        yield f"Excel cannot read these formulas, so their values were written: {listed(export.unwritable)}."
     if export.refused:
-        yield f"A fixed error stands for formulas that are circular, refused or unreadable: {listed(export.refused)}."
+        yield f"Circular, refused or unreadable formulas were written as errors: {listed(export.refused)}."
     if export.safe_names:
         changes = [f"{name} is {safe}" for name, safe in export.safe_names.items()]
         yield f"Excel refuses some parameters' names. In the workbook, {listed(changes)}."
