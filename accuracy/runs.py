@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -22,6 +23,7 @@ from roofline_gui.workloads.catalog import BUILDERS
 
 _KEYS = ("phase", "model", "tp", "pp", "ep", "dp", "weight_bits", "kv_bits", "batch", "context", "output")
 _KEYS += ("microbatch", "recompute", "interleave", "shard_optimizer")
+_ZERO_STAGES = {"FULL_SHARD": "3", "SHARD_GRAD_OP": "2"}
 _TIMES = ("step_time_overlapped", "expected_step_time", "expected_step_time_low", "expected_step_time_high")
 _PER_TOKEN = ("time_per_token", *(f"expected_time_per_token{end}" for end in ("", "_low", "_high")))
 
@@ -103,6 +105,8 @@ def _step(row: Mapping[str, str], folder: Path) -> _Step:
     keys = {key: row[key] for key in _KEYS if row[key]} | dict(pair.split("=") for pair in row["shape"].split())
     if "/" in keys["model"]:
         keys["model"] = str(folder.absolute() / keys["model"])
+    if sharding := re.match(r"FSDP (\w+)", row["note"]):
+        keys["zero"] = _ZERO_STAGES[sharding[1]]
     if row["load"] == "closed-loop":
         keys["phase"] = "serve"
     return _Step(row["machine"], row["precision"] or "bf16", keys)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from roofline_gui.core.units import PREFIXES, Kind
 
 INFINITY = "∞"
-_TIME_STEPS = (("ps", 1e-12), ("ns", 1e-9), ("µs", 1e-6), ("ms", 1e-3), ("s", 1.0))
+_TIME_STEPS = (("ps", 1e-12), ("ns", 1e-9), ("µs", 1e-6), ("ms", 1e-3), ("s", 1.0), ("h", 3600.0), ("days", 86400.0))
 
 
 def significant(value: float, digits: int = 3) -> str:

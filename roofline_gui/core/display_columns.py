@@ -65,6 +65,7 @@ def _style(power: float, kind: Kind) -> tuple[str, int, int] | None:
     unit = text.lstrip("0123456789.,")
     number = text.removesuffix(unit)
     first, decimals = int(number.replace(",", "").replace(".", "")), len(number.partition(".")[2])
-    if unit.startswith("e") or first > _MOST_STEPS:
+    # Hours and days begin inside a power of ten.
+    if unit.startswith("e") or first > _MOST_STEPS or (kind is Kind.TIME and power >= 1e3):
         return None
     return f"{{:{',' * (',' in number)}.{decimals}f}}{unit}", first, decimals

@@ -61,7 +61,7 @@ PREFIXES = {"": 1.0, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "P": 1e15, "E": 1e
 _SPELLED = {"kilo": "k", "mega": "M", "giga": "G", "tera": "T", "peta": "P", "exa": "E"}
 _SECONDS = {"": ("", 1.0), "m": ("m", 1e-3), "u": ("µ", 1e-6), "n": ("n", 1e-9), "p": ("p", 1e-12)}
 _SPELLED_SECONDS = {"milli": "m", "micro": "u", "nano": "n", "pico": "p"}
-_LONG_TIMES = {"min": 60.0, "h": 3600.0}
+_LONG_TIMES = {"min": 60.0, "h": 3600.0, "days": 86400.0}
 
 _TIME = re.compile(r"(milli|micro|nano|pico|[munp]?)(?:s|secs?|seconds?)", re.I)
 _PREFIXED = re.compile(

@@ -32,6 +32,8 @@ class Builder:
     group: Callable[[Values], str]
     """What to call its rows."""
     write: Callable[[Plan], None]
+    equip: Callable[[State, Workload], State] = lambda state, _: state
+    """Gives the machines of a document what a workload that was built into it needs them to have."""
 
 
 class Request(NamedTuple):
@@ -139,7 +141,7 @@ def add_workload(state: State, request: Request, group: str | None = None) -> Ad
     merged = merge(state, built, shared=request.shared)
     for name in request.shared:
         merged = set_parameter(merged, name, request.values[name])
-    return Added(merged, prefix)
+    return Added(request.builder.equip(merged, built.workloads[0]), prefix)
 
 
 def group_name(request: Request) -> str:

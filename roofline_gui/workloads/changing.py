@@ -79,6 +79,7 @@ class Reopened:
         replaced = replace_workload(self.state, self.index, self._built(request), own, keep_edits)
         state = replaced.state
         after = state.workloads[self.index]
+        state = self.builder.equip(state, after)
         for key, cell in own.items():
             if key not in self._cells or cell != self._cells[key]:
                 state = set_parameter(state, after.name_of(key) or key, cell)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.precision import PRECISIONS
 from roofline_gui.document.built.labels import label_of, quoted_criterion
 from roofline_gui.document.built.places import with_fingerprints
@@ -160,10 +161,11 @@ class Plan:
 
     # Kernels.
 
-    def row(self, work: Work, count: str = "1", precision: str | None = None) -> None:
-        """A name or a precision may hold `{expression}`."""
+    def row(self, work: Work, count: str = "1", precision: str | None = None, tier: str = MEMORY) -> None:
+        """A name or a precision may hold `{expression}`. The work's traffic is on `tier`."""
         flops = 0.0 if work.flops == "0" else Formula(f"={term(work.flops)}/1E9")
-        cells: dict[str, Cell] = {"flops": flops, "bytes.memory": Formula(f"={term(work.bits)}/8/1E9")}
+        cells: dict[str, Cell] = {"flops": flops, "bytes.memory": 0.0}
+        cells[f"bytes.{tier}"] = Formula(f"={term(work.bits)}/8/1E9")
         cells |= {"kind": work.kind, **({"launch": "shared"} if work.fused else {})}
         self._add(work.name, count, work.note, cells | ({"precision": _text(precision)} if precision else {}))
 

@@ -49,6 +49,8 @@ class Remedy:
     """How many times the devices it takes."""
     row: int | None = None
     """The row of the kernel table to look at, counted from 0, where the change is not one to make in the document."""
+    makes_room: bool = False
+    """Whether its point is that the workload then fits in memory. It comes first, whatever it costs in time."""
 
     @property
     def text(self) -> str:
@@ -80,6 +82,8 @@ class Remedy:
     @property
     def gain_text(self) -> str:
         gain = self.shown_gain
+        if self.makes_room:
+            return "fits"
         if math.isinf(gain):
             return "all its time"
         if abs(gain - 1) < WORTHWHILE - 1:
@@ -144,8 +148,9 @@ class Advice:
 def ranked(remedies: Iterable[Remedy]) -> dict[str, Any]:
     """`remedies` and `no_help` for an `Advice`. One whose edits leave no result is dropped."""
     tried = sorted((remedy for remedy in remedies if remedy.gain > 0), key=lambda remedy: -round(remedy.shown_gain, 9))
+    room, tried = [each for each in tried if each.makes_room], [each for each in tried if not each.makes_room]
     return {
-        "remedies": tuple(remedy for remedy in tried if remedy.shown_gain >= WORTHWHILE),
+        "remedies": (*room, *(remedy for remedy in tried if remedy.shown_gain >= WORTHWHILE)),
         "no_help": tuple(remedy for remedy in tried if remedy.shown_gain < WORTHWHILE),
     }
 

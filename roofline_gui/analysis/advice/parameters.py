@@ -115,6 +115,9 @@ class ParameterTrials:
         for key, changes in self._layouts():
             remedy, _ = attempt(key, changes)
             yield replace(remedy, remarks=("It takes the same devices.", *remedy.remarks))
+        for name, share in self._offloads(facts):
+            remedy, _ = attempt(f"parameter.{name}", {name: share})
+            yield replace(remedy, remarks=("That share stays in host memory.", *remedy.remarks), makes_room=True)
 
     def without_needless(self, remedies: Collection[Remedy]) -> list[Remedy]:
         """Where halving weights or a KV cache gains over 4/3 they are most of the bytes, which fusion cannot halve."""
@@ -157,6 +160,15 @@ class ParameterTrials:
         """Among several workloads, names the one that has the parameter to itself."""
         state, owners = self._snapshot.state, self._owners(name)
         return f" for {title_of(state, owners[0])}" if len(owners) == 1 < len(state.workloads) else ""
+
+    def _offloads(self, facts: Facts) -> Iterator[tuple[str, float]]:
+        """For each workload that is too large for its one device, the least share to leave in host memory."""
+        for each in self._snapshot.state.workloads:
+            name, share = each.name_of("offload"), facts.get(each.key_of("least_offload") or "")
+            if name in self._used and isinstance(share, float) and facts.get(each.key_of(FITS) or "") is False:
+                pool = each.name_of(each.devices)
+                if name and pool and self._snapshot.book.parameters.row_of(pool) and self._snapshot.named(pool) == 1:
+                    yield name, round(share, 2)
 
     def _layouts(self) -> Iterator[tuple[str, dict[str, Setting]]]:
         for trade in self._trades:

@@ -62,7 +62,8 @@ def _estimate(best: Card, expected: float, unit: Kind | str, likely: Sequence[fl
     if not 0 < expected < math.inf:
         return replace(best, title=f"{best.title} at best")
     card = _figure(EXPECTED + best.key, f"{best.title}, expected", expected, unit, best.better, best.place)
-    scale = 10.0 ** round(math.log10(expected / float(card.value.replace(",", ""))))
+    shown = expected / float(card.value.replace(",", ""))
+    scale = parse_unit(card.unit).scale if unit is Kind.TIME else 10.0 ** round(math.log10(shown))
     note = f"at best {best.value}{'' if best.unit == card.unit else ' ' + best.unit}"
     if not all(end > 0 for end in likely):
         return replace(card, note=note)

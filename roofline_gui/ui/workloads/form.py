@@ -27,11 +27,13 @@ _FOLDED = (_MORE, _SIZES)
 def _group_of(option: Option) -> str:
     if option.of_model:
         return _SIZES
-    if option.key in ("tp", "pp", "ep", "dp", "devices"):
+    if option.key in ("tp", "pp", "ep", "dp", "zero", "devices"):
         return _DEVICES
-    if option.key in ("weight_bits", "act_bits", "kv_bits", "value_bits"):
+    if option.key in ("weight_format", "weight_bits", "act_bits", "kv_bits", "value_bits"):
         return _FORMATS
-    return _WORK if option.knob or option.key in (MODEL, "phase", "attention", "op", "output") else _MORE
+    return (
+        _WORK if option.knob or option.key in (MODEL, "phase", "attention", "op", "output", "train_tokens") else _MORE
+    )
 
 
 class WorkloadForm(QWidget):

@@ -4,20 +4,20 @@ A row is one launch on one device. Its count follows the step's critical path th
 add up to the step's time.
 """
 
-from dataclasses import replace
-
 from roofline_gui.core.units import MS
 from roofline_gui.document import levers
 from roofline_gui.workloads.attention import CAUSAL_HELP, KERNEL, PRECISION, refuse_uneven_groups
 from roofline_gui.workloads.builder import Builder
-from roofline_gui.workloads.llm import serving
+from roofline_gui.workloads.llm import offload, serving, training
 from roofline_gui.workloads.llm.inference_questions import inference_questions
 from roofline_gui.workloads.llm.layers import write_layers
 from roofline_gui.workloads.llm.serving_options import LOAD, SERVING
 from roofline_gui.workloads.llm.sizes import define_sizes
 from roofline_gui.workloads.llm.summary import write_summary
+from roofline_gui.workloads.llm.training import trains
+from roofline_gui.workloads.llm.weight_formats import WEIGHT_BITS, WEIGHT_FORMAT
 from roofline_gui.workloads.options import MODEL, Option, Values, batch, bits, context, switch
-from roofline_gui.workloads.plan import Plan, Work, times
+from roofline_gui.workloads.plan import Plan, times
 from roofline_gui.workloads.shapes import Transformer
 
 _MICROBATCH = {"decode": "=ROUNDUP(batch/dp/pp,0)", "prefill": "=IF(pp>1,1,ROUNDUP(batch/dp,0))"}
@@ -25,16 +25,14 @@ _MICROBATCH["request"] = _MICROBATCH["serve"] = _MICROBATCH["decode"]
 _PASSES = {
     "decode": "MAX(1,microbatches*stage_layers/layers)",
     "prefill": "1+(microbatches-1)*stage_layers/layers",
-    "train": "(microbatches*stage_layers+(layers-stage_layers)/interleave)/layers",
+    "train": training.PASSES,
 }
-_ADAM_FLOPS = 12
 
 
 def _define_schedule(plan: Plan, model: Transformer, phase: str, brought: str) -> None:
     plan.devices, plan.trades, plan.phase = "devices", levers.PARALLEL_TRADES, phase
-    plan.define(
-        "devices", "tp*pp*dp", "All the devices in use. Neighbours are filled by tp first, then by pp, then by dp."
-    )
+    axes = ("tp", "cp", "pp", "dp") if phase == "train" else ("tp", "pp", "dp")
+    plan.define("devices", "*".join(axes), f"All the devices in use. Neighbours are filled by {', then '.join(axes)}.")
     plan.define("replica_batch", "ROUNDUP(batch/dp,0)", "Sequences on the busiest replica.")
     plan.define(
         "microbatches", "ROUNDUP(replica_batch/microbatch,0)", "How many microbatches one replica runs in a step."
@@ -42,6 +40,8 @@ def _define_schedule(plan: Plan, model: Transformer, phase: str, brought: str) -
     plan.define("sequences", "replica_batch/microbatches", "In one launch, on average.")
     plan.define("tokens", times("sequences", brought), "In one launch.")
     plan.define("stage_layers", "ROUNDUP(layers/pp,0)", "Layers in the largest pipeline stage.")
+    if phase == "train":
+        training.define_schedule(plan)
     plan.define(
         "passes",
         _PASSES[phase],
@@ -58,10 +58,6 @@ def _define_schedule(plan: Plan, model: Transformer, phase: str, brought: str) -
             "MOD(MAX(tp,kv_heads),MIN(tp,kv_heads))>0",
             "tp = {tp} splits the {kv_heads} KV heads unevenly, which most engines refuse.",
         )
-    if phase == "train":
-        plan.refuse(
-            "AND(pp>1,interleave>stage_layers)", "interleave is more than the {stage_layers} layers of a stage."
-        )
     plan.warn("dp>batch", "batch = {batch} counts the sequences of all {dp} replicas together, so some are idle.")
     if model.max_context:
         longest = "context" if phase == "train" else "context+output-1"
@@ -69,9 +65,9 @@ def _define_schedule(plan: Plan, model: Transformer, phase: str, brought: str) -
     plan.warn_of_other_precision("weight_bits", "act_bits")
 
 
-def _write_links(plan: Plan, model: Transformer, training: bool) -> None:
+def _write_links(plan: Plan, model: Transformer, learns: bool) -> None:
     activations = "tokens*hidden*act_bits/8"
-    runs, ways = ("forward_runs+1", "2") if training else ("1", "1")
+    runs, ways = ("forward_runs+1", "2") if learns else ("1", "1")
     plan.collective(
         "tp all-reduce",
         "all-reduce",
@@ -80,7 +76,7 @@ def _write_links(plan: Plan, model: Transformer, training: bool) -> None:
         "1",
         times("passes*layers", "1" if model.parallel else "2", runs),
         "Sums the partial outputs of attention and of the MLP. Sequence parallelism moves the same bytes.",
-        "collective" if training else "custom_collective",
+        "collective" if learns else "custom_collective",
     )
     if model.experts:
         plan.collective(
@@ -97,20 +93,13 @@ def _write_links(plan: Plan, model: Transformer, training: bool) -> None:
         "send",
         f"{activations}/tp",
         "pp",
-        "tp",
-        times(ways, f"IF(pp>1,passes*pp{'*interleave' if training else ''}-1,0)"),
+        "tp*cp" if learns else "tp",
+        times(ways, f"IF(pp>1,passes*pp{'*interleave' if learns else ''}-1,0)"),
         "A microbatch goes to the next stage, each tp rank sending its share, over the slowest link between stages.",
     )
-    if training:
-        note = "Once in a step. With a sharded optimiser, a reduce-scatter and an all-gather move the same bytes."
-        shared = "local_params-local_expert_params" if model.experts else "local_params"
-        size = times(shared, "gradient_bits/8")
-        plan.collective("dp all-reduce", "all-reduce", size, "dp", "tp*pp", "1", note, hidden=True)
-        if model.experts:
-            size, copies = "local_expert_params*gradient_bits/8", "dp/ep_replicas"
-            plan.collective(
-                "dp all-reduce, experts", "all-reduce", size, copies, "tp*pp*ep_replicas", "1", note, hidden=True
-            )
+    if learns:
+        width = "kv_rank+rope_dim" if model.kv_rank else "2*local_kv_heads*head_dim"
+        training.write_links(plan, bool(model.experts), width)
 
 
 def _write(plan: Plan) -> None:
@@ -138,22 +127,18 @@ def _write_prompt(plan: Plan) -> None:
 def _write_step(plan: Plan, phase: str, brought: str = "") -> None:
     """Each sequence brings `brought` tokens to the step: one, or its whole context, unless that is given."""
     model = plan.values[MODEL]
-    _define_schedule(plan, model, phase, brought or ("1" if phase == "decode" else "context"))
+    _define_schedule(plan, model, phase, brought or {"decode": "1", "train": "context/cp"}.get(phase, "context"))
     define_sizes(plan, model, phase)
     write_layers(plan, model, phase)
     if phase == "train":
-        note = f"Adam, at {_ADAM_FLOPS} FLOP each: gradient read, state read and written, weight written."
-        moved = "updated_params*(gradient_bits+2*optimizer_bits+weight_bits)"
-        plan.row(Work("optimiser", f"{_ADAM_FLOPS}*updated_params", moved, note, "elementwise"))
+        training.write_optimiser(plan)
+    else:
+        offload.write_rows(plan)
     _write_links(plan, model, phase == "train")
 
 
-def _trains(values: Values) -> bool:
-    return bool(values["phase"] == "train")
-
-
 def _serves(values: Values) -> bool:
-    return not _trains(values)
+    return not trains(values)
 
 
 def _has_experts(values: Values) -> bool:
@@ -211,7 +196,9 @@ LLM = Builder(
             label="Output tokens",
         ),
         *LOAD,
-        replace(bits("weight_bits", "weight", 16), knob=True),
+        training.BUDGET,
+        WEIGHT_FORMAT,
+        WEIGHT_BITS,
         bits("act_bits", "activation", 16),
         bits("kv_bits", "element of the KV cache", 16, when=_serves),
         PRECISION,
@@ -271,39 +258,13 @@ LLM = Builder(
         Option(
             "microbatch",
             "The most sequences that one kernel handles at a time.",
-            lambda values: 1 if _trains(values) else _MICROBATCH[values["phase"]],
+            lambda values: 1 if trains(values) else _MICROBATCH[values["phase"]],
             (1, 64),
             label="Microbatch",
             lever=levers.LARGER,
         ),
-        Option(
-            "recompute",
-            "What the backward pass recomputes to save memory. Selective means attention's scores.",
-            "none",
-            choices=("none", "selective", "full"),
-            live=True,
-            when=_trains,
-            label="Recomputation",
-            lever=levers.LESS_RECOMPUTATION,
-        ),
-        Option(
-            "interleave", "Virtual pipeline stages on each device.", 1, (1, 8), when=_trains, label="Virtual stages"
-        ),
-        switch(
-            "shard_optimizer",
-            "Whether the replicas share out the optimiser's state (ZeRO-1).",
-            when=_trains,
-            label="Sharded optimiser",
-        ),
-        bits("gradient_bits", "gradient", 16, when=_trains),
-        Option(
-            "optimizer_bits",
-            "Bits of state for each parameter: 96 for Adam with FP32 weights.",
-            96,
-            when=_trains,
-            label="Optimiser state in bits",
-            lever=levers.NARROWER,
-        ),
+        *training.OPTIONS,
+        *offload.OPTIONS,
         switch(
             "causal",
             CAUSAL_HELP,
@@ -346,4 +307,5 @@ LLM = Builder(
     ),
     lambda values: f"{values[MODEL].name} {values['phase']}",
     _write,
+    offload.with_host_memory,
 )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from roofline_gui.workloads.attention import Heads, attention_work, own_precision
+from roofline_gui.workloads.llm.offload import on_device
 from roofline_gui.workloads.llm.sizes import dense_layers, head_dims
 from roofline_gui.workloads.operators import ACTIVATION_FLOPS, elementwise
 from roofline_gui.workloads.plan import Plan, Work, times
@@ -31,7 +32,8 @@ def write_layers(plan: Plan, model: Transformer, phase: str) -> None:
     steps = list(_steps(model, phase, plan.values["attention"] == "fused", "shared_prefix" in plan.values))
 
     def write(step: Step, work: Work, runs: str) -> None:
-        plan.row(work, times("passes", step.launches, runs), own_precision(plan) if step.is_attention else None)
+        kept = "1" if step.is_attention else on_device(plan, work, bool(model.experts))
+        plan.row(work, times("passes", step.launches, runs, kept), own_precision(plan) if step.is_attention else None)
 
     for step in steps:
         write(step, step.forward, step.runs if phase == "train" else "1")
@@ -102,9 +104,9 @@ def _steps(model: Transformer, phase: str, fused: bool, prefixed: bool) -> Itera
         note = "Logits for the last token of each prompt only."
         yield _linear("output head", "hidden", "vocab/tp", "1", note, rows="sequences")
     else:
-        yield _linear("output head", "hidden", "vocab/tp", "1")._replace(runs="1")
+        yield _linear("output head", "hidden", "vocab/tp", "head_runs" if phase == "train" else "1")._replace(runs="1")
     if phase == "train":
-        yield Step(_along_tokens("loss", "softmax", "tokens*vocab/tp"), None, "1", "1")
+        yield Step(_along_tokens("loss", "softmax", "tokens*vocab/tp"), None, "head_runs", "1")
 
 
 def _projections(model: Transformer, phase: str, cache_bits: str) -> Iterator[Step]:
@@ -137,7 +139,7 @@ def _attention(model: Transformer, phase: str, fused: bool, cache_bits: str, pre
     key_dim, value_dim = head_dims(model, phase)
     absorbed = bool(model.kv_rank) and phase == "decode"
     for suffix, keys, layers in reaches:
-        read = f"sequences*{keys}" if phase == "decode" else "tokens"
+        read = {"decode": f"sequences*{keys}", "train": "tokens*cp"}.get(phase, "tokens")
         if prefixed and phase == "prefill":
             read = f"(tokens+sequences*{'MIN(shared_prefix,window)' if suffix else 'shared_prefix'})"
         if absorbed:

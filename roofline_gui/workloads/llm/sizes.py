@@ -1,6 +1,7 @@
 """The named sizes of a language model: its parts, their parameters, and one device's share of them."""
 
 from roofline_gui.workloads.attention import PREFILL_KEYS
+from roofline_gui.workloads.llm import offload, training
 from roofline_gui.workloads.plan import Plan, term, times
 from roofline_gui.workloads.shapes import Transformer
 
@@ -20,14 +21,9 @@ def define_sizes(plan: Plan, model: Transformer, phase: str) -> None:
         _define_experts(plan, model)
     _define_parameters(plan, model)
     if phase == "train":
-        own = "local_expert_params*(ep_replicas-1)" if model.experts else ""
-        sharded = f"(local_params+{own})/dp" if own else "local_params/dp"
-        plan.define(
-            "updated_params",
-            f'IF(shard_optimizer="yes",{sharded},local_params)',
-            "Parameters whose optimiser state one device holds.",
-        )
-        plan.define("forward_runs", 'IF(recompute="full",2,1)', "How often a layer's forward pass runs.")
+        training.define_state(plan, bool(model.experts))
+    else:
+        offload.define_shares(plan, bool(model.experts))
 
 
 def dense_layers(model: Transformer) -> str:
@@ -123,7 +119,10 @@ def _define_experts(plan: Plan, model: Transformer) -> None:
         "MAX(1,local_experts*(1-(1-active_experts/experts)^MIN(pooled_tokens,40*experts/active_experts)))",
         "Experts on one device that get a token on average, with even routing. Only their weights are read.",
     )
-    plan.define("ep_stride", "IF(ep_replicas=1,1,pp)*expert_tp", "The distance between the ranks that share experts.")
+    between = "cp*pp" if "cp" in plan.values else "pp"
+    plan.define(
+        "ep_stride", f"IF(ep_replicas=1,1,{between})*expert_tp", "The distance between the ranks that share experts."
+    )
     plan.define("ep_nodes", "ROUNDUP(ep/MAX(1,INT(node_devices/ep_stride)),0)", "The nodes that those ranks span.")
     plan.define(
         "token_copies",

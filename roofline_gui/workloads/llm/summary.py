@@ -1,7 +1,7 @@
 """The Summary lines of a language model: its size, its memory on one device, and its speed."""
 
 from roofline_gui.document.workloads import Better
-from roofline_gui.workloads.llm import serving
+from roofline_gui.workloads.llm import offload, serving, training
 from roofline_gui.workloads.llm.serving_options import has_two_pools
 from roofline_gui.workloads.llm.sizes import dense_layers, head_dims, local_cache_bits, mlp_matrices, over_layers
 from roofline_gui.workloads.plan import Figure, Lines, Plan, term, times
@@ -50,9 +50,10 @@ def _write_memory(plan: Plan, model: Transformer, phase: str, served: serving.Se
     def part(key: str, label: str, bits: str, note: str = "What the fullest device holds.") -> str:
         return plan.fact(f"{key}_bytes_per_device", f"{label} per device", f"{term(bits)}/8/1E9", "GB", note)
 
-    fixed = [part("weight", "Weights", "local_params*weight_bits")]
+    weights = (training.HELD_WEIGHTS if phase == "train" else "(1-offload)*local_params") + "*weight_bits"
+    fixed = [part("weight", "Weights", weights)]
     if phase == "train":
-        fixed.append(part("gradient", "Gradients", "local_params*gradient_bits"))
+        fixed.append(part("gradient", "Gradients", f"{training.HELD_GRADIENTS}*gradient_bits"))
         fixed.append(part("optimizer", "Optimiser state", "updated_params*optimizer_bits"))
         note = "Kept for the backward pass by the first stage, with sequence parallelism and no dropout."
         growing = part("activation", "Activations", _activation_bits(plan, model), note)
@@ -63,7 +64,7 @@ def _write_memory(plan: Plan, model: Transformer, phase: str, served: serving.Se
         growing = part("kv", "KV cache", f"replica_batch*{cache}")
     held, note = "+".join([*fixed, growing]), "The sum of the parts above."
     if served and has_two_pools(plan.values):
-        reading = served.in_prefill(f"local_params*weight_bits+{local_cache_bits(model, 'context')}")
+        reading = served.in_prefill(f"{weights}+{local_cache_bits(model, 'context')}")
         reading = part("prefill", "Prefill pool's memory", reading, "Its weights, and one prompt's cache.")
         held, note = f"MAX({held},{reading})", "That of the fuller pool."
     memory = plan.fact(
@@ -83,10 +84,15 @@ def _write_memory(plan: Plan, model: Transformer, phase: str, served: serving.Se
         "The device's memory minus the reserve. Blank if the machine gives no capacity.",
         ["machine_capacity"],
     )
+    fits = f"{memory}<={usable}"
+    if phase != "train":
+        fits = f"AND({fits},{offload.write_host_bytes(plan)})"
+    if phase != "train" and not has_two_pools(plan.values):
+        offload.write_least_offload(plan, memory, usable)
     plan.fact(
         "fits",
         "Fits",
-        f"{memory}<={usable}",
+        fits,
         None,
         "Whether the memory per device is within the usable memory.",
         [usable],
@@ -197,6 +203,8 @@ def _write_speed(
     else:
         _write_waits(plan, phase, step)
         rate = _write_rates(plan, phase, step)
+    if phase == "train":
+        training.write_budget(plan, rate)
     plan.fact(
         "pipeline_bubble",
         "Pipeline bubble",

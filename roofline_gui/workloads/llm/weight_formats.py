@@ -1,0 +1,57 @@
+"""The named formats of a model's weights, and the bits that each takes for a weight, with its scales."""
+
+from dataclasses import replace
+
+from roofline_gui.workloads.options import Option, bits
+
+_PLAIN = {"bf16": 16, "fp16": 16, "fp32": 32, "fp8": 8, "int8": 8}
+
+_BLOCKS = {
+    "mxfp4": 8 * 17 / 32,
+    "nvfp4": 8 * 36 / 64,
+    "awq": 4 + (16 + 4) / 128,
+    "gptq": 4 + (16 + 4) / 128,
+    "q4_0": 8 * 18 / 32,
+    "q4_1": 8 * 20 / 32,
+    "q5_0": 8 * 22 / 32,
+    "q5_1": 8 * 24 / 32,
+}
+"""From the bytes of a block, in llama.cpp's gguf/constants.py. AWQ and GPTQ have a scale and a zero for 128 weights."""
+
+_MIXES = {
+    "q2_k_s": 2.9697,
+    "q2_k": 3.1593,
+    "q3_k_s": 3.6429,
+    "q3_k_m": 3.9960,
+    "q3_k_l": 4.2979,
+    "q4_k_s": 4.6672,
+    "q4_k_m": 4.8944,
+    "q5_k_s": 5.5704,
+    "q5_k_m": 5.7036,
+    "q6_k": 6.5633,
+    "q8_0": 8.5008,
+    "iq1_s": 2.0042,
+    "iq1_m": 2.1460,
+    "iq2_xxs": 2.3824,
+    "iq2_xs": 2.5882,
+    "iq2_s": 2.7403,
+    "iq2_m": 2.9294,
+    "iq3_xxs": 3.2548,
+    "iq3_xs": 3.4977,
+    "iq3_s": 3.6606,
+    "iq3_m": 3.7628,
+    "iq4_xs": 4.4597,
+    "iq4_nl": 4.6818,
+}
+"""GGUF files mix types of tensor. These are whole files of Llama-3.1-8B, from llama.cpp's tools/quantize/README.md."""
+
+BITS: dict[str, float] = {**_PLAIN, **_BLOCKS, **_MIXES}
+
+WEIGHT_FORMAT = Option(
+    "weight_format",
+    "How the weights are stored. It fills in their size, below.",
+    "bf16",
+    choices=tuple(BITS),
+    label="Weight format",
+)
+WEIGHT_BITS = replace(bits("weight_bits", "weight"), default=lambda values: BITS[values["weight_format"]], knob=True)
