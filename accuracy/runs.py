@@ -36,6 +36,7 @@ class Run(NamedTuple):
     machine: str
     trains: bool
     has_experts: bool
+    fits: bool
     per_token: tuple[float, ...]
     """In a closed loop, the five times below for one token."""
     first_token_ratio: float
@@ -78,7 +79,7 @@ def _times(steps: Sequence[_Step]) -> list[dict[str, float]]:
     found: list[dict[str, float]] = []
     for chunk in batch.over(*([step.numbers[key] for step in steps] for key in varied)):
         facts = chunk.facts()
-        keys = [*_TIMES, *[*_PER_TOKEN, "expected_time_to_first_token"] * (first.keys["phase"] == "serve")]
+        keys = ["fits", *_TIMES, *[*_PER_TOKEN, "expected_time_to_first_token"] * (first.keys["phase"] == "serve")]
         found += [dict(zip(keys, row, strict=True)) for row in np.transpose([facts[key].numbers for key in keys])]
     return found
 
@@ -113,7 +114,7 @@ def _step(row: Mapping[str, str], folder: Path) -> _Step:
 
 
 def _run(row: Mapping[str, str], step: _Step, times: Mapping[str, float]) -> Run:
-    if not all(time > 0 for time in times.values()):
+    if not all(time > 0 for key, time in times.items() if key != "fits"):
         raise RooflineError(f"The builder gives no expected time for {row['id']}")
     per_token: tuple[float, ...] = ()
     ratio = math.nan
@@ -122,7 +123,10 @@ def _run(row: Mapping[str, str], step: _Step, times: Mapping[str, float]) -> Run
         ratio = float(row["ttft_ms"]) / 1e3 / times["expected_time_to_first_token"]
     trains, has_experts = row["phase"] == "train", bool(_model("llm", step.keys["model"]).experts)
     whole = (times[key] for key in _TIMES)
-    return Run(row["id"], row["set"], row["machine"], trains, has_experts, per_token, ratio, _measured(row), *whole)
+    fits = times["fits"] == 1
+    return Run(
+        row["id"], row["set"], row["machine"], trains, has_experts, fits, per_token, ratio, _measured(row), *whole
+    )
 
 
 def read_runs(folder: Path) -> list[Run]:

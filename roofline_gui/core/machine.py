@@ -12,6 +12,8 @@ CACHES = ("l1", "l2", "l3")
 LINKS = ("host", "scaleup", "scaleout")
 ROLES = (MEMORY, *CACHES, *LINKS)
 """The standard roles, in the order in which they win a tie. Any other role is the user's own, and is a link."""
+HOST_MEMORY = "host_memory"
+"""The role of the memory that the host computes from. It is no part of a device, so no preset has it."""
 
 _ROLE_TITLES = {MEMORY: "Memory", "host": "Host link", "scaleup": "Scale-up link", "scaleout": "Scale-out link"}
 

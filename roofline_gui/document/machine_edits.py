@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from roofline_gui.core.errors import RooflineError
-from roofline_gui.core.machine import EXAMPLE_MACHINE, Machine
+from roofline_gui.core.machine import EXAMPLE_MACHINE, HOST_MEMORY, Machine
 from roofline_gui.core.precision import known_precision, precision_label
 from roofline_gui.document.book import Book
 from roofline_gui.document.cells import Cell
@@ -41,12 +41,19 @@ def pick_machine(state: State, machine: Machine) -> State:
     in_place = not state.scenario.kept and not state.scenario.cells
     others = replace(state, machines=tuple(s for s in state.machines if not (in_place and s is state.scenario)))
     index = state.active if in_place else len(state.machines)
-    return activate(_with_scenario(state, index, Scenario(_with_unique_id(others, machine))), index)
+    return activate(_with_scenario(state, index, Scenario(_with_unique_id(others, machine), _of_host(state))), index)
 
 
 def add_machine(state: State, machine: Machine) -> State:
     """Add a column, and leave the active machine as it is."""
-    return _with_scenario(state, len(state.machines), Scenario(_with_unique_id(state, machine), kept=True))
+    return _with_scenario(
+        state, len(state.machines), Scenario(_with_unique_id(state, machine), _of_host(state), kept=True)
+    )
+
+
+def _of_host(state: State) -> dict[str, Cell]:
+    """Another device goes into the same host."""
+    return {key: cell for key, cell in state.scenario.cells.items() if key.endswith(f".{HOST_MEMORY}")}
 
 
 def replace_preset(state: State, index: int, machine: Machine) -> State:

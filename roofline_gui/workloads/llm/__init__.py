@@ -115,8 +115,7 @@ def _write(plan: Plan) -> None:
     else:
         _write_step(plan, phase)
     write_summary(plan, model, phase, served)
-    if phase != "train":
-        plan.questions = inference_questions(plan.values)
+    plan.questions = (training.questions if phase == "train" else inference_questions)(plan.values)
 
 
 def _write_prompt(plan: Plan) -> None:

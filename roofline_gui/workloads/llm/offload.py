@@ -2,14 +2,12 @@
 
 from dataclasses import replace
 
+from roofline_gui.core.machine import HOST_MEMORY
 from roofline_gui.document.state import State
 from roofline_gui.document.workloads import Workload
 from roofline_gui.formula.parse import Formula
 from roofline_gui.workloads.options import Option, Values
 from roofline_gui.workloads.plan import Plan, Work
-
-HOST_MEMORY = "host_memory"
-"""The role of the tier that the host's own processor reads its weights from."""
 
 
 def _infers(values: Values) -> bool:
@@ -71,6 +69,7 @@ OPTIONS = (
 def define_shares(plan: Plan, has_experts: bool) -> None:
     """It follows `local_params`."""
     plan.refuse("offload>1", "offload is a share of the weights, at most 1.")
+    plan.refuse('IF(ISNUMBER(host_capacity),FALSE,host_capacity<>"")', "host_capacity must be a number, or blank.")
     if has_experts:
         note = "The share of the routed experts that stays in host memory."
         plan.define("experts_offloaded", "MIN(1,offload*local_params/MAX(1,local_expert_params))", note)
@@ -100,7 +99,7 @@ def write_rows(plan: Plan) -> None:
     streamed = Work("weights from the host", "0", f"(1-on_host)*{size}" if computes else size, note, "gemm")
     plan.row(streamed, "passes", tier="host")
     if computes:
-        note = f"The host's arithmetic is taken to keep up with its memory. Each machine needs the tier {HOST_MEMORY}."
+        note = "The host's arithmetic is taken to keep up with its memory."
         plan.row(Work("layers on the host", "0", f"on_host*{size}", note, "gemm"), "passes", tier=HOST_MEMORY)
 
 

@@ -109,7 +109,10 @@ def define_schedule(plan: Plan) -> None:
     plan.refuse("cp>context", "cp = {cp} is more than the {context} tokens of a sequence.")
     plan.refuse("AND(pp>1,interleave>stage_layers)", "interleave is more than the {stage_layers} layers of a stage.")
     plan.refuse("hidden_share>1", "hidden_share is a share, at most 1.")
-    plan.refuse("N(train_tokens)<0", "train_tokens must be above zero.")
+    plan.refuse(
+        'IF(ISNUMBER(train_tokens),train_tokens<=0,train_tokens<>"")',
+        "train_tokens must be a number above zero, or blank.",
+    )
 
 
 def define_state(plan: Plan, has_experts: bool) -> None:
