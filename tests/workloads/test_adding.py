@@ -13,13 +13,15 @@ from tests import libreoffice
 from tests.support import typed
 from tests.workloads.building import Row, added, built, changed
 
+_RUN = {"zero": 3, "cp": 2, "train_tokens": "1T"}
 CASES = [(kind, {}) for kind in BUILDERS] + [
     ("elementwise", {"op": "pool"}),
-    ("llm", {"model": "deepseek-v3", "phase": "train", "attention": "standard", "tp": 2, "pp": 3, "ep": 8}),
+    ("llm", {"model": "deepseek-v3", "phase": "train", "attention": "standard", "tp": 2, "pp": 3, "ep": 8, **_RUN}),
     ("llm", {"model": "deepseek-v3", "attention": "standard"}),
     ("llm", {"model": "llama-4-scout", "context": 9000, "output": 100}),
     ("llm", {"model": "qwen3-30b-a3b", "phase": "request", "tp": 4, "pp": 2}),
     ("llm", {"model": "gpt-oss-120b", "phase": "prefill"}),
+    ("llm", {"model": "mixtral-8x7b", "phase": "request", "offload": 0.5, "offload_mode": "computed"}),
 ]
 
 

@@ -74,8 +74,9 @@ def test_experts_run_together_and_only_inference_has_its_own_all_reduce():
     assert rows_of(train, train.kernels.kind, KINDS, "custom_collective") == []
 
 
-def test_the_gradient_all_reduce_is_expected_behind_the_rest():
-    alone, eight = (built("llm", phase="train", dp=dp, batch=4 * dp).facts() for dp in (1, 8))
+def test_a_hidden_all_reduce_is_expected_behind_the_rest():
+    sizes = {"phase": "train", "microbatch": 4, "hidden_share": 1}
+    alone, eight = (built("llm", dp=dp, batch=4 * dp, **sizes).facts() for dp in (1, 8))
     assert eight["step_time"] > 1.1 * alone["step_time"]
     assert eight["expected_step_time"] == approx(alone["expected_step_time"], rel=1e-3)
 
