@@ -361,6 +361,8 @@ class Results:
     @_result
     def expected_total_time(self) -> Floats:
         """Expected time of all launches."""
+        if "expected_sums" in vars(self):
+            return self.expected_sums["time"]
         return self.expected_time * self.kernels.launches if self.machine.expected else self._blank()
 
     @_result

@@ -140,30 +140,3 @@ def _expected(results: Results, rows: Rows | Mask | None, overlap: float, best: 
     waited = max((1 - overlap) * (sums.links - sums.hidden), max(sums.links, best) - rest) if sums.links else 0.0
     split = {"compute": sums.compute, "memory": sums.memory, "links": waited, "launch": sums.launch}
     return {"expected_time": time, "expected_range": (float(low), float(high)), "expected_split": split}
-
-
-@np.errstate(all="ignore")
-def times_of_each(results: Results, count: int, overlap: Floats) -> dict[str, Floats]:
-    """The times of `Totals`, and `left_out`, for each of `count` tables of one length that `results` has in a row."""
-    status = results.status.reshape(count, -1)
-    counted = status == Status.COUNTS
-    timed = np.count_nonzero(counted | (status == Status.IDLE), axis=1)
-
-    def total(column: Floats) -> Floats:
-        return np.where(timed, np.nansum(np.where(counted, column.reshape(count, -1), 0.0), axis=1), math.nan)
-
-    serial = overlapped = total(results.total_time)
-    if any(map(is_link, results.roles)):
-        overlapped = np.maximum(total(results.local_time), total(results.link_time))
-    time = np.where((overlap >= 0) & (overlap <= 1), serial - overlap * (serial - overlapped), math.nan)
-    likely = np.full(count, math.nan)
-    if results.machine.expected:
-        sums = expected.Sums(*(column.reshape(count, -1).sum(axis=1) for column in expected.over_launches(results)))
-        likely = expected.workload_time(sums, overlap, time)
-    return {
-        "time": time,
-        "expected_time": likely,
-        "time_serial": serial,
-        "time_overlapped": overlapped,
-        "left_out": np.count_nonzero(status != Status.EMPTY, axis=1) - timed.astype(np.float64),
-    }

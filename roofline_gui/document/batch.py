@@ -1,20 +1,22 @@
 """A document at many values of some inputs. Each set of values is a configuration.
 
-The formulas that follow from those inputs are worked out as arrays, and the core gets one long table: the rows of
-each configuration after those of the last. Where the array evaluator cannot do that, they are evaluated one by one.
+The formulas that follow from those inputs are worked out as arrays, and the core gets one long table: each row in
+every configuration, and then the next row. Where the array evaluator cannot do that, they are evaluated one by one.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from roofline_gui.core.kernels import Floats, Rows
+from roofline_gui.core.kernels import Rows
 from roofline_gui.core.roofline import ACROSS_ROWS, Results
-from roofline_gui.core.workload import Totals, times_of_each
+from roofline_gui.core.totals_of_each import TotalsOfEach, one_of
+from roofline_gui.core.workload import Totals
 from roofline_gui.document.batch_plan import CORE, BatchPlan, plan_batch
 from roofline_gui.document.cell_values import CellValues, result_vector, stacked
 from roofline_gui.document.cells import as_number
@@ -29,8 +31,10 @@ from roofline_gui.formula.arrays import Leaf, Operand, Range, evaluate, vector_o
 from roofline_gui.formula.values import Value
 from roofline_gui.formula.vector import Vector
 
-_CHUNK_CELLS = 2**19
-"""A chunk's kernel rows and varying formulas, over all its configurations. It bounds the memory."""
+_CHUNK_CELLS = 2**22
+"""A chunk's varying formulas, and eight for each kernel row, over all its configurations. It bounds the memory."""
+_BLOCK_ROWS = 2**14
+_CHARGED = ("workload_energy", "workload_cost")
 _CHUNK_SNAPSHOTS = 8
 
 
@@ -111,7 +115,7 @@ class Batch:
 
     def _size_on_arrays(self, one_by_one: bool) -> int:
         plan = None if one_by_one else self._plan
-        return _CHUNK_CELLS // (len(plan.base.kernels) + len(plan.trees) + 1) if plan else 0
+        return _CHUNK_CELLS // (8 * len(plan.base.kernels) + len(plan.trees) + 1) if plan else 0
 
     def chunk_size(self, one_by_one: bool = False) -> int:
         """How many configurations a chunk should have."""
@@ -201,15 +205,43 @@ class _OnArrays(Chunk):
             if len(inside) == len(rows):
                 return results
             parts.append((inside, results))
-        return Vector.assembled((len(rows), self.count), [(slice(None), steady), *parts])
+        return steady.overlaid(self.count, parts)
+
+    def _blocks(self, height: int) -> Iterator[Results]:
+        """The table, `height` rows at a time: a row in every configuration, and then the next row."""
+        sheet, one, cells = self.base.book.kernels, self.base.results, dict[int, dict[str, Vector]]()
+        for at in self.plan.precedents[CORE]:
+            if (key := sheet.keys[at.column]) != "note":
+                cells.setdefault(at.row - 1, {})[key] = self.value(at)
+        for start in range(0, len(one), height):
+            kernels = repeated(one.kernels, range(start, min(start + height, len(one))), self.count, cells)
+            yield replace(one, kernels=kernels)
 
     @cached_property
     def results(self) -> Results:
-        """Of all its configurations, one after another."""
-        sheet, one = self.base.book.kernels, self.base.results
-        cells = {(sheet.keys[at.column], at.row - 1): self.value(at) for at in self.plan.precedents[CORE]}
-        kernels = repeated(one.kernels, self.count, cells)
-        return Results(kernels, one.machine, one.precision, one.bytes_factor, one.measured_here)
+        """Of the whole table, in the order of `_blocks`."""
+        return next(self._blocks(len(self.base.results) or 1), self.base.results)
+
+    @cached_property
+    def _core(self) -> tuple[Totals, dict[str, Vector]]:
+        """The totals, as arrays, and the result columns that are wanted. Each block stays in the cache."""
+        sheet, sums = self.base.book.kernels, TotalsOfEach(self.base.machine, self.count)
+        wanted = (sheet.results.get(sheet.keys[at]) for at in self.plan.wanted if at < sheet.columns)
+        parts = {each: list[Vector]() for each in wanted if each and each.key not in ACROSS_ROWS}
+        for block in self._blocks(max(1, _BLOCK_ROWS // self.count)):
+            sums.add(block)
+            for result, found in parts.items():
+                found.append(result_vector(result, block))
+        typed = (self.value(Address(SUMMARY, row, summary.VALUE)) for row in summary.INPUT_ROWS.values())
+        overlap, devices = (each.floats(as_number) for each in typed)
+        devices = np.where(np.isnan(devices), 1.0, np.where(np.isinf(devices), np.nan, devices))
+        totals = sums.totals(np.where(np.isnan(overlap), 0.0, overlap), devices)
+        return totals, {each.key: Vector.joined(parts.pop(each), self.count) for each in list(parts)}
+
+    def totals_of(self, lane: "_Lane") -> Totals:
+        if len(self.base.state.workloads) > 1:
+            return totals_in(self.base.book, lane.value, lane.results)  # Each may have its own pool of devices.
+        return one_of(self._core[0], lane.index)
 
     def _results(self, name: str, column: int, rows: Rows) -> Vector:
         """Some of the core's results, by row and configuration."""
@@ -221,25 +253,22 @@ class _OnArrays(Chunk):
             return Vector.uniform(None).spread((len(rows), 1))
         result = sheet.results[sheet.keys[column]]
         if result.key not in ACROSS_ROWS:
-            return result_vector(result, self.results)[
-                (rows - 1)[:, np.newaxis] + np.arange(self.count) * len(sheet.table)
-            ]
+            whole = self._core[1].get(result.key) or Vector.joined([result_vector(result, self.results)], self.count)
+            return whole if len(rows) == len(sheet.table) else whole[rows - 1]
         lanes = (((slice(None), lane.index), result_vector(result, lane.results)[rows - 1]) for lane in self._lanes)
         return Vector.assembled((len(rows), self.count), lanes)
 
     def _total(self, row: int) -> Vector:
         total = summary.total_in(row)
-        numbers = self._times.get(total.name)
-        if numbers is None:
+        if total.name in _CHARGED and len(self.base.state.workloads) > 1:
             numbers = np.array([total.compute(lane.totals) for lane in self._lanes], np.float64)
+        else:
+            numbers = np.asarray(total.compute(self._core[0]), np.float64)
         return Vector.of_numbers(numbers / total.scale, "", "")
 
     @cached_property
-    def _times(self) -> dict[str, Floats]:
-        """The totals that a search ranks by. The others are added up one configuration at a time."""
-        typed = self.value(Address(SUMMARY, summary.INPUT_ROWS["overlap"], summary.VALUE)).floats(as_number)
-        times = times_of_each(self.results, self.count, np.where(np.isnan(typed), 0.0, typed))
-        return {f"workload_{name}": numbers for name, numbers in times.items()}
+    def listed_facts(self) -> dict[str, list[Any]]:
+        return {key: vector.objects().tolist() for key, vector in self.facts().items()}
 
 
 class _Reader(NamedTuple):
@@ -261,16 +290,15 @@ class _Lane:
 
     @cached_property
     def results(self) -> Results:
-        rows = len(self._chunk.base.kernels)
-        return self._chunk.results.part(slice(self.index * rows, (self.index + 1) * rows))
+        return self._chunk.results.part(slice(self.index, None, self._chunk.count))
 
     @cached_property
     def totals(self) -> Totals:
-        return totals_in(self._chunk.base.book, self.value, self.results)
+        return self._chunk.totals_of(self)
 
     def value(self, address: Address) -> Value:
         found = self._chunk.operand(address)
         return found.item(self.index if found.numbers.size > 1 else 0) if isinstance(found, Vector) else found
 
     def facts(self) -> dict[str, float | str | bool | None]:
-        return self._chunk.base.book.summary.facts(self.value)
+        return {key: values[self.index] for key, values in self._chunk.listed_facts.items()}

@@ -1,13 +1,14 @@
 """Which formulas follow from some varied inputs, and whether the array evaluator can work them all out."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
 from roofline_gui.document.dependencies import Key, reached_from
 from roofline_gui.document.sheets.kernels import REMARKS
 from roofline_gui.document.snapshot import Snapshot
+from roofline_gui.document.state import KERNELS
 from roofline_gui.formula.address import LAST_ROW, Address, Area, Reference
 from roofline_gui.formula.arrays import Leaf, in_subset
 from roofline_gui.formula.tree import Node, tree_of, walk
@@ -30,6 +31,8 @@ class BatchPlan:
     """The core's results that can follow from them."""
     trees: dict[Address, Node]
     precedents: dict[Address, list[Address]]
+    wanted: set[int]
+    """The columns of Kernels that those formulas read, or that will be shown."""
 
     def area(self, leaf: Leaf, home: str) -> Area:
         return leaf.area(home) if isinstance(leaf, Reference) else self.base.book.names_in_use[leaf.text.lower()]
@@ -46,7 +49,7 @@ class BatchPlan:
         return next(self.varying_in(area), None) is not None
 
 
-def plan_batch(base: Snapshot, varied: Sequence[Address], shown: Iterable[Address] = ()) -> BatchPlan | None:
+def plan_batch(base: Snapshot, varied: Sequence[Address], shown: Sequence[Address] = ()) -> BatchPlan | None:
     """None where the configurations must be evaluated one by one. In `base` the varied cells hold numbers."""
     book = base.book
     results = [*book.kernels.result_areas(), *book.summary.result_areas()]
@@ -61,7 +64,7 @@ def plan_batch(base: Snapshot, varied: Sequence[Address], shown: Iterable[Addres
     rows: dict[Key, list[int]] = {}
     for sheet, row, column in sorted([*varied, *formulas]):
         rows.setdefault((sheet, column), []).append(row)
-    plan = BatchPlan(base, rows, results, {}, {})
+    plan = BatchPlan(base, rows, results, {}, {}, {each.column for each in shown if each.sheet == KERNELS})
     remarks = book.kernels.area(1, book.kernels.index[REMARKS], LAST_ROW)
     machine = (area for sheet in book for area in sheet.machine_areas())
     if any(map(plan.varies, machine)) or any(remarks.holds(Area.of(address)) for address in shown):
@@ -91,4 +94,5 @@ def _add_formula(plan: BatchPlan, address: Address, remarks: Area) -> bool:
         return False
     areas = {area(leaf) for leaf in walk(tree) if isinstance(leaf, Leaf)}
     plan.precedents[address] = [at for each in areas for at in plan.varying_in(each)]
+    plan.wanted.update(at for each in areas if each.sheet == KERNELS for at in range(each.left, each.right + 1))
     return not any(map(remarks.meets, areas))

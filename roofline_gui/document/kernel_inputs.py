@@ -1,6 +1,7 @@
 """The Kernels sheet as the core's arrays, converting only the columns that have changed."""
 
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from roofline_gui.core.fields import FieldKey, field_key
 from roofline_gui.core.kernels import UNSET, Kernels, encode
 from roofline_gui.core.kinds import KINDS, LAUNCHES, find_kind, find_launch
 from roofline_gui.core.precision import PRECISIONS, find_precision
+from roofline_gui.document.cells import as_number
 from roofline_gui.document.dependencies import Key
 from roofline_gui.document.input_columns import COLLECTIVE, input_spec
 from roofline_gui.document.runs import RunValues, by_table_row
@@ -83,12 +85,32 @@ def _kernels(arrays: Mapping[str, NDArray[Any]]) -> Kernels:
     return Kernels(**fields)
 
 
-def repeated(kernels: Kernels, count: int, cells: Mapping[tuple[str, int], Vector]) -> Kernels:
-    """The table `count` times over, one after another. `cells` has, by key and row, a value for each time."""
-    tables, everywhere = kernels.take(np.tile(np.arange(len(kernels)), count)), np.ones(count, bool)
-    for (key, row), values in cells.items():
-        if key != "note":
+def repeated(kernels: Kernels, rows: range, count: int, cells: Mapping[int, Mapping[str, Vector]]) -> Kernels:
+    """Each of some rows `count` times over. `cells` has, by row and key, a value for each time."""
+
+    def spread(column: NDArray[Any]) -> NDArray[Any]:
+        some = column[rows.start : rows.stop]
+        return np.broadcast_to(some, count) if len(some) == 1 and some.dtype == object else some.repeat(count)
+
+    columns = {field.name: getattr(kernels, field.name) for field in fields(kernels)}
+    for key, held in columns.items():
+        columns[key] = (
+            {role: spread(each) for role, each in held.items()} if isinstance(held, Mapping) else spread(held)
+        )
+    for at, row in enumerate(rows):
+        for key, values in cells.get(row, {}).items():
             family, role = _field(key)
-            column = getattr(tables, family)[role] if role else getattr(tables, family)
-            column[row :: len(kernels)] = _array(key, Column.blank(count), RunValues({}, values, everywhere, 1))
-    return tables
+            holder, name = (columns[family], role) if role else (columns, family)
+            holder[name] = np.require(holder[name], requirements="W")
+            holder[name][at * count : (at + 1) * count] = _varied(key, values)
+    return Kernels(**columns)
+
+
+@np.errstate(over="ignore")
+def _varied(key: str, values: Vector) -> NDArray[Any]:
+    if unit := input_spec(key).unit:
+        return values.floats(as_number) * unit.scale
+    # Only the distinct texts need to be read.
+    distinct, codes = (values, slice(None)) if not values.codes.all() else (Vector.of(values.others), values.codes)
+    count = distinct.shape[0]
+    return _array(key, Column.blank(count), RunValues({}, distinct, np.ones(count, bool), 1))[codes]

@@ -324,14 +324,21 @@ class _Evaluation:
     def _conditional(self, node: Function) -> Vector:
         ranges, tests = (node.arguments, [Constant("")]) if node.name == "COUNTBLANK" else _ranges_and_tests(node)
         read = [self._range(each) for each in ranges if isinstance(each, Leaf)]
-        passing, beyond = np.array(True), read[0].beyond
-        for (cells, _), test in zip(read, tests, strict=False):
+        rows, passing, beyond = np.arange(len(read[0].cells.codes)), np.array([[True]]), read[0].beyond
+        # A test of a range that is the same in every lane picks rows, which spares the work on the others.
+        for (cells, _), test in sorted(zip(read, tests, strict=False), key=lambda pair: pair[0].cells.shape[1]):
             wanted = self.operand(test)
             assert not isinstance(wanted, Vector)
-            passing, beyond = passing & _passing(cells, wanted), beyond * int(_meeting([None], wanted)[0])
+            beyond *= int(_meeting([None], wanted)[0])
+            if cells.shape[1] == 1:
+                rows = rows[_passing(cells[rows], wanted)[:, 0]]
+            else:
+                passing = passing & _passing(cells[rows], wanted)
         if node.name.startswith("COUNT"):
+            passing = np.broadcast_to(passing, (len(rows), passing.shape[1]))
             return Vector.of_numbers(passing.sum(axis=0) + float(beyond))
-        summed = chosen(passing, read[-1].cells, Vector.uniform(None))
+        summed = read[-1].cells[rows]
+        summed = summed if passing.all() else chosen(passing, summed, Vector.uniform(None))
         return _with_errors(_calculated(_total([summed], _count([summed]))), [_first_error(summed)])
 
 

@@ -64,6 +64,29 @@ class Vector:
             others += part.others[1:]
         return cls(numbers, codes, tuple(others)) if codes.any() else cls(numbers, np.broadcast_to(0, shape))
 
+    @classmethod
+    def joined(cls, parts: Sequence["Vector"], width: int) -> "Vector":
+        """Vectors of one dimension end to end, cut into rows of `width`."""
+        numbers = np.concatenate([np.empty(0), *(part.numbers for part in parts)]).reshape(-1, width)
+        if all(part.only_numbers for part in parts):
+            return cls(numbers, np.broadcast_to(0, numbers.shape))
+        codes, others = [], list[Value](_ONLY_NUMBERS)
+        for part in parts:
+            codes.append(np.broadcast_to(part.codes_after(len(others)), part.shape))
+            others += part.others[1:]
+        return cls(numbers, np.concatenate(codes).reshape(-1, width), tuple(others))
+
+    def overlaid(self, width: int, parts: Sequence[tuple[Any, "Vector"]]) -> "Vector":
+        """This one column `width` times side by side, with each part in place of the rows at its index."""
+        shape = self.shape[0], width
+        if not all(part.only_numbers for _, part in parts):
+            return Vector.assembled(shape, [(slice(None), self), *parts])
+        numbers, codes, kept = np.empty(shape), self.codes.copy(), np.ones(shape[0], bool)
+        for index, part in parts:
+            numbers[index], codes[index], kept[index] = part.numbers, 0, False
+        numbers[kept] = self.numbers[kept]
+        return Vector(numbers, np.broadcast_to(codes, shape), self.others if codes.any() else _ONLY_NUMBERS)
+
     @property
     def shape(self) -> tuple[int, ...]:
         return self.numbers.shape

@@ -9,7 +9,7 @@ from pytest import approx
 
 from roofline_gui.core import Kernels, Machine, RooflineError, Tier, evaluate, totals
 from roofline_gui.core.kinds import KINDS
-from roofline_gui.core.workload import times_of_each
+from roofline_gui.core.totals_of_each import TotalsOfEach
 from roofline_gui.document import expected_remarks
 from roofline_gui.formats import machine_toml
 
@@ -94,7 +94,8 @@ def test_links_run_behind_the_rest_where_they_are_hidden_or_overlap(overlap, lau
     total = totals(results, overlap)
     assert total.expected_time == approx(time * US)
     assert total.expected_split["links"] == approx((time - 545) * US, abs=1e-15)
-    assert times_of_each(results, 1, np.array([overlap]))["expected_time"] == approx([time * US])
+    (each := TotalsOfEach(results.machine, 1)).add(results)
+    assert each.totals(np.array([overlap]), np.ones(1)).expected_time == approx([time * US])
 
 
 def test_hidden_links_still_take_their_time():

@@ -59,7 +59,8 @@ def assert_as_one_by_one(batch, values, others=()):
     for one, single in zip(chain(*chunks), singles, strict=True):
         assert list(one.facts().values()) == close(single.facts().values())
         assert one.results.verdict.tolist() == single.results.verdict.tolist()
-        assert one.totals.energy == pytest.approx(single.totals.energy, rel=1e-12, nan_ok=True)
+        for key, total in vars(single.totals).items():
+            assert getattr(one.totals, key) == pytest.approx(total, rel=1e-12, abs=0, nan_ok=True), key
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -25,8 +25,6 @@ from roofline_gui.formula.vector import Vector
 
 _CHECK, _OK = "check", "OK"
 _NEEDED = "devices_needed"
-_BLOCK = 2**14
-"""How many candidates are screened at once."""
 
 
 class Trial:
@@ -63,15 +61,19 @@ class Trial:
 
     def run(self) -> Iterator[float]:
         """Yields the share that is done."""
-        count = count_of(self._problem.inputs)
-        size = self._batch.chunk_size(self._one_by_one)
+        count, size = count_of(self._problem.inputs), self._batch.chunk_size(self._one_by_one)
+        waiting = np.empty(0, np.intp)
         for start in range(0, count, size):
             yield start / count
             numbers = np.arange(start, min(start + size, count))
-            chunk = self._chunk(numbers)
-            passed = self._screen(chunk)
-            if passed.any():
+            passed = self._screen(chunk := self._chunk(numbers))
+            if passed.all() or self._one_by_one or not self._batch.is_on_arrays:
                 self._count(numbers, chunk, passed)
+            else:
+                waiting = np.concatenate([waiting, numbers[passed]])
+            while len(waiting) >= (size if start + size < count else 1):
+                numbers, waiting = waiting[:size], waiting[size:]
+                self._count(numbers, self._chunk(numbers), np.ones(len(numbers), bool))
 
     def _screen(self, chunk: Chunk) -> Mask:
         passed, book = np.ones(chunk.count, bool), self._snapshot.book
