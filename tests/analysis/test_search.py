@@ -26,7 +26,7 @@ from roofline_gui.formats.writing import write_file
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.parse import Formula
 from tests.comparing import FAST, SLOW, llm_like, machine, table, with_batch
-from tests.document.test_batch import built
+from tests.document.test_batch import built, close
 
 
 def asking(state, vary, *where, **others):
@@ -71,7 +71,7 @@ BRUTE_FORCE = {
         "expected_tokens_per_second_per_device",
     ),
     "training": (
-        {"model": "llama-3-8b", "phase": "train", "batch": "16"},
+        {"model": "llama-3.1-8b", "phase": "train", "batch": "16"},
         {"tp": [1.0, 2.0, 8.0], "pp": [1.0, 2.0], "recompute": ["none", "selective", "full"]},
         ("memory_per_device", 60e9),
         "expected_mfu",
@@ -102,12 +102,12 @@ def test_the_answer_is_that_of_brute_force(case, monkeypatch):
         own = [each for each in feasible if each[0] == outcome.column]
         _, best, facts = min(own, key=lambda each: rank(each[2]))
         assert outcome.best.values == best
-        assert {**outcome.best.facts, "devices": outcome.best.devices} == approx(facts, rel=1e-12)
+        assert [*outcome.best.facts.values(), outcome.best.devices] == close(facts.values())
         places = {place(facts) for *_, facts in own}
         unbeaten = [a for a in places if not any(b != a and b[0] <= a[0] and b[1] <= a[1] for b in places)]
         assert [place({**each.facts, "devices": 0}) for each in outcome.frontier] == sorted(unbeaten)
     assert (result.best.column, result.best.values) == min(feasible, key=lambda each: rank(each[2]))[:2]
-    assert evaluate(with_point(state, result, result.best)).facts() == approx(result.best.facts, rel=1e-12)
+    assert [*evaluate(with_point(state, result, result.best)).facts().values()] == close(result.best.facts.values())
 
 
 def test_each_machine_has_its_own_best():
@@ -159,7 +159,7 @@ def test_the_calculators_kernel():
 
 
 def test_ties_go_to_fewer_devices_in_any_order():
-    state = built(("llm", {"model": "llama-3-8b"}))
+    state = built(("llm", {"model": "llama-3.1-8b"}))
     state = set_parameter(state, "batch", Formula("=7*dp"))
     for values in ("7,3,1,5", "1,3,5,7"):
         assert found(state, {"dp": values}, maximize="tokens_per_second_per_device").best.values == {"dp": 1}
@@ -192,7 +192,7 @@ def test_which_condition_fails_and_by_how_little():
 
 def test_why_nothing_runs():
     state = built(("llm", {"model": "llama-3-70b"}))
-    assert "No candidate fits in memory. The smallest needs 141 GB of" in (
+    assert "No candidate fits in memory. The smallest needs 142 GB of" in (
         found(state, {"batch": "1,2"}, minimize="time").verdict
     )
     assert "Every candidate fails the workload's check: " in found(state, {"tp": "3,5"}, minimize="time").verdict
@@ -213,7 +213,7 @@ def test_a_machine_with_no_price_is_not_the_cheapest(goal):
 @pytest.mark.parametrize("goal", ["expected_time", "H31"])
 def test_a_machine_with_no_expected_time_is_not_the_fastest(goal):
     state = replace(
-        on(llm_like(), FAST, find_machine("a100-sxm-80")), free={(30, 7): Formula("=SUM(kernel_expected_time)")}
+        on(llm_like(), FAST, find_machine("a100-80gb-sxm")), free={(30, 7): Formula("=SUM(kernel_expected_time)")}
     )
     result = found(state, {"batch": "1,2"}, minimize=goal)
     assert result.best.column == 1

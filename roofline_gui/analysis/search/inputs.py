@@ -3,12 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from roofline_gui.analysis.measures import Variable, find_cell, find_variable, title_of_cell, variables
-from roofline_gui.analysis.ranges import read_range
+from roofline_gui.analysis.ranges import TooManyValues, read_values
 from roofline_gui.core.display import listed
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.kernels import Rows
@@ -20,7 +19,6 @@ from roofline_gui.document.workloads import BuiltParameter, Role
 from roofline_gui.formula.vector import Vector
 
 MAX_CANDIDATES = 10_000_000
-_MOST_VALUES = 100_000
 
 Setting = float | str
 
@@ -28,7 +26,7 @@ Setting = float | str
 @dataclass(frozen=True, eq=False)
 class Input:
     variable: Variable
-    values: tuple[Setting, ...]
+    values: Vector
     label: str
     """Its name in plain words, where a builder gave it one."""
 
@@ -38,10 +36,6 @@ class Input:
 
     def text(self, value: Setting) -> str:
         return value if isinstance(value, str) else self.variable.text(value)
-
-    @cached_property
-    def vector(self) -> Vector:
-        return Vector.of(self.values)
 
 
 def _declared(snapshot: Snapshot, name: str) -> BuiltParameter | None:
@@ -68,15 +62,25 @@ def find_input(snapshot: Snapshot, varied: Varied) -> Input:
     worded = _text_variable(snapshot, varied.name)
     variable = worded or find_variable(snapshot, varied.name)
     built = _declared(snapshot, variable.title)
-    values: Sequence[Setting]
     try:
         if worded:
-            values = _read_words(varied.values, built.choices if built else ())
+            values = Vector.of([*dict.fromkeys(_read_words(varied.values, built.choices if built else ()))])
         else:
-            values = read_range(varied.values, variable.unit, _MOST_VALUES)
+            numbers = read_values(varied.values, variable.unit, MAX_CANDIDATES)
+            values = (
+                Vector.of_numbers(numbers) if ":" in varied.values else Vector.of([*dict.fromkeys(numbers.tolist())])
+            )
+    except TooManyValues:
+        raise too_many("more") from None
     except RooflineError as error:
         raise RooflineError(f"{variable.title}: {error}") from None
-    return Input(variable, tuple(dict.fromkeys(values)), (built and built.label) or variable.title)
+    return Input(variable, values, (built and built.label) or variable.title)
+
+
+def too_many(count: str) -> RooflineError:
+    return RooflineError(
+        f"A search can have {MAX_CANDIDATES:,} candidates, and this one has {count}. Take larger steps."
+    )
 
 
 def _read_words(text: str, choices: Sequence[str]) -> list[str]:
@@ -90,10 +94,10 @@ def _read_words(text: str, choices: Sequence[str]) -> list[str]:
 
 def count_of(inputs: Sequence[Input]) -> int:
     """The candidates on one machine."""
-    return math.prod(len(each.values) for each in inputs)
+    return math.prod(each.values.shape[0] for each in inputs)
 
 
 def vectors_at(inputs: Sequence[Input], candidates: Rows) -> list[Vector]:
     """Each input's value in each of `candidates`. The last input turns fastest."""
-    places = np.unravel_index(candidates, [len(each.values) for each in inputs])
-    return [each.vector[place] for each, place in zip(inputs, places, strict=True)]
+    places = np.unravel_index(candidates, [each.values.shape[0] for each in inputs])
+    return [each.values[place] for each, place in zip(inputs, places, strict=True)]

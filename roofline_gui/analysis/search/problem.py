@@ -8,7 +8,7 @@ from roofline_gui.analysis.measures import INTENSITY, THROUGHPUT, TIME, Measure
 from roofline_gui.analysis.ranges import read_number
 from roofline_gui.analysis.search import results
 from roofline_gui.analysis.search.data import Axis, Limit
-from roofline_gui.analysis.search.inputs import MAX_CANDIDATES, Input, count_of, find_input
+from roofline_gui.analysis.search.inputs import MAX_CANDIDATES, Input, count_of, find_input, too_many
 from roofline_gui.analysis.search.results import find_result
 from roofline_gui.analysis.sweep import chosen_columns
 from roofline_gui.core.display import listed
@@ -61,9 +61,7 @@ def read_problem(snapshot: Snapshot, setup: SearchSetup) -> Problem:
     """Quick, so that a form can call it as it is filled in. Raises `RooflineError` where the set-up does not work."""
     inputs, columns = _inputs(snapshot, setup), tuple(dict.fromkeys(chosen_columns(snapshot.state, setup.machines)))
     if (count := count_of(inputs) * len(columns)) > MAX_CANDIDATES:
-        raise RooflineError(
-            f"A search can have {MAX_CANDIDATES:,} candidates, and this one has {count:,}. Take larger steps."
-        )
+        raise too_many(f"{count:,}")
     if not setup.goal.result.strip():
         raise RooflineError("Choose a result to maximise or minimise.")
     typed = [each for each in setup.where if each.limit.strip()]
@@ -130,6 +128,6 @@ def _axis(snapshot: Snapshot, aim: Aim, leanings: Sequence[Axis]) -> Axis:
 
 def _other_axis(snapshot: Snapshot, inputs: Sequence[Input], leanings: Sequence[Axis], y: Axis) -> Aim:
     """What is traded against `y`: a condition's result, or else the time, or else an input."""
-    numeric = [each.key for each in inputs if not isinstance(each.values[0], str)]
+    numeric = [each.key for each in inputs if each.values.only_numbers]
     names = [*(each.measure.key for each in leanings), TIME.key, *numeric, THROUGHPUT.key]
     return Aim(next(name for name in names if find_result(snapshot, name) != y.measure))

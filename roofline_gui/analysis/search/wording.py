@@ -7,7 +7,7 @@ from roofline_gui.analysis.search.inputs import Input
 from roofline_gui.analysis.search.problem import Problem
 from roofline_gui.analysis.search.results import FIGURES
 from roofline_gui.analysis.search.trying import Trial
-from roofline_gui.core.display import format_quantity, listed, short_percent, significant
+from roofline_gui.core.display import format_quantity, listed, significant
 from roofline_gui.core.units import Kind
 
 
@@ -22,7 +22,7 @@ def _failure(limit: Limit, point: Point, currency: str) -> str:
         return f"{words}."
     if value > 2 * limit.value > 0:
         return f"{words}: {significant(value / limit.value)} times as much."
-    return f"{words}: {short_percent(off)} too {'high' if value > limit.value else 'low'}."
+    return f"{words}: {significant(100 * off, 2)}% too {'high' if value > limit.value else 'low'}."
 
 
 def near_miss(problem: Problem, miss: Miss, currency: str) -> str:
@@ -57,7 +57,8 @@ def verdict(problem: Problem, outcomes: Sequence[Outcome], best: Point | None) -
         devices = f"{best.devices:,.0f} × " * (best.devices > 1)
         among = " of the machines that could be ranked" * (not all(each.ranked for each in outcomes))
         choice = f"{devices}{best.machine.name} with {settings(problem.inputs, best)}"
-        return f"The best{among} is {choice}. {goal.title}: {outcome.text(goal, best)}."
+        is_input = any(each.variable.address == goal.address for each in problem.inputs)
+        return f"The best{among} is {choice}." + f" {goal.title}: {outcome.text(goal, best)}." * (not is_input)
     if any(each.best for each in outcomes):
         return "The prices are in different currencies, so the machines are not ranked. Type them in one currency."
     missed = [(each, each.miss) for each in outcomes if each.miss]
