@@ -1,7 +1,7 @@
 """The classic sheet of labels and values: peak, bandwidth, work and data moved. It opens into the Calculator."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from roofline_gui.core.machine import MEMORY
@@ -58,11 +58,12 @@ def find_form(grid: Grid) -> Form | None:
     return form if form.keys() >= {PEAK, BANDWIDTH, FLOPS, BYTES} and numbers >= 3 else None
 
 
-def labelled_values(grid: Grid) -> Iterator[tuple[Place, Entry]]:
+def labelled_values(grid: Grid, skip: Callable[[Place], bool] = lambda _: False) -> Iterator[tuple[Place, Entry]]:
     """Those at the top of a sheet that could be an input of the Calculator, each with that input's cell."""
     for row, line in enumerate(grid.head[:_LONGEST]):
         for column, label in enumerate(line):
-            if isinstance(label, str) and label and not is_number(label) and (found := _entry(line, row, column)):
+            is_label = isinstance(label, str) and label and not skip((row, column)) and not is_number(label)
+            if is_label and (found := _entry(line, row, column)):
                 yield found
 
 

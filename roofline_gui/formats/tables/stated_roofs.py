@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from roofline_gui.core.display import format_quantity
@@ -49,9 +50,9 @@ def _stated_on(sheets: Sheets, grid: Grid, table: FoundTable) -> Iterator[Stated
         row, column = table.grid.in_file(*corner)
         return sheet == table.grid.name and row >= top and column in table.titles
 
-    for _, entry in labelled_values(grid):
+    for _, entry in labelled_values(grid, partial(is_from_table, grid.name)):
         unit, cell = entry.meaning.unit, grid.cell(*entry.place)
-        if unit is None or unit.kind not in (Kind.RATE, Kind.BANDWIDTH) or is_from_table(grid.name, entry.place):
+        if unit is None or unit.kind not in (Kind.RATE, Kind.BANDWIDTH):
             continue
         reads = formula.references() if (formula := grid.formulas.get(entry.place)) else ()
         if any(is_from_table(sheet_called(sheets, r.sheet, grid.name), (r.bottom, r.right)) for r in reads):
