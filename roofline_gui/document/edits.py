@@ -13,7 +13,7 @@ from roofline_gui.document.references import relaid, rewrite_all
 from roofline_gui.document.runs import SHORTEST_RUN, filled_down
 from roofline_gui.document.sheets import parameters
 from roofline_gui.document.sheets.base import Edits
-from roofline_gui.document.state import KERNELS, MACHINES, PARAMETERS, State
+from roofline_gui.document.state import KERNELS, MACHINES, PARAMETERS, OwnSheet, State
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.names import name_fault, usable_name_fault
 from roofline_gui.formula.parse import Formula
@@ -59,6 +59,30 @@ def _linked_parameter(book: Book, address: Address) -> str | None:
     sheet, cell = book.own.get(address.sheet), book.cell(address)
     name = cell.text[1:] if isinstance(cell, Formula) else ""
     return name if sheet and name in sheet.own.linked and book.parameters.row_of(name) is not None else None
+
+
+def only_links(sheet: OwnSheet) -> OwnSheet:
+    """With just the cells that read a linked parameter, and the labels to their left."""
+    links = {Formula("=" + name) for name in sheet.linked}
+    places = [place for place, cell in sheet.cells.items() if cell in links] if links else []
+    kept = (place for row, column in places for place in ((row, column - 1), (row, column)))
+    return replace(sheet, cells={place: sheet.cells[place] for place in kept if place in sheet.cells})
+
+
+def with_links_restored(before: State, state: State) -> State:
+    """Where another program has put a number over a link of `before`, the number goes to the link's parameter."""
+    now = Book(state).own
+    for old in (each for each in before.own_sheets if each.linked and each.name in now):
+        cells = now[old.name].own.cells
+        lost = {Formula("=" + name) for name in old.linked} - {*cells.values()}
+        for (row, column), link in old.cells.items():
+            # With another label beside it, the rows have moved and it is another cell.
+            is_same = old.cells.get((row, column - 1)) == cells.get((row, column - 1))
+            if link in lost and is_same and isinstance(value := cells.get((row, column)), float):
+                relinked = set_cells(state, old.name, {(row, column): link})
+                if parameter := _linked_parameter(Book(relinked), Address(old.name, row, column)):
+                    state = set_parameter(relinked, parameter, value)
+    return state
 
 
 def type_into_all(state: State, active: Address, blocks: Sequence[Cells], text: str) -> State:

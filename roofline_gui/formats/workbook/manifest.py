@@ -9,6 +9,7 @@ import numpy as np
 
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.cells import Cell
+from roofline_gui.document.edits import only_links
 from roofline_gui.document.layout import Relayout
 from roofline_gui.document.state import State
 from roofline_gui.formats import native
@@ -49,8 +50,7 @@ class Manifest(NamedTuple):
 
 
 def without_rows(state: State) -> State:
-    blank = tuple(replace(each, cells={}) for each in state.own_sheets)
-    return replace(state, kernels=state.kernels.take(np.arange(0)), own_sheets=blank)
+    return replace(state, kernels=state.kernels.take(np.arange(0)), own_sheets=tuple(map(only_links, state.own_sheets)))
 
 
 def to_pieces(manifest: Manifest) -> Iterator[str]:

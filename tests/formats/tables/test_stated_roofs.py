@@ -1,10 +1,12 @@
 """A home-made workbook opens on the peak and the bandwidth that it states."""
 
+import openpyxl
 import pytest
 
 from roofline_gui.core.machine import EXAMPLE_MACHINE
 from roofline_gui.document.edits import type_into
 from roofline_gui.document.recalculation import evaluate
+from roofline_gui.formats.writing import write_file
 from tests.formats.tables.tables_support import read, said, write_book
 from tests.support import at
 
@@ -60,3 +62,15 @@ def test_doubtful_figures_and_outcomes_make_no_machine(tmp_path, rows, is_said):
     imported = read(write_book(tmp_path / "a.xlsx", Table=TABLE, Other=rows))
     assert imported.state.scenario.base == EXAMPLE_MACHINE
     assert ("No machine was made" in said(imported)) == is_said
+
+
+def test_a_number_typed_over_an_exported_assumption_goes_to_its_parameter(tmp_path):
+    table = [TABLE[0], ("gemm", "=Given!$B$3", 1)]
+    state = read(write_book(tmp_path / "a.xlsx", Table=table, Given=[*ROOFS[:2], ("Size", 100)])).state
+    write_file(evaluate(state), path := tmp_path / "b.xlsx")
+    book = openpyxl.load_workbook(path)
+    book["Given"]["B3"] = 200
+    book.save(path)
+    state = read(path).state
+    assert (state.parameters["value"][0], times(state)) == (200, [10])
+    assert times(type_into(state, at("Parameters!B2"), "400")) == [20]

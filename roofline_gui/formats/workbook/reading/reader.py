@@ -9,7 +9,7 @@ from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.fields import field_key
 from roofline_gui.document.book import Book
 from roofline_gui.document.cells import FREE, Cell, Quantity, Spec, Use, as_text, constant, show
-from roofline_gui.document.edits import check_parameter_name
+from roofline_gui.document.edits import check_parameter_name, with_links_restored
 from roofline_gui.document.own_sheets import with_sheets
 from roofline_gui.document.progress import Progress
 from roofline_gui.document.recalculation import evaluate
@@ -110,6 +110,7 @@ class _Reader:
         state = self._with_summary(state)
         for name in self._own:
             state = Book(state)[name].written(self._own_cells(name))
+        state = with_links_restored(self._manifest.state, state)
         calculator = self._edits(self._book.calculator)
         state = Book(state).machines.written(self._machine_edits(calculator))
         own = {place: cell for place, cell in calculator.items() if place not in self._book.calculator.machine_keys}
