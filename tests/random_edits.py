@@ -1,6 +1,7 @@
 """Seeded runs of the edits that a person makes, on every sheet, and the ways in which two documents can differ."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from random import Random
 from typing import NamedTuple
@@ -10,7 +11,8 @@ import numpy as np
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document import column_edits, machine_edits, own_sheets, structure
 from roofline_gui.document.blocks import Block, clear
-from roofline_gui.document.clipboard import Clip, Target, paste_clip
+from roofline_gui.document.cell_formats import PLAIN, CellFormat, restyled
+from roofline_gui.document.clipboard import Clip, Target, paste_clip, paste_formats
 from roofline_gui.document.document import Document
 from roofline_gui.document.edits import type_into
 from roofline_gui.document.fill import fill
@@ -44,6 +46,16 @@ _NAMES = ["batch", "width", "depth", "machine_peak", "workload_time", "workload_
 _COLUMNS = ["kernel_flops", "kernel_bytes", "kernel_name", "kernel_count", "kernel_total_time"]
 _SHEET_NAMES = ["Mine", "MINE", "It's 2", "B2"]
 _OPTIONAL_COLUMNS = ["bytes.l2", "bytes.scaleup", "operation", "intensity.memory", "own.Mine", "own.Other"]
+_FORMATS = [
+    PLAIN,
+    CellFormat(bold=True, fill="green"),
+    CellFormat("fixed", 3, italic=True),
+    CellFormat("percent", 1, align="centre"),
+    CellFormat("scientific", 2, wrap=True),
+    CellFormat("currency", 2, "€", align="right"),
+    CellFormat("unit", 1, "TFLOP"),
+    CellFormat("unit", 0, "MiB", align="left"),
+]
 
 # c is a cell or a name, n a number, r and s are ranges of one shape, w is a range or a whole column, k a named column.
 # None makes a truth value or text of a number, which LibreOffice treats otherwise than Excel does.
@@ -73,9 +85,15 @@ def _block(address, height=1, width=1):
     return Block(address.sheet, address.row + np.arange(height), range(address.column, address.column + width))
 
 
-def _paste(document, origin, height, width, to, cut):
-    clip = Clip(document.snapshot, _block(origin, height, width), cut)
-    return paste_clip(document.state, Target(_block(to)), clip).state
+def _paste(document, origin, height, width, to, cut, special=""):
+    clip, target = Clip(document.snapshot, _block(origin, height, width), cut), Target(_block(to))
+    if special == "formats":
+        return paste_formats(document.state, target, clip).state
+    return paste_clip(document.state, target, clip, special == "values", transposed=special == "transposed").state
+
+
+def _format(state, address, height, chosen, whole):
+    return state.with_formats(restyled(state.formats, _block(address, height), lambda _: _FORMATS[chosen], whole))
 
 
 def _fill_down(state, address, height):
@@ -110,6 +128,8 @@ _OPERATIONS = {
     "drop_columns": column_edits.delete_columns,
     "replace": _replace,
     "type_total": _type_total,
+    "format": _format,
+    "zoom": lambda state, sheet, zoom: state.with_view(sheet, replace(state.view_of(sheet), zoom=zoom)),
     "add_column": structure.add_column,
     "remove_column": structure.remove_column,
     "add_machine": lambda state, name: machine_edits.add_machine(state, find_machine(name)),
@@ -216,6 +236,9 @@ class _Chooser(Random):
             ("type_down", (cell, _LONG, self.formula(book, KERNELS))): 25 * (self.is_long and cell.sheet == KERNELS),
             ("clear", (cell, size)): 2,
             ("paste", (cell, size, self.randint(1, 2), self.cell(book), self.random() < 0.5)): 6,
+            ("paste", (cell, size, 2, self.cell(book), False, self.choice(["values", "formats", "transposed"]))): 4,
+            ("format", (self.cell(book, True), size, self.randrange(len(_FORMATS)), self.random() < 0.3)): 10,
+            ("zoom", (cell.sheet, self.choice([100, 150]))): 1,
             ("insert_rows", (table, row, self.randint(1, 2))): 3,
             ("delete_rows", (table, range(row, row + self.randint(1, 2)))): 2,
             ("move_rows", (table, range(row, row + 1), self.choice([-2, -1, 1, 2]))): 3,

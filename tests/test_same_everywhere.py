@@ -46,7 +46,9 @@ def test_saved_and_reopened_along_the_way(seed, tmp_path):
     for document, steps in editing(seed, STEPS):
         if len(steps) % 5 == 0:
             write_file(document.snapshot, path := tmp_path / "saved.roofline")
-            assert unlike(document.snapshot, evaluate(read_file(path).state)) == [], steps
+            reopened = read_file(path).state
+            assert unlike(document.snapshot, evaluate(reopened)) == [], steps
+            assert (reopened.formats, reopened.views) == (document.state.formats, document.state.views), steps
 
 
 def with_views_changed(snapshot, chooser):

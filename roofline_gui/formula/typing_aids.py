@@ -9,6 +9,7 @@ from roofline_gui.formula.functions import DECLARED
 
 _TEXT = r'"[^"]*"?'
 _WORDS = re.compile(rf"{_TEXT}|(?:(?:'[^']+'|\w+)!)?[\w$.]+(?::[\w$]+)?\(?")
+_CALL_PIECES = re.compile(rf"{_TEXT}|'[^']*'?|[\w.]+\(?|[(){{}},]")
 
 FUNCTIONS = {name: DECLARED[name].signature for name in sorted(DECLARED)}
 """The functions that are offered, with their arguments."""
@@ -42,6 +43,31 @@ def word_before(text: str, cursor: int) -> str:
     """The start of a name or function that ends at the cursor."""
     match = re.search(r"(?<![\w.$!:])[^\W\d][\w.]*$", text[:cursor]) if _in_formula(text, cursor) else None
     return match[0] if match else ""
+
+
+def arguments_at(text: str, cursor: int) -> tuple[str, str, str] | None:
+    """The signature of the innermost function around the cursor, cut before and after the argument that it is in."""
+    opened: list[tuple[str, int]] = []
+    for piece in _CALL_PIECES.findall(text[:cursor]) if text.startswith("=") else ():
+        if piece[0] in "\"'":
+            continue
+        if piece[-1] in "({":
+            opened.append((piece[:-1].upper(), 0))
+        elif opened and piece in ")}":
+            opened.pop()
+        elif opened and piece == ",":
+            opened[-1] = opened[-1][0], opened[-1][1] + 1
+    name, index = next((call for call in reversed(opened) if call[0] in FUNCTIONS), ("", 0))
+    if not name:
+        return None
+    arguments = FUNCTIONS[name][len(name) + 1 : -1].split(", ")
+    # From the ellipsis on, it cannot be told which is meant until the bracket closes.
+    start = min(index, arguments.index("…") if "…" in arguments else len(arguments))
+    stop = len(arguments) if "…" in arguments[: index + 1] else start + 1
+    if start == len(arguments):
+        return FUNCTIONS[name], "", ""
+    before, after = "".join(f"{a}, " for a in arguments[:start]), "".join(f", {a}" for a in arguments[stop:])
+    return f"{name}({before}", ", ".join(arguments[start:stop]), f"{after})"
 
 
 def with_dollars_cycled(text: str, cursor: int) -> tuple[str, int]:

@@ -39,7 +39,7 @@ def test_typing_replaces_f2_edits_and_escape_cancels(hands):
 
 def test_the_formula_bar_edits_and_a_click_elsewhere_commits(hands):
     hands.click("B4")
-    QTest.mouseClick(hands.workspace.editing.bar, LEFT)
+    QTest.mouseClick(hands.workspace.editing.bar.viewport(), LEFT)
     hands.type("0")
     assert hands.workspace.editing.in_cell.text() == "660"
     hands.click("D2")

@@ -1,16 +1,17 @@
-"""The list of names, functions or choices under the text that is being typed."""
+"""Under the text that is being typed: the arguments of its function, and a list of names, functions or choices."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtWidgets import QLabel, QListWidget, QWidget
 
 from roofline_gui.document.book import Book
 from roofline_gui.document.column_titles import own_titles
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.names import NAME
-from roofline_gui.formula.typing_aids import FUNCTIONS, word_before
+from roofline_gui.formula.typing_aids import FUNCTIONS, arguments_at, word_before
+from roofline_gui.ui.grid.formula_bar import Line
 
 _SHOWN_ROWS = 8
 
@@ -37,11 +38,41 @@ def offers(text: str, cursor: int, book: Book, address: Address) -> list[Offer]:
     ]
 
 
-class Completions(QListWidget):
-    """A child of the window and not a popup, so that the keys stay with the text."""
+def _put_under(widget: QWidget, line: Line, taken: QRect) -> None:
+    """Or above, where there is no room. It keeps clear of `taken` too."""
+    if parent := widget.parentWidget():
+        box = QRect(line.mapTo(parent, QPoint()), line.size()).united(taken)
+        fits = box.bottom() + widget.height() < parent.height()
+        left = max(min(box.left(), parent.width() - widget.width()), 0)
+        widget.move(left, box.bottom() + 1 if fits else box.top() - widget.height())
+        widget.raise_()
+
+
+class Arguments(QLabel):
+    """Those of the function that the cursor is in, with the present one in bold. A click goes to the cell beneath."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
+        self.setAccessibleName("Arguments")
+        self.setProperty("tip", True)
+        self.setTextFormat(Qt.TextFormat.RichText)
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.hide()
+
+    def follow(self, line: Line) -> None:
+        if parts := arguments_at(line.text(), line.cursorPosition()):
+            self.setText("{}<b>{}</b>{}".format(*parts))
+            self.adjustSize()
+            _put_under(self, line, QRect())
+        self.setVisible(bool(parts))
+
+
+class Completions(QListWidget):
+    """A child of the window and not a popup, so that the keys stay with the text."""
+
+    def __init__(self, parent: QWidget, arguments: Arguments) -> None:
+        super().__init__(parent)
+        self._arguments = arguments
         self.offers: Sequence[Offer] = ()
         self.browsed = False
         """Whether the user has moved through the list, after which Enter takes an item too."""
@@ -50,20 +81,18 @@ class Completions(QListWidget):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.hide()
 
-    def offer(self, found: Sequence[Offer], line: QLineEdit) -> None:
+    def offer(self, found: Sequence[Offer], line: Line) -> None:
         self.offers, self.browsed = found, False
         self.clear()
         self.addItems([each.label for each in found])
-        if found and (parent := self.parentWidget()):
+        if found:
             self.setCurrentRow(0)
             self.resize(self.sizeHintForColumn(0) + 28, self.sizeHintForRow(0) * min(len(found), _SHOWN_ROWS) + 4)
-            corner = line.mapTo(parent, QPoint(0, line.height()))
-            above = corner.y() + self.height() > parent.height()
-            self.move(
-                min(corner.x(), parent.width() - self.width()), corner.y() - above * (line.height() + self.height())
-            )
-            self.raise_()
+            self.place(line)
         self.setVisible(bool(found))
+
+    def place(self, line: Line) -> None:
+        _put_under(self, line, QRect() if self._arguments.isHidden() else self._arguments.geometry())
 
     def browse(self, step: int) -> None:
         self.setCurrentRow((self.currentRow() + step) % self.count())

@@ -1,6 +1,6 @@
 """Typing an entry, in the cell or in the formula bar. Both always hold the same text."""
 
-from PySide6.QtCore import QEvent, QObject, Signal
+from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QTabBar, QTableView, QWidget
 
@@ -11,8 +11,9 @@ from roofline_gui.document.edits import type_into, type_into_all
 from roofline_gui.document.state import KERNELS, State
 from roofline_gui.formula import typing_aids
 from roofline_gui.formula.address import Address, Area, column_letters, sheet_prefix
-from roofline_gui.ui.grid.completions import Completions, Offer, offers
+from roofline_gui.ui.grid.completions import Arguments, Completions, Offer, offers
 from roofline_gui.ui.grid.entry_notice import follow_entry
+from roofline_gui.ui.grid.formula_bar import FormulaBar, Line
 from roofline_gui.ui.grid.keys import ENTER, TAB, Key, Modifier
 from roofline_gui.ui.grid.own_totals import TypedTotals
 from roofline_gui.ui.grid.selection import Part, Place
@@ -46,20 +47,20 @@ class Editing(QObject):
         self._committing = False
         self._erasing = False
         self._totals = TypedTotals(session)
-        self.bar = QLineEdit()
-        self.bar.setAccessibleName("Formula bar")
-        self.bar.setMaxLength(_LONGEST_ENTRY)
+        self.bar = FormulaBar()
         self.in_cell = QLineEdit(workspace)
         self.in_cell.setAccessibleName("Cell editor")
         self.in_cell.setMaxLength(_LONGEST_ENTRY)
         self.in_cell.setFrame(False)
         self.in_cell.hide()
-        self._line = self.bar
-        self.completions = Completions(workspace)
+        self._line: Line = self.bar
+        self.arguments = Arguments(workspace)
+        self.completions = Completions(workspace, self.arguments)
         self.completions.itemClicked.connect(lambda: self._pick())
         for line in (self.bar, self.in_cell):
             line.installEventFilter(self)
             line.textEdited.connect(lambda _, line=line: self._edited(line))
+            line.cursorPositionChanged.connect(lambda *_: self._show_arguments())
         session.committing.connect(self.commit)
         session.replaced.connect(self.cancel)
         if isinstance(application := QApplication.instance(), QApplication):
@@ -81,12 +82,12 @@ class Editing(QObject):
         elif grid:
             self.show_active(grid)
         else:
-            self.bar.clear()
+            self.bar.setText("")
             self.bar.setReadOnly(True)
 
     # Starting and ending.
 
-    def begin(self, grid: SheetView, text: str | None = None, line: QLineEdit | None = None) -> None:
+    def begin(self, grid: SheetView, text: str | None = None, line: Line | None = None) -> None:
         """Start on the active cell, with `text` in place of its content where that is given."""
         if not grid.cells.look(*grid.selection.active).spec.editable:
             is_under = grid.cells.name == KERNELS and grid.address.row == grid.cells.sheet.rows
@@ -96,6 +97,7 @@ class Editing(QObject):
             return
         self.address, self._grid, self._replacing = grid.address, grid, text is not None
         self._session.typing, self._erasing = True, self._erasing and line is self.bar
+        self.bar.set_typing(True)
         grid.bring_into_view(grid.selection.active)
         self.in_cell.setParent(grid.viewport())
         self.in_cell.show()
@@ -157,6 +159,8 @@ class Editing(QObject):
         grid, had_focus = self._grid, self._line.hasFocus()
         self.address = self._grid = self._pointed = None
         self._session.typing = False
+        self.bar.set_typing(False)
+        self.arguments.hide()
         self.completions.hide()
         self._outline()
         if grid:
@@ -168,11 +172,12 @@ class Editing(QObject):
             self.show_active(grid)
             grid.redraw()
 
-    def _use(self, line: QLineEdit) -> None:
+    def _use(self, line: Line) -> None:
         cursor = self._line.cursorPosition() if line.text() == self._line.text() else len(line.text())
         self._line = line
         line.setFocus()
         line.setCursorPosition(cursor if self._pointed or line is self.bar else line.cursorPosition())
+        self._show_arguments()
 
     def _focus_moved(self, _: QWidget | None, now: QWidget | None) -> None:
         """Leaving for another control commits. A grid and the tabs decide for themselves, since they can point."""
@@ -184,7 +189,7 @@ class Editing(QObject):
 
     # While typing.
 
-    def _edited(self, line: QLineEdit, complete: bool = True) -> None:
+    def _edited(self, line: Line, complete: bool = True) -> None:
         if self.address is None:
             if self.shown:
                 self.begin(self.shown, line=self.bar)
@@ -218,6 +223,19 @@ class Editing(QObject):
             needed = self.in_cell.fontMetrics().horizontalAdvance(self.in_cell.text()[:400]) + 14
             rect.setWidth(max(rect.width(), min(needed, grid.viewport().width() - rect.left())))
             self.in_cell.setGeometry(rect)
+        self._show_arguments()
+
+    def _show_arguments(self) -> None:
+        if self.address:
+            self.arguments.follow(self._line)
+
+    def _make_room(self) -> None:
+        """The formula bar has grown, and pushed the sheet down."""
+        if self._grid:
+            if self._line is self.in_cell and not self._pointed:
+                self._grid.bring_into_view(self._grid.selection.active)
+            self.follow(self._grid)
+            self.completions.place(self._line)
 
     def _outline(self) -> None:
         for grid in {self._grid, self.shown}:
@@ -276,7 +294,9 @@ class Editing(QObject):
         return True
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent) and isinstance(watched, QLineEdit):
+        if event.type() == QEvent.Type.Resize and watched is self.bar:
+            QTimer.singleShot(0, self, self._make_room)
+        if event.type() == QEvent.Type.KeyPress and isinstance(event, QKeyEvent) and isinstance(watched, Line):
             self._line, self._erasing = watched, not (event.text() and event.text().isprintable())
             return self._key(event)
         return False
@@ -286,7 +306,11 @@ class Editing(QObject):
         shift, control = (bool(event.modifiers() & m) for m in (Modifier.ShiftModifier, Modifier.ControlModifier))
         if grid is None or self._completion_key(key):
             return grid is not None
-        if key in ENTER or key in TAB:
+        if key in ENTER and event.modifiers() & Modifier.AltModifier and self._line.text().startswith("="):
+            if not self._line.isReadOnly():
+                self._use(self.bar)
+                self.bar.insertPlainText("\n")
+        elif key in ENTER or key in TAB:
             everywhere = control and key in ENTER
             if self.commit(everywhere):
                 grid.setFocus()

@@ -2,12 +2,12 @@
 
 import numpy as np
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtWidgets import QLineEdit
 
 from roofline_gui.document.cells import Use, read_entry
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS, PARAMETERS
 from roofline_gui.formula.address import Address
+from roofline_gui.ui.grid.formula_bar import Line
 from roofline_gui.ui.grid.view import SheetView
 from roofline_gui.ui.icons import IconButton
 
@@ -26,7 +26,7 @@ def column_texts(snapshot: Snapshot, address: Address) -> list[str]:
     return sorted(texts, key=str.casefold)
 
 
-def complete_in_place(line: QLineEdit, snapshot: Snapshot, address: Address) -> None:
+def complete_in_place(line: Line, snapshot: Snapshot, address: Address) -> None:
     """As in Excel, the rest of the only text that starts so is added, selected, for the next key to replace.
 
     The names of kernels and parameters are left alone, since each row needs its own.
@@ -41,7 +41,7 @@ def complete_in_place(line: QLineEdit, snapshot: Snapshot, address: Address) -> 
         line.setSelection(len(text), len(found[0]) - len(text))
 
 
-def as_in_column(line: QLineEdit, snapshot: Snapshot, address: Address) -> str:
+def as_in_column(line: Line, snapshot: Snapshot, address: Address) -> str:
     """The entry, in the column's own letter case where it ends in a completion that still stands."""
     text = line.text()
     if not text[:1].isalpha() or not 0 < line.selectionStart() < line.selectionEnd() == len(text):
