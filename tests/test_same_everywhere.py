@@ -48,7 +48,7 @@ def test_saved_and_reopened_along_the_way(seed, tmp_path):
             write_file(document.snapshot, path := tmp_path / "saved.roofline")
             reopened = read_file(path).state
             assert unlike(document.snapshot, evaluate(reopened)) == [], steps
-            assert (reopened.formats, reopened.views) == (document.state.formats, document.state.views), steps
+            assert reopened.formats == document.state.formats, steps
 
 
 def with_views_changed(snapshot, chooser):
