@@ -167,6 +167,21 @@ def test_zoom_by_wheel_and_menu_is_one_step(hands):
     assert (sizes(), hands.session.document.undo_name) == (usual, None)
 
 
+def test_zoom_enlarges_the_text_too(hands):
+    def inked_width():
+        image = hands.grid.viewport().grab(hands.grid.cell_rect(0, 0).adjusted(2, 2, -2, -2)).toImage()
+        paper, rows = image.pixel(0, 0), range(image.height())
+        inked = [x for x in range(image.width()) if any(image.pixel(x, y) != paper for y in rows)]
+        return inked[-1] - inked[0]
+
+    hands.press("Shift+F11")
+    hands.type("Tile\n\n")
+    usual = inked_width()
+    for _ in range(3):
+        hands.menu("View", "Zoom In")
+    assert inked_width() == pytest.approx(1.5 * usual, rel=0.15)
+
+
 def _luminance(colour):
     linear = [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in colour.getRgbF()[:3]]
     return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2] + 0.05

@@ -35,6 +35,7 @@ class CellPainter:
         bold.setWeight(QFont.Weight.DemiBold)
         self._plain, self._bold, self._small = ((font, QFontMetrics(font)) for font in (grid.font(), bold, small))
         self._font = self._plain
+        self._painter.setFont(grid.font())
         self._italics: dict[bool, tuple[QFont, QFontMetrics]] = {}
         self._texts: list[tuple[QRect, Look, int, int]] = []
         """Painted last, over the lines that they may run across."""
@@ -231,7 +232,9 @@ class CellPainter:
         grid, painter, theme = self._grid, self._painter, self._theme
         if grid.cells.name != KERNELS or grid.editing.address is None or grid.editing.address != grid.address:
             return
-        if hint := bare_number_hint(grid.cells.look(*grid.selection.active).spec):
+        # Under a formula stand its completions, and the formula bar names the unit.
+        hint = bare_number_hint(grid.cells.look(*grid.selection.active).spec)
+        if hint and not grid.editing.in_cell.text().startswith("="):
             cell, metrics = grid.cell_rect(*grid.selection.active), self._use(self._small)
             box = QRect(cell.left(), cell.bottom() + 3, metrics.horizontalAdvance(hint) + 2 * PADDING, cell.height())
             if box.bottom() > grid.viewport().height():

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QModelIndex, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QFont, QFontMetrics, QInputMethodEvent, QKeyEvent
-from PySide6.QtWidgets import QAbstractItemView, QTableView
+from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QTableView
 
 from roofline_gui.core.kernels import Rows
 from roofline_gui.document.blocks import Block, column_numbers
@@ -46,6 +46,7 @@ class Editor(Protocol):
 
     address: Address | None
     """The cell that is being typed in."""
+    in_cell: QLineEdit
 
     def begin(self, grid: "SheetView", text: str | None = None) -> None: ...
     def list_choices(self, grid: "SheetView") -> None: ...
