@@ -24,6 +24,7 @@ from roofline_gui.workloads.catalog import BUILDERS
 _KEYS = ("phase", "model", "tp", "pp", "ep", "dp", "weight_bits", "kv_bits", "batch", "context", "output")
 _KEYS += ("microbatch", "recompute", "interleave", "shard_optimizer")
 _ZERO_STAGES = {"FULL_SHARD": "3", "SHARD_GRAD_OP": "2"}
+_MEMORY = ("memory_per_device", "usable_memory")
 _TIMES = ("step_time_overlapped", "expected_step_time", "expected_step_time_low", "expected_step_time_high")
 _PER_TOKEN = ("time_per_token", *(f"expected_time_per_token{end}" for end in ("", "_low", "_high")))
 
@@ -79,7 +80,7 @@ def _times(steps: Sequence[_Step]) -> list[dict[str, float]]:
     found: list[dict[str, float]] = []
     for chunk in batch.over(*([step.numbers[key] for step in steps] for key in varied)):
         facts = chunk.facts()
-        keys = ["fits", *_TIMES, *[*_PER_TOKEN, "expected_time_to_first_token"] * (first.keys["phase"] == "serve")]
+        keys = [*_MEMORY, *_TIMES, *[*_PER_TOKEN, "expected_time_to_first_token"] * (first.keys["phase"] == "serve")]
         found += [dict(zip(keys, row, strict=True)) for row in np.transpose([facts[key].numbers for key in keys])]
     return found
 
@@ -114,7 +115,7 @@ def _step(row: Mapping[str, str], folder: Path) -> _Step:
 
 
 def _run(row: Mapping[str, str], step: _Step, times: Mapping[str, float]) -> Run:
-    if not all(time > 0 for key, time in times.items() if key != "fits"):
+    if not all(time > 0 for time in times.values()):
         raise RooflineError(f"The builder gives no expected time for {row['id']}")
     per_token: tuple[float, ...] = ()
     ratio = math.nan
@@ -123,7 +124,7 @@ def _run(row: Mapping[str, str], step: _Step, times: Mapping[str, float]) -> Run
         ratio = float(row["ttft_ms"]) / 1e3 / times["expected_time_to_first_token"]
     trains, has_experts = row["phase"] == "train", bool(_model("llm", step.keys["model"]).experts)
     whole = (times[key] for key in _TIMES)
-    fits = times["fits"] == 1
+    fits = times["memory_per_device"] <= times["usable_memory"]
     return Run(
         row["id"], row["set"], row["machine"], trains, has_experts, fits, per_token, ratio, _measured(row), *whole
     )

@@ -43,6 +43,7 @@ def test_no_error_is_larger_than_the_manual_says(measured, timings):
     runs = read_runs(measured)
     said, found = figures((ROOT / "docs" / "accuracy.md").read_text("utf-8")), figures(report(timings, runs))
     assert [run.id for run in runs if run.measured < run.ceiling] == []
+    assert [run.id for run in runs if run.trains and not run.fits] == []
     assert {key: each[0] for key, each in found.items()} == {key: each[0] for key, each in said.items()}
     assert {key: each for key, each in found.items() if each[1] > said[key][1] or each[2] > said[key][2]} == {}
     assert 77 <= found["Runs", "All"][3] <= 85

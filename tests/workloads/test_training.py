@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 from pytest import approx
 
 from roofline_gui.analysis.cards.figures import table_cards
+from roofline_gui.analysis.search import search, usual_setups, with_point
 from roofline_gui.document.machine_edits import set_figures
 from roofline_gui.document.recalculation import evaluate
 from tests.workloads.building import Row, built, changed
@@ -118,6 +121,20 @@ def test_the_published_speed_of_llama_3_405b_is_in_the_likely_range():
     sizes = {"batch": 2048, "context": 8192, "tp": 8, "pp": 16, "dp": 64, "interleave": 8}
     facts = built("llm", model="llama-3.1-405b", phase="train", zero=1, gradient_bits=32, **sizes).facts()
     assert facts["expected_mfu_low"] < 0.43 < facts["expected_mfu_high"]
+
+
+def test_the_usual_question_fills_the_devices_with_a_layout_like_those_in_use():
+    """NVIDIA's NeMo recipe for Llama-3-70B on H100s is tp 4, cp 2 and pp 4, with 5 virtual stages."""
+    snapshot = built("llm", model="llama-3-70b", phase="train", batch=2048, context=8192, train_tokens="15T")
+    (usual,) = usual_setups(snapshot.state)
+    fewer = {"dp": "16,32,64,128,256,1024", "microbatch": "1"}
+    vary = tuple(replace(each, values=fewer.get(each.name, each.values)) for each in usual.vary)
+    found = search(snapshot, replace(usual, vary=vary, where=(replace(usual.where[0], limit="1024"),)))
+    best = evaluate(with_point(snapshot.state, found, found.best))
+    assert [best.named(key) for key in ("devices", "batch", "recompute")] == [1024, 2048, "none"]
+    assert best.facts()["fits"] and best.named("tp") * best.named("cp") <= 8
+    recipe = changed(snapshot, tp=4, cp=2, pp=4, dp=32, interleave=5, zero=1).facts()
+    assert 1 <= recipe["expected_train_time"] / best.facts()["expected_train_time"] < 1.1
 
 
 @pytest.mark.parametrize(

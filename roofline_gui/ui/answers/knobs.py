@@ -67,7 +67,8 @@ class KnobView(QWidget):
             self.field = _Field(self)
             high = session.snapshot.value(knob.place._replace(column=HIGH))
             longest = "0,000" if isinstance(high, float) and high < 1e4 else "0,000,000" if high else "000,000"
-            self.field.setFixedWidth(self.fontMetrics().horizontalAdvance(longest) + 16)
+            self._least_width = self.fontMetrics().horizontalAdvance(longest) + 16
+            self.field.setFixedWidth(self._least_width)
             session.committing.connect(self.field.commit)
         self.field.setProperty("input", True)
         self.field.setAccessibleName(knob.label)
@@ -96,6 +97,9 @@ class KnobView(QWidget):
     def follow(self) -> None:
         snapshot, place, field = self._session.snapshot, self.knob.place, self.field
         text = snapshot.text(place)
+        if isinstance(field, _Field):
+            # Room for a format's bits, such as 4.8944, but not for a sentence.
+            field.setFixedWidth(max(self._least_width, self.fontMetrics().horizontalAdvance(text[:7]) + 16))
         if isinstance(field, QComboBox):
             field.setPlaceholderText(text)
             field.setCurrentIndex(field.findText(text, Qt.MatchFlag.MatchFixedString))

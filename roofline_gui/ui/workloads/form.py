@@ -27,7 +27,7 @@ _FOLDED = (_MORE, _SIZES)
 def _group_of(option: Option) -> str:
     if option.of_model:
         return _SIZES
-    if option.key in ("tp", "pp", "ep", "dp", "zero", "devices"):
+    if option.key in ("tp", "pp", "ep", "dp", "cp", "zero", "devices"):
         return _DEVICES
     if option.key in ("weight_format", "weight_bits", "act_bits", "kv_bits", "value_bits"):
         return _FORMATS

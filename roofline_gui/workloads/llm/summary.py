@@ -176,7 +176,8 @@ def _write_waits(plan: Plan, phase: str, step: Lines) -> None:
 def _write_rates(plan: Plan, phase: str, step: Lines) -> Lines:
     tokens = {"decode": "batch", "request": "batch*output"}.get(phase, "batch*context")
     note = f"Tokens {'generated' if phase in ('decode', 'request') else 'read'}, in total."
-    total = Figure("tokens_per_second", "Throughput", "tokens/s", note, Better.HIGHER, headline=True)
+    has_budget = plan.values.get("train_tokens") is not None
+    total = Figure("tokens_per_second", "Throughput", "tokens/s", note, Better.HIGHER, headline=not has_budget)
     rate = plan.figure(total, lambda time: f"1000*{tokens}/{time}", step)
     each = "sequence" if phase == "train" else "user"
     label, note = f"Rate per {each}", f"The throughput divided by the number of {each}s."

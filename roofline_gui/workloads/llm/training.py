@@ -46,7 +46,13 @@ OPTIONS = (
         label="ZeRO stage",
     ),
     Option(
-        "cp", "How many devices split each sequence between them.", 1, (1, 64), when=trains, label="Context parallel"
+        "cp",
+        "How many devices split each sequence between them.",
+        1,
+        (1, 64),
+        when=trains,
+        label="Context parallel",
+        knob=True,
     ),
     Option(
         "recompute",
