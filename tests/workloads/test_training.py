@@ -124,7 +124,7 @@ def test_the_published_speed_of_llama_3_405b_is_in_the_likely_range():
 
 
 def test_the_usual_question_fills_the_devices_with_a_layout_like_those_in_use():
-    """NVIDIA's NeMo recipe for Llama-3-70B on H100s is tp 4, cp 2 and pp 4, with 5 virtual stages."""
+    """NVIDIA's NeMo recipe for Llama-3-70B on H100s in BF16 is tp 4, cp 2 and pp 4."""
     snapshot = built("llm", model="llama-3-70b", phase="train", batch=2048, context=8192, train_tokens="15T")
     (usual,) = usual_setups(snapshot.state)
     fewer = {"dp": "16,32,64,128,256,1024", "microbatch": "1"}
