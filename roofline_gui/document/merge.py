@@ -17,6 +17,7 @@ from roofline_gui.document.edits import rename_in_formulas
 from roofline_gui.document.machine_edits import has_measurements
 from roofline_gui.document.own_sheets import rename_sheets, unused_name
 from roofline_gui.document.references import line_map, relaid, rewrite_all
+from roofline_gui.document.run_records import RunRecord
 from roofline_gui.document.sheets.table_sheet import TableSheet
 from roofline_gui.document.state import KERNELS, PARAMETERS, SUMMARY, OwnSheet, State
 from roofline_gui.document.structure import delete_rows
@@ -63,12 +64,19 @@ def merge(state: State, incoming: State, replacing: bool = False, shared: Collec
         workload={**incoming.workload, **widened.workload},
         precision=incoming.precision if adopts else state.precision,
         measured_on=state.measured_on if has_measurements(state) else incoming.measured_on,
+        run=_run_of_both(state, incoming),
         workloads=widened.workloads + incoming.workloads,
         own_sheets=widened.own_sheets + incoming.own_sheets,
         views={name: view for name, view in incoming.views.items() if name in old.own} | dict(widened.views),
         formats=_formats_of_both(widened, incoming),
     )
     return with_largest_pool(merged) if incoming.workloads and follows_pools(merged) else merged
+
+
+def _run_of_both(state: State, incoming: State) -> RunRecord:
+    if not len(state.kernels):
+        return incoming.run
+    return state.run.followed_by(incoming.run) if len(incoming.kernels) else state.run
 
 
 def _formats_of_both(state: State, incoming: State) -> Formats:

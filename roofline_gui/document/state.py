@@ -10,6 +10,7 @@ from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import EXAMPLE_MACHINE, ROLES, Machine
 from roofline_gui.document.cell_formats import Formats
 from roofline_gui.document.cells import Cell
+from roofline_gui.document.run_records import EarlierRun, RunRecord
 from roofline_gui.document.searches import SearchSetup
 from roofline_gui.document.table import Table
 from roofline_gui.document.views import View
@@ -142,6 +143,12 @@ class State:
     formats: Formats = field(default_factory=dict)
     search: SearchSetup | None = None
     """What Find Best was last asked."""
+    run: RunRecord = field(default_factory=RunRecord)
+    """Of the table's own rows. Their machine is `measured_on`."""
+    earlier_runs: tuple[EarlierRun, ...] = ()
+    """The oldest first. No two have one name."""
+    before: str | None = None
+    """The name of the earlier run that the table is compared with."""
 
     @property
     def sheet_names(self) -> tuple[str, ...]:

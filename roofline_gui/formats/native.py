@@ -26,7 +26,7 @@ _CHUNK_ROWS = 500
 """Encoding holds the interpreter's lock, so a background save goes in pieces that a window does not notice."""
 _PIECE_BYTES = 2**18
 _ROWS_START, _ROWS_END = b'\n  "rows": [', b"\n  ]\n }"
-_LEVELS = {"layout": 2, "workloads": 3}
+_LEVELS = {"layout": 2, "workloads": 3, "earlier_runs": 4}
 """Nobody reads these parts line by line."""
 
 

@@ -123,6 +123,7 @@ def _converter() -> "Converter":
 
     spell(Cell, cell_from_json, cell_json)
     spell(PlacedCells, _placed_cells, _placed_cells_json)
+    spell(Table, lambda data: _table(data, no_progress), _table_json)
     spell(MachineTag, lambda tag: MachineTag(_of_type(tag["id"], str), _of_type(tag["name"], str)), MachineTag._asdict)
     return converter
 
@@ -178,6 +179,12 @@ def _table(data: Any, progress: Progress) -> Table:
             raise ValueError(f"formulas are filled down '{key}', which is none of its columns")
         columns[key] = columns[key].with_runs(_filled_runs(key, entries, columns[key].filled()))
     return Table.of(columns) if keys else Table.of({}).grown(len(rows))
+
+
+def _table_json(table: Table) -> dict[str, Any]:
+    """Of a table that holds only numbers and text."""
+    columns = [column.stretch(0, len(table)) for column in table.columns.values()]
+    return {"columns": list(table.columns), "rows": list(zip(*columns, strict=True))}
 
 
 def filled_json(column: Column) -> tuple[list[dict[str, Any]], Column]:

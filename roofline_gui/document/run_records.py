@@ -1,0 +1,50 @@
+"""The runs of a document: the one in its table, and the earlier ones that it is compared with."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from roofline_gui.core.machine import Machine
+from roofline_gui.document.table import Table
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """What is known of a run beside its rows."""
+
+    name: str = ""
+    source: str = ""
+    """The name of the file that it was read from, without its folder."""
+    wall_time: float | None = None
+    """Seconds from its start to its end, where a trace says so."""
+    idle_time: float | None = None
+    """Seconds of that in which the device ran nothing."""
+
+    def followed_by(self, other: "RunRecord") -> "RunRecord":
+        """For a table with the rows of both. A time that only one of them has would not be the whole table's."""
+
+        def added(first: float | None, second: float | None) -> float | None:
+            return None if first is None or second is None else first + second
+
+        times = added(self.wall_time, other.wall_time), added(self.idle_time, other.idle_time)
+        return RunRecord(self.name, self.source, *times)
+
+
+@dataclass(frozen=True, eq=False)
+class EarlierRun:
+    """A run as it stood when it was kept. It has values only, so no edit of the document changes it."""
+
+    record: RunRecord
+    machine: Machine
+    precision: str
+    kernels: Table
+    """Keyed as in `input_columns`."""
+    bytes_factor: float = 1.0
+    overlap: float = 0.0
+    measured_here: bool = True
+    """Whether its measured times belong to `machine`."""
+    pairs: Mapping[str, str] = field(default_factory=dict)
+    """By the name of one of its kernels, what that is called in the next run; "" keeps it from being paired."""
+
+    @property
+    def name(self) -> str:
+        return self.record.name
