@@ -2,13 +2,18 @@
 
 from roofline_gui.document.document import Document
 from roofline_gui.document.edits import type_into
-from roofline_gui.formula.address import Address, parse_reference
+from roofline_gui.formula.address import Address, column_letters, parse_reference
 
 
 def at(text):
     """`B2` on the Calculator, or `Kernels!B2`."""
     reference = parse_reference(text)
     return Address(reference.sheet or "Calculator", reference.top, reference.left)
+
+
+def first_cell(document, key):
+    """The first kernel's cell in the column with this key. Own columns move when the program gains a result."""
+    return f"Kernels!{column_letters(document.snapshot.book.kernels.index[key])}2"
 
 
 def typed(cells, document=None):

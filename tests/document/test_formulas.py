@@ -5,7 +5,7 @@ from pytest import approx
 
 from roofline_gui.core import Kernels, Machine, RooflineError, Tier, evaluate
 from roofline_gui.document.structure import add_column
-from tests.support import PASTED_LET, at, typed, value
+from tests.support import PASTED_LET, at, first_cell, typed, value
 
 INVALID = "Invalid Roofline Input"
 
@@ -85,7 +85,8 @@ def test_b2_and_b3_are_the_active_machines_cells():
 def test_free_cells_and_own_columns_read_results():
     document = typed({"Kernels!B2": "66", "Kernels!C2": "11", "Kernels!B3": "4224", "Kernels!C3": "11"})
     document.apply("Add", lambda state: add_column(state, "own.twice"))
-    typed({"Kernels!V2": "=2*J2", "F1": "=SUM(Kernels!J:J)+Kernels!V2", "F2": "=workload_time"}, document)
+    own = first_cell(document, "own.twice")
+    typed({own: "=2*J2", "F1": f"=SUM(Kernels!J:J)+{own}", "F2": "=workload_time"}, document)
     assert value(document, "F1") == approx(19.8 + 990 + 39.6)
     typed({"B3": "6.6"}, document)
     assert (value(document, "F1"), value(document, "F2")) == approx((39.6 + 990 + 79.2, 11 / 6.6 + 4224 / 990))

@@ -9,7 +9,7 @@ from roofline_gui.core import RooflineError
 from roofline_gui.document.document import Document
 from roofline_gui.formats import native
 from roofline_gui.formats.reading import read_file
-from tests.support import at, source, typed, value
+from tests.support import at, first_cell, source, typed, value
 
 FORMAT_1 = Path(__file__).parents[1] / "data" / "format-1" / "sample.roofline"
 
@@ -27,7 +27,8 @@ def test_a_file_of_format_1_opens_whole():
     assert snapshot.results.time[:2] == approx([11e9 / 3.35e12, 1.75e9 / 450e9])
     assert snapshot.results_on(1).time[0] == approx(11e9 / 6.7e12)
     assert (source(document, "Kernels!B2"), snapshot.text(at("Kernels!D2"))) == ("=66*batch", "4500 µs")
-    assert (value(document, "Kernels!B4"), value(document, "F2"), value(document, "Kernels!Z2")) == ("lots", 132, 528)
+    (own,) = (first_cell(document, key) for key in document.state.kernels.columns if key.startswith("own."))
+    assert (value(document, "Kernels!B4"), value(document, "F2"), value(document, own)) == ("lots", 132, 528)
     assert (value(document, "Summary!B2"), value(document, "Summary!B20"), value(document, "C26")) == (0.5, 8, 2)
     assert snapshot.machine.ceilings == {"no FMA": 400e12}
     assert snapshot.machine.sources["bandwidth.memory"].basis == "vendor"
