@@ -58,13 +58,14 @@ def fit(extent: Limits) -> Limits:
     return Limits(*ends.tolist())
 
 
-def follow(view: Limits, before: Limits, after: Limits, fitted: Limits) -> Limits:
+def follow(view: Limits, before: Limits, after: Limits, fitted: Limits, is_chosen: bool = False) -> Limits:
     """The view after an edit has changed the extent of what is drawn. It moves only where something has left it,
-    or where a dot that it had followed far out, as after a slip of units, has come back."""
+    or where a dot that it had followed far out, as after a slip of units, has come back and the user has not
+    chosen the view."""
     outward = np.array([-1, 1, -1, 1])
     was_in, is_in = ((np.array(extent) - view) * outward <= 0 for extent in (before, after))
     left = was_in & ~is_in
-    if (was_in & ((np.array(before) - after) * outward > _SLACK)).any():
+    if not is_chosen and (was_in & ((np.array(before) - after) * outward > _SLACK)).any():
         return fitted
     if not left.any():
         return view

@@ -37,6 +37,8 @@ class Chart(QObject):
             lambda: deque(maxlen=_REMEMBERED)
         )
         """The same for each state since the last zoom, pan or fit, the latest first, so that undo can go back."""
+        self._chosen: dict[bool, Limits] = {}
+        """The limits of the last zoom or pan."""
         session.changed.connect(self._follow_document)
         session.view_changed.connect(self._outdate)
         session.selection_changed.connect(self.changed)
@@ -58,6 +60,7 @@ class Chart(QObject):
         self._view = options_of(self.session.state).view
         self._views.clear()
         self._earlier.clear()
+        self._chosen.clear()
 
     @property
     def options(self) -> Options:
@@ -110,7 +113,7 @@ class Chart(QObject):
                 earlier.popleft()
             else:
                 limits, extent = next((view for then, view in earlier if then() is state), (limits, extent))
-            limits = follow(limits, extent, scene.extent, scene.fitted)
+            limits = follow(limits, extent, scene.extent, scene.fitted, limits == self._chosen.get(scene.on_calculator))
             self._views[scene.on_calculator] = view = limits, scene.extent
             earlier.appendleft((weakref.ref(state), view))
         return limits.with_ends(scene.options.locked)
@@ -125,6 +128,7 @@ class Chart(QObject):
             self.session.message.emit("The chart's axes are locked.")
         else:
             self._views[self.scene.on_calculator] = limits, self.scene.extent
+            self._chosen[self.scene.on_calculator] = limits
             self._earlier.pop(self.scene.on_calculator, None)
             self.changed.emit()
 
