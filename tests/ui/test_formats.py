@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from roofline_gui.document.cell_formats import FILLS, PLAIN, CellFormat, format_at
 from roofline_gui.ui import theme
+from roofline_gui.ui.grid.view import PADDING
 from tests.support import typed
 
 SHIFT = Qt.KeyboardModifier.ShiftModifier
@@ -95,6 +96,13 @@ def test_more_decimals_start_from_what_a_result_shows(table):
     assert (table.shown(place), table.session.document.undo_name) == ("1.5152 ms", "More Decimals")
 
 
+def test_a_column_widens_for_a_number_that_its_format_makes_long(table):
+    table.click("B2")
+    table.press("Ctrl+B", *["Ctrl+."] * 4)
+    assert table.shown("B2") == "1.500000 TFLOP"
+    assert table.grid.columnWidth(1) > table.grid.fontMetrics().horizontalAdvance("1.500000 TFLOP") + 2 * PADDING
+
+
 def test_the_unit_beside_a_formatted_input_still_says_what_a_bare_number_is(hands):
     hands.click("B4")
     in_dialog(hands, ("number", "U"), ("symbol", "T"))
@@ -163,7 +171,10 @@ def test_zoom_by_wheel_and_menu_is_one_step(hands):
     hands.menu("View", "Zoom In")
     assert hands.session.state.view_of("Calculator").zoom == 150
     assert sizes() == pytest.approx([1.5 * each for each in usual], rel=0.15)
-    hands.press("Ctrl+Z")
+    hands.click("B4")
+    hands.press("F2")
+    assert hands.workspace.editing.in_cell.fontMetrics().height() == sizes()[2]
+    hands.press("Escape", "Ctrl+Z")
     assert (sizes(), hands.session.document.undo_name) == (usual, None)
 
 

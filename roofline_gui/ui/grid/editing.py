@@ -220,6 +220,7 @@ class Editing(QObject):
         place = grid.cells.place(self.address) if self.address and grid is self._grid else None
         if place:
             rect = grid.cell_rect(*place).adjusted(1, 1, -2, -2)
+            self.in_cell.setFont(grid.font())
             needed = self.in_cell.fontMetrics().horizontalAdvance(self.in_cell.text()[:400]) + 14
             rect.setWidth(max(rect.width(), min(needed, grid.viewport().width() - rect.left())))
             self.in_cell.setGeometry(rect)

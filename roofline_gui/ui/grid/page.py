@@ -40,6 +40,9 @@ def footnote(text: str = "") -> QLabel:
 
 _WIDEST_LABEL = 40
 
+_WIDEST_NUMBER = 30
+"""In digits. A column grows so far for a number that its format makes long."""
+
 
 class SheetPage(QWidget):
     name: str
@@ -64,7 +67,6 @@ class SheetPage(QWidget):
         """The widths that are being dragged, which go into the view when the mouse is let go."""
         self._fitted: dict[str, int] = {}
         self._sized_for = self.view.widths
-        self._formats = session.state.formats
         self._sizing = False
         self._stale = True
         self.grid.titles.sectionResized.connect(self._remember_width)
@@ -134,14 +136,13 @@ class SheetPage(QWidget):
         if zoomed := self.view.zoom != self.grid.zoom:
             self.grid.set_zoom(self.view.zoom, self.font())
             self._fitted = {}
-        formats, self._formats = self._formats, self.session.state.formats
         sections = self.sections()
         rows = np.array([row for section in sections for row in section.rows]) if sections else self.shown_rows()
         self.grid.cells.derived = {row for section in sections if section.derived for row in section.rows}
         moved = self.grid.show_cells(rows, self.shown_columns())
         starts = accumulate((len(section.rows) for section in sections), initial=0)
         self.grid.show_sections({start: section.title for start, section in zip(starts, sections, strict=False)})
-        if moved or zoomed or formats is not self._formats or self.view.widths != self._sized_for:
+        if moved or zoomed or self.name in self.session.state.formats or self.view.widths != self._sized_for:
             self.size_columns()
         fit_rows(self.grid)
         self.grid.editing.show_active(self.grid)
@@ -153,10 +154,13 @@ class SheetPage(QWidget):
     def column_widths(self) -> list[int]:
         """A width that the user has set stays. One that follows its content only grows, so that columns hold still."""
         widths, chosen = [], self.view.widths
+        formatted = {each.column for each in self.session.state.formats.get(self.name, ())}
         for index, column in enumerate(self.grid.cells.columns):
             key = self.column_key(column)
             least, most = (round(self.digit * width) for width in self.width_range(column))
             needed = min(self.grid.needed_width(index), most) if most > least else least
+            if column in formatted:
+                needed = max(needed, min(self.grid.needed_width(index, formatted=True), _WIDEST_NUMBER * self.digit))
             self._fitted[key] = max(least, needed, self._fitted.get(key, 0))
             widths.append(round(chosen[key] * self.digit) if key in chosen else self._fitted[key])
         if self.stretched is not None and self.stretched in (columns := self.grid.cells.columns):

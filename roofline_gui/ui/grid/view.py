@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QLineEdit, QTableView
 
 from roofline_gui.core.kernels import Rows
 from roofline_gui.document.blocks import Block, column_numbers
+from roofline_gui.document.cell_formats import PLAIN
 from roofline_gui.formula.address import Address, Area
 from roofline_gui.ui.answers.lettering import SMALL, scaled
 from roofline_gui.ui.grid.model import SheetModel
@@ -222,8 +223,8 @@ class SheetView(QTableView):
             covered = self.columnWidth(0) - self.columnViewportPosition(column)
             across.setValue(across.value() - max(covered, 0) if column else before)
 
-    def needed_width(self, column: int, others: Sequence[int] = ()) -> int:
-        """For its title, for the cells at the top of the screen, and for those in some `others` rows."""
+    def needed_width(self, column: int, others: Sequence[int] = (), formatted: bool = False) -> int:
+        """For its title and its cells at the top of the screen and in `others` rows, or only `formatted` numbers."""
         first, font = self.place_at(0, 0)[0], self.font()
         looks = [
             self.cells.look(row, column) for row in (*range(first, min(first + 40, len(self.cells.rows))), *others)
@@ -234,9 +235,10 @@ class SheetView(QTableView):
             (bold if look.spec.strong or look.format.bold else plain).horizontalAdvance((look.pill or look.text)[:200])
             + (2 * PADDING if look.pill else BAR + PADDING if look.bar is not None else 0)
             for look in looks
+            if not formatted or (isinstance(look.value, float) and look.format != PLAIN)
         ]
         title = QFontMetrics(small_font(self.font(), bold=True)).horizontalAdvance(self.cells.title(column)[:200])
-        return max(40, max(title, *widths, 0) + 2 * PADDING + 2)
+        return max(40, max(0 if formatted else title, *widths, 0) + 2 * PADDING + 2)
 
     # The selection.
 
