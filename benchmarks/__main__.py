@@ -14,7 +14,19 @@ from pathlib import Path
 from benchmarks.measuring import ROOT, Row
 from roofline_gui.formats.plain_text import aligned
 
-GROUPS = ("launch", "editing", "stalls", "formulas", "files", "printing", "memory", "scaling", "limits", "libreoffice")
+GROUPS = (
+    "launch",
+    "editing",
+    "stalls",
+    "formulas",
+    "files",
+    "printing",
+    "memory",
+    "scaling",
+    "limits",
+    "searching",
+    "libreoffice",
+)
 
 
 @contextmanager

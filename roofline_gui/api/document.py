@@ -290,4 +290,4 @@ class SearchStudy(Study):
     @refusing
     def best(self) -> RooflineDocument | None:
         """A new document, on the best machine and at the best values. None where nothing qualifies."""
-        return self._best and RooflineDocument(self._best)
+        return RooflineDocument(self._best) if self._best else None

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from roofline_gui.core.messages import Argument, worded
 
-_FLAGS = {"columns": "--map", "part": "--sheet", "parameters": "--set"}
+_FLAGS = {"columns": "--map", "part": "--sheet", "parameters": "--set", "prices": "--price"}
 """Those that are not named after their keyword."""
 
 

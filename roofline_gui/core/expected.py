@@ -217,6 +217,8 @@ def over_launches(results: BestCase, rows: Rows | slice = slice(None)) -> Sums:
 
 def columns_over_launches(results: BestCase) -> dict[str, Floats]:
     """The fields of `Sums` for all rows, blank where a row has no expected time."""
+    if len(results) <= _BLOCK and not np.isnan(results.time).any():
+        return over_launches(results)._asdict()
     found = {name: np.empty(len(results)) for name in Sums._fields}
     for rows in blocks(len(results)):
         for name, part in over_launches(results, rows)._asdict().items():

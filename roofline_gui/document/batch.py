@@ -11,14 +11,14 @@ from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from roofline_gui.core.kernels import Rows
 from roofline_gui.core.roofline import ACROSS_ROWS, Results
 from roofline_gui.core.totals_of_each import TotalsOfEach, one_of
 from roofline_gui.core.workload import Totals
 from roofline_gui.document.batch_plan import CORE, BatchPlan, plan_batch
-from roofline_gui.document.cell_values import CellValues, result_vector, stacked
+from roofline_gui.document.cell_values import CellValues, as_cells, result_vector, stacked
 from roofline_gui.document.cells import as_number
 from roofline_gui.document.edits import set_cells
 from roofline_gui.document.kernel_inputs import repeated
@@ -223,26 +223,28 @@ class _OnArrays(Chunk):
         return next(self._blocks(len(self.base.results) or 1), self.base.results)
 
     @cached_property
-    def _core(self) -> tuple[Totals, dict[str, Vector]]:
+    @np.errstate(all="ignore")
+    def _core(self) -> tuple[Totals, dict[str, list[NDArray[Any]]]]:
         """The totals, as arrays, and the result columns that are wanted. Each block stays in the cache."""
         sheet, sums = self.base.book.kernels, TotalsOfEach(self.base.machine, self.count)
         wanted = (sheet.results.get(sheet.keys[at]) for at in self.plan.wanted if at < sheet.columns)
-        parts = {each: list[Vector]() for each in wanted if each and each.key not in ACROSS_ROWS}
+        parts = {each: list[NDArray[Any]]() for each in wanted if each and each.key not in ACROSS_ROWS}
         for block in self._blocks(max(1, _BLOCK_ROWS // self.count)):
             sums.add(block)
             for result, found in parts.items():
-                found.append(result_vector(result, block))
+                found.append(result.compute(block))
         typed = (self.value(Address(SUMMARY, row, summary.VALUE)) for row in summary.INPUT_ROWS.values())
         overlap, devices = (each.floats(as_number) for each in typed)
         devices = np.where(np.isnan(devices), 1.0, np.where(np.isinf(devices), np.nan, devices))
         totals = sums.totals(np.where(np.isnan(overlap), 0.0, overlap), devices)
-        return totals, {each.key: Vector.joined(parts.pop(each), self.count) for each in list(parts)}
+        return totals, {each.key: found for each, found in parts.items()}
 
     def totals_of(self, lane: "_Lane") -> Totals:
         if len(self.base.state.workloads) > 1:
             return totals_in(self.base.book, lane.value, lane.results)  # Each may have its own pool of devices.
         return one_of(self._core[0], lane.index)
 
+    @np.errstate(all="ignore")
     def _results(self, name: str, column: int, rows: Rows) -> Vector:
         """Some of the core's results, by row and configuration."""
         sheet = self.base.book.kernels
@@ -253,8 +255,9 @@ class _OnArrays(Chunk):
             return Vector.uniform(None).spread((len(rows), 1))
         result = sheet.results[sheet.keys[column]]
         if result.key not in ACROSS_ROWS:
-            whole = self._core[1].get(result.key) or Vector.joined([result_vector(result, self.results)], self.count)
-            return whole if len(rows) == len(sheet.table) else whole[rows - 1]
+            blocks = self._core[1].get(result.key) or [result.compute(self.results)]
+            lines = [line for block in blocks for line in block.reshape(-1, self.count)]
+            return as_cells(result, np.array([lines[row - 1] for row in rows.tolist()]).reshape(-1, self.count))
         lanes = (((slice(None), lane.index), result_vector(result, lane.results)[rows - 1]) for lane in self._lanes)
         return Vector.assembled((len(rows), self.count), lanes)
 

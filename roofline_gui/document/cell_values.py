@@ -1,9 +1,10 @@
 """Reading the values of a book's cells, one at a time or as vectors."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from roofline_gui.core.kernels import Rows
 from roofline_gui.core.roofline import Results
@@ -90,7 +91,12 @@ def stacked(area: Area, columns: list[Vector]) -> Range:
 @np.errstate(all="ignore")
 def result_vector(column: ResultColumn, results: Results) -> Vector:
     """`column.cells`, as a vector."""
-    computed = column.compute(results)
+    return as_cells(column, column.compute(results))
+
+
+@np.errstate(all="ignore")
+def as_cells(column: ResultColumn, computed: NDArray[Any]) -> Vector:
+    """What a result column has computed, in any shape."""
     if column.unit is None:
-        return Vector.of(computed.tolist())
+        return Vector.of(computed.ravel().tolist())[np.arange(computed.size).reshape(computed.shape)]
     return Vector.of_numbers(computed / column.unit.scale, "", column.infinity)

@@ -6,9 +6,9 @@ case, so the two cannot disagree about text, blanks and errors.
 
 import math
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import chain
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
@@ -41,6 +41,7 @@ None of them may raise `UnsupportedError`, which IFERROR would catch here.
 """
 _OPERATORS = {*numeric.OPERATORS, *numeric.COMPARISONS, "&", "%"}
 _WIDEST_RANGE = 64
+_FEW_VALUES = 16
 _BLANK = Reference(None, 0, 0, 0, 0)
 """The general engine is asked with no cells. It would take a blank constant for an argument that is left out."""
 
@@ -144,6 +145,7 @@ def _as_number(value: Value) -> Value:
     return value if isinstance(value, float | CellError) else value_of(Binary("*", Constant(value), Constant(1.0)))
 
 
+@lru_cache(maxsize=1024, typed=True)
 def _as_truth(value: Value) -> Value:
     """1, 0 or an error."""
     return value_of(Function("IF", (Constant(value), Constant(1.0), Constant(0.0))))
@@ -217,6 +219,8 @@ class _Evaluation:
         operands = [self.operand(each) for each in children(node) if not isinstance(each, ArrayConstant)]
         plain = [each for each in operands if not isinstance(each, Vector)]
         if len(plain) == len(operands):
+            if isinstance(node, Binary) and name in numeric.OPERATORS and all(type(each) is float for each in plain):
+                return numeric.OPERATORS[name](*cast(list[float], plain))
             return _general(node, *plain)
         return _settled(self._apply(node, name, list(map(vector_of, operands))))
 
@@ -376,15 +380,24 @@ def _count(parts: Sequence[Vector]) -> Any:
 
 
 def _meeting(values: Sequence[Value], criterion: Value) -> Mask:
+    if len(values) <= _FEW_VALUES:
+        return np.array([_meets(value, criterion) for value in values], bool)
     meets = np.zeros(len(values), bool)
     meets[meeting(Matrix.of([[value] for value in values]), criterion)] = True
     return meets
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _meets(value: Value, criterion: Value) -> bool:
+    return len(meeting(Matrix.of([[value]]), criterion)) > 0
 
 
 def _passing(cells: Vector, criterion: Value) -> Mask:
     """A criterion treats alike the numbers below the one that it names, those equal to it, and those above."""
     passing: Mask = _meeting(cells.others, criterion)[cells.codes]
     named = _as_number(criterion.lstrip("<>=") if isinstance(criterion, str) else criterion)
+    if np.isnan(cells.numbers).all():
+        return passing
     order = numeric.orders(cells.numbers, named if isinstance(named, float) else 0.0)
     for side in (order < 0, order == 0, order > 0):
         if side.any():

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,16 @@ Mask = NDArray[np.bool_]
 Codes = NDArray[np.intp]
 
 _ONLY_NUMBERS = (0.0,)
+
+
+@lru_cache(maxsize=256, typed=True)
+def _filled(value: float, shape: tuple[int, ...]) -> NDArray[Any]:
+    """Read-only, and with no memory of its own. Making one takes longer than most arithmetic."""
+    return np.broadcast_to(value, shape)
+
+
+def _no_codes(shape: tuple[int, ...]) -> Codes:
+    return _filled(0, shape)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -45,15 +56,15 @@ class Vector:
     @classmethod
     def of_numbers(cls, numbers: Floats, blank: Value = None, infinite: Value = None) -> "Vector":
         """NaN becomes `blank`, and an infinity `infinite`."""
-        finite = np.isfinite(numbers)
+        finite = np.isfinite(numbers := np.asarray(numbers))
         if finite.all():
-            return cls(np.asarray(numbers), np.broadcast_to(0, np.shape(numbers)))
+            return cls(numbers, _no_codes(numbers.shape))
         codes = ~finite + np.isinf(numbers).astype(np.intp)
         return cls(np.where(finite, numbers, math.nan), codes, (0.0, blank, infinite))
 
     @classmethod
     def of_truths(cls, truths: Mask) -> "Vector":
-        return cls(np.broadcast_to(math.nan, np.shape(truths)), np.add(truths, 1, dtype=np.intp), (0.0, False, True))
+        return cls(_filled(math.nan, np.shape(truths)), np.add(truths, 1, dtype=np.intp), (0.0, False, True))
 
     @classmethod
     def assembled(cls, shape: tuple[int, ...], parts: Iterable[tuple[Any, "Vector"]]) -> "Vector":
@@ -62,19 +73,7 @@ class Vector:
         for index, part in parts:
             numbers[index], codes[index] = part.numbers, part.codes_after(len(others))
             others += part.others[1:]
-        return cls(numbers, codes, tuple(others)) if codes.any() else cls(numbers, np.broadcast_to(0, shape))
-
-    @classmethod
-    def joined(cls, parts: Sequence["Vector"], width: int) -> "Vector":
-        """Vectors of one dimension end to end, cut into rows of `width`."""
-        numbers = np.concatenate([np.empty(0), *(part.numbers for part in parts)]).reshape(-1, width)
-        if all(part.only_numbers for part in parts):
-            return cls(numbers, np.broadcast_to(0, numbers.shape))
-        codes, others = [], list[Value](_ONLY_NUMBERS)
-        for part in parts:
-            codes.append(np.broadcast_to(part.codes_after(len(others)), part.shape))
-            others += part.others[1:]
-        return cls(numbers, np.concatenate(codes).reshape(-1, width), tuple(others))
+        return cls(numbers, codes, tuple(others)) if codes.any() else cls(numbers, _no_codes(shape))
 
     def overlaid(self, width: int, parts: Sequence[tuple[Any, "Vector"]]) -> "Vector":
         """This one column `width` times side by side, with each part in place of the rows at its index."""
@@ -99,7 +98,7 @@ class Vector:
     def __getitem__(self, index: Any) -> "Vector":
         numbers = np.asarray(self.numbers[index])
         if self.only_numbers or not np.isnan(numbers).any():
-            return Vector(numbers, np.broadcast_to(0, numbers.shape))
+            return Vector(numbers, _no_codes(numbers.shape))
         return Vector(numbers, np.asarray(self.codes[index]), self.others)
 
     def item(self, *index: int) -> Value:
@@ -116,6 +115,8 @@ class Vector:
 
     def each(self, convert: Callable[[Value], Any], kind: type = bool) -> NDArray[Any]:
         """`convert` of each value, where it gives the same for every number."""
+        if self.only_numbers and kind is bool:
+            return _filled(bool(convert(0.0)), self.shape)
         table: NDArray[Any] = np.array([convert(value) for value in self.others], kind)
         return (
             np.broadcast_to(table[:1].reshape(()), self.shape) if self.only_numbers else np.asarray(table[self.codes])
@@ -144,6 +145,6 @@ def chosen(where: Mask, these: Vector, those: Vector) -> Vector:
     """`np.where`, of vectors."""
     numbers = np.where(where, these.numbers, those.numbers)
     if these.only_numbers and those.only_numbers:
-        return Vector(numbers, np.broadcast_to(0, numbers.shape))
+        return Vector(numbers, _no_codes(numbers.shape))
     codes = np.where(where, these.codes, those.codes_after(len(these.others)))
     return Vector(numbers, np.broadcast_to(codes, numbers.shape), these.others + those.others[1:])

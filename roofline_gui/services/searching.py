@@ -18,12 +18,13 @@ from roofline_gui.analysis.search import (
     with_winners,
 )
 from roofline_gui.analysis.search.inputs import Setting
+from roofline_gui.analysis.search.results import PRICE
 from roofline_gui.chart.trade_off_view import draw_trade_off
 from roofline_gui.core.display import counted, listed
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.messages import Argument, Hint, Message
 from roofline_gui.document.book import Book
-from roofline_gui.document.cells import input_fault
+from roofline_gui.document.cells import constant
 from roofline_gui.document.edits import type_into
 from roofline_gui.document.progress import Progress, no_progress
 from roofline_gui.document.recalculation import evaluate
@@ -57,9 +58,8 @@ def with_prices(loaded: Loaded, prices: Mapping[str, str]) -> Loaded:
             raise RooflineError(f"There is a price for '{name}', which is not one of {listed(ids, 'or')}.")
         address = Book(state).machines.address("price", ids.index(name))
         state = type_into(state, address, text)
-        book = Book(state)
-        cell = book.cell(address)
-        if not text.strip() or text.startswith("=") or input_fault(getattr(cell, "value", cell), book.spec(address)):
+        amount = constant(Book(state).cell(address))
+        if not isinstance(amount, float) or amount < 0:
             raise RooflineError(f"The price of {name} must be an amount such as 2.50 or $2.50, not '{text}'.")
     return loaded.changed(state) if prices else loaded
 
@@ -74,10 +74,15 @@ def search_workload(
     found = search(loaded.snapshot, setup, progress)
     after = loaded.changed(with_setup(with_winners(loaded.state, found), setup))
     warnings = [*loaded.history, *found.notes]
-    warnings += [f"{each.machine.name}: {each.reason}" for each in found.outcomes if not each.ranked]
+    warnings += [_unranked(each) for each in found.outcomes if not each.ranked]
     parts = warnings, _report(found), _sections(found), _records(found)
     findings = Findings.of(evaluate(after.state), loaded.inputs, *parts, None)
     return replace(findings, plot=partial(draw_trade_off, found)), after if found.best else None
+
+
+def _unranked(outcome: Outcome) -> str:
+    price = Hint(" Or give it, as in ", Argument("prices", "2.50", key=outcome.machine.id), ".")
+    return Message(f"{outcome.machine.name}: {outcome.reason}", *[price] * (f"no {PRICE}" in outcome.reason))
 
 
 def _setup(snapshot: Snapshot, request: SearchRequest) -> SearchSetup:
@@ -179,7 +184,7 @@ def _records(found: Search) -> Records:
 
     def row(outcome: Outcome, point: Point) -> list[float | str | bool | None]:
         readings = (finite(point.readings[each] / each.unit.scale) for each in found.results)
-        marks = [point is outcome.best, point in outcome.frontier, *[outcome.currency] * priced]
+        marks: list[str | bool] = [point is outcome.best, point in outcome.frontier, *[outcome.currency] * priced]
         return [outcome.machine.name, *point.values.values(), *readings, *marks]
 
     priced = any(each.currency for each in found.outcomes)

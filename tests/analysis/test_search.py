@@ -241,6 +241,12 @@ def test_a_machines_own_values_count_for_what_is_not_varied():
     assert [each.best.totals.time for each in result.outcomes] == approx([1e-3, 5e-3])
 
 
+def test_a_best_at_the_end_of_a_long_range_is_remarked_on():
+    state = on(llm_like(), SLOW)
+    assert "highest batch that was tried" in found(state, {"batch": "1:10:1"}, maximize="tokens_per_second").notes[0]
+    assert found(state, {"batch": "1:100:1"}, maximize="tokens_per_second").notes == ()
+
+
 def test_the_frontier_goes_on_past_a_condition_on_its_axis():
     result = found(on(llm_like(), SLOW), {"batch": "16:128"}, "time<=30ms", maximize="batch")
     (outcome,) = result.outcomes

@@ -27,6 +27,8 @@ from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.workloads import FITS
 from roofline_gui.formula.parse import Formula
 
+_SHORT_LIST = 7
+
 
 def search(snapshot: Snapshot, setup: SearchSetup, progress: Progress = no_progress) -> Search:
     """It may run on any one thread. `progress` cancels it by raising `Cancelled`."""
@@ -44,24 +46,27 @@ def searching(snapshot: Snapshot, setup: SearchSetup) -> Steps[Search]:
             yield (turn + share) / len(trials)
     fewest, outcomes = min(trial.tally.left_out for trial in trials), []
     for trial in trials:
-        yield 1.0
-        outcomes.append(_outcome(problem, trial, fewest, currency_of(snapshot.state, trial.column)))
+        outcomes.append((yield from _outcome(problem, trial, fewest, currency_of(snapshot.state, trial.column))))
     best = _best(problem, outcomes)
     notes = [*problem.notes, *cache_notes(snapshot.kernels, caches), *_notes(snapshot, problem, trials, outcomes)]
+    notes += _at_the_end(problem, best) if best else []
     if 0 < fewest < math.inf:
         notes.append(f"The search leaves out {counted(int(fewest), 'row')} with no best-case time.")
     asked = problem.inputs, problem.limits, problem.goal, problem.x, problem.y, problem.measures
     return Search(setup, *asked, tuple(outcomes), best, wording.verdict(problem, outcomes, best), tuple(notes))
 
 
-def _outcome(problem: Problem, trial: Trial, fewest: float, currency: str) -> Outcome:
+def _outcome(problem: Problem, trial: Trial, fewest: float, currency: str) -> Steps[Outcome]:
     tally, head = trial.tally, (trial.column, trial.machine, currency, count_of(problem.inputs))
     lack, complete = wording.lacking(problem, trial), tally.left_out == fewest
     if lack or not (complete and tally.judged):
         return Outcome(*head, 0, None, (), (), None, lack or wording.none_judged(problem, trial, complete), not lack)
     first = tally.nearest if tally.best is None else tally.best
     assert first is not None
-    points = dict(trial.points([first, *tally.frontier.candidates, *tally.unbounded.candidates]))
+    points: dict[int, Point] = {}
+    for some in trial.points([first, *tally.frontier.candidates, *tally.unbounded.candidates]):
+        points |= some
+        yield 1.0
     frontier, unbounded = (
         sorted((points[each] for each in front.candidates), key=lambda point: point.readings[problem.x.measure])
         for front in (tally.frontier, tally.unbounded)
@@ -80,6 +85,15 @@ def _best(problem: Problem, outcomes: Sequence[Outcome]) -> Point | None:
         return None
     loss = problem.goal.loss(np.array([each.readings[problem.goal.measure] for each in bests]))
     return bests[winner(loss, np.array([each.devices for each in bests]))]
+
+
+def _at_the_end(problem: Problem, best: Point) -> list[str]:
+    """A short list, such as the sizes of a parallel group, is taken to be all that the user would consider."""
+    return [
+        f"The best has the highest {each.key} that was tried, so a wider range may hold a better one."
+        for each in problem.inputs
+        if each.values.shape[0] > _SHORT_LIST and best.values[each.key] == each.values.numbers.max()
+    ]
 
 
 def _notes(snapshot: Snapshot, problem: Problem, trials: Sequence[Trial], outcomes: Sequence[Outcome]) -> list[str]:

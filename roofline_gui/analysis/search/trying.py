@@ -53,12 +53,6 @@ class Trial:
     def _chunk(self, candidates: Rows) -> Chunk:
         return self._batch.chunk(vectors_at(self._problem.inputs, candidates), self._one_by_one)
 
-    def _chunks(self, candidates: Rows) -> Iterator[tuple[Rows, Chunk]]:
-        size = self._batch.chunk_size(one_by_one := self._snapshot.on_calculator)
-        for start in range(0, len(candidates), size):
-            some = candidates[start : start + size]
-            yield some, self._batch.chunk(vectors_at(self._problem.inputs, some), one_by_one)
-
     def run(self) -> Iterator[float]:
         """Yields the share that is done."""
         count, size = count_of(self._problem.inputs), self._batch.chunk_size(self._one_by_one)
@@ -147,27 +141,29 @@ class Trial:
                 needed = np.where(np.isnan(said), needed, said)
         return needed, own
 
-    def points(self, candidates: Sequence[int]) -> Iterator[tuple[int, Point]]:
-        """In full, with their totals and facts."""
-        problem = self._problem
-        for numbers, chunk in self._chunks(np.array(sorted(set(candidates)), np.intp)):
-            readings = {each: self._read(chunk, each) for each in problem.measures}
-            qualifies = np.ones(chunk.count, bool)
-            for limit in problem.limits:
-                qualifies &= limit.holds(readings[limit.measure])
-            devices, vectors = self._devices(chunk)[0], vectors_at(problem.inputs, numbers)
-            for at, (number, tried) in enumerate(zip(numbers.tolist(), chunk, strict=True)):
-                values = {each.key: vector.item(at) for each, vector in zip(problem.inputs, vectors, strict=True)}
-                yield (
-                    number,
-                    Point(
-                        self.column,
-                        self.machine,
-                        {key: value for key, value in values.items() if isinstance(value, float | str)},
-                        {measure: float(column[at]) for measure, column in readings.items()},
-                        float(devices[at]),
-                        bool(qualifies[at]),
-                        results.totals_of(self._snapshot, tried),
-                        tried.facts(),
-                    ),
-                )
+    def points(self, candidates: Sequence[int]) -> Iterator[dict[int, Point]]:
+        """In full, some at a time. Only a snapshot has the totals of the Calculator's kernel."""
+        numbers, one_by_one = np.unique(candidates), self._snapshot.on_calculator
+        size = self._batch.chunk_size(one_by_one)
+        for some in np.split(numbers, range(size, len(numbers), size)):
+            vectors = vectors_at(self._problem.inputs, some)
+            yield dict(zip(some.tolist(), self._points(self._batch.chunk(vectors, one_by_one), vectors), strict=True))
+
+    def _points(self, chunk: Chunk, vectors: Sequence[Vector]) -> Iterator[Point]:
+        problem, qualifies = self._problem, np.ones(chunk.count, bool)
+        readings = {each: self._read(chunk, each) for each in problem.measures}
+        for limit in problem.limits:
+            qualifies &= limit.holds(readings[limit.measure])
+        values = {each.key: vector.objects() for each, vector in zip(problem.inputs, vectors, strict=True)}
+        devices = self._devices(chunk)[0]
+        for at, tried in enumerate(chunk):
+            yield Point(
+                self.column,
+                self.machine,
+                {key: column[at] for key, column in values.items()},
+                {measure: float(column[at]) for measure, column in readings.items()},
+                float(devices[at]),
+                bool(qualifies[at]),
+                results.totals_of(self._snapshot, tried),
+                tried.facts(),
+            )

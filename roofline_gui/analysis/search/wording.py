@@ -39,13 +39,13 @@ def lacking(problem: Problem, trial: Trial) -> str:
 
 def none_judged(problem: Problem, trial: Trial, complete: bool) -> str:
     """Why no candidate could be held against the conditions."""
-    tally, count = trial.tally, problem.candidates // len(problem.columns)
+    tally = trial.tally
     if complete and tally.tried:
         return f"{tally.blank.most_common(1)[0][0].title} is not a number for any candidate that could run."
     if not trial.passed and trial.too_large:
         sizes = [format_quantity(each, Kind.BYTES) for each in trial.least_memory or ()]
         return "No candidate fits in memory." + (" The smallest needs {} of {}.".format(*sizes) if sizes else "")
-    if not trial.passed and count and trial.refusals:
+    if not trial.passed and trial.refusals:
         return f"Every candidate fails the workload's check: {trial.refusals.most_common(1)[0][0]}"
     return "In every candidate, some kernels have invalid input or cannot run on this machine."
 
