@@ -72,7 +72,9 @@ def test_cards_and_sweeps_say_when_the_figures_are_borrowed():
 
 
 def test_an_expected_time_that_only_the_best_case_holds_up_says_so():
-    doc = roofline.build("llm", model="llama-3.1-8b", phase="train", dp=64, batch=64, machine="h100-sxm")
+    doc = roofline.build(
+        "llm", model="llama-3.1-8b", phase="train", dp=64, batch=64, hidden_share=1, machine="h100-sxm"
+    )
     held = doc.results()["total"]
     assert held["expected_time"] == held["time"] and "raise Overlap" in str(doc)
     assert "raise Overlap" in cards_of(doc.loaded.snapshot, False)[1].detail

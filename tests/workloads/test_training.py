@@ -116,6 +116,11 @@ def test_a_token_budget_gives_days_hours_and_cost(small):
     assert (low, high) == approx([facts[f"expected_train_time_{end}"] / 86400 for end in ("low", "high")], rel=0.05)
 
 
+def test_a_batch_that_is_far_too_small_for_the_budget_is_pointed_out(small):
+    assert "That is 229 million steps" in changed(small, train_tokens=15e12).facts()["warnings"]
+    assert "steps" not in changed(small, train_tokens=15e12, batch=2048).facts()["warnings"]
+
+
 def test_the_published_speed_of_llama_3_405b_is_in_the_likely_range():
     """Table 4 of The Llama 3 Herd of Models: 43% on 8,192 H100s. Its gradients are FP32."""
     sizes = {"batch": 2048, "context": 8192, "tp": 8, "pp": 16, "dp": 64, "interleave": 8}

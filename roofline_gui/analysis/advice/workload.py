@@ -32,6 +32,7 @@ from roofline_gui.core.workload import Totals
 from roofline_gui.core.workload import totals as totals_at
 from roofline_gui.document.built.labels import in_groups
 from roofline_gui.document.snapshot import Snapshot
+from roofline_gui.document.workloads import Workload
 
 LEADERS = 5
 _NOTABLE = 0.1
@@ -121,8 +122,17 @@ def busy_share(snapshot: Snapshot) -> Floats | float:
             rows = in_groups(snapshot.kernels.group, workload.groups.values())
             if not rows.any() or len(workload.groups) > 1:
                 return np.nan
-            busy = np.where(rows, 1 - bubble, busy)
+            busy = np.where(rows, (1 - bubble) / _last_stage_factors(snapshot, workload), busy)
     return busy
+
+
+def _last_stage_factors(snapshot: Snapshot, workload: Workload) -> Floats:
+    """For each row, how many times its share of the launches it has because all stages wait for the last one's."""
+    factors, name = np.ones(len(snapshot.kernels)), workload.name_of("head_runs")
+    if name and snapshot.book.parameters.row_of(name) and isinstance(runs := snapshot.named(name), float):
+        counts = snapshot.state.kernels["count"].formulas
+        factors[[row for row, count in counts.items() if name.lower() in count.names()]] = runs
+    return factors
 
 
 def _without_verdict(totals: Totals, subject: str) -> Advice:

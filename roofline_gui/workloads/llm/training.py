@@ -182,6 +182,11 @@ def _write_exchanges(plan: Plan, copies: _Copies) -> None:
 
 def write_budget(plan: Plan, rate: Lines) -> None:
     """`rate` is in tokens a second."""
+    plan.warn(
+        "N(train_tokens)/(batch*context)>1E7",
+        "That is {ROUND(N(train_tokens)/(batch*context)/1E6,0)} million steps. "
+        "Long runs take millions of tokens in each: raise the batch.",
+    )
     note = "For train_tokens, on Parameters. Checkpoints, evaluations and restarts come on top."
     time = Figure("train_time", "Training time", "days", note, headline=True)
     days = plan.figure(time, lambda tokens: f"train_tokens/{tokens}/86400", rate, ["train_tokens"])
