@@ -1,7 +1,5 @@
 import grimp
 
-KNOWN = {"roofline_gui.formats.tables.sources", "roofline_gui.formats.tables.spreadsheets"}
-
 
 def test_no_files_import_one_another_in_a_circle():
     """Imports inside a function, or only for type hints, count too."""
@@ -9,4 +7,4 @@ def test_no_files_import_one_another_in_a_circle():
     # The package's own file holds the version, and loads the Python interface only when that is asked for.
     graph.remove_module("roofline_gui")
     reached = {module: graph.find_upstream_modules(module) for module in graph.modules}
-    assert {module for module, others in reached.items() if any(module in reached[each] for each in others)} <= KNOWN
+    assert not {module for module, others in reached.items() if any(module in reached[each] for each in others)}

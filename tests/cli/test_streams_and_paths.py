@@ -83,7 +83,7 @@ def test_a_disk_that_fails_in_the_middle_of_a_file(cli, monkeypatch):
     def fail(*_):
         raise OSError(errno.EIO, "Input/output error")
 
-    monkeypatch.setattr("roofline_gui.formats.tables.delimited._read", fail)
+    monkeypatch.setattr("roofline_gui.formats.tables.sources.delimited._read", fail)
     assert cli("analyze", "k.csv").err == "roofline: k.csv: it cannot be read: input/output error.\n"
 
 

@@ -11,10 +11,11 @@ from roofline_gui.core.errors import RooflineError
 from roofline_gui.formats.imported import Imported, ReadOptions
 from roofline_gui.formats.tables.choices import AmbiguityError
 from roofline_gui.formats.tables.grid import BLOCK_ROWS, JOINT, Grid
-from roofline_gui.formats.tables.layout import figure_kinds
+from roofline_gui.formats.tables.layout.header_rows import figure_kinds
 from roofline_gui.formats.tables.numbers import is_number
 from roofline_gui.formats.tables.reader import NoTableError, read_sheets, stage
-from roofline_gui.formats.tables.sources import Sheets, open_sheets
+from roofline_gui.formats.tables.sources import open_sheets
+from roofline_gui.formats.tables.sources.sheets import Sheets
 
 
 def recognises(path: Path, head: bytes) -> bool:

@@ -11,17 +11,17 @@ from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.document.progress import Progress, no_progress
 from roofline_gui.document.state import SHEETS
 from roofline_gui.formats.imported import Imported, ReadOptions
-from roofline_gui.formats.tables.assembly import assemble
-from roofline_gui.formats.tables.calculator import Form, find_form, read_form
 from roofline_gui.formats.tables.choices import DECIMAL, AmbiguityError, Choices, choices_of, decimal_of
-from roofline_gui.formats.tables.evaluation import fill_in
+from roofline_gui.formats.tables.conversion.assembly import assemble
+from roofline_gui.formats.tables.conversion.calculator import Form, find_form, read_form
+from roofline_gui.formats.tables.conversion.evaluation import fill_in
 from roofline_gui.formats.tables.grid import Grid, listed, text_of
-from roofline_gui.formats.tables.guessing import plan_for
 from roofline_gui.formats.tables.headers import UNITS, meaning_of
-from roofline_gui.formats.tables.layout import COMPLETE, USABLE, Layout, find_layout
+from roofline_gui.formats.tables.layout.header_rows import COMPLETE, USABLE, Layout, find_layout
+from roofline_gui.formats.tables.layout.table import FoundTable
+from roofline_gui.formats.tables.meaning.guessing import plan_for
 from roofline_gui.formats.tables.own_export import is_export
-from roofline_gui.formats.tables.sources import Sheets
-from roofline_gui.formats.tables.table import FoundTable
+from roofline_gui.formats.tables.sources.sheets import Sheets
 from roofline_gui.formula.parse import Formula
 
 

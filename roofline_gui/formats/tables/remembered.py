@@ -8,7 +8,7 @@ from typing import Any
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.formats.files import replacing, user_folder
 from roofline_gui.formats.tables.choices import DECIMAL, Choice, Choices, choice_of
-from roofline_gui.formats.tables.table import FoundTable
+from roofline_gui.formats.tables.layout.table import FoundTable
 
 _MOST = 200
 

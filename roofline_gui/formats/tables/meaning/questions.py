@@ -2,9 +2,9 @@
 
 from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.formats.tables.choices import DECIMAL, OWN, Question, noun
-from roofline_gui.formats.tables.deliberation import Deliberation, map_key
 from roofline_gui.formats.tables.grid import listed
 from roofline_gui.formats.tables.headers import UNITS, Meaning
+from roofline_gui.formats.tables.meaning.deliberation import Deliberation, map_key
 
 
 def ask_count_or_rate(known: Deliberation, column: int) -> None:

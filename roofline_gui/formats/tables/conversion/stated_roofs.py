@@ -13,13 +13,13 @@ from roofline_gui.document.book import Book
 from roofline_gui.document.machine_edits import pick_machine, set_figures
 from roofline_gui.document.state import State
 from roofline_gui.formats.imported import Report
-from roofline_gui.formats.tables.calculator import Entry, labelled_values
-from roofline_gui.formats.tables.evaluation import sheet_called
+from roofline_gui.formats.tables.conversion.calculator import Entry, labelled_values
+from roofline_gui.formats.tables.conversion.evaluation import sheet_called
+from roofline_gui.formats.tables.conversion.rescaling import times
 from roofline_gui.formats.tables.grid import Grid, Place, listed
+from roofline_gui.formats.tables.layout.table import FoundTable
 from roofline_gui.formats.tables.numbers import ratio, read_numbers
-from roofline_gui.formats.tables.rescaling import times
-from roofline_gui.formats.tables.sources import Sheets
-from roofline_gui.formats.tables.table import FoundTable
+from roofline_gui.formats.tables.sources.sheets import Sheets
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.parse import Formula
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from roofline_gui.core.messages import Argument, Message, use
-from roofline_gui.formats.tables.evidence import ROUGHLY, Evidence, distance
 from roofline_gui.formats.tables.headers import Meaning
-from roofline_gui.formats.tables.table import FoundTable
+from roofline_gui.formats.tables.layout.table import FoundTable
+from roofline_gui.formats.tables.meaning.evidence import ROUGHLY, Evidence, distance
 
 _FASTEST_TFLOPS = 1e5
 """Several times what any one device does. A count that implies more was probably a rate."""

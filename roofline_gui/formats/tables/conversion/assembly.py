@@ -20,19 +20,19 @@ from roofline_gui.document.state import KERNELS, State
 from roofline_gui.document.table import Column, Table
 from roofline_gui.formats.imported import Imported, Report
 from roofline_gui.formats.tables import own_export
-from roofline_gui.formats.tables.body import places
 from roofline_gui.formats.tables.choices import DROPPED, OWN, Choices, noun
-from roofline_gui.formats.tables.companions import companions
-from roofline_gui.formats.tables.figures import Figure, read_figures, stored_rows
+from roofline_gui.formats.tables.conversion.companions import companions
+from roofline_gui.formats.tables.conversion.figures import Figure, read_figures, stored_rows
+from roofline_gui.formats.tables.conversion.live_formulas import LiveFormulas
+from roofline_gui.formats.tables.conversion.stated_roofs import MACHINE_NAME, stated_roofs, with_machine
 from roofline_gui.formats.tables.grid import HEAD_ROWS, JOINT, Place, listed, text_of
-from roofline_gui.formats.tables.guessing import Plan
 from roofline_gui.formats.tables.headers import UNITS, meaning_of
-from roofline_gui.formats.tables.labels import precision_in
-from roofline_gui.formats.tables.live_formulas import LiveFormulas
+from roofline_gui.formats.tables.layout.body import places
+from roofline_gui.formats.tables.layout.table import FoundTable
+from roofline_gui.formats.tables.meaning.guessing import Plan
+from roofline_gui.formats.tables.meaning.labels import precision_in
 from roofline_gui.formats.tables.numbers import is_number, joined_text, ratio
-from roofline_gui.formats.tables.sources import Sheets
-from roofline_gui.formats.tables.stated_roofs import MACHINE_NAME, stated_roofs, with_machine
-from roofline_gui.formats.tables.table import FoundTable
+from roofline_gui.formats.tables.sources.sheets import Sheets
 
 _IDENTIFIER = re.compile(rf"{JOINT}(?:0\d|\d{{16,}}(?:{JOINT}|$))")
 """007, and numbers too long for a float, are labels."""

@@ -10,9 +10,9 @@ import numpy as np
 from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.core.units import Unit, parse_unit
 from roofline_gui.formats.tables.choices import USUAL_UNITS, Choice, Question
-from roofline_gui.formats.tables.deliberation import Deliberation, map_key
-from roofline_gui.formats.tables.evidence import EXACTLY, ROUGHLY
 from roofline_gui.formats.tables.headers import UNITS
+from roofline_gui.formats.tables.meaning.deliberation import Deliberation, map_key
+from roofline_gui.formats.tables.meaning.evidence import EXACTLY, ROUGHLY
 
 _BASE_UNITS_FROM = 1e6
 """Whole numbers that reach this are taken as FLOP or bytes where no unit is given."""

@@ -13,7 +13,8 @@ from roofline_gui.document.progress import no_progress
 from roofline_gui.document.sheets.calculator import BANDWIDTH, BYTES, FLOPS, MEASURED, PEAK
 from roofline_gui.document.state import CALCULATOR, State
 from roofline_gui.formats.imported import Imported, Report
-from roofline_gui.formats.tables.companions import Companion, came_along, companions
+from roofline_gui.formats.tables.conversion.companions import Companion, came_along, companions
+from roofline_gui.formats.tables.conversion.translation import APART, OUTSIDE, LeftBehindError, Target, Translator
 from roofline_gui.formats.tables.grid import Grid, Place, Raw, listed, text_of
 from roofline_gui.formats.tables.headers import Meaning, meaning_of, without_roof_words
 from roofline_gui.formats.tables.numbers import (
@@ -24,8 +25,7 @@ from roofline_gui.formats.tables.numbers import (
     ratio,
     read_numbers,
 )
-from roofline_gui.formats.tables.sources import Sheets
-from roofline_gui.formats.tables.translation import APART, OUTSIDE, LeftBehindError, Target, Translator
+from roofline_gui.formats.tables.sources.sheets import Sheets
 from roofline_gui.formula.address import Address, Reference
 
 _UNITS = {PEAK: TFLOP_S, BANDWIDTH: TB_S, FLOPS: GFLOP, BYTES: GB, MEASURED: MS}

@@ -13,10 +13,10 @@ from roofline_gui.core.units import UnitError, parse_unit
 from roofline_gui.document.progress import Progress, no_progress
 from roofline_gui.formats.imported import Report
 from roofline_gui.formats.tables import own_export
-from roofline_gui.formats.tables.body import places, total_rows, without_text_rows
 from roofline_gui.formats.tables.grid import Raw, text_of
 from roofline_gui.formats.tables.headers import FIGURES, KIND_OF_UNIT, UNITS, Meaning, meaning_of, name_rank
-from roofline_gui.formats.tables.layout import Layout
+from roofline_gui.formats.tables.layout.body import places, total_rows, without_text_rows
+from roofline_gui.formats.tables.layout.header_rows import Layout
 from roofline_gui.formats.tables.numbers import (
     Numbers,
     doubtful_number,

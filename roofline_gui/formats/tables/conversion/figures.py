@@ -11,11 +11,11 @@ from roofline_gui.core.kernels import Floats, Mask
 from roofline_gui.core.machine import CACHES, MEMORY
 from roofline_gui.formats.imported import Report
 from roofline_gui.formats.tables.choices import Choices, noun
-from roofline_gui.formats.tables.evidence import relations
 from roofline_gui.formats.tables.grid import listed, text_of
 from roofline_gui.formats.tables.headers import UNITS
+from roofline_gui.formats.tables.layout.table import FoundTable
+from roofline_gui.formats.tables.meaning.evidence import relations
 from roofline_gui.formats.tables.numbers import tidied
-from roofline_gui.formats.tables.table import FoundTable
 
 
 @dataclass

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from roofline_gui.core.fields import field_key
-from roofline_gui.formats.tables.deliberation import Deliberation
 from roofline_gui.formats.tables.headers import FIGURES
+from roofline_gui.formats.tables.meaning.deliberation import Deliberation
 
 _TRAFFIC_WORDS = {"total", "moved", "traffic", "access", "accessed", "transferred", "sum"}
 _SIDES_OF_A_ROOF = ({"compute", "comp", "math", "flop"}, {"memory", "mem", "hbm", "dram"})

@@ -12,15 +12,15 @@ from roofline_gui.document.runs import SHORTEST_RUN, Run, runs_in
 from roofline_gui.document.state import KERNELS, State
 from roofline_gui.formats.imported import Report
 from roofline_gui.formats.tables.choices import Choices
-from roofline_gui.formats.tables.companions import Companion, came_along, rest_of
-from roofline_gui.formats.tables.figures import Figure
+from roofline_gui.formats.tables.conversion.companions import Companion, came_along, rest_of
+from roofline_gui.formats.tables.conversion.figures import Figure
+from roofline_gui.formats.tables.conversion.rescaling import times
+from roofline_gui.formats.tables.conversion.translation import APART, OUTSIDE, LeftBehindError, Target, Translator
 from roofline_gui.formats.tables.grid import Place, listed
 from roofline_gui.formats.tables.headers import UNITS
+from roofline_gui.formats.tables.layout.table import FoundTable
 from roofline_gui.formats.tables.numbers import ratio
-from roofline_gui.formats.tables.rescaling import times
-from roofline_gui.formats.tables.sources import Sheets
-from roofline_gui.formats.tables.table import FoundTable
-from roofline_gui.formats.tables.translation import APART, OUTSIDE, LeftBehindError, Target, Translator
+from roofline_gui.formats.tables.sources.sheets import Sheets
 from roofline_gui.formula.address import LAST_ROW, Address, Reference
 from roofline_gui.formula.parse import Formula
 

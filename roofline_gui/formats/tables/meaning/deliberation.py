@@ -9,10 +9,10 @@ from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.units import Unit
 from roofline_gui.formats.tables.choices import Choice, Choices, Question
-from roofline_gui.formats.tables.evidence import Evidence
 from roofline_gui.formats.tables.grid import listed
 from roofline_gui.formats.tables.headers import FIGURES, TIERED, UNITS, Meaning
-from roofline_gui.formats.tables.table import FoundTable
+from roofline_gui.formats.tables.layout.table import FoundTable
+from roofline_gui.formats.tables.meaning.evidence import Evidence
 
 
 class Deliberation:

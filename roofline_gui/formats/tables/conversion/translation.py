@@ -22,12 +22,12 @@ from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.runs import Run
 from roofline_gui.document.state import PARAMETERS, OwnSheet, Parameter, State, table_of
 from roofline_gui.formats.stored_values import differences
-from roofline_gui.formats.tables.companions import Companion, formats_of
-from roofline_gui.formats.tables.evaluation import named_references, sheet_called
+from roofline_gui.formats.tables.conversion.companions import Companion, formats_of
+from roofline_gui.formats.tables.conversion.evaluation import named_references, sheet_called
+from roofline_gui.formats.tables.conversion.rescaling import Scaled, rescaled, times
 from roofline_gui.formats.tables.grid import Grid, Place, listed, trimmed
 from roofline_gui.formats.tables.numbers import is_number, ratio
-from roofline_gui.formats.tables.rescaling import Scaled, rescaled, times
-from roofline_gui.formats.tables.sources import Sheets
+from roofline_gui.formats.tables.sources.sheets import Sheets
 from roofline_gui.formula.address import Address, Reference
 from roofline_gui.formula.names import safe_name
 from roofline_gui.formula.parse import Formula, Name, Part

@@ -11,8 +11,8 @@ from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import Floats
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.formats.tables.headers import UNITS, Meaning
+from roofline_gui.formats.tables.layout.table import FoundTable
 from roofline_gui.formats.tables.numbers import Numbers
-from roofline_gui.formats.tables.table import FoundTable
 
 EXACTLY = 0.006
 """As near as figures with three digits come."""

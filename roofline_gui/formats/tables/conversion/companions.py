@@ -16,9 +16,9 @@ from roofline_gui.document.state import OwnSheet
 from roofline_gui.formats.imported import Report
 from roofline_gui.formats.stored_values import ERROR
 from roofline_gui.formats.tables.allowance import Allowance, too_large_note
-from roofline_gui.formats.tables.evaluation import fill_in, named_references, sheet_called
+from roofline_gui.formats.tables.conversion.evaluation import fill_in, named_references, sheet_called
 from roofline_gui.formats.tables.grid import Grid, Place, Raw, listed
-from roofline_gui.formats.tables.sources import Sheets
+from roofline_gui.formats.tables.sources.sheets import Sheets
 from roofline_gui.formats.workbook.labels import MANIFEST_SHEET
 from roofline_gui.formula.address import Reference
 from roofline_gui.formula.parse import Formula

@@ -19,9 +19,9 @@ from roofline_gui.document.progress import Cancelled, Progress, no_progress
 from roofline_gui.formats.excel_styles import column_formats
 from roofline_gui.formats.file_prefixes import as_typed, intersected
 from roofline_gui.formats.tables.grid import BLOCK_ROWS, JOINT, Grid, Raw, listed
-from roofline_gui.formats.tables.sheet_formulas import SheetFormulas, scanned
-from roofline_gui.formats.tables.sources import Sheets
-from roofline_gui.formats.tables.survey import Survey, survey
+from roofline_gui.formats.tables.sources.sheet_formulas import SheetFormulas, scanned
+from roofline_gui.formats.tables.sources.sheets import Sheets
+from roofline_gui.formats.tables.sources.workbook_size import Survey, survey
 from roofline_gui.formats.zip_guard import ENCRYPTED
 from roofline_gui.formula.address import Address
 

@@ -6,30 +6,36 @@ import numpy as np
 
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.units import NUMBER
-from roofline_gui.formats.tables import labels
 from roofline_gui.formats.tables.choices import OWN, Choice, Choices, Question
-from roofline_gui.formats.tables.count_or_rate import settle_counts_and_rates
-from roofline_gui.formats.tables.deliberation import Deliberation
-from roofline_gui.formats.tables.evidence import EXACTLY, ROUGHLY, distance
 from roofline_gui.formats.tables.headers import FIGURES, WORDED, Meaning
-from roofline_gui.formats.tables.own_export import export_choices
-from roofline_gui.formats.tables.questions import (
+from roofline_gui.formats.tables.layout.table import FoundTable
+from roofline_gui.formats.tables.meaning import labels
+from roofline_gui.formats.tables.meaning.count_or_rate import settle_counts_and_rates
+from roofline_gui.formats.tables.meaning.deliberation import Deliberation
+from roofline_gui.formats.tables.meaning.evidence import EXACTLY, ROUGHLY, distance
+from roofline_gui.formats.tables.meaning.questions import (
     ask_count_or_rate,
     ask_for_figures,
     ask_if_footprint,
     ask_which,
     check_decimal_mark,
 )
-from roofline_gui.formats.tables.remarks import (
+from roofline_gui.formats.tables.meaning.remarks import (
     is_a_roof,
     is_consistent,
     remark_on,
     remark_on_scope,
     remark_on_unused_time,
 )
-from roofline_gui.formats.tables.rivals import drop_modelled_times, is_needed, options_for, pair_in_with_out, rank
-from roofline_gui.formats.tables.scales import settle_total, settle_unit
-from roofline_gui.formats.tables.table import FoundTable
+from roofline_gui.formats.tables.meaning.rivals import (
+    drop_modelled_times,
+    is_needed,
+    options_for,
+    pair_in_with_out,
+    rank,
+)
+from roofline_gui.formats.tables.meaning.scales import settle_total, settle_unit
+from roofline_gui.formats.tables.own_export import export_choices
 
 
 @dataclass

@@ -13,7 +13,7 @@ from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.document.total_rows import TOTAL_WORDS
 from roofline_gui.formats.imported import Report
 from roofline_gui.formats.tables.grid import JOINT, Grid, Raw, listed, text_of
-from roofline_gui.formats.tables.layout import Layout, figure_kinds
+from roofline_gui.formats.tables.layout.header_rows import Layout, figure_kinds
 from roofline_gui.formats.tables.numbers import is_number, is_placeholder
 
 _SURE = re.compile(rf"\W*(?:(?:{TOTAL_WORDS})(?: ?[(:].*| all| time| for .*)?|.* (?:sub)?total)\W*", re.S)

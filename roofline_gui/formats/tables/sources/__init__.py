@@ -8,8 +8,9 @@ from roofline_gui.core.errors import RooflineError, cannot_read
 from roofline_gui.document.cell_formats import ColumnFormats
 from roofline_gui.document.progress import Progress, no_progress
 from roofline_gui.formats.encoding import encoding_of
-from roofline_gui.formats.tables.delimited import read_text
 from roofline_gui.formats.tables.grid import Grid
+from roofline_gui.formats.tables.sources.delimited import read_text
+from roofline_gui.formats.tables.sources.sheets import Sheets
 from roofline_gui.formats.zip_guard import ZIP_SIGNATURE
 
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
@@ -27,36 +28,6 @@ _OTHER_FORMATS = {
 }
 
 
-class Sheets:
-    """A text file has one, with no name."""
-
-    def __init__(self, grid: Grid | None = None) -> None:
-        self._grids = {"": grid} if grid else {}
-        self.names = list(self._grids)
-        """Those that are hidden come last."""
-        self.hides_formulas = False
-        """Whether the format's formulas cannot be read, but only the values stored with them."""
-
-    def grid(self, name: str, progress: Progress = no_progress) -> Grid:
-        return self._grids[name]
-
-    def has_formulas(self, name: str) -> bool:
-        """Of a workbook's sheet, told without reading it."""
-        return False
-
-    def is_large(self, name: str) -> bool:
-        """Whether a sheet that has not been read yet would take long to read."""
-        return False
-
-    def formats(self, name: str) -> list[ColumnFormats]:
-        """Those of a sheet of an .xlsx, as far as a document can hold them. A large sheet gives none."""
-        return []
-
-    def defined_names(self) -> Mapping[str, str]:
-        """What each of a workbook's names refers to."""
-        return {}
-
-
 def open_sheets(path: Path, progress: Progress) -> Sheets:
     try:
         return _open(path, progress)
@@ -68,7 +39,7 @@ def _open(path: Path, progress: Progress) -> Sheets:
     with path.open("rb") as file:
         head = file.read(4096)
     if head.startswith((ZIP_SIGNATURE, b"PK\x05\x06", _OLE_SIGNATURE)):
-        from roofline_gui.formats.tables.spreadsheets import Spreadsheet
+        from roofline_gui.formats.tables.sources.spreadsheets import Spreadsheet
 
         return Spreadsheet(path, head.startswith(b"PK"), progress)
     if other := _other_format(head):

@@ -6,8 +6,8 @@ import numpy as np
 
 from roofline_gui.core.messages import Argument, Hint, Message, use
 from roofline_gui.formats.tables.choices import noun
-from roofline_gui.formats.tables.deliberation import Deliberation, map_key
-from roofline_gui.formats.tables.evidence import distance
+from roofline_gui.formats.tables.meaning.deliberation import Deliberation, map_key
+from roofline_gui.formats.tables.meaning.evidence import distance
 
 _ALLOWED = 0.03
 _HIGHEST = {"max", "maximum"}

@@ -7,7 +7,7 @@ import numpy as np
 
 from roofline_gui.core.precision import find_precision
 from roofline_gui.formats.tables.headers import FIGURES, Meaning, name_rank
-from roofline_gui.formats.tables.table import FoundTable
+from roofline_gui.formats.tables.layout.table import FoundTable
 
 _MANY_OPERATIONS = 1e5
 _REPEATS = {"iterations", "iters", "runs", "reps", "repeats", "repetitions"}

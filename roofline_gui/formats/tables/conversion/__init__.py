@@ -1,0 +1,1 @@
+"""From a table whose columns are settled to a document, with its formulas and other sheets."""

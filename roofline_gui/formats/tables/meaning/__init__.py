@@ -1,0 +1,1 @@
+"""What each column is: from its header, from the other columns, or else from the user."""
