@@ -1,14 +1,11 @@
 """Telling by its content what a file is, and giving its sheets as grids."""
 
 import re
-from collections.abc import Mapping
 from pathlib import Path
 
 from roofline_gui.core.errors import RooflineError, cannot_read
-from roofline_gui.document.cell_formats import ColumnFormats
-from roofline_gui.document.progress import Progress, no_progress
+from roofline_gui.document.progress import Progress
 from roofline_gui.formats.encoding import encoding_of
-from roofline_gui.formats.tables.grid import Grid
 from roofline_gui.formats.tables.sources.delimited import read_text
 from roofline_gui.formats.tables.sources.sheets import Sheets
 from roofline_gui.formats.zip_guard import ZIP_SIGNATURE
