@@ -8,7 +8,7 @@ from typing import Any
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.units import NUMBER, Unit, UnitError, read_quantity
 from roofline_gui.document import levers
-from roofline_gui.document.cells import Cell, Spec, Use, checked, entry_text
+from roofline_gui.document.cells import Cell, Quantity, Spec, Use, checked, entry_text
 from roofline_gui.document.workloads import BuiltParameter, Lever, Role
 from roofline_gui.formula.parse import Formula
 
@@ -78,7 +78,7 @@ class Option:
         """The text that `read` turns into `value`."""
         return value if isinstance(value, str) else entry_text(value, Spec(Use.INPUT, unit=self.unit))
 
-    def read(self, text: str) -> float | str | Formula:
+    def read(self, text: str) -> float | str | Quantity | Formula:
         """What typing `text` means."""
         if self.choices:
             meant = _SWITCH_WORDS.get(text.lower(), text) if self.choices == _SWITCH else text
@@ -89,7 +89,7 @@ class Option:
         if text.startswith("="):
             return checked(Formula(text))
         try:
-            number, _ = read_quantity(text, self.unit)
+            number, written = read_quantity(text, self.unit)
         except UnitError as error:
             raise RooflineError(f"{self.key}: {error}.") from None
         if number < 0 or (number == 0 and not self.zero_allowed):
@@ -100,7 +100,8 @@ class Option:
             raise RooflineError(f"{self.key} must be at most {self.written(float(self.maximum))}, not {text}.")
         if self.whole and number != math.floor(number):
             raise RooflineError(f"{self.key} must be a whole number, not {text}.")
-        return number
+        # 2000/min stays as it was typed, as it would in the parameter's cell.
+        return Quantity(number, text) if written and self.unit is NUMBER and not self.whole else number
 
 
 def _letters(text: str) -> str:

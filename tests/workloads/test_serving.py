@@ -62,6 +62,8 @@ def test_2000_requests_a_minute_on_llama_70b_by_hand():
     assert facts["requests_per_second"] == approx(rate, rel=0.01)
     assert facts["devices_needed"] == 4 * math.ceil(2000 / 60 / 0.8 / rate) == 24
     assert facts["cost_per_hour"] == 48
+    sheet = job(request_rate="2000/min").book.parameters
+    assert sheet.cell(sheet.row_of("request_rate"), 1).text == "2000/min"
     assert facts["cost_per_million_tokens"] == approx(48 / (2000 * 60 * 500) * 1e6)
     assert changed(job(request_rate="2000/min"), utilisation=1).facts()["devices_needed"] == 20
     assert 24 <= facts["expected_devices_needed_low"] < facts["expected_devices_needed"]

@@ -107,11 +107,11 @@ def write_speed(plan: Plan, served: Served, request: Lines) -> tuple[Lines, Line
     note = "Without queueing: one prompt's prefill, and " + (
         "its cache's transfer." if apart else "the step in progress."
     )
-    first = Figure("time_to_first_token", "Time to first token", "ms", note, headline=True)
+    first = Figure("time_to_first_token", "First token{} (no queue)", "ms", note, headline=True)
     note = "The wait for each token after the first" + ("." if apart else ", with the other users' prefills.")
     later = Figure("time_per_token", "Time per token", "ms", note, headline=True)
     note = "What tp × pp × dp devices finish with batch users."
-    finished = Figure("requests_per_second", "Request rate", "requests/s", note, Better.HIGHER)
+    finished = Figure("requests_per_second", "Requests served", "requests/s", note, Better.HIGHER)
     if apart:
         sent = part("transfer_time", "Transfer of one cache", "From the prefill pool to the other.", "transfer", "1")
         plan.figure(first, lambda p, t: f"{p}+{t}", prompt, also=[sent])

@@ -1,5 +1,6 @@
 """What `phase=serve` asks for, beside the options of a request."""
 
+from roofline_gui.document import levers
 from roofline_gui.workloads.options import MODEL, Option, Values
 
 
@@ -18,12 +19,12 @@ def has_two_pools(values: Values) -> bool:
 LOAD = (
     Option(
         "request_rate",
-        "The load to size a fleet for. Type 5, or 2000/min.",
+        "The load to size a fleet for, such as 5 or 2000/min. It may stay blank.",
         None,
-        (0.1, 1000),
+        (0.1, 10000),
         whole=False,
         when=is_served,
-        label="Requests a second",
+        label="Requests/s",
         knob=True,
     ),
 )
@@ -56,7 +57,15 @@ SERVING = (
         when=is_served,
         label="Speculative decoding",
     ),
-    Option("draft_length", "Tokens drafted for each step.", 4, (1, 8), when=speculates, label="Draft length"),
+    Option(
+        "draft_length",
+        "Tokens drafted for each step.",
+        4,
+        (1, 8),
+        when=speculates,
+        label="Draft length",
+        lever=levers.LARGER,
+    ),
     Option(
         "acceptance",
         "The chance that a drafted token is kept, if those before it were: 0.7 is 70%.",
