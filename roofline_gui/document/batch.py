@@ -37,6 +37,9 @@ _BLOCK_ROWS = 2**14
 _CHARGED = ("workload_energy", "workload_cost")
 _CHUNK_SNAPSHOTS = 8
 
+Shared = dict[Address, Operand]
+"""What the formulas that feed the kernels give. It is the same on every machine."""
+
 
 class Configuration(Protocol):
     """One of them. A `Snapshot` is one too."""
@@ -121,10 +124,13 @@ class Batch:
         """How many configurations a chunk should have."""
         return self._size_on_arrays(one_by_one) or (_CHUNK_SNAPSHOTS if len(self._state.kernels) < 1_000 else 1)
 
-    def chunk(self, values: Sequence[Vector], one_by_one: bool = False) -> Chunk:
-        """Takes numbers or texts for each varied cell, as many for each."""
+    def chunk(self, values: Sequence[Vector], one_by_one: bool = False, shared: Shared | None = None) -> Chunk:
+        """Takes numbers or texts for each varied cell, as many for each.
+
+        Chunks of the same values, in states that differ only in the active machine, may be given the same `shared`.
+        """
         if self._size_on_arrays(one_by_one) and self._plan:
-            return _OnArrays(self._plan, dict(zip(self._varied, values, strict=True)))
+            return _OnArrays(self._plan, dict(zip(self._varied, values, strict=True)), shared)
         return _OneByOne([self.one(each) for each in zip(*(vector.objects() for vector in values), strict=True)])
 
 
@@ -143,10 +149,11 @@ class _OneByOne(Chunk):
 class _OnArrays(Chunk):
     """A formula is worked out when it is first asked for."""
 
-    def __init__(self, plan: BatchPlan, inputs: Mapping[Address, Vector]) -> None:
+    def __init__(self, plan: BatchPlan, inputs: Mapping[Address, Vector], shared: Shared | None) -> None:
         super().__init__(base := plan.base, next(iter(inputs.values())).shape[0])
         self.plan, self._steady = plan, CellValues(base.book, base.values, base)
         self._known: dict[Address, Operand] = dict(inputs)
+        self._shared = {} if shared is None else shared
         self._ranges: dict[Area, Range] = {}
 
     def value(self, address: Address) -> Vector:
@@ -174,11 +181,15 @@ class _OnArrays(Chunk):
         pending = [wanted]
         while pending:
             address = pending[-1]
-            if waiting := [each for each in self.plan.precedents[address] if each not in self._known]:
+            if address in self._shared:
+                self._known[pending.pop()] = self._shared[address]
+            elif waiting := [each for each in self.plan.precedents[address] if each not in self._known]:
                 pending += waiting
             elif pending.pop() not in self._known:
                 reader = _Reader(self, address.sheet)
                 self._known[address] = None if address == CORE else evaluate(self.plan.trees[address], reader)
+                if address in self.plan.feeding:
+                    self._shared[address] = self._known[address]
 
     def range(self, area: Area) -> Range:
         if area not in self._ranges:

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 from roofline_gui.document.dependencies import Key, reached_from
@@ -34,6 +35,16 @@ class BatchPlan:
     wanted: set[int]
     """The columns of Kernels that those formulas read, or that will be shown."""
 
+    @cached_property
+    def feeding(self) -> set[Address]:
+        """The varying cells that the kernels' inputs follow from, and those inputs."""
+        found, pending = set[Address](), list(self.precedents[CORE])
+        while pending:
+            if (address := pending.pop()) not in found:
+                found.add(address)
+                pending += self.precedents.get(address, ())
+        return found
+
     def area(self, leaf: Leaf, home: str) -> Area:
         return leaf.area(home) if isinstance(leaf, Reference) else self.base.book.names_in_use[leaf.text.lower()]
 
@@ -42,7 +53,7 @@ class BatchPlan:
             if sheet == area.sheet and area.left <= column <= area.right:
                 inside = rows[bisect_left(rows, area.top) : bisect_left(rows, area.bottom + 1)]
                 yield from (Address(sheet, row, column) for row in inside)
-        if any(map(area.meets, self.results)):
+        if any(each.sheet == area.sheet and area.meets(each) for each in self.results):
             yield CORE
 
     def varies(self, area: Area) -> bool:

@@ -394,11 +394,16 @@ def _meets(value: Value, criterion: Value) -> bool:
 
 def _passing(cells: Vector, criterion: Value) -> Mask:
     """A criterion treats alike the numbers below the one that it names, those equal to it, and those above."""
-    passing: Mask = _meeting(cells.others, criterion)[cells.codes]
+    passing: Mask = (
+        np.zeros(cells.shape, bool) if cells.only_numbers else _meeting(cells.others, criterion)[cells.codes]
+    )
     named = _as_number(criterion.lstrip("<>=") if isinstance(criterion, str) else criterion)
     if np.isnan(cells.numbers).all():
         return passing
-    order = numeric.orders(cells.numbers, named if isinstance(named, float) else 0.0)
+    named = named if isinstance(named, float) else 0.0
+    if cells.only_numbers and numeric.orders(least := cells.numbers.min(), named) > 0:
+        return np.full(cells.shape, _meets(float(least), criterion))
+    order = numeric.orders(cells.numbers, named)
     for side in (order < 0, order == 0, order > 0):
         if side.any():
             passing = np.where(side, _meeting([cells.numbers.item(int(side.argmax()))], criterion)[0], passing)

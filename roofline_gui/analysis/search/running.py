@@ -1,4 +1,4 @@
-"""A whole search: each machine in turn, and then the best of them."""
+"""A whole search: every machine, and then the best of them."""
 
 import math
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from roofline_gui.analysis.search.inputs import count_of
 from roofline_gui.analysis.search.problem import Problem, read_problem
 from roofline_gui.analysis.search.results import FIGURES, PRICE
 from roofline_gui.analysis.search.tally import MOST_ON_FRONTIER, winner
-from roofline_gui.analysis.search.trying import Trial
+from roofline_gui.analysis.search.trying import Trial, try_all
 from roofline_gui.analysis.steps import Steps, finish
 from roofline_gui.analysis.trials import Trials
 from roofline_gui.core.display import counted
@@ -41,9 +41,8 @@ def searching(snapshot: Snapshot, setup: SearchSetup) -> Steps[Search]:
     caches = unshared_caches([snapshot.setups[column].machine for column in problem.columns])
     variants = Trials(snapshot.state, caches)
     trials = [Trial(snapshot, problem, variants, column) for column in problem.columns]
-    for turn, trial in enumerate(trials):
-        for share in () if wording.lacking(problem, trial) else trial.run():
-            yield (turn + share) / len(trials)
+    if ranked := [trial for trial in trials if not wording.lacking(problem, trial)]:
+        yield from try_all(snapshot.state, problem, ranked)
     fewest, outcomes = min(trial.tally.left_out for trial in trials), []
     for trial in trials:
         outcomes.append((yield from _outcome(problem, trial, fewest, currency_of(snapshot.state, trial.column))))

@@ -1,4 +1,4 @@
-"""Every candidate on one machine."""
+"""Trying every candidate."""
 
 import math
 from collections import Counter
@@ -14,11 +14,12 @@ from roofline_gui.analysis.search.problem import Problem
 from roofline_gui.analysis.search.tally import Tally
 from roofline_gui.analysis.trials import Trials
 from roofline_gui.core.kernels import Floats, Mask, Rows
-from roofline_gui.document.batch import Batch, Chunk
+from roofline_gui.document.batch import Batch, Chunk, Shared
 from roofline_gui.document.cells import show
+from roofline_gui.document.own_values import varying
 from roofline_gui.document.sheets.calculator import RESULT_ROWS
 from roofline_gui.document.snapshot import Snapshot
-from roofline_gui.document.state import CALCULATOR
+from roofline_gui.document.state import CALCULATOR, State
 from roofline_gui.document.workloads import EXPECTED, FITS, Workload, keys_of
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.vector import Vector
@@ -28,7 +29,7 @@ _NEEDED = "devices_needed"
 
 
 class Trial:
-    """Candidates are screened first, by what needs no kernel: their check and their fit."""
+    """On one machine."""
 
     def __init__(self, snapshot: Snapshot, problem: Problem, trials: Trials, column: int) -> None:
         self._snapshot, self._problem, self.column = snapshot, problem, column
@@ -50,26 +51,19 @@ class Trial:
         )
         self._one_by_one = results.needs_snapshots(snapshot, problem.measures)
 
-    def _chunk(self, candidates: Rows) -> Chunk:
-        return self._batch.chunk(vectors_at(self._problem.inputs, candidates), self._one_by_one)
+    @property
+    def on_arrays(self) -> bool:
+        return self._batch.is_on_arrays and not self._one_by_one
 
-    def run(self) -> Iterator[float]:
-        """Yields the share that is done."""
-        count, size = count_of(self._problem.inputs), self._batch.chunk_size(self._one_by_one)
-        waiting = np.empty(0, np.intp)
-        for start in range(0, count, size):
-            yield start / count
-            numbers = np.arange(start, min(start + size, count))
-            passed = self._screen(chunk := self._chunk(numbers))
-            if passed.all() or self._one_by_one or not self._batch.is_on_arrays:
-                self._count(numbers, chunk, passed)
-            else:
-                waiting = np.concatenate([waiting, numbers[passed]])
-            while len(waiting) >= (size if start + size < count else 1):
-                numbers, waiting = waiting[:size], waiting[size:]
-                self._count(numbers, self._chunk(numbers), np.ones(len(numbers), bool))
+    @property
+    def chunk_size(self) -> int:
+        return self._batch.chunk_size(self._one_by_one)
 
-    def _screen(self, chunk: Chunk) -> Mask:
+    def chunk(self, vectors: Sequence[Vector], shared: Shared | None) -> Chunk:
+        return self._batch.chunk(vectors, self._one_by_one, shared)
+
+    def screen(self, chunk: Chunk) -> Mask:
+        """Those that pass their check and fit. It notes why the others do not."""
         passed, book = np.ones(chunk.count, bool), self._snapshot.book
         for address in self._checks():
             check = chunk.value(address)
@@ -115,8 +109,10 @@ class Trial:
         timed = ~np.isnan(results.read(self._snapshot, chunk, TIME))
         return np.where(timed, chunk.named("workload_left_out").numbers, math.inf)
 
-    def _count(self, numbers: Rows, chunk: Chunk, passed: Mask) -> None:
+    def count(self, numbers: Rows, chunk: Chunk, passed: Mask) -> None:
         """A candidate that leaves out more rows than another does less work, and must not win by that."""
+        if not passed.any():
+            return
         left_out = np.where(passed, self._left_out(chunk), math.inf)
         if (fewest := float(left_out.min())) < self.tally.left_out:
             self.tally = Tally(self._problem, fewest)
@@ -167,3 +163,34 @@ class Trial:
                 results.totals_of(self._snapshot, tried),
                 tried.facts(),
             )
+
+
+def try_all(state: State, problem: Problem, trials: Sequence[Trial]) -> Iterator[float]:
+    """Yields the share that is done. The machines take turns at each chunk, which gives them the same kernels.
+
+    Where only some of a chunk pass their check and fit, those wait until there are enough to fill one.
+    """
+    count, size = count_of(problem.inputs), min(trial.chunk_size for trial in trials)
+    may_wait, alike, waiting = all(trial.on_arrays for trial in trials), not varying(state), np.empty(0, np.intp)
+
+    def screened(numbers: Rows) -> list[tuple[Trial, Chunk, Mask]]:
+        vectors, shared = vectors_at(problem.inputs, numbers), Shared() if alike else None
+        return [(trial, chunk := trial.chunk(vectors, shared), trial.screen(chunk)) for trial in trials]
+
+    def counted(numbers: Rows, turns: list[tuple[Trial, Chunk, Mask]], done: float) -> Iterator[float]:
+        while turns:
+            yield done
+            trial, chunk, passed = turns.pop()
+            trial.count(numbers, chunk, passed)
+
+    for start in range(0, count, size):
+        yield start / count
+        turns = screened(numbers := np.arange(start, min(start + size, count)))
+        anywhere = np.any([passed for *_, passed in turns], axis=0)
+        if may_wait and not anywhere.all():
+            waiting = np.concatenate([waiting, numbers[anywhere]])
+        else:
+            yield from counted(numbers, turns, start / count)
+        while len(waiting) >= (size if start + size < count else 1):
+            numbers, waiting = waiting[:size], waiting[size:]
+            yield from counted(numbers, screened(numbers), start / count)
