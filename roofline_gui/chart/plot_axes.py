@@ -56,7 +56,7 @@ def draw_plot_axes(drawing: Drawing, page: Page, room: Box, x: PlotAxis, y: Plot
     """`own` are ticks for x, in place of round ones."""
     face, colours, line = page.face, page.colours, page.face.height
     bottom = max(room.bottom - 2 * line - 6, room.top + 10)
-    y_ticks = y.ticks((bottom - room.top) / (1.5 * line))
+    y_ticks = y.ticks(min((bottom - room.top) / (1.5 * line), 10))
     left = room.left + line + 12 + max((face.width(text) for _, text in y_ticks), default=0)
     frame = Frame(box := Box(left, room.top, max(room.right, left + 10), bottom), Limits(x.low, x.high, y.low, y.high))
     x_ticks, taken = [], -math.inf

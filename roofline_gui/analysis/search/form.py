@@ -9,10 +9,11 @@ from roofline_gui.analysis.measures import EXPECTED, INTENSITY, THROUGHPUT, TIME
 from roofline_gui.analysis.scenarios import add_scenarios, column_of, keep_all
 from roofline_gui.analysis.search.data import Point, Search
 from roofline_gui.analysis.search.inputs import search_inputs
-from roofline_gui.analysis.search.results import find_result, search_results
+from roofline_gui.analysis.search.results import PRICE, depending_on, find_result, search_results
 from roofline_gui.analysis.search.setups import usual_setups, with_setup, with_winners
 from roofline_gui.analysis.suggestions import usual_range
-from roofline_gui.core.display import counted
+from roofline_gui.analysis.sweep import chosen_columns
+from roofline_gui.core.display import counted, listed
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.machine import EXAMPLE_MACHINE, Machine
 from roofline_gui.document.searches import AT_LEAST, AT_MOST, Aim, Condition, SearchSetup, Varied
@@ -21,6 +22,7 @@ from roofline_gui.document.state import PARAMETERS, State
 from roofline_gui.document.workloads import Better, BuiltParameter
 
 _MOST_GIVEN = 4
+_ASK_FOR_PRICES = "Type each machine's price, such as $2.50."
 
 
 def _real_machines(state: State) -> tuple[str, ...]:
@@ -127,24 +129,49 @@ def point_in_use(snapshot: Snapshot, found: Search) -> Point | None:
     return next((point for point in points if point.values == now), None)
 
 
-def kept_on_compare(state: State, found: Search) -> State:
+def kept_on_compare(state: State, setup: SearchSetup, found: Search) -> State:
     """The best of all in use, and every other machine with its own best as its own values."""
     if cells := [each.label for each in found.inputs if each.variable.address.sheet != PARAMETERS]:
         raise RooflineError(
             f"A machine can have its own value only of a parameter. Add one on Parameters, and use it in {cells[0]}."
         )
-    return with_setup(keep_all(with_winners(state, found)), found.setup)
+    return with_setup(keep_all(with_winners(state, found)), setup)
 
 
-def answer(found: Search) -> str:
-    """The verdict, for a reader who has the table of settings in view."""
-    unpriced = [each for each in found.outcomes if not each.ranked and each.machine.price is None]
-    if len(unpriced) == len(found.outcomes) and "no price" in found.verdict:
-        return "Type each machine's price for one device and hour, such as $2.50."
+def lacks_machines(state: State, setup: SearchSetup) -> bool:
+    """Whether a workload's question would be put only to the example machine, which has no memory to fill."""
+    ids = {state.machines[column].base.id for column in chosen_columns(state, setup.machines)}
+    return bool(setup.title) and ids.isdisjoint(_real_machines(state))
+
+
+def meanwhile(snapshot: Snapshot, setup: SearchSetup) -> SearchSetup:
+    """What to search for. Until a price is typed, the chart's upright axis stands in for a goal that needs one."""
+    if any(snapshot.setups[each].machine.price is not None for each in chosen_columns(snapshot.state, setup.machines)):
+        return setup
+    with suppress(RooflineError):
+        goal, upright = (find_result(snapshot, each.result) for each in (setup.goal, setup.y))
+        if depending_on(snapshot, [goal, upright])[PRICE] == [goal]:
+            return replace(setup, goal=setup.y)
+    return setup
+
+
+def answer(snapshot: Snapshot, setup: SearchSetup, found: Search) -> str:
+    """What the user has still to give, or else the verdict, for a reader who has the table in view."""
+    if lacks_machines(snapshot.state, setup):
+        return "Add the machines that you want to try."
+    places = ((name, find_cell(snapshot, name)) for name in setup.targets)
+    blank = [label_of(snapshot.state, name) for name, place in places if place and snapshot.value(place) is None]
+    waits, goal = found.setup != setup, found.goal.measure
+    if blank and (waits or not any(each.best or each.miss for each in found.outcomes)):
+        return f"Fill in {listed(blank)}, above."
+    if waits and found.best:
+        most = "highest" if found.goal.maximize else "lowest"
+        return f"{_ASK_FOR_PRICES} Until then, each has its {most} {goal.title[0].lower()}{goal.title[1:]}."
+    if not any(each.ranked or each.machine.price is not None for each in found.outcomes):
+        return _ASK_FOR_PRICES if depending_on(snapshot, [goal])[PRICE] else found.verdict
     if not (best := found.best):
         return found.verdict
-    goal, devices = found.goal.measure, f"{best.devices:,.0f} × " * (best.devices > 1)
-    outcome = next(each for each in found.outcomes if each.best is best)
+    devices, outcome = f"{best.devices:,.0f} × " * (best.devices > 1), next(o for o in found.outcomes if o.best is best)
     among = " of those that could be ranked" * (not all(each.ranked for each in found.outcomes))
     return f"The best{among} is {devices}{best.machine.name}, at {outcome.text(goal, best)}."
 

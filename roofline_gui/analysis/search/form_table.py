@@ -136,6 +136,8 @@ def _answer(found: Search | None, outcome: Outcome | None, line: Line, measure: 
     if found is None or outcome is None:
         return Entry("")
     point = outcome.best or (outcome.miss.point if outcome.miss else None)
+    if line.part is Part.GOAL and outcome.best and measure != found.goal.measure:
+        return Entry("")
     if line.part is Part.GOAL and not outcome.best:
         words = "not ranked" if not outcome.ranked else "none qualifies" if point else "none runs"
         return Entry(words, Tone.FAULT if outcome.ranked else Tone.MUTED, outcome.reason)

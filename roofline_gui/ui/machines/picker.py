@@ -21,8 +21,9 @@ _OPENING_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_E
 
 
 def _title(scenario: Scenario) -> str:
-    """An edited machine must not pass for the preset whose name it has."""
-    return f"{scenario.name} (edited)" if scenario.cells and "name" not in scenario.cells else scenario.name
+    """An edited machine must not pass for the preset whose name it has. A price changes no figure of it."""
+    edited = scenario.cells.keys() - {"price"} and "name" not in scenario.cells
+    return f"{scenario.name} (edited)" if edited else scenario.name
 
 
 def _roomy(widget: QWidget) -> None:

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from roofline_gui.analysis.search import Point, Search, search, with_point, with_setup
-from roofline_gui.analysis.search.form import current_setup
+from roofline_gui.analysis.search.form import current_setup, meanwhile
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.progress import Cancelled
 from roofline_gui.document.searches import SearchSetup
@@ -29,7 +29,7 @@ class _Run:
 
     def _work(self, snapshot: Snapshot, setup: SearchSetup) -> None:
         try:
-            self.future.set_result(search(snapshot, setup, self._progress))
+            self.future.set_result(search(snapshot, meanwhile(snapshot, setup), self._progress))
         except Exception as error:
             self.future.set_exception(error)
 
@@ -44,6 +44,8 @@ class Finder(QObject):
         self.setup = SearchSetup()
         self.found: Search | None = None
         """While it is `busy`, that of an earlier state."""
+        self.searched = self.setup
+        """The set-up that `found` answers."""
         self.fault = ""
         """Why the set-up was refused."""
         self.cancelled = self._using = False
@@ -102,7 +104,7 @@ class Finder(QObject):
             self.progressed.emit(run.done)
             return
         self._stop()
-        self.found = None
+        self.found, self.searched = None, self.setup
         try:
             self.found = run.future.result()
         except RooflineError as error:
@@ -122,7 +124,7 @@ class Finder(QObject):
         name = f"Use {point.machine.name}'s settings"
         # Another of its candidates changes nothing that the search depends on, so it need not run again.
         self._using = True
-        done = self._session.apply(name, lambda state: with_setup(with_point(state, found, point), found.setup))
+        done = self._session.apply(name, lambda state: with_setup(with_point(state, found, point), self.setup))
         self._using, self._state = False, self._session.state
         self.changed.emit()
         if done:

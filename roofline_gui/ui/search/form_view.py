@@ -26,6 +26,7 @@ class FormView(GridView):
 
     def _fit_columns(self) -> None:
         """The machines are of one width where there is room, and a long range gives way to them."""
+        self.setColumnHidden(0, True)
         self.resizeColumnsToContents()
         machines = range(WANTED + 1, len(self.source.grid.headers))
         room = self.width() - self.verticalHeader().maximumWidth() - self.verticalScrollBar().sizeHint().width()
@@ -39,11 +40,20 @@ class FormView(GridView):
         bar = self.horizontalScrollBar().sizeHint().height() * (spare < 0)
         self.setMaximumHeight(self.horizontalHeader().sizeHint().height() + self.verticalHeader().length() + bar + 2)
 
+    def go_to_first_blank(self) -> None:
+        grid = self.source.grid
+        if place := next((each for each in self._inputs() if not grid.entry(*each).typed), None):
+            self.setCurrentIndex(self.source.index(*place))
+        self.setFocus()
+
+    def _inputs(self) -> list[tuple[int, int]]:
+        grid = self.source.grid
+        places = ((row, column) for row in range(grid.rows) for column in range(len(grid.headers)))
+        return [place for place in places if grid.entry(*place).typed is not None]
+
     def closeEditor(self, editor: QWidget, hint: _Hint) -> None:
         super().closeEditor(editor, _Hint.NoHint)
         step = {_Hint.SubmitModelCache: 1, _Hint.EditNextItem: 1, _Hint.EditPreviousItem: -1}.get(hint, 0)
-        grid, now = self.source.grid, self.currentIndex()
-        places = [(row, column) for row in range(grid.rows) for column in range(len(grid.headers))]
-        inputs = [place for place in places if grid.entry(*place).typed is not None]
+        inputs, now = self._inputs(), self.currentIndex()
         if (place := (now.row(), now.column())) in inputs and 0 <= (at := inputs.index(place) + step) < len(inputs):
             self.setCurrentIndex(self.source.index(*inputs[at]))

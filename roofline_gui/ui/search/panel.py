@@ -77,12 +77,14 @@ class FindPanel(QWidget):
         self.again = button("Search", "Start the search again.", self.finder.start)
         self.use = button("Use", "Put the selected machine and its settings into the document.", self._use)
         self.keep = button("Keep on Compare", "Compare the machines, each with its best settings.", self._keep)
-        self.use.setProperty("primary", True)
+        self.add = button("Add Machines…", "Choose from the presets.", self._add_machines)
+        for part in (self.use, self.add):
+            part.setProperty("primary", True)
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(self._present)
         foot = QHBoxLayout()
         foot.addWidget(self.verdict, 1)
-        for part in (self.progress, self.cancel, self.again, self.use, self.keep):
+        for part in (self.progress, self.cancel, self.again, self.add, self.use, self.keep):
             foot.addWidget(part, 0, Qt.AlignmentFlag.AlignVCenter)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(8, 8, 8, 2)
@@ -128,18 +130,25 @@ class FindPanel(QWidget):
         if self.table.state() is not FormView.State.EditingState:
             self._form = form_table(snapshot, setup, found)
             self.table.show_grid(self._form.grid)
-        words = forms.answer(found) if found else "The search was cancelled." if finder.cancelled else "Searching…"
+        words = (
+            forms.answer(snapshot, finder.searched, found)
+            if found
+            else "The search was cancelled."
+            if finder.cancelled
+            else "Searching…"
+        )
         palette, theme = QPalette(), current_theme()
         palette.setColor(QPalette.ColorRole.WindowText, theme.fault_text if finder.fault else theme.text)
         self.verdict.setPalette(palette)
-        self.verdict.setFont(scaled(self.font(), 1, bool(found and found.best)))
+        self.verdict.setFont(scaled(self.font(), 1, bool(found and found.best and found.setup == finder.searched)))
         self.verdict.setText(for_window(finder.fault or words))
         self.notes.say(*(forms.remarks(found) if found else ()))
         for part in (self.progress, self.cancel):
             part.setVisible(slow)
         self.again.setVisible(finder.cancelled)
+        self.add.setVisible(lacking := forms.lacks_machines(snapshot.state, setup))
         for part in (self.use, self.keep):
-            part.setVisible(not slow and not finder.cancelled)
+            part.setVisible(not (slow or finder.cancelled or lacking))
         self._enable()
 
     @property
@@ -168,8 +177,8 @@ class FindPanel(QWidget):
             self.finder.use(point)
 
     def _keep(self) -> None:
-        found = self.finder.found
-        if found and self.session.apply("Keep on Compare", lambda state: forms.kept_on_compare(state, found)):
+        found, setup = self.finder.found, self.finder.setup
+        if found and self.session.apply("Keep on Compare", lambda state: forms.kept_on_compare(state, setup, found)):
             self._show_scenarios()
 
     def _type(self, row: int, column: int, text: str) -> None:
@@ -216,6 +225,7 @@ class FindPanel(QWidget):
             apply_with_presets(
                 self.session, "Add machines", machines, lambda s: forms.with_machines(s, setup, machines)
             )
+            self.table.go_to_first_blank()
 
     def _row_actions(self) -> Menu:
         snapshot, setup = self.session.snapshot, self.finder.setup
@@ -261,6 +271,8 @@ class FindPanel(QWidget):
         self.finder.watch(self, True)
         self.session.finding.emit(True)
         self._present()
+        if not self.table.currentIndex().isValid():
+            self.table.go_to_first_blank()
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)

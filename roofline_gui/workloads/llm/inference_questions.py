@@ -42,7 +42,9 @@ def inference_questions(values: Values) -> tuple[SearchSetup, ...]:
     cheapest = replace(most, goal=Aim(_TOKEN_COST, False), title="The cheapest tokens")
     if not is_served(values):
         return most, cheapest
-    fleet = replace(most, targets=("request_rate",), shown=(_DEVICES, _TOKEN_COST, "memory_per_device"))
+    fleet = replace(
+        most, targets=("request_rate", "context", "output"), shown=(_DEVICES, _TOKEN_COST, "memory_per_device")
+    )
     sized = (
         replace(fleet, goal=Aim("expected_cost_per_hour", False), title="The cheapest fleet for a request rate"),
         replace(fleet, goal=Aim(_DEVICES, False), title="The fewest devices for a request rate"),
