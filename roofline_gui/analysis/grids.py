@@ -104,8 +104,7 @@ def _lowest(outcomes: Sequence[Outcome], figure: Callable[[Outcome], float]) -> 
 
 
 def _fact_text(outcome: Outcome, fact: Measure, key: str) -> str:
-    value = outcome.facts.get(key)
-    return money(value, outcome.currency) if is_cost(fact.kind) and isinstance(value, float) else fact.text(value)
+    return fact.text(outcome.facts.get(key), outcome.currency)
 
 
 def _fact_row(comparison: Comparison, fact: Measure, at_best: Measure | None, ranked: bool) -> list[Entry]:
@@ -369,14 +368,14 @@ def sweep_grid(sweep: Sweep) -> Grid:
     links = any(point.totals.uses_links for point in first.points)
 
     def cell(point: Point) -> Entry:
-        text = sweep.measure.text(point.read(sweep.measure))
+        text = point.text(sweep.measure)
         if not point.complete:
             return _remark(point)
         overlapped = f". With full overlap: {_time(point.totals.time_overlapped)}" * links
         return _remark(point)._replace(text=text + " *" * (not point.fits), help=point.remark + overlapped)
 
     def line(point: Point) -> list[Entry]:
-        readings = [Entry(measure.text(point.read(measure))) for measure in sweep.measures]
+        readings = [Entry(point.text(measure)) for measure in sweep.measures]
         return [*readings, _remark(point)]
 
     if others:
@@ -393,7 +392,7 @@ def answer_grid(answer: Answer) -> Grid:
     points = {title: point for title, point in (("Now", answer.now), ("At that value", answer.point)) if point}
     rows = [
         [Entry(answer.variable.heading), *(Entry(answer.variable.text(point.value)) for point in points.values())],
-        *([Entry(m.title), *(Entry(m.text(point.read(m))) for point in points.values())] for m in answer.measures),
+        *([Entry(m.title), *(Entry(point.text(m)) for point in points.values())] for m in answer.measures),
         [Entry("Whole workload", help="What limits the largest share of the time."), *map(_remark, points.values())],
     ]
     if not all(point.fits for point in points.values()):

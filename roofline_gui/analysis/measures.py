@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from roofline_gui.analysis.saved import DELETED_CELL
 from roofline_gui.core.display import format_quantity, general, listed, significant
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.money import are_mixed, is_cost, money
 from roofline_gui.core.units import FLOP_B, MS, NUMBER, PERCENT, TFLOP_S, Kind, Unit, UnitError, parse_unit
 from roofline_gui.document.built.places import title_of
 from roofline_gui.document.cells import Use, constant, show
@@ -49,11 +50,24 @@ class Measure:
     def heading(self) -> str:
         return f"{self.title} ({self.unit.symbol})" if self.unit.symbol and self.unit is not PERCENT else self.title
 
-    def text(self, value: Reading) -> str:
+    @property
+    def is_money(self) -> bool:
+        return is_cost(self.kind) and not self.unit.symbol
+
+    def heading_in(self, currencies: Iterable[str]) -> str:
+        """For a column or an axis that holds it on machines with these currencies."""
+        named = list(filter(None, currencies))
+        if not (self.is_money and named):
+            return self.heading
+        return f"{self.title} ({'mixed currencies' if are_mixed(named) else named[0]})"
+
+    def text(self, value: Reading, currency: str = "") -> str:
         if isinstance(value, bool):
             return "yes" if value else "no"
         if not isinstance(value, float):
             return value or ""
+        if self.is_money and not math.isnan(value):
+            return money(value, currency)
         if self.unit.kind is Kind.NUMBER and not math.isnan(value):
             return f"{significant(value)} {self.unit.symbol}".rstrip()
         return format_quantity(value, self.unit.kind)

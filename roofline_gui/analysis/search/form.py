@@ -19,9 +19,10 @@ from roofline_gui.core.machine import EXAMPLE_MACHINE, Machine
 from roofline_gui.document.searches import AT_LEAST, AT_MOST, Aim, Condition, SearchSetup, Varied
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import PARAMETERS, State
-from roofline_gui.document.workloads import Better, BuiltParameter
+from roofline_gui.document.workloads import Better, BuiltParameter, keys_of
 
 _MOST_GIVEN = 4
+_WARNINGS = "warnings"
 _ASK_FOR_PRICES = "Type each machine's price, such as $2.50."
 
 
@@ -57,7 +58,7 @@ def asked_instead(setup: SearchSetup, question: SearchSetup) -> SearchSetup:
 
 def label_of(state: State, name: str) -> str:
     built = _built(state).get(name.lower())
-    return (built and built.label) or name
+    return (built.label or name.capitalize()) if built else name
 
 
 def input_titles(snapshot: Snapshot, setup: SearchSetup) -> dict[str, str]:
@@ -71,9 +72,11 @@ def input_titles(snapshot: Snapshot, setup: SearchSetup) -> dict[str, str]:
 
 
 def result_titles(snapshot: Snapshot, setup: SearchSetup) -> dict[str, str]:
-    """The usual results and the inputs that are varied, by their keys. The ends of likely ranges are left out."""
+    """By key: the usual results, and what the set-up names. The ends of likely ranges are left out."""
     usual = (each for each in search_results(snapshot) if not each.kind.endswith(("_low", "_high")))
-    return {each.key: each.title for each in usual} | {v.name: label_of(snapshot.state, v.name) for v in setup.vary}
+    titles = {each.key: each.title for each in usual}
+    named = [*(each.name for each in setup.vary), *(each.result for each in setup.where)]
+    return titles | {name: label_of(snapshot.state, name) for name in named if name not in titles}
 
 
 def is_maximised(snapshot: Snapshot, aim: Aim) -> bool:
@@ -176,10 +179,15 @@ def answer(snapshot: Snapshot, setup: SearchSetup, found: Search) -> str:
     return f"The best{among} is {devices}{best.machine.name}, at {outcome.text(goal, best)}."
 
 
-def remarks(found: Search) -> list[str]:
+def remarks(state: State, found: Search) -> list[str]:
     """What there is to know besides the `answer`."""
     if not any(each.ranked for each in found.outcomes):
         return []
     reasons = (f"{each.machine.name}: {each.reason}" for each in found.outcomes if each.reason)
     counts = f"Of {counted(found.candidates, 'candidate')}, {found.feasible:,} can run and meet every condition."
-    return [*(each for each in reasons if each not in found.verdict), counts, *found.notes]
+    bests, warned = [each.best for each in found.outcomes if each.best], dict[str, list[str]]()
+    for best in bests:
+        for text in filter(None, map(best.facts.get, keys_of(state.workloads, _WARNINGS))):
+            warned.setdefault(str(text).strip(), []).append(best.machine.name)
+    warnings = (text if len(names) == len(bests) else f"{listed(names)}: {text}" for text, names in warned.items())
+    return [*warnings, *(each for each in reasons if each not in found.verdict), counts, *found.notes]

@@ -58,7 +58,8 @@ def find_result(snapshot: Snapshot, text: str) -> Measure:
             return total
     found = measures.find_measure(snapshot, name)
     built = (each for workload in snapshot.state.workloads for each in workload.parameters)
-    label = next((each.label for each in built if found.address and each.name == found.title), "")
+    named = (each for each in built if found.address and each.name == found.title)
+    label = next((each.label or each.name.capitalize() for each in named), "")
     unit = measures.unit_of_cell(snapshot, found.address) if found.address else found.unit
     return replace(found, title=label or found.title, unit=unit)
 

@@ -94,6 +94,11 @@ def actions(session: Session, page: ComparePage) -> list[Action | None]:
         page.open_tab(SCENARIOS)
         add_presets(session)
 
+    def find_best() -> None:
+        page.open_tab(FIND_BEST)
+        if panel := page.panels.get(FIND_BEST):
+            panel.setFocus()
+
     def what_ifs() -> list[Action | None]:
         from roofline_gui.analysis.scenarios import WhatIf
         from roofline_gui.ui.compare.commands import make_what_if, what_if_actions
@@ -105,7 +110,7 @@ def actions(session: Session, page: ComparePage) -> list[Action | None]:
         return what_if_actions(run)
 
     return [
-        Action("&Find Best", partial(page.open_tab, FIND_BEST)),
+        Action("&Find Best", find_best),
         Action("&Compare Machines…", add_machines),
         Action("&What If", children=what_ifs),
         Action("&Rank All Presets", partial(page.open_tab, RANKING)),

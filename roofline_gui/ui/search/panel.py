@@ -6,7 +6,7 @@ from functools import partial
 from itertools import pairwise
 
 from PySide6.QtCore import QEvent, Qt, QTimer
-from PySide6.QtGui import QHideEvent, QPalette, QShowEvent
+from PySide6.QtGui import QFocusEvent, QHideEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QInputDialog,
@@ -63,7 +63,6 @@ class FindPanel(QWidget):
         self.questions = _menu_button("Questions", "Fill in the form for a usual question.", self._question_actions)
         self.givens = Givens(session)
         self.table = FormView()
-        self.setFocusProxy(self.table)
         self.table.source.typed.connect(self._type)
         self.table.selectionModel().currentChanged.connect(self._enable)
         self.table.itemDelegate().closeEditor.connect(self._present, Qt.ConnectionType.QueuedConnection)
@@ -102,6 +101,9 @@ class FindPanel(QWidget):
     @property
     def busy(self) -> bool:
         return self.finder.busy
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.table.go_to_first_blank()
 
     def _follow(self) -> None:
         self._patience.start() if self.busy else self._patience.stop()
@@ -142,13 +144,15 @@ class FindPanel(QWidget):
         self.verdict.setPalette(palette)
         self.verdict.setFont(scaled(self.font(), 1, bool(found and found.best and found.setup == finder.searched)))
         self.verdict.setText(for_window(finder.fault or words))
-        self.notes.say(*(forms.remarks(found) if found else ()))
+        self.notes.say(*(forms.remarks(snapshot.state, found) if found else ()))
         for part in (self.progress, self.cancel):
             part.setVisible(slow)
         self.again.setVisible(finder.cancelled)
         self.add.setVisible(lacking := forms.lacks_machines(snapshot.state, setup))
         for part in (self.use, self.keep):
             part.setVisible(not (slow or finder.cancelled or lacking))
+        if len(snapshot.state.machines) == 1:
+            self.keep.hide()
         self._enable()
 
     @property
@@ -271,8 +275,6 @@ class FindPanel(QWidget):
         self.finder.watch(self, True)
         self.session.finding.emit(True)
         self._present()
-        if not self.table.currentIndex().isValid():
-            self.table.go_to_first_blank()
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
