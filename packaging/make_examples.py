@@ -182,9 +182,26 @@ def serving_fleet() -> State:
     targets = (replace(each, limit=limit) for each, limit in zip(cheapest.where, ("500 ms", "30"), strict=True))
     return about(
         with_setup(state, replace(cheapest, where=tuple(targets))),
-        "Llama-3-70B in FP8, for 2,000 requests a minute of 2,000 tokens in and 500 out. Drag the Batch knob: more "
-        "users on each replica need fewer devices, and each waits longer for a token. Find Best has the targets, "
-        "500 ms to the first token and 30 tokens/s for each user: type your prices there to see the cheapest fleet.",
+        "Llama-3-70B in FP8, for 2,000 requests a minute of 2,000 tokens in and 500 out. Type your prices to see "
+        "the cheapest fleet. On the chart, more users on each replica get more from a device, and each waits longer.",
+    )
+
+
+def training_layout() -> State:
+    run = {"batch": 2048, "context": 8192, "train_tokens": "15T", "tp": 8, "pp": 4, "dp": 32, "zero": 1}
+    state = plus(on("h100-sxm"), "llm", model="llama-3-70b", phase="train", **run)
+    fastest = usual_setups(state)[0]
+    return about(
+        with_setup(state, replace(fastest, where=(replace(fastest.where[0], limit="1024"),))),
+        "Llama-3-70B on 1,024 H100s, over 15 trillion tokens. Type your price for the cost, and click Use.",
+    )
+
+
+def desk_model() -> State:
+    return about(
+        plus(on("rtx-4090"), "llm", model="qwen3-30b-a3b", weight_format="q4_k_m", context=4096),
+        "Qwen3-30B-A3B in Q4_K_M fits in an RTX 4090, and is quick because each token reads only 8 of its 128 "
+        "experts. Drag the Context knob to see how long a conversation can be before it no longer fits.",
     )
 
 
@@ -209,6 +226,8 @@ EXAMPLES = {
         cpu_caches,
         four_gpus,
         serving_fleet,
+        training_layout,
+        desk_model,
     )
 }
 

@@ -28,7 +28,7 @@ from roofline_gui.analysis.saved import saved
 from roofline_gui.analysis.steps import Steps, finish
 from roofline_gui.analysis.subject import kernel_name, time_shares
 from roofline_gui.analysis.trials import Trials
-from roofline_gui.core.display import counted
+from roofline_gui.core.display import counted, listed
 from roofline_gui.core.kernels import Floats, Mask, Rows
 from roofline_gui.core.machine import MEMORY, Machine
 from roofline_gui.core.roofline import Results, Status
@@ -37,6 +37,7 @@ from roofline_gui.document.batch import Batch, Configuration
 from roofline_gui.document.edits import set_cells
 from roofline_gui.document.expected_remarks import borrowing
 from roofline_gui.document.machine_edits import activate
+from roofline_gui.document.own_values import own_values
 from roofline_gui.document.progress import Progress, no_progress
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import CALCULATOR, State
@@ -79,6 +80,10 @@ class Point:
     """False only where the Summary says that a workload is too large for the machine's memory."""
     further: Mapping[Measure, Reading] = field(default_factory=dict)
     """Any further cells that are shown."""
+    currency: str = ""
+
+    def text(self, measure: Measure) -> str:
+        return measure.text(self.read(measure), self.currency)
 
     def read(self, measure: Measure) -> Reading:
         """In base units. An incomplete point has no totals to show."""
@@ -139,6 +144,9 @@ class Sweep:
     notes: tuple[str, ...]
     also: tuple[Measure, ...] = ()
     """Any others that were asked for."""
+
+    def heading(self, measure: Measure) -> str:
+        return measure.heading_in(each.machine.currency for each in self.series)
 
 
 def with_value(state: State, variable: Variable, value: float) -> State:
@@ -205,7 +213,16 @@ class Probe:
             verdict = str(results.verdict[0]) if len(results) == 1 else ""
         further = {each: _cell(tried, each) for each in self._further}
         fits = fit_in_memory(self._trials.state.workloads, facts := tried.facts())
-        return Point(value, totals, facts, verdict, _cell(tried, measure), fits=fits, further=further)
+        return Point(
+            value,
+            totals,
+            facts,
+            verdict,
+            _cell(tried, measure),
+            fits=fits,
+            currency=results.machine.currency,
+            further=further,
+        )
 
     @property
     def always_left_out(self) -> int:
@@ -273,6 +290,8 @@ def sweeping(
     ]
     notes = [*probe.notes(snapshot, fewest), *filter(None, borrowed)]
     notes += unlike_roofs((snapshot.state.machines[column].base, snapshot.setups[column]) for column in sorted(columns))
+    if own := {name for column in columns for name in own_values(snapshot.state, column)} - {variable.title}:
+        notes.append(f"Each machine has its own {listed(sorted(own))}, as on Scenarios.")
     if len(values) > 1 and all(len({repr(point.read(measure)) for point in each.points}) == 1 for each in series):
         notes.append(f"{measure.title} is the same at every value of {variable.title} in this range.")
     if not all(point.fits for each in series for point in each.points):

@@ -40,7 +40,7 @@ def draw_sweep(sweep: Sweep, page: Page, marked: int | None = None) -> SweepDraw
     steps = np.diff(values[:-1])
     even = len(steps) > 1 and np.allclose(steps, steps[0], atol=0)
     x = PlotAxis.of(sweep.variable.heading, sweep.variable.unit, values, not even, from_zero=False)
-    y = PlotAxis.of(measure.heading, measure.unit, readings / measure.unit.scale, x.log, from_zero=True)
+    y = PlotAxis.of(sweep.heading(measure), measure.unit, readings / measure.unit.scale, x.log, from_zero=True)
     symbols = [Symbol(SHAPES[turn % len(SHAPES)], colours.group(turn), 3.2) for turn in range(len(sweep.series))]
     legend = [(symbol, each.machine.name) for symbol, each in zip(symbols, sweep.series, strict=True)]
     notes = ["This result is not a number, so it is only in the table."] * bool(np.isnan(readings).all())

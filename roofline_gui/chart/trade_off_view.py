@@ -8,14 +8,12 @@ import numpy as np
 
 from roofline_gui.analysis.measures import Measure
 from roofline_gui.analysis.search.data import Axis, Limit, Outcome, Point, Search
-from roofline_gui.analysis.search.results import is_money
 from roofline_gui.chart.axes import Frame
 from roofline_gui.chart.margins import Page, draw_margins
 from roofline_gui.chart.palette import SHAPES
 from roofline_gui.chart.plot_axes import PlotAxis, draw_plot_axes
 from roofline_gui.chart.shapes import Drawing, Lines, Markers, Patch, Points, Symbol, clipped, marker
 from roofline_gui.core.kernels import Mask
-from roofline_gui.core.money import are_mixed
 from roofline_gui.document.searches import EQUAL
 
 _REACH = 12.0
@@ -68,15 +66,15 @@ def _values(measure: Measure, points: list[Point]) -> Points:
 
 
 def _currency(found: Search) -> str:
-    named = [each.currency for each in found.outcomes if each.currency]
-    return "mixed currencies" if are_mixed(named) else next(iter(named), "")
+    """That of the limits: a search refuses one on a cost where the currencies differ."""
+    return next((each.currency for each in found.outcomes if each.currency), "")
 
 
 def _axis(found: Search, result: Axis, points: list[Point]) -> PlotAxis:
     """Logarithmic only where less is better, since that spreads out the low end."""
     measure = result.measure
     limits = [each.value / measure.unit.scale for each in found.limits if each.measure == measure]
-    heading = f"{measure.title} ({_currency(found)})" if is_money(measure) and _currency(found) else measure.heading
+    heading = measure.heading_in(each.currency for each in found.outcomes)
     return PlotAxis.of(
         heading, measure.unit, np.append(_values(measure, points), limits), not result.maximize, from_zero=True
     )
@@ -91,7 +89,9 @@ def _apart(dots: Points, first: list[int]) -> Mask:
     return marked
 
 
-def _draw_limit(drawing: Drawing, page: Page, frame: Frame, axis: PlotAxis, limit: Limit, upright: bool) -> None:
+def _draw_limit(
+    drawing: Drawing, page: Page, frame: Frame, axis: PlotAxis, limit: Limit, words: str, upright: bool
+) -> None:
     """A line, with a tint on the side that fails."""
     box, face, colours = frame.box, page.face, page.colours
     position = float(axis.positions(np.array(limit.value / axis.unit.scale)))
@@ -101,7 +101,6 @@ def _draw_limit(drawing: Drawing, page: Page, frame: Frame, axis: PlotAxis, limi
         drawing.shapes.append(Patch(box._replace(**{side: at}).corners(), colours.alarm, 0.07))
     ends = (at, box.top, at, box.bottom) if upright else (box.left, at, box.right, at)
     drawing.shapes.append(Lines(np.array([ends]), colours.alarm, dashes=(4, 3)))
-    words = limit.bound()
     if upright:
         fits_right = at + 5 + face.width(words) <= box.right
         x, y, align = at + (5 if fits_right else -5), box.top + face.height / 2, 0 if fits_right else 1
@@ -134,7 +133,7 @@ def draw_trade_off(found: Search, page: Page, marked: Point | None = None) -> Tr
     for limit in found.limits:
         for axis, measure, upright in ((x, across, True), (y, up, False)):
             if limit.measure == measure:
-                _draw_limit(drawing, page, frame, axis, limit, upright)
+                _draw_limit(drawing, page, frame, axis, limit, limit.bound(_currency(found)), upright)
 
     def pixels(points: list[Point]) -> Points:
         return np.column_stack(

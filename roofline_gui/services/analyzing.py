@@ -17,6 +17,7 @@ from roofline_gui.core.roofline import Results
 from roofline_gui.core.units import Kind
 from roofline_gui.document import expected_remarks, row_remarks
 from roofline_gui.document.cells import as_number, show
+from roofline_gui.document.currency import currency_in_row
 from roofline_gui.document.result_columns import MAIN
 from roofline_gui.document.sheets.summary import SummarySheet
 from roofline_gui.document.snapshot import Snapshot
@@ -25,7 +26,6 @@ from roofline_gui.document.totals_line import split_line, totals_line
 from roofline_gui.formats.json_report import workload_json
 from roofline_gui.formats.plain_text import TextTable, machine_line, one_line
 from roofline_gui.formula.address import Address
-from roofline_gui.formula.values import Value
 from roofline_gui.services.findings import Findings, Section
 from roofline_gui.services.loading import Loaded
 
@@ -87,7 +87,7 @@ def _sections(snapshot: Snapshot, most: int | None) -> Iterator[Section]:
     lines_below = totals_line(snapshot), split_line(snapshot.totals), expected_remarks.basis(snapshot.results)
     yield "\n".join(filter(None, lines_below))
     lines = range(SummarySheet.offset, snapshot.book.summary.rows)
-    facts = [_fact(*(snapshot.value(Address(SUMMARY, line, column)) for column in range(3))) for line in lines]
+    facts = [_fact(snapshot, line) for line in lines]
     yield TextTable.of([fact for fact in facts if 0 < len(fact[1]) <= _LONGEST_FIGURE], (0, 2), has_header=False)
     yield "\n".join(one_line(f"{label}: {text}") for label, text, _ in facts if len(text) > _LONGEST_FIGURE)
 
@@ -108,7 +108,9 @@ def _longest(results: Results, rows: Rows, most: int) -> Iterator[Section]:
     yield Message(which, _TO_SEE_ALL)
 
 
-def _fact(label: Value, value: Value, unit: Value) -> list[str]:
+def _fact(snapshot: Snapshot, line: int) -> list[str]:
+    label, value, unit = (snapshot.value(Address(SUMMARY, line, column)) for column in range(3))
+    unit = unit or currency_in_row(snapshot.book.summary, line)
     is_bytes = isinstance(value, float) and unit == "B"
     return [
         show(label),

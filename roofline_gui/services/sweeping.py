@@ -157,7 +157,7 @@ def _records(sweep: Sweep) -> Records:
     def in_unit(value: Reading, scale: float) -> Reading:
         return value / scale if isinstance(value, float) else value
 
-    headers = ["Machine", sweep.variable.heading, *(measure.heading for measure in sweep.measures), "Verdict"]
+    headers = ["Machine", sweep.variable.heading, *map(sweep.heading, sweep.measures), "Verdict"]
     rows = (
         [each.machine.name, point.value, *(in_unit(point.read(m), m.unit.scale) for m in sweep.measures), point.remark]
         for each in sweep.series

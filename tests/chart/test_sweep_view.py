@@ -28,7 +28,7 @@ def test_doubling_and_linear_values_are_both_evenly_spread(values):
 def test_a_point_stands_at_the_height_of_its_tick():
     drawing = drawn("B3", "1.1,2.2")
     ticks = {text.text: text.y for text in drawing.texts}
-    dots = next(shape for shape in drawing.shapes if isinstance(shape, Markers))
+    dots = next(shape for shape in drawing.shapes if isinstance(shape, Markers) and len(shape.x) > 1)
     assert dots.y.tolist() == pytest.approx([ticks["10"], (ticks["10"] + ticks["0"]) / 2])
 
 

@@ -88,9 +88,9 @@ def test_each_machine_has_its_own_best_within_the_conditions(form):
 
 def test_where_nothing_qualifies_it_says_by_how_little(form):
     form.limit_scratch("<= 10 B")
-    assert form.rows()["Scratch"] == ["at most 10 B", *["16.0 B (+60.0%)"] * 2]
+    assert form.rows()["Scratch"] == ["at most 10 B", *["16.0 B (+60%)"] * 2]
     assert form.rows()["Time at best"][1:] == ["none qualifies"] * 2
-    assert "60.0% too high" in form.panel.verdict.text()
+    assert "60% too high" in form.panel.verdict.text()
     assert not form.panel.keep.isEnabled()
 
 

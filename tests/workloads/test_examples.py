@@ -37,7 +37,7 @@ def test_the_menu_offers_every_file():
     for action in example_actions(opened.append):
         action.run()
     assert sorted(opened) == sorted(bundled_folder("examples").glob("*.roofline"))
-    assert len(opened) == len(EXAMPLES) == 9
+    assert len(opened) == len(EXAMPLES) == 11
 
 
 def test_the_notes_are_true():
@@ -55,6 +55,11 @@ def test_the_notes_are_true():
     assert after["expected_devices_needed"] < before["expected_devices_needed"]
     assert after["expected_time_per_token"] > before["expected_time_per_token"]
     assert [each.limit for each in fleet.state.search.where] == ["500 ms", "30"]
+    desk = example("desk-model")
+    assert (desk.facts()["fits"], changed(desk, context=131072).facts()["fits"]) == (True, False)
+    assert (desk.named("active_experts"), desk.named("experts")) == (8, 128)
+    assert example("training-layout").named("devices") == 1024
+    assert not any(each.machine.price for name in EXAMPLES for each in example(name).setups)
     gpus = example("four-gpus")
     times = [gpus.totals_of(gpus.results_on(index)).time for index in range(4)]
     bandwidths = [setup.machine.bandwidth("memory") for setup in gpus.setups]

@@ -9,7 +9,6 @@ import numpy as np
 
 from roofline_gui.analysis.measures import Facts, Measure
 from roofline_gui.analysis.search.inputs import Input, Setting
-from roofline_gui.analysis.search.results import is_money
 from roofline_gui.core.display import general
 from roofline_gui.core.kernels import Floats, Mask
 from roofline_gui.core.machine import Machine
@@ -27,7 +26,7 @@ def text_of(measure: Measure, value: float, currency: str = "") -> str:
     """A result for reading: a cost with its currency, and a count in full."""
     if math.isnan(value):
         return ""
-    if is_money(measure):
+    if measure.is_money:
         return money(value, currency)
     is_count = measure.unit.kind is Kind.NUMBER and value.is_integer() and abs(value) < 1e7
     return f"{value:,.0f} {measure.unit.symbol}".rstrip() if is_count else measure.text(value)
@@ -66,7 +65,7 @@ class Limit(NamedTuple):
         """Such as `at most 500 ms`."""
         unit = self.measure.unit
         typed = f"{general(self.value / unit.scale)} {unit.symbol}".rstrip()
-        plain = unit.kind in (Kind.NUMBER, Kind.TIME) and not is_money(self.measure) and self.value / unit.scale < 1e4
+        plain = unit.kind in (Kind.NUMBER, Kind.TIME) and not self.measure.is_money and self.value / unit.scale < 1e4
         return f"{RELATION_WORDS[self.relation]} {typed if plain else text_of(self.measure, self.value, currency)}"
 
     def text(self, currency: str = "") -> str:

@@ -14,7 +14,7 @@ from roofline_gui.analysis.search.form import is_maximised, label_of, new_condit
 from roofline_gui.analysis.search.results import PRICE, depending_on, find_result
 from roofline_gui.analysis.search.setups import with_setup
 from roofline_gui.analysis.sweep import chosen_columns
-from roofline_gui.core.display import short_percent
+from roofline_gui.core.display import significant
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.units import Kind
 from roofline_gui.document.cells import entry_text
@@ -127,7 +127,7 @@ def _reading(outcome: Outcome, point: Point, measure: Measure | None) -> Entry:
     text, value = outcome.text(measure, point).removesuffix(f" {_unit_in_title(measure)}"), point.readings[measure]
     for limit in (each for each in (outcome.miss.failed if outcome.miss else ()) if each.measure == measure):
         off = abs(value / limit.value - 1) if limit.value else 0.0
-        by = f" ({'+' if value > limit.value else '−'}{short_percent(off)})" * (0 < off < 10)
+        by = f" ({'+' if value > limit.value else '−'}{significant(100 * off, 2)}%)" * (0 < off < 1)
         return Entry(text + by, Tone.FAULT, outcome.reason)
     return Entry(text, Tone.PLAIN if outcome.best else Tone.MUTED, outcome.reason)
 

@@ -9,7 +9,6 @@ import numpy as np
 from roofline_gui.analysis import measures
 from roofline_gui.analysis.measures import EXPECTED, INTENSITY, OVERLAPPED, THROUGHPUT, TIME, Measure
 from roofline_gui.core.kernels import Floats
-from roofline_gui.core.money import is_cost
 from roofline_gui.core.units import GB, GFLOP, JOULE, MS
 from roofline_gui.core.workload import Totals, totals
 from roofline_gui.document.batch import Chunk, Configuration
@@ -126,7 +125,3 @@ def _following(snapshot: Snapshot, sources: list[Area], cells: list[Address]) ->
         if any(map(Area.of(at).meets, sources))
         or ((key := (at.sheet, at.column)) in reads and at.row in reads[key].rows[reached[key]])
     }
-
-
-def is_money(measure: Measure) -> bool:
-    return is_cost(measure.kind) and not measure.unit.symbol

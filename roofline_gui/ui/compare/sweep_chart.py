@@ -39,7 +39,7 @@ class SweepChart(Panel[Sweep]):
 
     @property
     def picture(self) -> Plot | None:
-        return self.result and partial(draw_sweep, self.result)
+        return partial(draw_sweep, self.result) if self.result else None
 
     def _offer(self) -> None:
         snapshot = self.session.snapshot

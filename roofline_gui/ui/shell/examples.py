@@ -23,6 +23,8 @@ _TITLES = {
     "cpu-caches": "A CPU's &Cache Hierarchy",
     "four-gpus": "&H100, H200, B200 and MI300X",
     "serving-fleet": "The Cheapest Fleet to &Serve a 70B Model",
+    "training-layout": "The Best &Layout to Train a 70B Model",
+    "desk-model": "&Qwen3-30B-A3B on an RTX 4090",
 }
 
 

@@ -104,7 +104,7 @@ def _sweep(export: Export) -> Iterator[Line]:
         return
     if sweep is None:
         return
-    headings = [sweep.variable.heading, *(measure.heading for measure in sweep.measures)]
+    headings = [sweep.variable.heading, *map(sweep.heading, sweep.measures)]
     title = f"Sweep of {sweep.variable.title}"
     yield from _section(export, title, "Machine", *headings, "  Verdict", numbers=range(1, 1 + len(headings)))
     for series in sweep.series:
