@@ -151,6 +151,14 @@ def test_a_tile_size_by_the_users_own_cells(extra):
     assert result.best.totals.time == approx(1e9 / 3.3e12)
 
 
+def test_a_name_with_two_meanings():
+    state = built(("gemm", {"m": "1000", "n": "1000", "k": "1000"}), ("gemm", {"m": "1000", "n": "1000", "k": "1000"}))
+    own, both = (found(state, {"m": "1000"}, minimize=name) for name in ("time", "total.time"))
+    assert both.best.readings[both.goal.measure] == approx(2 * own.best.readings[own.goal.measure])
+    state = replace(llm_like(), parameters=table_of([Parameter("batch", 1.0), Parameter("cost", Formula("=9-batch"))]))
+    assert found(state, {"batch": "1:8"}, minimize="cost").best.values == {"batch": 8}
+
+
 def test_the_calculators_kernel():
     # 66 GFLOP at 990 TFLOP/s takes 66.7 µs, in which 3.3 TB/s moves 0.22 GB.
     result = found(State(), {"B5": "0:1:0.01"}, "throughput>=990 TFLOP/s", maximize="bytes")

@@ -49,26 +49,32 @@ def search_results(snapshot: Snapshot) -> list[Measure]:
 
 
 def find_result(snapshot: Snapshot, text: str) -> Measure:
-    """By its key in the JSON, its title, or its cell. A parameter keeps its name, whatever else is so called."""
-    name = text.strip().removeprefix("facts.").removeprefix("total.").removesuffix(".memory")
-    taken = snapshot.book.parameters.row_of(name) is not None or name in snapshot.book.summary.fact_cells
-    for total in (EXPECTED, *_TOTALS):
-        if name.lower() == total.key and (not taken or text.strip().startswith("total.")):
-            return total
+    """By its key, its title, or its cell. Of those with one name, a fact comes first, then a parameter, then a total.
+
+    `total.` before the name asks for the total.
+    """
+    name = text.strip().removeprefix("facts.")
+    if fact := next((each for each in measures.fact_measures(snapshot) if each.key == name), None):
+        return fact
+    if snapshot.book.parameters.row_of(name) is not None and (address := measures.find_cell(snapshot, name)):
+        built = (each for workload in snapshot.state.workloads for each in workload.parameters)
+        label = next((each.label or name.capitalize() for each in built if each.name.lower() == name.lower()), "")
+        return Measure(name, label or name, measures.unit_of_cell(snapshot, address), address)
+    key = name.lower().removeprefix("total.").removesuffix(".memory")
+    if total := next((each for each in (*_NAMES, *_RATIOS) if each.key == key), None):
+        return total
     found = measures.find_measure(snapshot, name)
-    built = (each for workload in snapshot.state.workloads for each in workload.parameters)
-    named = (each for each in built if found.address and each.name == found.title)
-    label = next((each.label or each.name.capitalize() for each in named), "")
-    unit = measures.unit_of_cell(snapshot, found.address) if found.address else found.unit
-    return replace(found, title=label or found.title, unit=unit)
+    return replace(found, unit=measures.unit_of_cell(snapshot, found.address)) if found.address else found
 
 
 def cell_of(snapshot: Snapshot, measure: Measure) -> tuple[Address, float] | None:
     """Where a result is, and what turns that cell's number into base units. None where no one cell holds it."""
     if measure.address:
         return measure.address, measure.unit.scale
-    if measure not in _NAMES:
-        return None if measure in _RATIOS else snapshot.book.summary.fact_cells[measure.key]
+    if measure.declared or (measure not in _NAMES and measure not in _RATIOS):
+        return snapshot.book.summary.fact_cells[measure.key]
+    if measure in _RATIOS:
+        return None
     if not snapshot.on_calculator:
         return Address(*snapshot.book.names[_NAMES[measure]][:3]), measure.unit.scale
     return (Address(CALCULATOR, *_ON_CALCULATOR[measure]), measure.unit.scale) if measure in _ON_CALCULATOR else None
