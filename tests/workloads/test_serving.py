@@ -101,6 +101,12 @@ def test_a_shared_prefix_is_kept_once_and_read_but_not_computed():
     assert facts["decode_step_time"] == job().facts()["decode_step_time"]
 
 
+def test_a_latent_prefix_is_expanded_again_for_each_prompt():
+    snapshot = built("llm", model="deepseek-v3", phase="serve", context=2000, shared_prefix=1900)
+    assert Row(snapshot, "kv compression, prefill").flops == approx(2 * 100 * 7168 * 576)
+    assert Row(snapshot, "kv expansion, prefill").flops == approx(2 * 2000 * 512 * 128 * 256)
+
+
 def test_a_prefix_behind_a_sliding_window_is_not_shared():
     snapshot = built("llm", model="mistral-7b-v0.1", phase="serve", batch=8, context=9000, shared_prefix=3000)
     assert snapshot.facts()["kv_bytes"] == approx(8 * 4096 * 32 * 2 * 8 * 128 * 2)

@@ -4,6 +4,8 @@ A row is one launch on one device. Its count follows the step's critical path th
 add up to the step's time.
 """
 
+from dataclasses import replace
+
 from roofline_gui.core.units import MS
 from roofline_gui.document import levers
 from roofline_gui.workloads.attention import CAUSAL_HELP, KERNEL, PRECISION, refuse_uneven_groups
@@ -184,7 +186,10 @@ LLM = Builder(
             label="Phase",
         ),
         KERNEL,
-        batch("Sequences that run at the same time, on all devices together."),
+        replace(
+            batch("Sequences that run at the same time, on all devices together."),
+            default=lambda values: 32 if values["phase"] == "serve" else 1,
+        ),
         context("Tokens in each prompt, or in each training sequence."),
         Option(
             "output",

@@ -86,7 +86,10 @@ def _steps(model: Transformer, phase: str, fused: bool, prefixed: bool) -> Itera
     yield Step(lookup._replace(kind="elementwise"), None, "1", "1")
     yield _scaled(_along_tokens("norm", "norm", "tokens*hidden/tp"), times(str(model.norms), "layers"), "2", "1.5")
     cache_bits = "act_bits" if phase == "train" else "kv_bits"
-    yield from (_latent_projections if model.kv_rank else _projections)(model, phase, cache_bits)
+    if model.kv_rank:
+        yield from _latent_projections(model, phase, cache_bits, prefixed)
+    else:
+        yield from _projections(model, phase, cache_bits)
     yield from (step._replace(is_attention=True) for step in _attention(model, phase, fused, cache_bits, prefixed))
     yield _linear("output projection", "local_heads*value_dim" if model.kv_rank else "local_heads*head_dim", "hidden")
     if model.ffn:
@@ -118,7 +121,7 @@ def _projections(model: Transformer, phase: str, cache_bits: str) -> Iterator[St
         )
 
 
-def _latent_projections(model: Transformer, phase: str, cache_bits: str) -> Iterator[Step]:
+def _latent_projections(model: Transformer, phase: str, cache_bits: str, prefixed: bool) -> Iterator[Step]:
     whole = f"{_ONCE} Every tp rank does all of it."
     if model.q_rank:
         yield _linear("q compression", "hidden", "q_rank", note=whole)
@@ -126,7 +129,8 @@ def _latent_projections(model: Transformer, phase: str, cache_bits: str) -> Iter
     compression = _linear("kv compression", "hidden", "kv_rank+rope_dim", note=whole, output_bits=cache_bits)
     yield compression.with_work(fused=bool(model.q_rank))
     note = "Applied to the query and the output, so that the cache is never expanded." if phase == "decode" else _ONCE
-    yield _linear("kv expansion", "kv_rank", "local_heads*(head_dim+value_dim)", note=note)
+    rows = "(tokens+sequences*shared_prefix)" if prefixed and phase == "prefill" else "tokens"
+    yield _linear("kv expansion", "kv_rank", "local_heads*(head_dim+value_dim)", note=note, rows=rows)
 
 
 def _attention(model: Transformer, phase: str, fused: bool, cache_bits: str, prefixed: bool) -> Iterator[Step]:
