@@ -21,11 +21,11 @@ CASES = [(kind, {}) for kind in BUILDERS] + [
     ("llm", {"model": "llama-4-scout", "context": 9000, "output": 100}),
     ("llm", {"model": "qwen3-30b-a3b", "phase": "request", "tp": 4, "pp": 2}),
     ("llm", {"model": "gpt-oss-120b", "phase": "prefill"}),
-    ("llm", {"model": "mixtral-8x7b", "phase": "request", "offload": 0.5, "offload_mode": "computed"}),
 ]
+OFFLOADED = ("llm", {"model": "mixtral-8x7b", "phase": "request", "offload": 0.5, "offload_mode": "computed"})
 
 
-@pytest.mark.parametrize(("kind", "values"), CASES)
+@pytest.mark.parametrize(("kind", "values"), [*CASES, OFFLOADED])
 def test_every_cell_has_a_value_a_note_and_a_name_that_excel_takes(kind, values):
     snapshot = built(kind, **values)
     assert snapshot.facts()["status"] == "OK"

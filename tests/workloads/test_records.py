@@ -1,6 +1,7 @@
 """A workload's record: what reads it, and that it stays true while the document is edited, merged and exported."""
 
 import json
+import re
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -75,16 +76,23 @@ def cut(state, sheet, rows, to_row):
     return paste_clip(snapshot.state, Target(Block(sheet, np.array([to_row]), columns)), clip).state
 
 
+def released_names(names):
+    """Without the rows that builders have gained since the first release."""
+    later = re.compile(r"weights from the host|cp |dp (all-gather|reduce-scatter)|.*, exposed")
+    return [name for name in names if not later.match(name)]
+
+
 def assert_true(state, is_old=False):
     """Every workload finds all its cells as they were built, and goes without leaving any behind.
 
-    An old one gains facts when it is built again.
+    An old one gains facts and rows when it is built again.
     """
     for index in range(len(state.workloads)):
         again = change_workload(state, index, {}, load_model)
         assert again.replaced[1:] == ([], [], [], [])
-        assert len(again.state.kernels) == len(state.kernels)
-        before, after = evaluate(state).facts(), evaluate(again.state).facts()
+        old, new = evaluate(state), evaluate(again.state)
+        assert len(released_names(new.kernels.name) if is_old else new.kernels) == len(old.kernels)
+        before, after = old.facts(), new.facts()
         assert {key: value for key, value in after.items() if key in before or not is_old} == before
     while state.workloads:
         state = remove_workload(state, 0).state
@@ -231,7 +239,7 @@ Next
 """
     (edited,) = libreoffice.by_hand(program("soffice"), tmp_path, (path, lines))
     state = read_file(edited).state
-    assert evaluate(state).kernels.name[0] == "v projection"
+    assert evaluate(state).kernels.name[0] == "weights from the host"
     assert evaluate(state).facts() == approx(before.facts())
     assert (state.workloads[1].name, state.workloads[1].name_of("tp")) == ("Serving", "split")
     assert_true(state)
@@ -317,7 +325,7 @@ def test_every_workload_of_a_released_file_gets_a_whole_record():
         (fresh,) = added(State(), kind, **values).state.workloads
         assert (workload.kind, workload.model) == (kind, fresh.model)
         assert workload.choices.items() <= fresh.choices.items()
-        assert [row.key for row in workload.rows] == [row.key for row in fresh.rows]
+        assert [row.key for row in workload.rows] == released_names(row.key for row in fresh.rows)
         places = Places(book, workload)
         typed_over = [
             *(places.typed_over(book.kernels, places.kernels[n], row.built) for n, row in enumerate(workload.rows)),

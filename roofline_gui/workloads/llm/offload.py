@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from roofline_gui.core.machine import HOST_MEMORY
+from roofline_gui.document.cells import Cell
 from roofline_gui.document.state import State
 from roofline_gui.document.workloads import Workload
 from roofline_gui.formula.parse import Formula
@@ -127,7 +128,7 @@ def with_host_memory(state: State, workload: Workload) -> State:
     """Gives the document's machines the host's memory as a tier, where the workload computes there."""
     if not (name := workload.name_of("host_bandwidth")):
         return state
-    cells = {f"bandwidth.{HOST_MEMORY}": Formula("=" + name), f"label.{HOST_MEMORY}": "Host memory"}
+    cells: dict[str, Cell] = {f"bandwidth.{HOST_MEMORY}": Formula("=" + name), f"label.{HOST_MEMORY}": "Host memory"}
     machines = (
         each if HOST_MEMORY in each.base.tiers else replace(each, cells={**cells, **each.cells})
         for each in state.machines
