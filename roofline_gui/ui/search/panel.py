@@ -83,8 +83,8 @@ class FindPanel(QWidget):
         self._patience.timeout.connect(self._present)
         foot = QHBoxLayout()
         foot.addWidget(self.verdict, 1)
-        for part in (self.progress, self.cancel, self.again, self.add, self.use, self.keep):
-            foot.addWidget(part, 0, Qt.AlignmentFlag.AlignVCenter)
+        for shown in (self.progress, self.cancel, self.again, self.add, self.use, self.keep):
+            foot.addWidget(shown, 0, Qt.AlignmentFlag.AlignVCenter)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(8, 8, 8, 2)
         layout.setSpacing(6)
