@@ -208,7 +208,10 @@ class Scene:
                 notes.append(f"{INVALID}. {problem}" if snapshot.calculator_faults else problem)
         elif self.filter is not None:
             notes.append(f"Filtered: {np.count_nonzero(self.filter):,} of {counted(len(results), 'row')}.")
-        if not self.on_calculator and (missing := int(np.count_nonzero(results.status >= Status.INVALID))):
+        only = 0 if self.on_calculator else int(np.count_nonzero(results.time_only))
+        if only and self.options.view != "time":
+            notes.append(f"No dot for {counted(only, 'kernel')} without work or data.")
+        if not self.on_calculator and (missing := int(np.count_nonzero(results.status >= Status.INVALID)) - only):
             notes.append(f"{counted(missing, 'kernel')} cannot be drawn. The table says why.")
         if not results.measured_here and results.kernels.any_measured and snapshot.state.measured_on:
             notes.append(f"The measurements belong to {snapshot.state.measured_on.name}, and are not drawn.")

@@ -47,7 +47,8 @@ def _row_times(scene: Scene) -> tuple[Floats, Floats, np.ndarray]:
     results = scene.results
     shown = True if scene.filter is None else scene.filter
     best = np.fmax(results.total_time, 0.0) * shown
-    measured = np.fmax(results.measured_time * results.kernels.launches, 0.0) * shown * results.measured_here
+    comparable = results.measured_here or not best.any()
+    measured = np.fmax(results.measured_time * results.kernels.launches, 0.0) * shown * comparable
     unknown = results.kernels.undercounted | (results.bound < 0)
     return (
         np.nan_to_num(best, posinf=0),

@@ -44,6 +44,8 @@ def problem(results: Results, row: int, cell_fault: Callable[[str], str | None] 
         if k.collective[row]:
             return "A collective needs a payload and a number of devices."
         given = [role for role, column in k.bytes.items() if not math.isnan(column[row])]
+        if status == Status.NO_FLOPS and results.time_only[row] and not given:
+            return "It has only a time. Type its work and data to get a verdict."
         if status == Status.NO_FLOPS:
             return "The FLOP count is missing." if given else "The FLOP count and the bytes are missing."
         return (
@@ -62,7 +64,7 @@ def alike(results: Results, rows: Rows) -> tuple[Rows, Rows]:
     if not len(rows):
         return rows, rows
     k = results.kernels
-    signs = [k.collective, k.undercounted, np.isnan(results.members), np.isnan(results.link_share)]
+    signs = [k.collective, k.undercounted, results.time_only, np.isnan(results.members), np.isnan(results.link_share)]
     signs += [*map(np.isnan, k.bytes.values()), *map(np.isinf, results.times.values())]
     kinds = np.zeros(len(rows), np.int64)
     for sign in signs:

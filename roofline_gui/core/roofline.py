@@ -234,6 +234,13 @@ class Results:
         return self.status <= Status.RATIO
 
     @cached_property
+    def time_only(self) -> Mask:
+        """Rows that were measured but lack their work or their data. Profilers give many, and they are no fault."""
+        k = self.kernels
+        lacking: Mask = (self.given == Status.NO_FLOPS) | (self.given == Status.NO_BYTES)
+        return lacking & (k.measured_time > 0) & ~k.collective
+
+    @cached_property
     def bounds(self) -> tuple[str, ...]:
         """What can bind, in the order in which they win a tie."""
         return (*self.times, "latency")

@@ -90,7 +90,8 @@ def opening_inputs(snapshot: Snapshot) -> set[str]:
         inputs = ["time", "count", "group"]
     elif _is_profile(snapshot):
         kept = ["count", *own] if len(own) <= _MOST_OWN and not sheet.table["kind"].is_used else ["count"]
-        return {"name", "time", *(key for key in kept if _tells_rows_apart(snapshot, key))}
+        to_type = ["flops", "bytes.memory"] * bool(snapshot.results.time_only.mean() > 0.5)
+        return {"name", "time", *to_type, *(key for key in kept if _tells_rows_apart(snapshot, key))}
     else:
         inputs = [key for key in sheet.inputs if key not in (*_ASIDE, *_caches(snapshot))]
     return {"name", "flops", "bytes.memory", *(key for key in (*inputs, *own) if _tells_rows_apart(snapshot, key))}

@@ -40,6 +40,6 @@ def totals_line(snapshot: Snapshot, rows: Rows | None = None) -> str:
     if rows is not None:
         which = f"the {total.rows:,} of {counted(snapshot.totals.rows, 'kernel')} that pass the filter"
     line = f"Total of {which}: {', '.join(parts) or 'no times'}."
-    if total.left_out:
+    if total.left_out and not (total.left_out == total.rows and total.measured_time > 0):
         line += f" The best case leaves out {counted(total.left_out, 'row')}."
     return line

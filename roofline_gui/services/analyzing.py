@@ -61,7 +61,11 @@ def _row_warnings(snapshot: Snapshot, most: int | None) -> Iterator[str]:
         texts = [snapshot.calculator_problem, *(text for text, _ in row_remarks.found(snapshot.calculator, None))]
         yield from (f"Calculator: {text}" for text in texts if text)
     else:
-        troubled = np.flatnonzero(snapshot.has_problem)
+        only = snapshot.results.time_only
+        if only.any():
+            more = f" and {counted(int(only.sum()) - 1, 'other')}" if only.sum() > 1 else ""
+            yield f"{places(np.flatnonzero(only)[:1])[0]}{more}: {snapshot.problem(int(only.argmax()))}"
+        troubled = np.flatnonzero(snapshot.has_problem & ~only)
         examples, kinds = explain.alike(snapshot.results, troubled[:most])
         problems = CodedTexts([snapshot.problem(row) or "" for row in examples.tolist()], kinds)
         yield from map(": ".join, zip(places(troubled[:most]), problems.expanded(), strict=True))

@@ -15,6 +15,7 @@ import numpy as np
 from roofline_gui.analysis.advice.data import Advice, Remedy, advice_json, advice_lines, ranked
 from roofline_gui.analysis.advice.kernel import advise_results, gain_between, kernel_headline, next_roof
 from roofline_gui.analysis.advice.levers import levers_of, trades_of
+from roofline_gui.analysis.advice.occupancy import with_stalls
 from roofline_gui.analysis.advice.parameters import Outcome, ParameterTrials, Trial
 from roofline_gui.analysis.advice.precedents import Precedents, calculator_precedents, row_precedents
 from roofline_gui.analysis.advice.workload import (
@@ -100,7 +101,7 @@ def _one_kernel(
 
     def named(advice: Advice) -> Advice:
         row = None if rows is None else int(rows[0])
-        return _with_owner(replace(advice, subject=known.subject, problem=known.problem, row=row), snapshot, one)
+        return _with_profile(replace(advice, subject=known.subject, problem=known.problem, row=row), snapshot, one)
 
     of_workload = cache(lambda: row_precedents(snapshot.book, None, effort.max_formulas))
 
@@ -152,7 +153,7 @@ def workload_steps(
     advice = replace(workload_headline(snapshot.results, totals, title, chosen, busy_share(snapshot)), complete=False)
     yield advice
     results = snapshot.results if rows is None else _taken(snapshot.results, rows)
-    found = _with_owner(workload_findings(advice, results, totals, rows), snapshot, results)
+    found = _with_profile(workload_findings(advice, results, totals, rows), snapshot, results)
     yield advice
     if advice.bound is None or not totals.time > 0:
         yield replace(found, complete=True)
@@ -223,6 +224,6 @@ def _precedents(snapshot: Snapshot, rows: Rows | None, effort: Effort, calculato
     return row_precedents(snapshot.book, rows, effort.max_formulas)
 
 
-def _with_owner(advice: Advice, snapshot: Snapshot, results: Results) -> Advice:
-    elsewhere = snapshot.measured_elsewhere
+def _with_profile(advice: Advice, snapshot: Snapshot, results: Results) -> Advice:
+    advice, elsewhere = with_stalls(advice, snapshot.state.kernels), snapshot.measured_elsewhere
     return replace(advice, measured_elsewhere=elsewhere) if elsewhere and results.kernels.any_measured else advice

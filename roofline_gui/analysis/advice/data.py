@@ -138,6 +138,8 @@ class Advice:
     """Of one launch of a kernel, or of the workload."""
     launch_bound: bool = False
     """Whether the fixed cost of launches is most of the expected time."""
+    times_only: bool = False
+    """Whether most of the time is in rows without counts. `most_time` is then by measured time."""
 
     @property
     def gain_basis(self) -> str:
@@ -186,7 +188,7 @@ def leader_lists(advice: Advice) -> list[tuple[str, list[tuple[Leader, str]]]]:
     """Each list of kernels that is not empty, with its title and each kernel's figures."""
     lists = (
         ("Most headroom", advice.most_headroom, "of its roof"),
-        ("Most time", advice.most_time, "of the best case"),
+        ("Most time", advice.most_time, "of the measured time" if advice.times_only else "of the best case"),
     )
 
     def figures(leader: Leader, among: tuple[Leader, ...], whole: str) -> str:
@@ -248,6 +250,7 @@ def advice_json(advice: Advice) -> dict[str, Any]:
         "margin": number(advice.margin),
         "expected_time": number(advice.expected_time),
         "launch_bound": advice.launch_bound,
+        "times_only": advice.times_only,
         "problem": advice.problem,
         "warnings": [*advice.warnings, *filter(None, [advice.measured_elsewhere])],
         "remedies": list(map(remedy_json, advice.remedies)),

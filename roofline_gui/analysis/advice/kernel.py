@@ -37,6 +37,9 @@ FAR_BELOW = 0.5
 MOSTLY = 0.5
 """Over this share of the expected time, launches are what takes the time."""
 
+CHECKS = ": check latency, occupancy and stalls."
+"""Ends a sentence on a kernel that is slower than its roof explains."""
+
 _UNMEASURED = "Vectorisation, unrolling and more threads bring a kernel up to this roof, never past it."
 _NO_TIMES = "This kernel has an intensity but no counts, so it has no times."
 _IDLE = "This kernel has no launches or nothing to do, so it takes no time."
@@ -108,11 +111,11 @@ def about_gap(share_of_roof: float, ratio: float, error: float, saving: str) -> 
 
     `saving` is the headroom, in words. It is not held out to a kernel that is as fast as its like.
     """
-    checks, tuned = "check latency, occupancy and stalls.", f" Tuning could save up to {saving}." * bool(saving)
+    tuned = f" Tuning could save up to {saving}." * bool(saving)
     if math.isnan(ratio):
-        return f" The roofline does not explain the gap: {checks}" * (share_of_roof < FAR_BELOW) + tuned
+        return f" The roofline does not explain the gap{CHECKS}" * (share_of_roof < FAR_BELOW) + tuned
     if ratio > 1 + error:
-        return f" That takes {as_long(ratio)} expected: {checks}{tuned}"
+        return f" That takes {as_long(ratio)} expected{CHECKS}{tuned}"
     speed = "faster than" if ratio < 1 / (1 + error) else "about as fast as"
     return f" That is {speed} expected for the kind and size."
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from roofline_gui.analysis.advice.data import Advice, Leader, Remedy, duration
+from roofline_gui.analysis.advice.data import Advice, Leader, Remedy, duration, portion
 from roofline_gui.core.names import short_name
 
 
@@ -28,14 +28,17 @@ def advice_table(advice: Advice) -> AdviceTable:
     """Where there are measurements, the kernels with most time to win come first."""
 
     def kernel(leader: Leader) -> Line:
-        namesake = sum(other.name == leader.name for other in advice.most_headroom) > 1
+        namesake = sum(other.name == leader.name for other in advice.most_headroom or advice.most_time) > 1
         name = short_name(leader.name) + f" (row {leader.row + 2})" * namesake
-        return Line(duration(leader.time), name, leader.reason, row=leader.row)
+        share = f"{portion(leader.share)} of the time. " * advice.times_only
+        return Line(duration(leader.time), name, share + leader.reason, row=leader.row)
 
     def change(remedy: Remedy, helps: bool) -> Line:
         tried = remedy if helps and remedy.can_try else None
         return Line(remedy.gain_text, remedy.change, remedy.consequence, helps, tried, remedy.row if helps else None)
 
+    if advice.times_only:
+        return AdviceTable("What takes longest", "measured time", [*map(kernel, advice.most_time)])
     lines = [*(change(each, True) for each in advice.remedies), *(change(each, False) for each in advice.no_help)]
     if advice.most_headroom:
         return AdviceTable("What to fix first", "time that could be won", [*map(kernel, advice.most_headroom), *lines])

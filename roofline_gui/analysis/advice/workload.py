@@ -20,6 +20,7 @@ from roofline_gui.analysis.advice.remedies import (
     resource,
     tuning,
 )
+from roofline_gui.analysis.advice.times_only import led_by_times, uncounted, with_times_warning
 from roofline_gui.analysis.subject import NOTABLE_SHARE
 from roofline_gui.core import explain
 from roofline_gui.core.display import counted, listed
@@ -52,10 +53,15 @@ def row_name(name: str, row: int) -> str:
     return name or f"Row {row + 2}"
 
 
-@np.errstate(invalid="ignore", over="ignore")
 def workload_headline(
     results: Results, totals: Totals, subject: str, rows: Rows | slice, busy: Floats | float
 ) -> Advice:
+    advice = _binding(results, totals, subject, rows, busy)
+    return led_by_times(advice, uncounted(results, rows)) if totals.left_out else advice
+
+
+@np.errstate(invalid="ignore", over="ignore")
+def _binding(results: Results, totals: Totals, subject: str, rows: Rows | slice, busy: Floats | float) -> Advice:
     """What binds for most of the best-case time, or where there are no times, for most of the kernels.
 
     `busy` is the share of each row's launches that is not a pipeline's bubble.
@@ -165,10 +171,15 @@ def workload_findings(advice: Advice, results: Results, totals: Totals, table_ro
             for row, place in zip(found.tolist(), places.tolist(), strict=True)
         )
 
+    if advice.times_only:
+        longest = leaders(results.total_measured, results.measured_share, _launches)
+        if not results.classified.any():
+            return replace(advice, warnings=tuple(_left_out(results)), most_time=longest)
+        advice = replace(advice, most_time=longest)
     measured = results.kernels.any_measured
-    headroom = leaders(_headroom(results), results.share_of_roof, _reason) if measured else ()
+    headroom = leaders(_headroom(results), results.share_of_roof, _reason) if measured and not advice.times_only else ()
     remarks = [(text, int(np.count_nonzero(holds))) for text, holds in explain.remarks(results)]
-    return replace(
+    found = replace(
         advice,
         warnings=(
             *_left_out(results),
@@ -176,16 +187,26 @@ def workload_findings(advice: Advice, results: Results, totals: Totals, table_ro
             *(f"{counted(rows, 'kernel')}: {text}" for text, rows in remarks if text in explain.ABOVE),
         ),
         most_headroom=headroom,
-        most_time=() if headroom else leaders(results.total_time, results.share_of_time, lambda _: ""),
+        most_time=()
+        if headroom
+        else advice.most_time or leaders(results.total_time, results.share_of_time, lambda _: ""),
         notes=tuple(f"{counted(rows, 'kernel')}: {text}" for text, rows in remarks if text not in explain.ABOVE),
     )
+    return with_times_warning(found, uncounted(results)) if totals.left_out else found
+
+
+def _each(one: Results) -> str:
+    launches = float(one.kernels.launches[0])
+    return "Its one launch" if launches == 1 else f"Each of its {launches:,.10g} launches"
+
+
+def _launches(one: Results) -> str:
+    return f"{_each(one)} takes {duration(one.measured_time[0])}."
 
 
 def _reason(one: Results) -> str:
     """Why a measured kernel is below its roof, as far as the expected time tells."""
-    launches = float(one.kernels.launches[0])
-    each = "Its one launch" if launches == 1 else f"Each of its {launches:,.10g} launches"
-    ratio = float(one.measured_over_expected[0])
+    each, ratio = _each(one), float(one.measured_over_expected[0])
     if ratio > 1 + one.expected_error[0]:
         return f"{each} takes {as_long(ratio)} expected."
     if one.expected_split["launch"][0] > MOSTLY * one.expected_time[0]:
@@ -208,7 +229,7 @@ def _largest(values: Floats) -> Rows:
 
 
 def _left_out(results: Results) -> Iterator[str]:
-    counts = np.bincount(results.status, minlength=len(Status))
+    counts = np.bincount(results.status[~results.time_only], minlength=len(Status))
     if causes := [f"{counts[status]:,} {words}" for status, words in _LEFT_OUT.items() if counts[status]]:
         rows = counted(int(counts[list(_LEFT_OUT)].sum()), "row")
         yield f"The best-case time leaves out {rows}: {', '.join(causes)}."

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from roofline_gui.analysis.cards.data import GOOD, NOTHING, TROUBLE, Card, Part, whole_percent
 from roofline_gui.analysis.cards.measured import Measured
 from roofline_gui.analysis.cards.pins import pins
@@ -11,6 +13,7 @@ from roofline_gui.analysis.subject import kernel_name
 from roofline_gui.core.display import counted, format_quantity, significant
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.money import is_cost, with_currency
+from roofline_gui.core.names import short_name
 from roofline_gui.core.units import Kind, UnitError, parse_unit
 from roofline_gui.core.workload import Totals, totals
 from roofline_gui.document.cells import as_number
@@ -140,6 +143,9 @@ def _profile_cards(snapshot: Snapshot, measured: Measured) -> Iterator[Card]:
     where = snapshot.state.measured_on.name if snapshot.measured_elsewhere and snapshot.state.measured_on else ""
     note = f"on {where}" if where else f"in {counted(sums.rows, 'kernel')}"
     yield _figure("table.measured", "Kernel time, measured", sums.measured_time, Kind.TIME, Better.LOWER, place, note)
+    if sums.left_out == sums.rows:
+        yield from _longest_cards(snapshot)
+        return
     yield _time_and_rate(sums, "table", best, None)[0]
     if measured.rows:
         note = f"at best {format_quantity(measured.best, Kind.TIME)} of {format_quantity(measured.time, Kind.TIME)}"
@@ -150,6 +156,19 @@ def _profile_cards(snapshot: Snapshot, measured: Measured) -> Iterator[Card]:
         share, note = measured.time / sums.measured_time, f"{measured.rows:,} of {sums.rows:,} have time and roof"
         place = _total(snapshot, "workload_left_out")
         card = _figure("table.counted", "Counted", share, Kind.SHARE, Better.HIGHER, place, note)
+        yield replace(card, unit="% of the time")
+
+
+def _longest_cards(snapshot: Snapshot) -> Iterator[Card]:
+    """What times alone can tell."""
+    results, sums = snapshot.results, snapshot.totals
+    times = np.fmax(results.total_measured, 0.0)
+    launches, row = float(results.kernels.launches[times > 0].sum()), int(times.argmax())
+    note = f"{format_quantity(sums.measured_time / launches, Kind.TIME)} each on average"
+    yield _figure("table.launches", "Launches", launches, "", Better.LOWER, None, note)
+    if sums.rows > 1:
+        name, share = short_name(kernel_name(results.kernels, row)), times[row] / sums.measured_time
+        card = _figure("table.longest", "Longest kernel", share, Kind.SHARE, None, Address(KERNELS, row + 1, 0), name)
         yield replace(card, unit="% of the time")
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from roofline_gui.analysis.advice.advising import workload_steps
 from roofline_gui.analysis.advice.data import Advice
 from roofline_gui.analysis.advice.kernel import FAR_BELOW, kernel_headline
+from roofline_gui.analysis.advice.times_only import MOST, TIMES_ONLY, uncounted
 from roofline_gui.analysis.cards.data import SPARE, TROUBLE, VERDICT, Card, Part, whole_percent
 from roofline_gui.analysis.cards.measured import Measured
 from roofline_gui.analysis.subject import kernel_name, time_shares
@@ -120,12 +121,26 @@ def _rows_left_out(snapshot: Snapshot, title: str, profile: bool) -> Card | None
     return _trouble(title, what, f"{kernel_name(snapshot.kernels, row)}: {why}", Address(KERNELS, row + 1, 0))
 
 
+def _times_only(snapshot: Snapshot, title: str, advice: Advice) -> Card | None:
+    if not snapshot.totals.left_out or not (part := uncounted(snapshot.results)).share > MOST:
+        return None
+    row = int(np.argmax(np.where(snapshot.results.time_only, snapshot.results.total_measured, 0.0)))
+    place = Address(
+        KERNELS, row + 1, snapshot.book.kernels.index["flops" if "work" in part.lacking else "bytes.memory"]
+    )
+    value = TIMES_ONLY + f" for {whole_percent(part.share)} of the time" * (snapshot.totals.time > 0)
+    note = f"Type {part.lacking} to get a verdict"
+    return Card(VERDICT, title, value, note=note, detail=advice.detail, place=place)
+
+
 def table_verdict(snapshot: Snapshot, measured: Measured | None) -> Card:
     """`measured` is a profile's."""
     title, advice = _title(snapshot), next(workload_steps(snapshot))
     troubles = (_workload_trouble(snapshot, workload, title) for workload in snapshot.state.workloads)
     if trouble := next(filter(None, troubles), None) or _rows_left_out(snapshot, title, measured is not None):
         return trouble
+    if times_only := _times_only(snapshot, title, advice):
+        return times_only
     if advice.problem:
         return _trouble(title, advice.verdict, advice.problem, Address(KERNELS, 1, 0))
     card = _bound(title, advice, snapshot.results, snapshot.totals, Address(KERNELS, 1, 0))

@@ -177,6 +177,8 @@ class SheetModel(QAbstractTableModel):
         code = results.verdict_code[index]
         bound = results.bounds[code] if code < len(results.bounds) else None
         bound = "launch" if bound and self._launch_share(row) > expected.MOSTLY else bound
+        if is_verdict and results.time_only[index] and np.isnan(results.achieved_bandwidth[index]):
+            return look._replace(pill="Time only" if np.isnan(results.achieved[index]) else _PILLS[look.text])
         if is_verdict:
             word = _PILLS.get(look.text) or look.text.partition(":")[0].removesuffix(" Bound").removesuffix(
                 "-Bandwidth"

@@ -29,6 +29,7 @@ class Chart(QObject):
         self.plot: Plot | None = None
         """While it is drawn in place of the scene."""
         self._view = options_of(session.state).view
+        self._only_times = False
         self._held = False
         self._scene: Scene | None = None
         self._views: dict[bool, tuple[Limits, Limits]] = {}
@@ -46,7 +47,15 @@ class Chart(QObject):
 
     def _follow_document(self) -> None:
         if not self.session.only_view_changed:
+            self._turn_to_times()
             self._outdate()
+
+    def _turn_to_times(self) -> None:
+        """A table that comes with only times would have an empty roofline."""
+        results, before = self.session.snapshot.results, self._only_times
+        self._only_times = len(results) > 1 and results.kernels.any_measured and bool(results.time_only.all())
+        if self._only_times and not before:
+            self._view = "time"
 
     def _outdate(self) -> None:
         self._scene = None
@@ -58,6 +67,8 @@ class Chart(QObject):
     def _start_again(self) -> None:
         self.baselines = None
         self._view = options_of(self.session.state).view
+        self._only_times = False
+        self._turn_to_times()
         self._views.clear()
         self._earlier.clear()
         self._chosen.clear()
