@@ -277,7 +277,7 @@ class _OnArrays(Chunk):
         if total.name in _CHARGED and len(self.base.state.workloads) > 1:
             numbers = np.array([total.compute(lane.totals) for lane in self._lanes], np.float64)
         else:
-            numbers = np.asarray(total.compute(self._core[0]), np.float64)
+            numbers = np.asarray(total.number(self._core[0], self.base.state.run), np.float64)
         return Vector.of_numbers(numbers / total.scale, "", "")
 
     @cached_property

@@ -17,6 +17,7 @@ from roofline_gui.core.precision import PRECISIONS
 from roofline_gui.core.roofline import Results, Status
 from roofline_gui.core.workload import Totals, totals
 from roofline_gui.document.result_columns import MAIN
+from roofline_gui.document.run_records import RunRecord
 
 if TYPE_CHECKING:
     from roofline_gui.document.snapshot import Snapshot
@@ -63,6 +64,10 @@ def total_json(total: Totals) -> Json:
     }
 
 
+def run_times_json(run: RunRecord) -> Json:
+    return {key: finite(getattr(run, key)) for key in ("wall_time", "idle_time", "exposed_time")}
+
+
 def kernels_json(results: Results, problem: Callable[[int], str | None]) -> list[Json]:
     """`problem` is asked about the rows that have one."""
     k, status = results.kernels, results.status
@@ -106,7 +111,7 @@ def workload_json(snapshot: "Snapshot", warnings: Iterable[str] = ()) -> Json:
     return {
         "machine": machine_json(snapshot.machine),
         "kernels": kernels,
-        "total": total_json(total),
+        "total": total_json(total) | run_times_json(RunRecord() if snapshot.on_calculator else snapshot.state.run),
         "facts": snapshot.facts(),
         "warnings": list(warnings),
     }

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roofline_gui.core.display import exact
 from roofline_gui.core.kernels import Rows
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.units import GB, GFLOP, JOULE, MS, NUMBER, PERCENT, Unit, UnitError, parse_unit
@@ -15,6 +16,7 @@ from roofline_gui.core.workload import Totals
 from roofline_gui.document import expected_formulas
 from roofline_gui.document.built.pools import device_time_formula
 from roofline_gui.document.cells import LABEL, NOTE, Cell, Spec, Style, Use, as_number, constant, show
+from roofline_gui.document.run_records import RunRecord
 from roofline_gui.document.sheets.base import Edits, Evaluated, FormulaColumn, Objects, ValueAt
 from roofline_gui.document.sheets.kernels import NAMED_COLUMNS, TIME_SUM, KernelSheet
 from roofline_gui.document.sheets.table_sheet import TableSheet
@@ -61,6 +63,12 @@ class Total(NamedTuple):
     spec: Spec
     compute: Callable[[Totals], float]
     formula: Callable[[KernelSheet], str]
+    of_run: Callable[[RunRecord], float | None] | None = None
+    """For a figure that a trace recorded, and that the rows do not give."""
+
+    def number(self, totals: Totals, run: RunRecord) -> float:
+        recorded = self.of_run(run) if self.of_run else None
+        return self.compute(totals) if recorded is None else recorded
 
     @property
     def scale(self) -> float:
@@ -145,6 +153,14 @@ def _expected_part(part: str, help: str) -> Total:
     return Total(f"workload_expected_{part}", spec, lambda totals: totals.expected_split[part], formula)
 
 
+def _recorded(name: str, title: str, help: str, of_run: Callable[[RunRecord], float | None]) -> Total:
+    def formula(kernels: KernelSheet) -> str:
+        seconds = of_run(kernels.state.run)
+        return '""' if seconds is None else exact(seconds / MS.scale)
+
+    return Total(name, _result(title, MS, help), lambda _: math.nan, formula, of_run)
+
+
 EXPECTED_TOTALS = (
     Total(
         EXPECTED_TIME,
@@ -183,6 +199,10 @@ TOTALS = (
         _result("Measured time", MS, "The sum over all kernels that have a measured time."),
         lambda totals: totals.measured_time,
         _sum("total_measured", counted="total_measured"),
+    ),
+    _recorded("workload_wall_time", "Wall time", "From a trace's first kernel to its last.", lambda run: run.wall_time),
+    _recorded(
+        "workload_idle_time", "Idle time", "The part of it in which the GPU ran nothing.", lambda run: run.idle_time
     ),
     Total(
         "workload_flops",
@@ -280,7 +300,7 @@ class SummarySheet(TableSheet):
         return {name: self.area(row, VALUE) for row, name in enumerate(_NAMED, 1)}
 
     def computed(self, snapshot: Evaluated, column: int, rows: Rows) -> Objects:
-        values = [total.compute(snapshot.totals) / total.scale for total in map(total_in, rows.tolist())]
+        values = [each.number(snapshot.totals, self.state.run) / each.scale for each in map(total_in, rows.tolist())]
         return np.array([value if math.isfinite(value) else "" for value in values], object)
 
     def overlap_and_devices(self, value_at: ValueAt) -> tuple[float, float]:

@@ -14,6 +14,15 @@ _KINDS = (
 )
 """The first that matches counts. Convolutions and reductions have no kind, though their names may hold another's."""
 _LONGEST = 1000
+_COMMUNICATION = re.compile(
+    r"[nr]ccl|msccl|nvshmem|deep_ep|multimem|cross_device_reduce|all_?(reduce|gather|to_?all)|reduce_?scatter"
+)
+
+
+def communicates(name: str) -> bool:
+    """torch.compile names a kernel after the operators near it, and a product that also sends data is still work."""
+    lowered = name[:_LONGEST].lower()
+    return bool(_COMMUNICATION.search(lowered)) and not re.search(r"^triton_|gemm|matmul", lowered)
 
 
 def kind_by_name(name: str) -> str | None:

@@ -72,6 +72,8 @@ class _Run:
     ranks: dict[int, tuple[str, str]] = field(default_factory=dict)
     """The group and the host of each."""
     results: list[_Result] = field(default_factory=list)
+    share: float = 1.0
+    """The hypercube test's algbw leaves out the part that a rank already has."""
 
 
 def _number(text: str) -> float:
@@ -81,7 +83,8 @@ def _number(text: str) -> float:
         return math.nan
 
 
-def _result(header: list[str], cells: list[str]) -> _Result | None:
+def _result(header: list[str], cells: list[str], share: float) -> _Result | None:
+    """`share` is the part of the size that algbw counts."""
     if len(cells) == len(header) - 1 and "redop" in header and not cells[header.index("redop")].isalpha():
         cells.insert(header.index("redop"), "")
     first = header.index("algbw") - 1
@@ -91,7 +94,7 @@ def _result(header: list[str], cells: list[str]) -> _Result | None:
     times = [_number(cells[index - 1]) for index, title in enumerate(header) if title == "algbw"]
     size, algbw, busbw = int(cells[0]), _number(cells[first + 1]), _number(cells[first + 2])
     # A line that other output has broken into does not add up.
-    if not (times[0] > 0 and busbw >= 0 and abs(size / times[0] / 1e3 - algbw) <= 0.011 + 0.06 * algbw):
+    if not (times[0] > 0 and busbw >= 0 and abs(share * size / times[0] / 1e3 - algbw) <= 0.011 + 0.06 * algbw):
         return None
     wrong = any(_number(cell) > 0 for title, cell in zip(header, cells, strict=True) if title == "#wrong")
     in_place = times[1] if len(times) > 1 else math.nan
@@ -121,7 +124,7 @@ def _runs(numbered: Iterable[tuple[int, str]], devices: Counter[str], unread: li
     for number, line in _whole_lines(numbered):
         run, words = runs[-1], line.lstrip("# ").split()
         if _ROW.match(line):
-            if run.header and (result := _result(run.header, _TIMESTAMP.sub("", line).split())):
+            if run.header and (result := _result(run.header, _TIMESTAMP.sub("", line).split(), run.share)):
                 run.results.append(result)
                 check_size(rows := rows + 1)
             elif run.header:
@@ -137,6 +140,8 @@ def _runs(numbered: Iterable[tuple[int, str]], devices: Counter[str], unread: li
                 runs[-1].program = re.split(r"[/\\]", words[-1])[-1]
             elif is_header and {"algbw", "busbw"} <= set(words) and words.index("algbw") >= 4:
                 runs[-1].header = [word for word in words if word != "timestamp"]
+                if "hypercube" in runs[-1].program.lower() and runs[-1].ranks:
+                    runs[-1].share = _share(len(_members(runs[-1])))
             elif rank:
                 runs[-1].ranks[int(rank[1])] = rank[2], rank[3]
                 devices.update(filter(None, [rank[4].strip()]))

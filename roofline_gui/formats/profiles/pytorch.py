@@ -4,25 +4,24 @@ import re
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from roofline_gui.core.display import counted, format_quantity, percent
 from roofline_gui.core.errors import RooflineError, check_size
 from roofline_gui.core.units import Kind
+from roofline_gui.document.run_records import RunRecord
 from roofline_gui.formats.imported import Imported, ReadOptions, Report
 from roofline_gui.formats.profiles.json_stream import JsonStream
-from roofline_gui.formats.profiles.pytorch_operators import ELEMENTWISE, Operator
+from roofline_gui.formats.profiles.pytorch_collectives import only_group_size
+from roofline_gui.formats.profiles.pytorch_operators import COLLECTIVE, ELEMENTWISE, Operator
 from roofline_gui.formats.profiles.pytorch_timeline import Call, Kernel, Timeline
 from roofline_gui.formats.profiles.rows import Row, chosen_device, measured_on
 from roofline_gui.formats.profiles.source import blocks
 
-_RECORD = (
-    "Record it with the operators' shapes:\n"
-    "  with torch.profiler.profile(record_shapes=True) as profile:\n"
-    "      step()\n"
-    '  profile.export_chrome_trace("trace.json")'
-)
+_RECORD = "with torch.profiler.profile(record_shapes=True)"
+_DEVICES, _GROUPS = "deviceProperties", "distributedInfo"
 _NOT_COUNTED = "not counted"
 _READING = 0.8
 """The share of the work that is done when the file has been read."""
@@ -49,47 +48,58 @@ class _Calls:
 
 
 def read(path: Path, options: ReadOptions) -> Imported:
-    calls, properties = _Calls(options.fold), None
+    calls, header = _Calls(options.fold), dict[str, Any]()
     try:
         with closing(Timeline()) as timeline:
             stream = JsonStream(blocks(path, lambda share: options.progress(_READING * share)))
-            for key, value in stream.members("traceEvents"):
+            for key, value in stream.members("traceEvents", (_DEVICES, _GROUPS)):
                 if key == "traceEvents":
                     timeline.add(value)
-                elif key == "deviceProperties":
-                    properties = value
-            if not timeline.operators:
-                raise RooflineError(f"the trace has no PyTorch operators: it lacks the CPU's activity. {_RECORD}")
-            if not timeline.with_shapes:
-                raise RooflineError(f"the trace has no shapes, so no FLOPs can be counted. {_RECORD}")
+                else:
+                    header[key] = value
+            if not timeline.operators and not timeline.kernels:
+                raise RooflineError(f"the trace has no PyTorch operators and no GPU kernels. Record it {_RECORD}.")
+            run = timeline.run()
             idle = timeline.attribute(calls.add, lambda share: options.progress(_READING + (1 - _READING) * share))
     except sqlite3.Error as error:
         raise RooflineError(f"its events could not be sorted in the temporary folder: {error}.") from error
     ordered = sorted(calls.rows.items(), key=lambda item: -item[1][1]) if options.fold else calls.rows.items()
+    group_size = only_group_size(header.get(_GROUPS))
     rows = [
-        {**_figures(operator, kernel), "time": time / launches / 1e9, "count": launches}
+        {**_figures(operator, kernel, group_size), "time": time / launches / 1e9, "count": launches}
         for (operator, kernel, _), (launches, time) in ordered
     ]
     covered = sum(time for row, (_, (_, time)) in zip(rows, ordered, strict=True) if row["group"] != _NOT_COUNTED)
     report = _report(timeline, rows, covered / 1e9, sum(time for _, time in calls.rows.values()) / 1e9)
+    report.derived += _overlap(run, timeline)
+    if any(operator and operator.collective and not operator.collective.devices for operator, _, _ in calls.rows):
+        found = f"They are taken to span {group_size} devices, as all of the trace's groups do."
+        report.assumed.append(
+            "Some all-reduces do not record their group. " + (found if group_size else "Type their Devices.")
+        )
     if idle:
         report.skipped.append(
             f"Left out {idle:,} of the matrix products, convolutions and attentions: the trace has no kernel of "
             "theirs, as when they run on the CPU or are captured in a CUDA graph."
         )
-    device = chosen_device(_devices(properties, timeline), report)
+    device = chosen_device(_devices(header.get(_DEVICES), timeline), report)
     unnamed = "GPU" if timeline.kernels else "processor. If it was this computer's, measure its roofs"
-    return measured_on(rows, report, device, f"The trace does not name its {unnamed}.")
+    imported = measured_on(rows, report, device, f"The trace does not name its {unnamed}.")
+    return replace(imported, state=replace(imported.state, run=run))
 
 
-def _figures(operator: Operator | None, kernel: Kernel | None) -> Row:
+def _figures(operator: Operator | None, kernel: Kernel | None, group_size: int | None) -> Row:
     launched = {"own.GPU kernel": kernel.name, "own.Grid": kernel.grid} if kernel else {}
     if kernel and kernel.transfer:
         return _transfer(kernel, operator)
     if kernel and (operator is None or operator.opaque):
-        note = f"Launched by {operator.label}." if operator else "No operator launched it."
+        note = f"Launched by {operator.label}. {operator.note}".rstrip() if operator else "No operator launched it."
         return {"name": kernel.name, "group": _NOT_COUNTED, "note": note, **launched}
     assert operator is not None
+    if collective := operator.collective:
+        figures = collective._replace(devices=collective.devices or group_size)._asdict()
+        note = "Its time includes waiting for the slowest device."
+        return {"name": operator.label, **figures, "group": COLLECTIVE, "note": note, **launched}
     precision = operator.precision
     if kernel and precision in _TENSOR_CORES and operator.kind != ELEMENTWISE:
         faster, pattern = _TENSOR_CORES[precision]
@@ -132,6 +142,20 @@ def _devices(properties: Any, timeline: Timeline) -> dict[str, float]:
     return dict(times)
 
 
+def _overlap(run: RunRecord, timeline: Timeline) -> list[str]:
+    if run.wall_time is None or run.idle_time is None:
+        return []
+    busy, summed = run.wall_time - run.idle_time, sum(timeline.devices.values()) / 1e9
+    if (devices := len(timeline.devices.keys() - {None})) > 1:
+        return [
+            f"The kernels ran on {devices} GPUs. The table adds them up as if on one, "
+            "and the idle time is the mean of the GPUs in use."
+        ]
+    times = [format_quantity(time, Kind.TIME) for time in (summed, busy)]
+    note = f"Streams overlap, so kernels that add up to {times[0]} keep the GPU busy for {times[1]}."
+    return [note] * (summed > 1.01 * busy)
+
+
 def _report(timeline: Timeline, rows: list[dict[str, Any]], covered: float, total: float) -> Report:
     report, where = Report(), "GPU" if timeline.kernels else "CPU"
     kernels = f" and {counted(timeline.kernels, 'GPU kernel')} or copies" if timeline.kernels else ""
@@ -144,8 +168,18 @@ def _report(timeline: Timeline, rows: list[dict[str, Any]], covered: float, tota
     )
     if others := sum(row["group"] == _NOT_COUNTED for row in rows):
         coverage += f" The rest is in {counted(others, 'row')} with a time only, in the group '{_NOT_COUNTED}'."
-    report.derived.append(coverage)
-    report.derived.append("Work and data were worked out from the shapes, as if each tensor moved only once.")
+    if timeline.with_shapes:
+        report.derived += [
+            coverage,
+            "Work and data were worked out from the shapes, as if each tensor moved only once.",
+        ]
+    else:
+        lacks = "shapes" if timeline.operators else "operators or shapes"
+        activity = "" if timeline.operators else ", with ProfilerActivity.CPU among its activities"
+        report.assumed.append(
+            f"The trace has no {lacks}, so its kernels have times only. "
+            f"For work and data, record it {_RECORD}{activity}."
+        )
     if not timeline.kernels and timeline.launches:
         report.assumed.append(
             "The trace launches GPU kernels but has none of their times, so its times are only those of launching "
@@ -156,8 +190,6 @@ def _report(timeline: Timeline, rows: list[dict[str, Any]], covered: float, tota
             "The trace has no GPU kernels, so times are the operators' own on the CPU. If they ran on a GPU, "
             "record it with ProfilerActivity.CUDA."
         )
-    if (devices := len(timeline.devices.keys() - {None})) > 1:
-        report.assumed.append(f"The kernels ran on {devices} GPUs, and the totals add them up as if on one.")
     if timeline.unreadable:
         report.skipped.append(f"Left out {counted(timeline.unreadable, 'event')} with no usable name or time.")
     return report

@@ -1,8 +1,11 @@
-"""The inputs of one call of a PyTorch operator, as a trace records them."""
+"""The inputs of one call of a PyTorch operator, as a trace records them, and the cost that a rule makes of them."""
 
 import re
+from collections.abc import Callable
 from math import prod
 from typing import Any, NamedTuple
+
+SOFTMAX_FLOPS, NORM_FLOPS = 5, 7
 
 _TYPES: dict[str, tuple[int, str | None]] = {
     "double": (8, "fp64"),
@@ -89,3 +92,21 @@ class Inputs:
         """A scalar or a list of them, with true as 1. Empty where the trace does not record it."""
         text = str(self.values[index]) if index < len(self.values) else ""
         return [int(n) for n in re.findall(r"-?\d{1,18}", text.replace("True", "1").replace("False", "0"))]
+
+    def recorded(self, index: int, length: int = 1) -> list[int]:
+        """Like `numbers`, for an argument that is needed. One number stands for `length` of them."""
+        if not (values := self.numbers(index)):
+            raise Uncountable("The trace lacks its scalar arguments, which PyTorch records from version 2.1.")
+        return values * length if len(values) == 1 else values
+
+
+class Cost(NamedTuple):
+    shapes: str
+    flops: int
+    bytes: int
+    precision: str | None
+    note: str = ""
+    kernel_kind: str | None = None
+
+
+Rule = Callable[[Inputs], Cost]

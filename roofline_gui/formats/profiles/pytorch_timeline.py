@@ -10,7 +10,10 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from roofline_gui.document.progress import Progress
-from roofline_gui.formats.profiles.pytorch_operators import ELEMENTWISE, Operator, Operators
+from roofline_gui.document.run_records import RunRecord
+from roofline_gui.formats.profiles.kernel_names import communicates
+from roofline_gui.formats.profiles.pytorch_operators import COLLECTIVE, ELEMENTWISE, Operator, Operators
+from roofline_gui.formats.profiles.wall_time import Activity, timed_run
 
 _OPERATORS = ("cpu_op", "operator")
 _LAUNCHES = ("cuda_runtime", "cuda_driver", "runtime", "xpu_runtime", "xpu_driver", "privateuse1_runtime")
@@ -20,7 +23,7 @@ _TABLES = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE operators (thread, start, finish, operator, external);
 CREATE TABLE launches (correlation INTEGER PRIMARY KEY, thread, start);
-CREATE TABLE kernels (correlation, external, duration, kernel);
+CREATE TABLE kernels (correlation, external, duration, kernel, device, began);
 """
 _IN_ORDER = """
 WITH placed AS (
@@ -37,6 +40,12 @@ ORDER BY thread, start, finish DESC, is_kernel, place
 """
 """Operators and kernels by thread, parents first. A kernel stands where it was launched; if that call is not on
 an operator's thread, it takes the place of the operator that it names."""
+
+_ON_DEVICES = """
+SELECT device, began, began + duration, kernel FROM kernels
+WHERE duration > 0 AND (began > 0 OR (SELECT MAX(began) FROM kernels) < 1e12) ORDER BY began
+"""
+"""A kernel whose start the profiler lost is written at time 0, long before the rest."""
 
 T = TypeVar("T", bound=Hashable)
 
@@ -106,6 +115,8 @@ class Timeline:
         if not isinstance(event, dict) or event.get("ph") != "X":
             return
         category, args = str(event.get("cat")).lower(), event.get("args")
+        if event.get("pid") == "CPU functions":  # PyTorch without Kineto writes no categories.
+            category = _OPERATORS[0]
         if category in _OPERATORS or category in _LAUNCHES or category in _TRANSFERS or category == "kernel":
             try:
                 start, duration = _nanoseconds(event["ts"]), _nanoseconds(event["dur"])
@@ -136,7 +147,7 @@ class Timeline:
             self.devices[device] = self.devices.get(device, 0) + duration
             # Some versions repeat the correlation as the external id, which then names no operator.
             named = None if external == correlation else external
-            self._store("kernels", (correlation, named, duration, self._kernels(kernel)))
+            self._store("kernels", (correlation, named, duration, self._kernels(kernel), device, start))
 
     def _store(self, table: str, row: tuple[int | None, ...]) -> None:
         self._waiting[table].append(row)
@@ -171,6 +182,16 @@ class Timeline:
         if stopped:
             raise stopped[0]
 
+    def run(self) -> RunRecord:
+        """From the first kernel's start to the last one's end, or on a CPU from the first operator to the last."""
+        for table in self._waiting:
+            self._flush(table)
+        if not self.kernels:
+            (span,) = self._database.execute("SELECT MAX(finish) - MIN(start) FROM operators").fetchone()
+            return RunRecord(wall_time=span / 1e9 if span else None)
+        sends = [communicates(kernel.name) for kernel in self._kernels.numbers]
+        return timed_run(Activity(*span, sends[kernel]) for *span, kernel in self._database.execute(_ON_DEVICES))
+
     def attribute(self, emit: Callable[[Call], None], progress: Progress) -> int:
         """Emits each piece of time once: the kernels', or if there are none the operators' own.
 
@@ -204,6 +225,8 @@ class _Nest:
         entry = _Open(operator, finish, finish - start, counts=operator.kind is not None)
         if entry.counts:
             for outer in self._counted[-8:]:
+                # torch.distributed's own record of a collective knows its group, which a wrapper's does not.
+                outer.counts &= not (outer.operator.collective and operator.collective and operator.collective.devices)
                 # Autocast and tensor subclasses call an operator again, with the types and shapes that really run.
                 lighter = outer.operator.kind == ELEMENTWISE != operator.kind
                 changed = (outer.operator.label, outer.operator.precision) != (operator.label, operator.precision)
@@ -239,7 +262,7 @@ class _Nest:
                 operator = entry.operator if entry.counts else _uncounted(entry.operator)
                 longest = max(parts, key=lambda call: call.nanoseconds)
                 self._pass_up(Call(operator, longest.kernel, sum(call.nanoseconds for call in parts)))
-            elif entry.counts and entry.operator.kind != ELEMENTWISE and not self._counted:
+            elif entry.counts and entry.operator.kind not in (ELEMENTWISE, COLLECTIVE) and not self._counted:
                 self.without_kernels += 1
 
 

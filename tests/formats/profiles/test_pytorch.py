@@ -201,10 +201,80 @@ def test_however_it_was_saved(opened, saved):
     assert [row.of("flops", "time") for row in opened(saved(text)).rows] == [(1024, 4e-6)]
 
 
+@pytest.mark.parametrize(
+    "broken",
+    [
+        r'"name": "torch\cuda\__init__.py(219): _lazy_init"',
+        r'"name": "C:\Users\utils\"',
+        '"name": "lib = Library("_test", "IMPL")\n(1): <module>"',
+        '"name": "{"step": "a", "n": 1}"',
+        '"name": "a", "args": {"Process Group Description": , "Rank": 0}',
+        '"name": "a", "args": {"Process Group Description": ""tp"", "Rank": 0}',
+        '"name": "a", "args": {"Ranks": [0, 1, ..., 63], "device": N/A, "x": [inf, -nan],}',
+        '"name": "a", "args": {"External id": 3\n "Rank": 0}',
+        r'"name": "a", "args": {"Call stack": ["C:\lib\x.py"]}',
+    ],
+)
+@pytest.mark.parametrize("times", [1, 3000])
+def test_events_that_pytorch_writes_as_broken_json(opened, broken, times):
+    event = f'{{"ph": "X", "cat": "python_function", {broken}, "pid": 1, "tid": 1, "ts": 0, "dur": 1}},\n'
+    text = trace(operator(*MM), kernel("gemm", 50, 4)).replace('"traceEvents": [', '"traceEvents": [' + event * times)
+    assert [row.of("flops", "time") for row in opened(text).rows] == [(1024, 4e-6)]
+
+
+@pytest.mark.parametrize(
+    "broken", [r'"traceName": "C:\logs\a.json"', '"INFO": ["event {"stream": 7, "id": 1}", "done"]', '"note": my run']
+)
+def test_a_broken_entry_beside_the_events_is_passed_over(opened, broken):
+    text = trace(operator(*MM), kernel("gemm", 50, 4))
+    for saved in (f"{{{broken},{text[1:]}", f"{text[:-1]},{broken}\n}}"):
+        result = opened(saved)
+        assert ([row["flops"] for row in result.rows], result.preset.id) == ([1024], "h100-sxm")
+
+
+def test_without_shapes_or_operators_a_trace_has_times_only(opened):
+    text = trace(operator(*MM), kernel("gemm", 50, 4))
+    for saved, name in (text.replace("Input Dims", "Other"), "aten::mm"), (trace(kernel("gemm", 50, 4)), "gemm"):
+        result = opened(saved)
+        assert [row.of("name", "flops", "time") for row in result.rows] == [(name, None, 4e-6)]
+        assert "times only" in result.warnings
+        assert "record_shapes=True" in result.warnings
+
+
+def test_the_profiler_without_kineto_gives_times_only(opened):
+    events = [{"name": "aten::mul", "ph": "X", "ts": ts, "dur": 7, "tid": 1, "pid": "CPU functions"} for ts in (0, 10)]
+    assert [row.of("name", "count", "time") for row in opened(json.dumps(events)).rows] == [("aten::mul", 2, 7e-6)]
+
+
+def run_times(result):
+    run = result.state.run
+    return pytest.approx([1e6 * time for time in (run.wall_time, run.idle_time, run.paused_time, run.exposed_time)])
+
+
+def test_overlapping_streams_count_once(opened):
+    nccl = "ncclDevKernel_AllReduce_Sum_bf16_RING_LL"
+    result = opened(trace(kernel("a", 0, 100), kernel(nccl, 50, 80), kernel("b", 150, 10), kernel("c", 2160, 40)))
+    assert run_times(result) == [2200, 20 + 2000, 2000, 30]
+    assert "add up to 230 µs keep the GPU busy for 180 µs" in result.warnings
+
+
+def test_the_idle_time_of_several_gpus_is_the_mean_of_those_in_use(opened):
+    result = opened(trace(kernel("a", 0, 1000), kernel("a", 500, 500, device=1), kernel("touch", 9, 1, device=2)))
+    assert run_times(result) == [1000, 250, 0, 0]
+
+
+def test_a_kernel_whose_start_was_lost_does_not_stretch_the_trace(opened):
+    lost, kept = kernel("a", 0, 5), kernel("a", 1_700_000_000_000_000, 8)
+    lost[1]["ts"] = 0
+    assert run_times(opened(trace(lost, kept))) == [8, 0, 0, 0]
+
+
 def test_refusals(refusal):
     text = trace(operator(*MM), kernel("gemm", 50, 4))
-    assert "record_shapes=True" in refusal(text.replace("Input Dims", "Other"))
-    assert "no PyTorch operators" in refusal(trace(kernel("gemm", 50, 4)))
+    assert "no PyTorch operators and no GPU kernels" in refusal(trace(kernel("gemm", 50, 4)[:1]))
     assert "cut short" in refusal(text[:300])
     assert "line 7: it is not valid JSON" in refusal(text.replace('"pid": 1', '"pid": ?', 1))
+    assert "not valid JSON" in refusal(
+        text[: text.index("aten::mm")] + text[text.index("aunchKernel") :].replace('"', "", 1)
+    )
     assert "gzip file is damaged" in refusal(gzip.compress(text.encode())[:-12])

@@ -38,7 +38,7 @@ MAX_LIVE_MACHINES = 127
 FLIP = "→ "
 
 _CANNOT_RUN = STATUS_WORDS[Status.CANNOT_RUN]
-_LEFT_OFF = ("workload_measured", "workload_bytes")
+_LEFT_OFF = ("workload_measured", "workload_wall_time", "workload_idle_time", "workload_bytes")
 _LACKING = "lacking"
 
 
