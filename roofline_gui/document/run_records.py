@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from roofline_gui.core.machine import Machine
 from roofline_gui.document.table import Table
 
+PAUSE = 1e-3
+"""Seconds. A gap this long is more than launching a kernel explains."""
+
 
 @dataclass(frozen=True)
 class RunRecord:
@@ -18,6 +21,10 @@ class RunRecord:
     """Seconds from its start to its end, where a trace says so."""
     idle_time: float | None = None
     """Seconds of that in which the device ran nothing."""
+    paused_time: float | None = None
+    """The part of the idle time that is in gaps of `PAUSE` or longer."""
+    exposed_time: float | None = None
+    """Seconds in which the device communicated and did nothing else."""
 
     def followed_by(self, other: "RunRecord") -> "RunRecord":
         """For a table with the rows of both. A time that only one of them has would not be the whole table's."""
@@ -25,8 +32,8 @@ class RunRecord:
         def added(first: float | None, second: float | None) -> float | None:
             return None if first is None or second is None else first + second
 
-        times = added(self.wall_time, other.wall_time), added(self.idle_time, other.idle_time)
-        return RunRecord(self.name, self.source, *times)
+        keys = "wall_time", "idle_time", "paused_time", "exposed_time"
+        return RunRecord(self.name, self.source, *(added(getattr(self, key), getattr(other, key)) for key in keys))
 
 
 @dataclass(frozen=True, eq=False)

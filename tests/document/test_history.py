@@ -29,7 +29,7 @@ from tests.support import at, typed, value
 
 CELLS = """B2 B3 B4 B6 B20 C25 F1 F2 G1 Kernels!A2 Kernels!B2 Kernels!C2 Kernels!D2
 Kernels!B3 Kernels!C3 Kernels!E4 Kernels!V2
-Parameters!A2 Parameters!B2 Parameters!A3 Parameters!B3 Machines!C16 Machines!D10 Summary!B2 Summary!B20
+Parameters!A2 Parameters!B2 Parameters!A3 Parameters!B3 Machines!C16 Machines!D10 Summary!B2 Summary!B22
 B31 B32 Mine!A1 Mine!A2 Mine!B2 Other!A1"""
 ENTRIES = """|0|2|66|-1|12 µs|3 GB|batch|n|'=x|é\t"|=batch*2|=B2|=B3+1|=Calculator!F1|=Calculator!B11|\
 =SUM(Kernels!B:B)|=Kernels!I2|=Parameters!B2|=workload_time|=1/0|=TRUE|=Machines!C16|=COUNT(Kernels!B2:D3)|\

@@ -57,7 +57,7 @@ def test_adding_and_removing_a_column():
 
 
 def test_renaming_a_parameter_on_every_sheet():
-    places = ("F1", "B4", "Kernels!B2", "Parameters!B3", "Machines!C28", "Summary!B3", "Summary!B20")
+    places = ("F1", "B4", "Kernels!B2", "Parameters!B3", "Machines!C28", "Summary!B3", "Summary!B22")
     document = typed({"Parameters!A2": "batch", "Parameters!B2": "4"} | dict.fromkeys(places, "=Batch*2"))
     typed({"Parameters!A2": "sequences"}, document)
     assert {(source(document, place), value(document, place)) for place in places} == {("=sequences*2", 8)}

@@ -29,7 +29,7 @@ def test_a_file_of_format_1_opens_whole():
     assert (source(document, "Kernels!B2"), snapshot.text(at("Kernels!D2"))) == ("=66*batch", "4500 µs")
     (own,) = (first_cell(document, key) for key in document.state.kernels.columns if key.startswith("own."))
     assert (value(document, "Kernels!B4"), value(document, "F2"), value(document, own)) == ("lots", 132, 528)
-    assert (value(document, "Summary!B2"), value(document, "Summary!B20"), value(document, "C26")) == (0.5, 8, 2)
+    assert (value(document, "Summary!B2"), value(document, "Summary!B22"), value(document, "C26")) == (0.5, 8, 2)
     assert snapshot.machine.ceilings == {"no FMA": 400e12}
     assert snapshot.machine.sources["bandwidth.memory"].basis == "vendor"
     assert document.state.settings == {"about": "A sample of format 1."}

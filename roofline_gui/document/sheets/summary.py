@@ -200,10 +200,6 @@ TOTALS = (
         lambda totals: totals.measured_time,
         _sum("total_measured", counted="total_measured"),
     ),
-    _recorded("workload_wall_time", "Wall time", "From a trace's first kernel to its last.", lambda run: run.wall_time),
-    _recorded(
-        "workload_idle_time", "Idle time", "The part of it in which the GPU ran nothing.", lambda run: run.idle_time
-    ),
     Total(
         "workload_flops",
         _result("Work", GFLOP, "The total on one device, or along one pipeline."),
@@ -235,6 +231,10 @@ TOTALS = (
         _charged("machine_price", "3600000"),
     ),
     *EXPECTED_TOTALS,
+    _recorded("workload_wall_time", "Wall time", "From a trace's first kernel to its last.", lambda run: run.wall_time),
+    _recorded(
+        "workload_idle_time", "Idle time", "The part of it in which the GPU ran nothing.", lambda run: run.idle_time
+    ),
 )
 _FIRST_TOTAL = 1 + len(INPUTS)
 _NAMED = {f"workload_{key}": spec for key, spec in INPUTS.items()} | {total.name: total.spec for total in TOTALS}

@@ -65,7 +65,7 @@ def test_an_untouched_export_is_the_same_document(state, tmp_path):
 
 def test_summary_rows_keep_their_keys_where_labels_repeat_or_are_reworded(tmp_path):
     facts = [Fact(label, value, key=key) for label, value, key in (("T", 1.0, "a"), ("T", 2.0, "b"), ("U", 3.0, "c"))]
-    path = edited(exported(State(summary=table_of(facts)), tmp_path), {"Summary!A22": "V"}, tmp_path / "edited.xlsx")
+    path = edited(exported(State(summary=table_of(facts)), tmp_path), {"Summary!A24": "V"}, tmp_path / "edited.xlsx")
     assert evaluate(read_file(path).state).facts() == {"a": 1, "b": 2, "c": 3}
 
 

@@ -181,9 +181,9 @@ def test_blank_rows_at_the_end_come_back(tmp_path):
 
 
 def test_blank_rows_at_the_end_of_the_summary_do_no_harm(tmp_path):
-    state = typed_into(THREE, {"Summary!B20": "=batch"})
+    state = typed_into(THREE, {"Summary!B22": "=batch"})
     state = replace(state, summary=state.summary.grown(3))
-    assert cell(read_file(exported(state, tmp_path / "a.xlsx")).state, "Summary!B20") == Formula("=batch")
+    assert cell(read_file(exported(state, tmp_path / "a.xlsx")).state, "Summary!B22") == Formula("=batch")
 
 
 def test_a_name_that_excel_refuses_cannot_be_typed_and_is_exported_under_another(runs, tmp_path):
