@@ -7,7 +7,7 @@ from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
 from roofline_gui.document.dependencies import Key, reached_from
-from roofline_gui.document.sheets.kernels import REMARKS
+from roofline_gui.document.sheets.kernels import WITHOUT_FORMULA
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS
 from roofline_gui.formula.address import LAST_ROW, Address, Area, Reference
@@ -76,7 +76,8 @@ def plan_batch(base: Snapshot, varied: Sequence[Address], shown: Sequence[Addres
     for sheet, row, column in sorted([*varied, *formulas]):
         rows.setdefault((sheet, column), []).append(row)
     plan = BatchPlan(base, rows, results, {}, {}, {each.column for each in shown if each.sheet == KERNELS})
-    remarks = book.kernels.area(1, book.kernels.index[REMARKS], LAST_ROW)
+    unbatched = [book.kernels.index[key] for key in WITHOUT_FORMULA if key in book.kernels.index]
+    remarks = book.kernels.area(1, min(unbatched), LAST_ROW, max(unbatched))
     machine = (area for sheet in book for area in sheet.machine_areas())
     if any(map(plan.varies, machine)) or any(remarks.holds(Area.of(address)) for address in shown):
         return None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roofline_gui.document.sheets.kernels import SINCE_BEFORE
 from roofline_gui.core.kernels import Floats, Rows
 from roofline_gui.document.book import Book
 from roofline_gui.document.cells import Quantity, show
@@ -92,6 +93,8 @@ def column_numbers(snapshot: Snapshot, name: str, column: int, rows: Rows) -> Fl
         if key in sheet.results:
             computed, unit = sheet.results[key].compute(snapshot.results), sheet.results[key].unit
             numbers: Floats = computed / unit.scale if unit else np.where(snapshot.kernels.empty, math.nan, math.inf)
+        elif key in SINCE_BEFORE:
+            numbers = snapshot.since_before(key)
         elif sheet.specs[column].editable:
             numbers = sheet.table[key].numbers(snapshot.formula_results(column))
         else:

@@ -41,16 +41,17 @@ class EarlierRun:
     """A run as it stood when it was kept. It has values only, so no edit of the document changes it."""
 
     record: RunRecord
-    machine: Machine
-    precision: str
+    machine: Machine | None
+    """None where none was chosen for it: it is then judged on the table's."""
+    precision: str | None
     kernels: Table
     """Keyed as in `input_columns`."""
     bytes_factor: float = 1.0
     overlap: float = 0.0
-    measured_here: bool = True
-    """Whether its measured times belong to `machine`."""
+    measured_elsewhere: str = ""
+    """The name of the machine that its measured times belong to, where that is not `machine`."""
     pairs: Mapping[str, str] = field(default_factory=dict)
-    """By the name of one of its kernels, what that is called in the next run; "" keeps it from being paired."""
+    """By the label of one of its kernels, what that is called later; "" keeps it from being paired."""
 
     @property
     def name(self) -> str:

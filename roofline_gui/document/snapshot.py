@@ -4,11 +4,14 @@ from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, reduce
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from roofline_gui.core.units import MS
+from roofline_gui.document.sheets.kernels import GAIN
 from roofline_gui.core import explain
-from roofline_gui.core.kernels import Kernels, Mask, Rows, Texts
+from roofline_gui.core.kernels import Floats, Kernels, Mask, Rows, Texts
 from roofline_gui.core.roofline import Results, Status
 from roofline_gui.core.workload import Pool, Totals, totals
 from roofline_gui.document import row_remarks
@@ -25,6 +28,10 @@ from roofline_gui.document.sheets.calculator import CALCULATOR_KERNEL
 from roofline_gui.document.state import KERNELS, State
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.values import CIRCULAR, CellError, Value
+
+if TYPE_CHECKING:
+    from roofline_gui.document.history.diff import Diff
+    from roofline_gui.document.history.sides import Side
 
 __all__ = ["CALCULATOR_KERNEL", "Snapshot"]
 
@@ -196,6 +203,34 @@ class Snapshot:
     @cached_property
     def totals(self) -> Totals:
         return self.totals_of(self.results)
+
+    @cached_property
+    def run(self) -> "Side":
+        """The workload, as the latest of the document's runs."""
+        from roofline_gui.document.history.sides import Side
+
+        results = self.calculator if self.on_calculator else self.results
+        sums = totals(results) if self.on_calculator else self.totals
+        owner = None if results.measured_here else self.state.measured_on
+        return Side(self.state.run, results, sums, owner.name if owner else "")
+
+    def diff_with(self, index: int) -> "Diff":
+        """From one of the earlier runs to the workload."""
+        from roofline_gui.document.history.diff import diff_with
+
+        return diff_with(self.state.earlier_runs, index, self.run, self.setups[self.state.active])
+
+    @cached_property
+    def diff(self) -> "Diff | None":
+        """From the run that is chosen as before, where one is."""
+        index = self.state.before_index
+        return None if index is None else self.diff_with(index)
+
+    def since_before(self, key: str) -> Floats:
+        """One of the table's columns `SINCE_BEFORE`, in its unit."""
+        if self.diff is None or self.on_calculator:
+            return np.full(len(self.kernels), np.nan)
+        return self.diff.speedups if key == GAIN else self.diff.time_before / MS.scale
 
     def facts(self) -> dict[str, float | str | bool | None]:
         """The Summary's keyed rows, in base units."""

@@ -170,6 +170,10 @@ class State:
     def roles(self) -> tuple[str, ...]:
         return ROLES + self.own_roles
 
+    @property
+    def before_index(self) -> int | None:
+        return next((index for index, run in enumerate(self.earlier_runs) if run.name == self.before), None)
+
     def measured_here(self, index: int) -> bool:
         """Whether the measured times belong to the machine in that column."""
         return index == self.active if self.measured_on is None else self.machines[index].base.id == self.measured_on.id

@@ -62,7 +62,21 @@ def checked(state: State) -> State:
         raise RooflineError(f"it is damaged in 'machines': two have the id '{twice}'.")
     if twice := repeated(fact.key for each in state.workloads for fact in each.facts):
         raise RooflineError(f"it is damaged in 'workloads': two have the result '{twice}'.")
+    _check_runs(state)
     return book.state
+
+
+def _check_runs(state: State) -> None:
+    if twice := repeated(run.name for run in state.earlier_runs):
+        raise RooflineError(f"it is damaged in 'earlier_runs': two are called '{twice}'.")
+    if state.before is not None and state.before_index is None:
+        raise RooflineError(f"it is damaged in 'before': there is no run called {state.before!r:.40}.")
+    for run in state.earlier_runs:
+        roles = State(kernels=run.kernels).with_roles_listed().roles
+        require_known("earlier_runs", run.kernels.columns, possible_inputs(roles))
+        require_known("earlier_runs", [run.precision, *(run.machine.peaks if run.machine else ())], (None, *PRECISIONS))
+        if any(column.formulas for column in run.kernels.columns.values()):
+            raise RooflineError(f"it is damaged in 'earlier_runs': the run '{run.name}' holds a formula.")
 
 
 def with_typed_text_counting(state: State, report: Report) -> State:

@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from roofline_gui.core.kernels import Rows, Texts
+from roofline_gui.core.kernels import Floats, Rows, Texts
 from roofline_gui.core.roofline import Results
 from roofline_gui.core.workload import Totals
 from roofline_gui.document.cells import Cell, Quantity, Spec, constant
@@ -41,6 +41,8 @@ class Evaluated(Protocol):
     def setups(self) -> Sequence[Setup]: ...
 
     def remarks(self, rows: Rows) -> Texts: ...
+
+    def since_before(self, key: str) -> Floats: ...
 
 
 class FormulaColumn(NamedTuple):

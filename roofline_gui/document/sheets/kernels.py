@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+import numpy as np
+
 from roofline_gui.core.expected import PARTS
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import Rows
-from roofline_gui.core.units import NUMBER
-from roofline_gui.document.cells import Cell, Spec, Use, unreadable
+from roofline_gui.core.units import MS, NUMBER
+from roofline_gui.document.cells import Cell, Spec, Style, Use, unreadable
 from roofline_gui.document.expected_rows import expects
 from roofline_gui.document.input_columns import input_spec, inputs_in_use
 from roofline_gui.document.result_columns import RESULT, ResultColumn, result_columns
@@ -20,8 +22,14 @@ from roofline_gui.formula.address import LAST_ROW, Address, Area, column_letters
 from roofline_gui.formula.parse import Formula
 
 REMARKS = RESULT + "remarks"
-"""The one computed column that has no formula."""
-_REMARKS_SPEC = Spec(Use.RESULT, "Remarks", help="What is wrong with the row, or worth knowing about it.")
+BEFORE, GAIN = SINCE_BEFORE = RESULT + "before", RESULT + "gain"
+"""The table has these while it is compared with an earlier run."""
+WITHOUT_FORMULA = {
+    BEFORE: Spec(Use.RESULT, "Before", MS, Style.FIXED, "The time of one launch in the run that is compared with."),
+    GAIN: Spec(Use.RESULT, "Gain", NUMBER, Style.FIXED, "How many times as fast one launch is as it was before."),
+    REMARKS: Spec(Use.RESULT, "Remarks", help="What is wrong with the row, or worth knowing about it."),
+}
+"""Computed columns that a workbook holds as values."""
 
 TIME_SUM = "workload_time_serial"
 
@@ -58,10 +66,10 @@ class KernelSheet(TableSheet):
     def layout(self) -> Sequence[str]:
         own = [key for key in self.table.columns if field_key(key).is_own]
         main, working = ([key for key, c in self.results.items() if c.working is step] for step in (False, True))
-        return [*self.inputs, *main, REMARKS, *own, *working]
+        return [*self.inputs, *main, *SINCE_BEFORE * (self.state.before is not None), REMARKS, *own, *working]
 
     def column_spec(self, key: str) -> Spec:
-        return _REMARKS_SPEC if key == REMARKS else self.results[key].spec if key in self.results else input_spec(key)
+        return self.results[key].spec if key in self.results else WITHOUT_FORMULA.get(key) or input_spec(key)
 
     @cached_property
     def templates(self) -> dict[str, str]:
@@ -96,6 +104,9 @@ class KernelSheet(TableSheet):
         key = self.keys[column]
         if key == REMARKS:
             return snapshot.remarks(rows - 1)
+        if key in SINCE_BEFORE:
+            numbers = snapshot.since_before(key)[rows - 1]
+            return np.where(np.isnan(numbers), np.array("", object), numbers)
         return self.results[key].cells(snapshot.results, rows - 1)
 
     def unreadable(self, row: int, key: str, value_at: ValueAt) -> str | None:

@@ -15,6 +15,7 @@ _COPIED_HEADINGS = frozenset(
     + [column.spec.heading for column in MAIN if column.key in ("verdict", "time")]
 )
 """A copy from the window lacks the columns that are hidden there, as unused ones are."""
+_SINCE_BEFORE = {"Before (ms)", "Gain", "Gain at export"}
 _REMARKS = {"Remarks", "Remarks at export"}
 _ESCAPED = re.compile(r"'[=+\-@'\t\r]")
 
@@ -44,7 +45,7 @@ def export_choices(headers: Mapping[int, str]) -> dict[int, Choice]:
     inputs = {header: key for header, key in inputs.items() if key not in WORDED or header in _before_results(order)}
     used = inputs_in_use([inputs[header] for header in order if header in inputs], [*ROLES, *own])
     computed = result_columns(tuple(used)).values()
-    results = {column.spec.heading for column in computed} | _REMARKS
+    results = {column.spec.heading for column in computed} | _REMARKS | _SINCE_BEFORE
     first_step = next(column.spec.heading for column in computed if column.working)
     in_sheet_order = results.isdisjoint(_before_results(order))
     choices, among_own = {}, False

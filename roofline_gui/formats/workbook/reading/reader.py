@@ -17,7 +17,7 @@ from roofline_gui.document.references import line_map
 from roofline_gui.document.runs import SHORTEST_RUN, runs_in
 from roofline_gui.document.sheets import parameters
 from roofline_gui.document.sheets.base import Sheet
-from roofline_gui.document.sheets.kernels import REMARKS
+from roofline_gui.document.sheets.kernels import WITHOUT_FORMULA
 from roofline_gui.document.sheets.machines import FIRST_MACHINE
 from roofline_gui.document.sheets.table_sheet import TableSheet
 from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, SHEETS, SUMMARY, State
@@ -77,7 +77,7 @@ class _Reader:
         keys = kernel_columns.exported_keys(headings, self._manifest.extra_headings, header)
         computed = [column for column, key in keys.items() if kernel_columns.is_computed(key)]
         # In a workbook of formulas, a constant among the results was typed there, and is reported.
-        values = [column for column in computed if keys[column] == REMARKS or not self._manifest.live]
+        values = [column for column in computed if keys[column] in WITHOUT_FORMULA or not self._manifest.live]
         dropped = unwanted(computed, values)
         self._stored[KERNELS] = stored = package.read(KERNELS, None, dropped, lambda share: progress(0.9 * share))
         filled = [column for column, cells in stored.columns.items() if len(cells) > self._top]
@@ -270,7 +270,7 @@ class _Reader:
         sheet, stored = self._book.kernels, self._stored[KERNELS]
         self._ignored += [Address(KERNELS, row, column) for row in range(self._top) for column in stored.row(row)]
         for column, key in self._keys.items():
-            if key in sheet.results and key != REMARKS and self._manifest.live:
+            if key in sheet.results and self._manifest.live:
                 cells = enumerate(stored.columns[column])
                 typed = (row for row, cell in cells if row > self._top and not isinstance(cell, Formula | None))
                 self._ignored += [Address(KERNELS, row, column) for row in typed]

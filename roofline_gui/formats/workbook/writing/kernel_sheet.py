@@ -11,7 +11,7 @@ from roofline_gui.document.cells import NOTE, Spec, Style, Use, show
 from roofline_gui.document.clipboard_text import GUARDED
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.runs import samples
-from roofline_gui.document.sheets.kernels import REMARKS
+from roofline_gui.document.sheets.kernels import REMARKS, WITHOUT_FORMULA
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS
 from roofline_gui.formats.stored_values import differences
@@ -131,9 +131,10 @@ def _is_plain(text: str, spec: Spec) -> bool:
 
 def _result_strip(export: Export, key: str) -> Strip:
     sheet, snapshot = export.book.kernels, export.snapshot
-    if key == REMARKS:
+    if key in WITHOUT_FORMULA:
         return Strip(
-            lambda start, stop: snapshot.remarks(np.arange(start, stop)).tolist(), export.styles.of(NOTE, indent=1)
+            lambda start, stop: sheet.computed(snapshot, sheet.index[key], np.arange(start, stop) + 1).tolist(),
+            export.styles.of(NOTE, indent=1) if key == REMARKS else export.styles.of(WITHOUT_FORMULA[key]),
         )
     column = sheet.results[key]
     return Strip(
