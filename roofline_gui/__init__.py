@@ -15,7 +15,7 @@ __version__ = "0.1.0"
 TYPE_CHECKING = False
 
 _HOMES = {
-    **dict.fromkeys(("open", "build", "new", "compare", "sweep", "search"), "api.functions"),
+    **dict.fromkeys(("open", "build", "new", "compare", "sweep", "search", "diff"), "api.functions"),
     "RooflineDocument": "api.document",
     "Study": "api.shown",
     "RooflineError": "core.errors",
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from roofline_gui.api.document import RooflineDocument as RooflineDocument
     from roofline_gui.api.functions import build as build
     from roofline_gui.api.functions import compare as compare
+    from roofline_gui.api.functions import diff as diff
     from roofline_gui.api.functions import new as new
     from roofline_gui.api.functions import open as open
     from roofline_gui.api.functions import search as search

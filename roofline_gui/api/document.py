@@ -12,12 +12,14 @@ from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.units import MS
 from roofline_gui.document.cells import entry_text
 from roofline_gui.document.edits import type_into
+from roofline_gui.document.history import edits
 from roofline_gui.document.machine_edits import pick_machine, pick_measured_machine
+from roofline_gui.formats.imported import ReadOptions
 from roofline_gui.formula.values import CellError
 from roofline_gui.services.analyzing import analyze
 from roofline_gui.services.editing import address_of, with_kernel
 from roofline_gui.services.findings import Findings
-from roofline_gui.services.loading import Loaded
+from roofline_gui.services.loading import Loaded, open_file
 
 if TYPE_CHECKING:
     from roofline_gui.api.calibration import CalibratedMachine
@@ -274,9 +276,84 @@ class RooflineDocument(Shown):
         loaded, columns = self._on_machines(machines, precision, peak, bandwidth)
         return SearchStudy(*search_workload(with_prices(loaded, typed), columns, request))
 
+    @refusing
+    def diff(
+        self,
+        after: "RooflineDocument | FileName | None" = None,
+        *,
+        pair: Mapping[str, str] | None = None,
+        pair_alike: bool = False,
+        run: str | None = None,
+    ) -> "DiffStudy":
+        """What has changed from this document to `after`; or without that, from its earlier `run` to its table.
+
+        `pair` gives, by a kernel's earlier name, its later one. The document does not change.
+        """
+        from roofline_gui.services import diffing
+
+        loaded = self.loaded if after is None else diffing.joined(self.loaded, _loaded("after", after))
+        loaded = diffing.compared_with(loaded, arguments.optional(arguments.text, "run", run))
+        pairs = arguments.by_name(arguments.text, "pair", pair)
+        return DiffStudy(diffing.with_pairs(loaded, pairs, arguments.switch("pair_alike", pair_alike)))
+
+    @property
+    def runs(self) -> list[str]:
+        """The names of the earlier runs, the oldest first."""
+        return [run.name for run in self.loaded.state.earlier_runs]
+
+    @refusing
+    def keep_run(self, name: str | None = None) -> Self:
+        """Keep the table as it stands as an earlier run, to compare later changes with."""
+        from roofline_gui.services.diffing import named
+
+        loaded, title = named(self.loaded), arguments.optional(arguments.text, "name", name)
+        loaded = loaded if title is None else loaded.changed(edits.rename_run(loaded.state, None, title))
+        return self._become(loaded.changed(edits.keep(loaded.snapshot)))
+
+    @refusing
+    def rename_run(self, name: str, new_name: str) -> Self:
+        """Give an earlier run another name."""
+        state, title = self.loaded.state, arguments.text("new_name", new_name)
+        index = edits.earlier_called(state, arguments.text("name", name))
+        return self._become(self.loaded.changed(edits.rename_run(state, index, title)))
+
+    @refusing
+    def remove_run(self, name: str) -> Self:
+        """Take an earlier run out of the document."""
+        index = edits.earlier_called(self.loaded.state, arguments.text("name", name))
+        return self._become(self.loaded.changed(edits.remove_run(self.loaded.state, index)))
+
     def _on_machines(self, machines: object, *figures: object) -> tuple[Loaded, list[int]]:
         named = arguments.several(arguments.machine, "machines", machines)
         return self.loaded.on_machines(named, arguments.overrides(*figures))
+
+
+def _loaded(name: str, given: object) -> Loaded:
+    if isinstance(given, RooflineDocument):
+        return given.loaded
+    return open_file(arguments.path(name, given), ReadOptions(), None, arguments.overrides(None, None, None), {})
+
+
+class DiffStudy(Study):
+    """Two runs side by side. Saved as a document or a workbook, it holds both."""
+
+    def __init__(self, loaded: Loaded) -> None:
+        from roofline_gui.services.diffing import diff_findings
+
+        super().__init__(diff_findings(loaded))
+        self._loaded = loaded
+
+    @property
+    def document(self) -> RooflineDocument:
+        """A new document, with the later run in its table and the others as its earlier runs."""
+        return RooflineDocument(self._loaded)
+
+    @refusing
+    def regression(self, percent: Number) -> str | None:
+        """A sentence where the total time has grown by more than `percent`, and otherwise None."""
+        from roofline_gui.services.diffing import regression
+
+        return regression(self._loaded, arguments.number("percent", percent))
 
 
 class SearchStudy(Study):

@@ -107,3 +107,4 @@ def _of_document_or_file(
 compare = _of_document_or_file(RooflineDocument.compare)
 sweep = _of_document_or_file(RooflineDocument.sweep)
 search = _of_document_or_file(RooflineDocument.search)
+diff = _of_document_or_file(RooflineDocument.diff)

@@ -12,6 +12,7 @@ COMMANDS = {
     "analyze": "a kernel table, profile or document",
     "build": "kernels from a shape: gemm, conv, attention, llm and more",
     "compare": "a workload on several machines",
+    "diff": "what has changed from one run to another",
     "sweep": "a workload over a range of one parameter",
     "search": "the best values of several parameters, on several machines",
     "machines": "list the presets, or show one machine",

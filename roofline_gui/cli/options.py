@@ -69,13 +69,13 @@ def add_output_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--values-only", action="store_true", help="write .xlsx with values in place of formulas")
 
 
-def pairs(items: Iterable[str], flag: str) -> dict[str, str]:
+def pairs(items: Iterable[str], flag: str, form: str = "NAME=VALUE") -> dict[str, str]:
     """`NAME=VALUE` arguments by name."""
     found = {}
     for item in items:
         name, equals, value = item.partition("=")
         if not equals or not name.strip():
-            raise RooflineError(f"{flag} takes NAME=VALUE, not '{item}'.")
+            raise RooflineError(f"{flag} takes {form}, not '{item}'.")
         found[name.strip()] = value.strip()
     return found
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roofline_gui.document.sheets.kernels import SINCE_BEFORE
 from roofline_gui.core.kernels import Floats, Rows
 from roofline_gui.document.book import Book
 from roofline_gui.document.cells import Quantity, show
 from roofline_gui.document.edits import set_cells
 from roofline_gui.document.progress import Progress, no_progress
+from roofline_gui.document.sheets.kernels import SINCE_BEFORE
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS, State
 from roofline_gui.formula.address import Address, Area, Reference

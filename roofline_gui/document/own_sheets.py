@@ -18,7 +18,8 @@ from roofline_gui.formula.rewrite import Following, LineMap, following_lines, wi
 LONGEST_NAME = 31
 MAX_SHEETS = 100
 
-EXPORTED = ("Compare", "Chart", "Analysis", "About", "Chart data", "Compare steps", "Table rows", "Roofline data")
+RUNS = "Runs"
+EXPORTED = (RUNS, "Compare", "Chart", "Analysis", "About", "Chart data", "Compare steps", "Table rows", "Roofline data")
 """The sheets that an exported workbook has beside the document's."""
 
 _FORBIDDEN = re.compile(r"[\\/?*:\[\]\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from roofline_gui.core.units import MS
-from roofline_gui.document.sheets.kernels import GAIN
 from roofline_gui.core import explain
 from roofline_gui.core.kernels import Floats, Kernels, Mask, Rows, Texts
 from roofline_gui.core.roofline import Results, Status
+from roofline_gui.core.units import MS
 from roofline_gui.core.workload import Pool, Totals, totals
 from roofline_gui.document import row_remarks
 from roofline_gui.document.book import Book
@@ -25,6 +24,7 @@ from roofline_gui.document.machine_rows import Setup, set_up
 from roofline_gui.document.runs import by_table_row
 from roofline_gui.document.sheets.base import Objects, ValueAt
 from roofline_gui.document.sheets.calculator import CALCULATOR_KERNEL
+from roofline_gui.document.sheets.kernels import GAIN
 from roofline_gui.document.state import KERNELS, State
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.values import CIRCULAR, CellError, Value

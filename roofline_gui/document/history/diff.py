@@ -37,6 +37,8 @@ class Diff:
     after: Side
     rows: Rows
     """Each one's row in `before`, or -1."""
+    parted: frozenset[str] = frozenset()
+    """The labels of the earlier kernels that the user has said are to stay alone."""
 
     @cached_property
     def basis(self) -> Basis:
@@ -139,4 +141,4 @@ def diff_with(runs: Sequence[EarlierRun], index: int, after: Side, setup: Setup)
     same_names = known and known.kernels.name is kernels.name and not known.pairing.by_figures
     if not (known and known.renames == renames and (same_names or known.kernels is kernels)):
         known = _paired[runs[index]] = _Paired(kernels, renames, pair_rows(before.results.kernels, kernels, renames))
-    return Diff(before, after, known.pairing.rows)
+    return Diff(before, after, known.pairing.rows, frozenset(old for old, new in renames[0].items() if not new))

@@ -1,18 +1,20 @@
 """Operations on a document's runs. A run is known by its place among the earlier ones; None is the table's."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from roofline_gui.core.display import listed
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.machine import EXAMPLE_MACHINE, Machine
 from roofline_gui.document.cells import as_text
 from roofline_gui.document.input_columns import input_spec
 from roofline_gui.document.references import relaid
-from roofline_gui.document.run_records import EarlierRun, RunRecord
+from roofline_gui.document.run_records import EarlierRun
 from roofline_gui.document.sheets.calculator import CALCULATOR_KERNEL
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS, State
@@ -22,11 +24,20 @@ LONGEST_NAME = 80
 
 
 def with_source(state: State, path: Path) -> State:
-    """For a state that has just been read from a file. A saved document knows its own."""
-    if state.run.source or state.earlier_runs or not len(state.kernels):
+    """With the table's run named after the file that it came from, unless it has a name or follows other runs."""
+    if state.run.name or state.earlier_runs:
         return state
-    stem = Path(path.name.removesuffix(".gz")).stem
-    return replace(state, run=replace(state.run, name=state.run.name or stem[:LONGEST_NAME], source=path.name))
+    name = " ".join(Path(path.name.removesuffix(".gz")).stem.removesuffix(".pt.trace").split())[:LONGEST_NAME]
+    return replace(state, run=replace(state.run, name=name, source=state.run.source or path.name))
+
+
+def earlier_called(state: State, name: str) -> int:
+    names = [run.name for run in state.earlier_runs]
+    for index, each in enumerate(names):
+        if each.lower() == name.strip().lower():
+            return index
+    known = f"The document has {listed([f'{each!r}' for each in names])}." if names else "The document has none."
+    raise RooflineError(f"There is no earlier run called '{name}'. {known}")
 
 
 def as_earlier(snapshot: Snapshot) -> EarlierRun:
@@ -37,7 +48,7 @@ def as_earlier(snapshot: Snapshot) -> EarlierRun:
     machine, precision, factor = snapshot.setups[owners[0] if owners else state.active]
     elsewhere = state.measured_on.name if measured and not owners and state.measured_on else ""
     if snapshot.on_calculator:
-        return EarlierRun(RunRecord(), machine, precision, _calculator_row(snapshot), measured_elsewhere=elsewhere)
+        return EarlierRun(state.run, machine, precision, _calculator_row(snapshot), measured_elsewhere=elsewhere)
     unchosen = measured and machine == EXAMPLE_MACHINE and not elsewhere
     overlap = snapshot.book.summary.overlap_and_devices(snapshot.value)[0]
     return EarlierRun(
@@ -108,11 +119,16 @@ def with_own_name(state: State) -> State:
 def keep(snapshot: Snapshot) -> State:
     """The table as it stands becomes the latest earlier run, and goes on as one with no name yet."""
     state, run = snapshot.state, as_earlier(snapshot)
-    settled = [
-        replace(each, machine=run.machine, precision=each.precision or run.precision) if each.machine is None else each
-        for each in state.earlier_runs
-    ]
-    return add_earlier(replace(state, run=replace(state.run, name=""), earlier_runs=tuple(settled)), run)
+    runs = on_known_machine(state.earlier_runs, run)
+    return add_earlier(replace(state, run=replace(state.run, name=""), earlier_runs=runs), run)
+
+
+def on_known_machine(runs: Iterable[EarlierRun], latest: EarlierRun) -> tuple[EarlierRun, ...]:
+    """Runs that name no machine were judged on that of `latest`, and stay on it whatever follows."""
+    return tuple(
+        each if each.machine else replace(each, machine=latest.machine, precision=each.precision or latest.precision)
+        for each in runs
+    )
 
 
 def rename_run(state: State, index: int | None, name: str) -> State:
@@ -162,5 +178,7 @@ def pair(state: State, pairs: Mapping[str, str]) -> State:
     if index is None:
         raise RooflineError("There is no earlier run to pair kernels with.")
     run, claimed = state.earlier_runs[index], set(pairs.values()) - {""}
+    if twice := next((new for new, count in Counter(pairs.values()).items() if new and count > 1), None):
+        raise RooflineError(f"Two kernels cannot both be paired with '{twice:.200}'.")
     kept = {old: new for old, new in run.pairs.items() if new not in claimed}
     return _changed(state, index, replace(run, pairs=kept | dict(pairs))) if pairs else state

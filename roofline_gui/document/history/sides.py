@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from roofline_gui.core.kernels import Floats
+from roofline_gui.core.machine import EXAMPLE_MACHINE, MEMORY
 from roofline_gui.core.roofline import Results, Status
 from roofline_gui.core.workload import Totals, totals
 from roofline_gui.document.history.pairing import labels
@@ -37,6 +38,21 @@ class Side:
     totals: Totals
     measured_elsewhere: str = ""
     """The machine that its times belong to, where that is not the one that it is judged on."""
+
+    @property
+    def name(self) -> str:
+        return self.record.name or "Now"
+
+    @cached_property
+    def data(self) -> Floats:
+        """Each row's memory traffic."""
+        return self.results.moved.get(MEMORY, np.full(len(self.results), np.nan))
+
+    @cached_property
+    def shares_of_roof(self) -> Floats:
+        """NaN throughout on the example machine, on which nothing was measured."""
+        known = ~self.results.kernels.undercounted & (self.results.machine != EXAMPLE_MACHINE)
+        return np.where(known, self.results.share_of_roof, np.nan)
 
     @property
     def machine_name(self) -> str:

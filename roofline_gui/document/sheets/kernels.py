@@ -29,7 +29,7 @@ WITHOUT_FORMULA = {
     GAIN: Spec(Use.RESULT, "Gain", NUMBER, Style.FIXED, "How many times as fast one launch is as it was before."),
     REMARKS: Spec(Use.RESULT, "Remarks", help="What is wrong with the row, or worth knowing about it."),
 }
-"""Computed columns that a workbook holds as values."""
+"""Computed columns that do not follow from the row's own cells. A workbook works out the gain from the time before."""
 
 TIME_SUM = "workload_time_serial"
 

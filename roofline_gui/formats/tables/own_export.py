@@ -15,7 +15,7 @@ _COPIED_HEADINGS = frozenset(
     + [column.spec.heading for column in MAIN if column.key in ("verdict", "time")]
 )
 """A copy from the window lacks the columns that are hidden there, as unused ones are."""
-_SINCE_BEFORE = {"Before (ms)", "Gain", "Gain at export"}
+_SINCE_BEFORE = {"Before (ms)", "Gain"}
 _REMARKS = {"Remarks", "Remarks at export"}
 _ESCAPED = re.compile(r"'[=+\-@'\t\r]")
 

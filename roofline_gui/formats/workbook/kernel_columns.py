@@ -7,13 +7,12 @@ from roofline_gui.core.fields import field_key
 from roofline_gui.document.cells import Cell, as_text, constant
 from roofline_gui.document.input_columns import input_spec, own_key, possible_inputs
 from roofline_gui.document.layout import Labels
-from roofline_gui.document.sheets.kernels import GAIN, REMARKS, KernelSheet
+from roofline_gui.document.sheets.kernels import REMARKS, KernelSheet
 from roofline_gui.formats.imported import Report
 from roofline_gui.formats.workbook.labels import TABLE_ALONE, label
 from roofline_gui.formula.address import column_letters
 
 REMARKS_HEADING = "Remarks at export"
-_AT_EXPORT = {REMARKS: REMARKS_HEADING, GAIN: "Gain at export"}
 EXTRA = "extra"
 """The key of any column that only the workbook has."""
 
@@ -24,7 +23,7 @@ def is_computed(key: str) -> bool:
 
 def headings(columns: Labels) -> dict[str, str]:
     """The sheet's headings as the workbook has them, by key."""
-    return {key: _AT_EXPORT.get(key, heading) for key, heading in columns.items()}
+    return {key: REMARKS_HEADING if key == REMARKS else heading for key, heading in columns.items()}
 
 
 def exported_keys(exported: Labels, extras: Collection[str], header: Mapping[int, Cell]) -> dict[int, str]:

@@ -11,13 +11,14 @@ from roofline_gui.document.cells import NOTE, Spec, Style, Use, show
 from roofline_gui.document.clipboard_text import GUARDED
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.runs import samples
-from roofline_gui.document.sheets.kernels import REMARKS, WITHOUT_FORMULA
+from roofline_gui.document.sheets.kernels import GAIN, REMARKS, WITHOUT_FORMULA
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS
 from roofline_gui.formats.stored_values import differences
 from roofline_gui.formats.workbook.kernel_columns import headings
 from roofline_gui.formats.workbook.writing.export import Export, ExportedSheet, fitted
 from roofline_gui.formats.workbook.writing.rules import check_input, colour_verdicts, explain, highlight
+from roofline_gui.formats.workbook.writing.runs_sheet import gain_template
 from roofline_gui.formats.workbook.writing.sheet_xml import MAX_TEXT, Block, Strip, WrittenCell
 from roofline_gui.formats.workbook.writing.styles import FAULT
 from roofline_gui.formula.address import LAST_ROW, Address, column_letters
@@ -135,6 +136,7 @@ def _result_strip(export: Export, key: str) -> Strip:
         return Strip(
             lambda start, stop: sheet.computed(snapshot, sheet.index[key], np.arange(start, stop) + 1).tolist(),
             export.styles.of(NOTE, indent=1) if key == REMARKS else export.styles.of(WITHOUT_FORMULA[key]),
+            gain_template(export) if key == GAIN else None,
         )
     column = sheet.results[key]
     return Strip(

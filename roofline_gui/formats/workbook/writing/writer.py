@@ -22,6 +22,7 @@ from roofline_gui.formats.workbook.writing.compare_steps import CompareSteps
 from roofline_gui.formats.workbook.writing.export import Export
 from roofline_gui.formats.workbook.writing.kernel_sheet import Extra, spare_rows, uncovered_rows, write_kernels
 from roofline_gui.formats.workbook.writing.named_columns import write_named_columns
+from roofline_gui.formats.workbook.writing.runs_sheet import write_runs
 from roofline_gui.formats.workbook.writing.sheet_xml import MAX_TEXT, WrittenCell
 from roofline_gui.formats.workbook.writing.text_sheets import write_about, write_analysis
 from roofline_gui.formats.workbook.writing.user_formats import write_formats
@@ -59,6 +60,7 @@ def _write(export: Export, path: Path, analysed: bool) -> list[str]:
     small_sheets.write_summary(export, uncovered_rows(export))
     small_sheets.write_own_sheets(export)
     write_formats(export)
+    write_runs(export)
     chart = export.add_page(CHART)
     chart.sheet.hide_gridlines(2)
     note = _EMPTY_CHART_NOTE if export.snapshot.on_calculator else _CHART_NOTE

@@ -1,0 +1,151 @@
+"""What has changed between two runs, in words."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from roofline_gui.core.display import counted, format_quantity, general, listed, significant
+from roofline_gui.core.kernels import Floats, Rows
+from roofline_gui.core.names import short_name
+from roofline_gui.core.units import Kind
+from roofline_gui.document.history.diff import NOISE, Diff
+from roofline_gui.document.history.pairing import SAME_WORK
+from roofline_gui.document.history.sides import Basis, Side
+
+_NAMED = 3
+_TITLES = {Basis.MEASURED: "Kernel time", Basis.EXPECTED: "Expected time", Basis.BEST_CASE: "Time at best"}
+
+
+def time_title(basis: Basis) -> str:
+    return _TITLES[basis]
+
+
+def gain_words(speedup: float) -> str:
+    """`1.09× faster`, `2.00× slower` or `no change`."""
+    if math.isnan(speedup):
+        return "not comparable"
+    factor = significant(max(speedup, 1 / speedup))
+    return "no change" if factor == "1.00" else f"{factor}× {'faster' if speedup > 1 else 'slower'}"
+
+
+def from_to(before: float, after: float) -> str:
+    return f"{format_quantity(before, Kind.TIME)} → {format_quantity(after, Kind.TIME)}"
+
+
+def name_in(side: Side, row: int) -> str:
+    """Namesakes keep their turn, as in `gemm #2`."""
+    name = side.results.kernels.name[row].strip()
+    return short_name(name) + side.labels[row][len(name) :]
+
+
+def headline(diff: Diff) -> str:
+    if math.isnan(diff.speedup):
+        return f"There is no time to compare with “{diff.before.name}”."
+    parts = [f"{time_title(diff.basis).lower()} {from_to(*diff.totals)}, {gain_words(diff.speedup)}"]
+    if diff.wall_speedup > 0:
+        walls = diff.before.record.wall_time or 0.0, diff.after.record.wall_time or 0.0
+        parts.append(f"wall time {from_to(*walls)}, {gain_words(diff.wall_speedup)}")
+    return f"Since “{diff.before.name}”: {'; '.join(parts)}."
+
+
+def tally(diff: Diff) -> str:
+    """`2 faster, 1 slower, 1 new`."""
+    counts = int(diff.faster.sum()), int(diff.slower.sum()), len(diff.came), len(diff.went)
+    return ", ".join(f"{n:,} {word}" for n, word in zip(counts, ("faster", "slower", "new", "gone"), strict=True) if n)
+
+
+def _largest(rows: Rows, sizes: Floats, most: int) -> list[int]:
+    largest: list[int] = rows[np.argsort(-np.nan_to_num(sizes), kind="stable")[:most]].tolist()
+    return largest
+
+
+def _some(title: str, names: list[str], of: int) -> str:
+    return f"{title}: {listed([*names, *[counted(of - len(names), 'other')] * (of > len(names))])}." if of else ""
+
+
+def gone_sentence(diff: Diff, most: int = _NAMED) -> str:
+    rows = _largest(diff.went, diff.saved_by_going, most)
+    times = diff.before.times(diff.basis) * diff.before.results.kernels.launches
+    return _some("Gone", [_with_time(diff.before, row, times[row]) for row in rows], len(diff.went))
+
+
+def _with_time(side: Side, row: int, time: float) -> str:
+    return name_in(side, row) + f" ({format_quantity(time, Kind.TIME)})" * bool(time > 0)
+
+
+def sentences(diff: Diff, most: int = _NAMED) -> list[str]:
+    """The kernels that got faster, got slower, came and went, each led by those that changed the total most."""
+    found = []
+    weight = np.abs(diff.time_before - diff.time_after) * diff.after.results.kernels.launches
+    for title, rows in (("Faster", np.flatnonzero(diff.faster)), ("Slower", np.flatnonzero(diff.slower))):
+        named = _largest(rows, weight[rows], most)
+        factors = np.fmax(diff.speedups[named], 1 / diff.speedups[named]).tolist()
+        names = [f"{name_in(diff.after, row)} ({significant(by)}×)" for row, by in zip(named, factors, strict=True)]
+        found.append(_some(title, names, len(rows)))
+    came = [_with_time(diff.after, row, -diff.saved[row]) for row in _largest(diff.came, -diff.saved[diff.came], most)]
+    return list(filter(None, [*found, _some("New", came, len(diff.came)), gone_sentence(diff, most)]))
+
+
+class Setback(NamedTuple):
+    row: int
+    lost: float
+    """Seconds, over all its launches."""
+    change: str
+    cause: str
+
+
+def setbacks(diff: Diff, most: int = _NAMED) -> list[Setback]:
+    """The paired kernels that have cost most time since the earlier run: the first to look at."""
+    rows = np.flatnonzero((diff.rows >= 0) & (-diff.saved > NOISE * diff.time_before * diff.launches_before))
+    return [
+        Setback(
+            row,
+            -float(diff.saved[row]),
+            f"{name_in(diff.after, row)} {'got slower' if diff.slower[row] else 'runs more often'}",
+            " ".join([f"{from_to(diff.time_before[row], diff.time_after[row])} a launch.", *differences(diff, row)]),
+        )
+        for row in _largest(rows, -diff.saved[rows], most)
+    ]
+
+
+def differences(diff: Diff, row: int) -> Iterator[str]:
+    """How a paired kernel differs from what it was, apart from its time."""
+    old, new, was = diff.before.results, diff.after.results, diff.rows[row]
+    if old.kernels.launches[was] != new.kernels.launches[row]:
+        yield f"Launches {general(old.kernels.launches[was])} → {general(new.kernels.launches[row])}."
+    for title, then, now, kind in (
+        ("Work", old.kernels.flops[was], new.kernels.flops[row], Kind.WORK),
+        ("Data", diff.before.data[was], diff.after.data[row], Kind.BYTES),
+    ):
+        if math.isfinite(then + now) and not math.isclose(then, now, rel_tol=SAME_WORK):
+            yield f"{title} {format_quantity(then, kind)} → {format_quantity(now, kind)}."
+
+
+def cautions(diff: Diff) -> Iterator[str]:
+    """What to know before believing the gain."""
+    old, new = diff.before, diff.after
+    if diff.basis is not Basis.MEASURED:
+        for lacks, other in ((old, new), (new, old)):
+            if other.has(Basis.MEASURED):
+                yield f"“{lacks.name}” has no measured times, so the gains are in {diff.basis.words} time."
+    if old.machine_name != new.machine_name:
+        yield f"“{old.name}” is on {old.machine_name} and “{new.name}” on {new.machine_name}, each with its own roofs."
+    if math.isnan(diff.speedup):
+        return
+    if rows := int(diff.lopsided.sum()):
+        yield f"The totals leave out {counted(rows, 'kernel')} with a time in only one of the runs."
+    if rows := int(np.isnan(diff.saved[diff.came]).sum() + np.isnan(diff.saved_by_going).sum()):
+        yield f"The totals lack {counted(rows, 'kernel')} that came or went and had no time."
+    paired = np.flatnonzero(diff.rows >= 0)
+    with np.errstate(all="ignore"):
+        repeats = new.results.kernels.launches[paired] / diff.launches_before[paired]
+        work = new.results.kernels.flops[paired] / old.results.kernels.flops[diff.rows[paired]]
+    if len(paired) and 0 < repeats[0] < math.inf and repeats[0] != 1 and np.allclose(repeats, repeats[0]):
+        yield (
+            f"Each paired kernel has {significant(repeats[0])} times the launches, so the runs may cover different "
+            f"numbers of steps. For the same number, the total is {gain_words(diff.speedup * repeats[0])}."
+        )
+    if rows := int(np.count_nonzero(np.abs(work - 1) > SAME_WORK)):
+        yield f"The FLOPs of {counted(rows, 'paired kernel')} have changed, so that gain is not for the same work."

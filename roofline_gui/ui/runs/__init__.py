@@ -1,0 +1,1 @@
+"""Earlier runs in the window: their menu, their sheet and their chart."""
