@@ -5,7 +5,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from roofline_gui.analysis.advice.data import portion
 from roofline_gui.analysis.advice.kernel import FAR_BELOW
+from roofline_gui.analysis.advice.waits import waits_of
 from roofline_gui.core.display import format_quantity, general, significant
 from roofline_gui.core.machine import MEMORY, Machine
 from roofline_gui.core.precision import fall_back, precision_label
@@ -52,6 +54,11 @@ def unexplained_time(snapshot: Snapshot) -> list[str]:
     state, kernels = snapshot.state, snapshot.kernels
     if not kernels.any_measured:
         return []
+    if (waits := waits_of(snapshot)) and waits.lead:
+        return [
+            f"{waits.lead[0]} for {portion(waits.lead[1])} of the trace. "
+            "These speed-ups are of the kernels' roofs alone, so the whole run would gain much less."
+        ]
     own = [index for index in range(len(state.machines)) if state.measured_on and state.measured_here(index)]
     if own_values(state, index := own[0] if own else state.baseline):
         return []

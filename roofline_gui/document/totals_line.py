@@ -9,6 +9,7 @@ from roofline_gui.core.units import Kind
 from roofline_gui.core.workload import Totals
 from roofline_gui.core.workload import expected_words as expected_words
 from roofline_gui.document.expected_remarks import held_at_best
+from roofline_gui.document.run_records import RunRecord
 from roofline_gui.document.snapshot import Snapshot
 
 
@@ -19,6 +20,15 @@ def split_line(total: Totals) -> str:
     shares = {part: time / total.expected_time for part, time in total.expected_split.items()}
     parts = [f"{part} {share:.0%}" for part, share in shares.items() if share >= 0.005]
     return f"Of the expected time: {', '.join(parts)}. {held_at_best(total)}".rstrip()
+
+
+def wall_line(run: RunRecord) -> str:
+    """Empty unless the table is a trace's."""
+    if run.wall_time is None:
+        return ""
+    idle = "" if run.idle_time is None else f", with the GPU idle for {format_quantity(run.idle_time, Kind.TIME)}"
+    alone = f" and only communicating for {format_quantity(run.exposed_time, Kind.TIME)}" if run.exposed_time else ""
+    return f"The trace's wall time is {format_quantity(run.wall_time, Kind.TIME)}{idle}{alone}."
 
 
 def totals_line(snapshot: Snapshot, rows: Rows | None = None) -> str:

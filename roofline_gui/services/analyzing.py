@@ -22,7 +22,7 @@ from roofline_gui.document.result_columns import MAIN
 from roofline_gui.document.sheets.summary import SummarySheet
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import SUMMARY
-from roofline_gui.document.totals_line import split_line, totals_line
+from roofline_gui.document.totals_line import split_line, totals_line, wall_line
 from roofline_gui.formats.json_report import workload_json
 from roofline_gui.formats.plain_text import TextTable, machine_line, one_line
 from roofline_gui.formula.address import Address
@@ -89,7 +89,7 @@ def _sections(snapshot: Snapshot, most: int | None) -> Iterator[Section]:
     else:
         yield from _longest(snapshot.results, rows, most)
     lines_below = totals_line(snapshot), split_line(snapshot.totals), expected_remarks.basis(snapshot.results)
-    yield "\n".join(filter(None, lines_below))
+    yield "\n".join(filter(None, [*lines_below, wall_line(snapshot.state.run)]))
     lines = range(SummarySheet.offset, snapshot.book.summary.rows)
     facts = [_fact(snapshot, line) for line in lines]
     yield TextTable.of([fact for fact in facts if 0 < len(fact[1]) <= _LONGEST_FIGURE], (0, 2), has_header=False)

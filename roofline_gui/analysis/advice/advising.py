@@ -18,6 +18,7 @@ from roofline_gui.analysis.advice.levers import levers_of, trades_of
 from roofline_gui.analysis.advice.occupancy import with_stalls
 from roofline_gui.analysis.advice.parameters import Outcome, ParameterTrials, Trial
 from roofline_gui.analysis.advice.precedents import Precedents, calculator_precedents, row_precedents
+from roofline_gui.analysis.advice.waits import with_waits
 from roofline_gui.analysis.advice.workload import (
     busy_share,
     overlapped,
@@ -143,6 +144,11 @@ def workload_steps(
     snapshot: Snapshot, rows: Rows | None = None, effort: Effort = _UNLIMITED, kind: str = "chosen"
 ) -> Iterator[Advice]:
     """`kind` says in a word how `rows` came to be these."""
+    steps = _of_kernels(snapshot, rows, effort, kind)
+    return (with_waits(advice, snapshot) for advice in steps) if rows is None else steps
+
+
+def _of_kernels(snapshot: Snapshot, rows: Rows | None, effort: Effort, kind: str) -> Iterator[Advice]:
     totals = snapshot.totals if rows is None else snapshot.totals_of(snapshot.results, rows)
     chosen = slice(None) if rows is None else rows
     if totals.rows == 1:

@@ -51,6 +51,8 @@ class Remedy:
     """The row of the kernel table to look at, counted from 0, where the change is not one to make in the document."""
     makes_room: bool = False
     """Whether its point is that the workload then fits in memory. It comes first, whatever it costs in time."""
+    saves: float = 0.0
+    """Seconds of a trace's wall time, where it wins back time that the GPU waits. The gain is then the wall time's."""
 
     @property
     def text(self) -> str:
@@ -66,7 +68,8 @@ class Remedy:
 
     @property
     def description(self) -> str:
-        return f"{self.change}. {self.consequence}".rstrip()
+        saving = f", to save up to {duration(self.saves)}" if self.saves else ""
+        return f"{self.change}{saving}. {self.consequence}".rstrip()
 
     @property
     def can_try(self) -> bool:
@@ -144,7 +147,8 @@ class Advice:
     @property
     def gain_basis(self) -> str:
         """What `Remedy.gain_text` is, for a heading."""
-        return "gain at best" if math.isnan(self.expected_time) else "expected gain"
+        only_waits = self.remedies and all(remedy.saves for remedy in self.remedies)
+        return "gain at best" if only_waits or math.isnan(self.expected_time) else "expected gain"
 
 
 def ranked(remedies: Iterable[Remedy]) -> dict[str, Any]:

@@ -37,9 +37,18 @@ def advice_table(advice: Advice) -> AdviceTable:
         tried = remedy if helps and remedy.can_try else None
         return Line(remedy.gain_text, remedy.change, remedy.consequence, helps, tried, remedy.row if helps else None)
 
+    waits = [
+        (each.saves, change(each, True)._replace(gain=duration(each.saves))) for each in advice.remedies if each.saves
+    ]
+
+    def by_time(leaders: tuple[Leader, ...]) -> list[Line]:
+        timed = [*waits, *((leader.time, kernel(leader)) for leader in leaders)]
+        return [line for _, line in sorted(timed, key=lambda pair: -pair[0])]
+
     if advice.times_only:
-        return AdviceTable("What takes longest", "measured time", [*map(kernel, advice.most_time)])
-    lines = [*(change(each, True) for each in advice.remedies), *(change(each, False) for each in advice.no_help)]
-    if advice.most_headroom:
-        return AdviceTable("What to fix first", "time that could be won", [*map(kernel, advice.most_headroom), *lines])
+        return AdviceTable("What takes longest", "measured time", by_time(advice.most_time))
+    lines = [change(each, True) for each in advice.remedies if not each.saves]
+    lines += (change(each, False) for each in advice.no_help)
+    if advice.most_headroom or waits:
+        return AdviceTable("What to fix first", "time that could be won", [*by_time(advice.most_headroom), *lines])
     return AdviceTable("What would help", advice.gain_basis if lines else "", lines)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from roofline_gui.analysis.advice.waits import waits_of
 from roofline_gui.analysis.cards.data import GOOD, NOTHING, TROUBLE, Card, Part, whole_percent
 from roofline_gui.analysis.cards.measured import Measured
 from roofline_gui.analysis.cards.pins import pins
@@ -142,11 +143,18 @@ def _profile_cards(snapshot: Snapshot, measured: Measured) -> Iterator[Card]:
     sums, best, place = snapshot.totals, _total(snapshot, "workload_time"), _total(snapshot, "workload_measured")
     where = snapshot.state.measured_on.name if snapshot.measured_elsewhere and snapshot.state.measured_on else ""
     note = f"on {where}" if where else f"in {counted(sums.rows, 'kernel')}"
+    if waits := waits_of(snapshot):
+        busy, cell = (
+            f"the GPU runs for {format_quantity(waits.busy, Kind.TIME)}",
+            _total(snapshot, "workload_wall_time"),
+        )
+        yield _figure("table.wall", "Wall time, measured", waits.wall, Kind.TIME, Better.LOWER, cell, busy)
     yield _figure("table.measured", "Kernel time, measured", sums.measured_time, Kind.TIME, Better.LOWER, place, note)
     if sums.left_out == sums.rows:
         yield from _longest_cards(snapshot)
         return
-    yield _time_and_rate(sums, "table", best, None)[0]
+    if not (waits and measured.rows):  # There is no room for both.
+        yield _time_and_rate(sums, "table", best, None)[0]
     if measured.rows:
         note = f"at best {format_quantity(measured.best, Kind.TIME)} of {format_quantity(measured.time, Kind.TIME)}"
         yield _figure("table.roof", "Share of roof", measured.share_of_roof, Kind.SHARE, Better.HIGHER, best, note)

@@ -8,8 +8,10 @@ from roofline_gui.analysis.advice.advising import workload_steps
 from roofline_gui.analysis.advice.data import Advice
 from roofline_gui.analysis.advice.kernel import FAR_BELOW, kernel_headline
 from roofline_gui.analysis.advice.times_only import MOST, TIMES_ONLY, uncounted
+from roofline_gui.analysis.advice.waits import waits_of
 from roofline_gui.analysis.cards.data import SPARE, TROUBLE, VERDICT, Card, Part, whole_percent
 from roofline_gui.analysis.cards.measured import Measured
+from roofline_gui.analysis.cards.waits import waiting_verdict
 from roofline_gui.analysis.subject import kernel_name, time_shares
 from roofline_gui.core.display import counted, significant
 from roofline_gui.core.expected import MOSTLY
@@ -136,6 +138,11 @@ def _times_only(snapshot: Snapshot, title: str, advice: Advice) -> Card | None:
 def table_verdict(snapshot: Snapshot, measured: Measured | None) -> Card:
     """`measured` is a profile's."""
     title, advice = _title(snapshot), next(workload_steps(snapshot))
+    # A wait does not depend on the machine, so it is told even where rows cannot run on this one.
+    if (waits := waits_of(snapshot)) and not snapshot.kernels.invalid.any():
+        idle_cell = Address(*snapshot.book.names["workload_idle_time"][:3])
+        if waiting := waiting_verdict(waits, title, advice, idle_cell):
+            return waiting
     troubles = (_workload_trouble(snapshot, workload, title) for workload in snapshot.state.workloads)
     if trouble := next(filter(None, troubles), None) or _rows_left_out(snapshot, title, measured is not None):
         return trouble

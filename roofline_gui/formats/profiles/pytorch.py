@@ -22,7 +22,7 @@ from roofline_gui.formats.profiles.source import blocks
 
 _RECORD = "with torch.profiler.profile(record_shapes=True)"
 _DEVICES, _GROUPS = "deviceProperties", "distributedInfo"
-_NOT_COUNTED = "not counted"
+_NOT_COUNTED, _TRANSFER = "not counted", "transfer"
 _READING = 0.8
 """The share of the work that is done when the file has been read."""
 
@@ -69,6 +69,8 @@ def read(path: Path, options: ReadOptions) -> Imported:
         {**_figures(operator, kernel, group_size), "time": time / launches / 1e9, "count": launches}
         for (operator, kernel, _), (launches, time) in ordered
     ]
+    if not timeline.with_shapes:  # A verdict on the copies alone would pass for one on the whole.
+        rows = [row if row["group"] != _TRANSFER else _time_only(row) for row in rows]
     covered = sum(time for row, (_, (_, time)) in zip(rows, ordered, strict=True) if row["group"] != _NOT_COUNTED)
     report = _report(timeline, rows, covered / 1e9, sum(time for _, time in calls.rows.values()) / 1e9)
     report.derived += _overlap(run, timeline)
@@ -123,7 +125,11 @@ def _transfer(kernel: Kernel, operator: Operator | None) -> Row:
     if route is None or kernel.bytes is None:
         return {"name": f"{kernel.name} for {operator.label}" if operator else kernel.name, "group": _NOT_COUNTED}
     name = f"{kernel.name} {kernel.bytes:,} B"
-    return {"name": name, "flops": 0.0, f"bytes.{route[0]}": route[1] * kernel.bytes, "group": "transfer"}
+    return {"name": name, "flops": 0.0, f"bytes.{route[0]}": route[1] * kernel.bytes, "group": _TRANSFER}
+
+
+def _time_only(row: Row) -> dict[str, Any]:
+    return {key: row[key] for key in ("name", "group", "time", "count")}
 
 
 def _devices(properties: Any, timeline: Timeline) -> dict[str, float]:
@@ -168,6 +174,8 @@ def _report(timeline: Timeline, rows: list[dict[str, Any]], covered: float, tota
     )
     if others := sum(row["group"] == _NOT_COUNTED for row in rows):
         coverage += f" The rest is in {counted(others, 'row')} with a time only, in the group '{_NOT_COUNTED}'."
+        if timeline.graphs:
+            coverage += " CUDA graphs hide their kernels' shapes: to count those, record a run without graphs."
     if timeline.with_shapes:
         report.derived += [
             coverage,

@@ -104,7 +104,7 @@ class Timeline:
         self._database.executescript(_TABLES)
         self._operators, self._threads, self._kernels = Operators(), _Numbered[str](), _Numbered[Kernel]()
         self._waiting: dict[str, list[tuple[int | None, ...]]] = {"operators": [], "launches": [], "kernels": []}
-        self.operators = self.with_shapes = self.kernels = self.launches = self.unreadable = 0
+        self.operators = self.with_shapes = self.kernels = self.launches = self.graphs = self.unreadable = 0
         self.devices: dict[int | None, float] = {}
         """The kernels' time, by device number."""
 
@@ -137,6 +137,7 @@ class Timeline:
             self._store("operators", (self._threads(thread), start, start + duration, operator, external))
         elif category in _LAUNCHES:
             self.launches += "Launch" in name
+            self.graphs += "GraphLaunch" in name
             if correlation is not None:
                 self._store("launches", (correlation, self._threads(thread), start + duration // 2))
         else:
