@@ -128,6 +128,12 @@ def longest(time: Floats, rows: Rows, count: int) -> Rows:
     return rows[np.lexsort((rows, -time[rows]))]
 
 
+def distinct(*parts: Rows) -> Rows:
+    """Each number of `parts` once, in order. `np.unique` is slower on rows, and loads `numpy.ma` at the launch."""
+    ordered = np.sort(np.concatenate(parts), kind="stable")
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
 def sums(codes: Rows, values: Floats, least: int = 0) -> Floats:
     """The sum of the values that have each code, for at least `least` codes."""
     return np.bincount(codes, values, least).astype(np.float64, copy=False)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from roofline_gui.chart.axes import Frame
-from roofline_gui.chart.dots import MOST_EXPECTED, NO_BYTES, expected_of, groups_of, longest, sums
+from roofline_gui.chart.dots import MOST_EXPECTED, NO_BYTES, distinct, expected_of, groups_of, longest, sums
 from roofline_gui.chart.margins import Legend
 from roofline_gui.chart.palette import GROUP_COLOURS, SHAPES, Colours, bound_shape
 from roofline_gui.chart.scene import Scene
@@ -63,7 +63,7 @@ class Looks:
             self._keys = [bound_key(results, bound, colours, own) for bound in results.bounds]
             self._codes = results.bound
             if len(small := self._launch_bound()):
-                taken = {self._keys[code][0].shape for code in np.unique(results.bound[dots.drawn]).tolist()}
+                taken = {self._keys[code][0].shape for code in distinct(results.bound[dots.drawn]).tolist()}
                 shape = next((each for each in (*SHAPES[3:], *SHAPES) if each not in taken), SHAPES[-1])
                 self._codes = results.bound.copy()
                 self._codes[small] = len(self._keys)
@@ -87,7 +87,7 @@ class Looks:
         scene = self._scene
         if scene.on_calculator or not scene.results.machine.expected:
             return np.empty(0, np.intp)
-        rows = np.union1d(scene.lowered.rows, np.flatnonzero(scene.dots.drawn & scene.dots.measured))
+        rows = distinct(scene.lowered.rows, np.flatnonzero(scene.dots.drawn & scene.dots.measured))
         return rows[launch_bound(scene.results, rows)] if 0 < len(rows) <= _MOST_PAINTED else rows[:0]
 
     def _mute(self, roles: Sequence[str]) -> None:
@@ -121,7 +121,7 @@ class Looks:
         )
         sizes = (len(self._keys), 64, 3, 2, 2, 2)
         looks = np.ravel_multi_index(traits, sizes)
-        for look in np.unique(looks):
+        for look in distinct(looks):
             key, diameter, edge, main, filled, unsure = map(int, np.unravel_index(look, sizes))
             shape, colour = ("cross", colours.muted) if unsure else self._keys[key][0][:2]
             opacity = self._opacity * (1.0 if main else 0.7) * (0.8 if self._sized else 1.0)
@@ -258,7 +258,7 @@ class Marks:
             rows = np.flatnonzero(inside)
             if self._thin and len(rows) > _MOST_PAINTED:
                 rows = self._thinned(rows, self.x[layer][inside], self.y[layer][inside])
-                rows = np.union1d(rows, self.leading[inside[self.leading]])
+                rows = distinct(rows, self.leading[inside[self.leading]])
             found += [Markers(self.x[layer, r], self.y[layer, r], s) for s, r in self._looks.symbols(layer, rows)]
         if len(self.leading) <= _MOST_RIMMED:
             found += self._looks.rims(self.leading, *self.centres(self.leading))
@@ -266,7 +266,7 @@ class Marks:
 
     def joins(self, selected: Rows, colours: Colours) -> Lines:
         """A thin line through each kernel's dots."""
-        rows = np.union1d(self.leading, selected[:_ALWAYS_PAINTED]) if len(self.x) > 1 else selected[:0]
+        rows = distinct(self.leading, selected[:_ALWAYS_PAINTED]) if len(self.x) > 1 else selected[:0]
         rows = rows[self._dots.results.work[rows] > 0]
         x, y = self.x[:, rows], self.centres(rows)[1]
         left, right = np.fmin.reduce(x, initial=np.nan), np.fmax.reduce(x, initial=np.nan)
@@ -282,7 +282,7 @@ class Marks:
 
     def _by_radius(self, rows: Rows) -> Iterator[tuple[float, Rows]]:
         radii = self._looks.radii(rows)
-        return ((radius, rows[radii == radius]) for radius in np.unique(radii).tolist())
+        return ((radius, rows[radii == radius]) for radius in sorted(set(radii.tolist())))
 
     def highlights(self, selected: Rows, colours: Colours) -> list[Shape]:
         rows = self._some(selected)
@@ -307,7 +307,7 @@ class Marks:
         scene, box, found = self._scene, self._frame.box, self._scene.expected
         more = longest(self._dots.time, selected, MOST_EXPECTED)
         if len(more) and not np.isin(more, found.rows).all():
-            found = expected_of(self._dots.results, np.union1d(found.rows, more[self.in_view[more]]))
+            found = expected_of(self._dots.results, distinct(found.rows, more[self.in_view[more]]))
         if not len(found.rows):
             return [], []
         (x, y), lowered = self.centres(found.rows), np.isin(found.rows, scene.lowered.rows)
@@ -333,7 +333,7 @@ class Marks:
         hit &= distance <= distance[hit].min(initial=np.inf) + 0.5
         if not hit.any():
             return rows[:0], ""
-        ordered = longest(self._dots.time, np.unique(rows[hit]), _ALWAYS_PAINTED)
+        ordered = longest(self._dots.time, distinct(rows[hit]), _ALWAYS_PAINTED)
         theirs = layers[hit & (rows == ordered[0])]
         main = self._dots.main[ordered[0]]
         return ordered, self._dots.layers[main if main in theirs else theirs[0]]

@@ -32,7 +32,7 @@ MAX_FORMULAS = 1_000
 """About as many as can be loaded and evaluated without a stall that shows."""
 
 _AT_ONCE_ROWS = 1_000
-_PAUSE_MS = 60
+_PAUSE_MS = 150
 """Remedies wait this long after an edit, so that the repaint and the next step of a drag come first."""
 _SLICE_S = 0.015
 _BEFORE_UNIT = re.compile(r"(?<=\d) (?=(?:[munpµ]?s|[kMGTPE]?(?:FLOP|B))\b)")

@@ -1,7 +1,7 @@
 """The popup under a column's title, which filters the kernel table by that column's values or by bounds."""
 
 from collections.abc import Callable
-from itertools import compress, repeat
+from itertools import compress, filterfalse, repeat
 from operator import contains
 
 from PySide6.QtCore import QPoint, QSize, Qt
@@ -39,7 +39,7 @@ class FilterPopup(QDialog):
         fill, line = current_theme().card.name(), current_theme().muted_text.name()
         self.setStyleSheet(f"QDialog {{ background: {fill}; border: 1px solid {line} }}")
         self._spec, self._chosen, self._texts = spec, chosen, found.texts
-        self._ticked = set(found.texts if now.values is None else now.values)
+        self._unticked = set() if now.values is None else set(found.texts).difference(now.values)
         self._found, self._matching = found, found.texts
         self.least, self.most, self.search = QLineEdit(), QLineEdit(), QLineEdit()
         self.every, self.values, self.note = QCheckBox("Select &all"), QListWidget(), plain_label(wrap=True)
@@ -94,24 +94,28 @@ class FilterPopup(QDialog):
         holds = map(contains, self._found.folded, repeat(wanted))
         self._matching = list(compress(self._texts, holds)) if wanted else self._texts
         self.values.clear()
+        size = QSize(0, self.fontMetrics().height() + 6)
         for text in self._matching[:_MOST_LISTED]:
             number = self._found.numbers.get(text)
             item = QListWidgetItem(in_table(self._spec, number) or text[:200] or "(blank)")
-            item.setCheckState(Qt.CheckState.Checked if text in self._ticked else Qt.CheckState.Unchecked)
-            item.setSizeHint(QSize(0, self.fontMetrics().height() + 6))
+            item.setCheckState(Qt.CheckState.Unchecked if text in self._unticked else Qt.CheckState.Checked)
+            item.setSizeHint(size)
             self.values.addItem(item)
         self.values.setCurrentRow(0)
-        self.every.setChecked(self._ticked.issuperset(self._matching))
+        self._show_all_ticked()
         more = len(self._matching) - _MOST_LISTED
         self._say(f"{more:,} more are not listed. Search for them." if more > 0 else "")
 
     def _tick(self, item: QListWidgetItem) -> None:
         text = self._matching[self.values.row(item)]
-        self._ticked.add(text) if item.checkState() == Qt.CheckState.Checked else self._ticked.discard(text)
-        self.every.setChecked(self._ticked.issuperset(self._matching))
+        self._unticked.discard(text) if item.checkState() == Qt.CheckState.Checked else self._unticked.add(text)
+        self._show_all_ticked()
+
+    def _show_all_ticked(self) -> None:
+        self.every.setChecked(not self._unticked or self._unticked.isdisjoint(self._matching))
 
     def _tick_all(self, ticked: bool) -> None:
-        (self._ticked.update if ticked else self._ticked.difference_update)(self._matching)
+        (self._unticked.difference_update if ticked else self._unticked.update)(self._matching)
         self._list()
 
     def _bound(self, line: QLineEdit) -> float | None:
@@ -124,7 +128,7 @@ class FilterPopup(QDialog):
         except UnitError as error:
             self._say(f"The bound cannot be read: {error}.")
             return
-        values = tuple(filter(self._ticked.__contains__, self._matching))
+        values = tuple(filterfalse(self._unticked.__contains__, self._matching))
         if least is not None and most is not None and least > most:
             self._say("The least is more than the most.")
         elif self._texts and not values:
