@@ -16,10 +16,15 @@ def report(view):
         os._exit(0)
     view.paintEvent = painted
 """
-_OURS = f"""import os{_REPORT}
+# The chart is not imported ahead of the program, whose order of imports is part of what is measured.
+_OURS = f"""import os, sys{_REPORT}
+class Watcher:
+    def find_spec(name, *_):
+        if name == "roofline_gui.ui.shell.window":
+            from roofline_gui.ui.plot.view import ChartView
+            report(ChartView)
+sys.meta_path.insert(0, Watcher)
 from roofline_gui.cli.main import main
-from roofline_gui.ui.plot.view import ChartView
-report(ChartView)
 main([])
 """
 _BARE = f"""import os{_REPORT}

@@ -1,19 +1,18 @@
 """`roofline [FILE]`: the window, or where there is no display, the same figures as text."""
 
 import argparse
+import gc
 import os
 import sys
-from importlib import import_module
 from pathlib import Path
 
 from roofline_gui.cli import options
 from roofline_gui.cli.output import show
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.garbage import uncollected
 
 _NO_WINDOW = "ROOFLINE_NO_WINDOW"
 """Set by `make run` to the reason, where it knows that Qt cannot start."""
-_BEFORE_QT = ("document.clipboard", "formats.native", "analysis.cards", "chart.roofline_view")
-"""PySide reads the source of every module that is imported after it, which slows the launch."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,9 +28,13 @@ def run(args: argparse.Namespace) -> int:
     if reason := _why_no_window():
         show(f"{reason}, so no window can open. Here is the calculation.\n")
         return _print_instead(args)
-    for module in _BEFORE_QT:
-        import_module(f"roofline_gui.{module}")
-    from roofline_gui.ui.shell.app import run_window
+    with uncollected():
+        from roofline_gui.ui.starting import import_qt
+
+        import_qt()
+        from roofline_gui.ui.shell.app import run_window
+
+        gc.freeze()
 
     reading = (args.sheet, args.header_row is not None, args.map, args.no_fold, args.update_presets)
     if not any((*reading, args.set, args.machine, args.precision, args.peak, args.bandwidth)):

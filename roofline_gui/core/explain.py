@@ -137,7 +137,7 @@ def remarks(results: Results, rows: Rows | slice = slice(None)) -> list[tuple[st
     found: list[tuple[str, Mask]] = []
     asked, used = results.asked_precision[rows], results.used_precision[rows]
     swapped = results.classified[rows] & (asked != used) & (results.work[rows] > 0)
-    for code in np.unique(asked[swapped]):
+    for code in np.flatnonzero(np.bincount(asked[swapped])):
         holds = swapped & (asked == code)
         wanted, taken = (precision_label(PRECISIONS[codes[holds][0]]) for codes in (asked, used))
         found.append((f"{machine.name} has no {wanted} peak, so its {taken} peak is used.", holds))

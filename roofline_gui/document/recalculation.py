@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roofline_gui.core.garbage import uncollected
 from roofline_gui.core.kernels import Rows
 from roofline_gui.document.array_runs import ArrayRun
 from roofline_gui.document.book import Book
@@ -119,6 +120,7 @@ class Recalculator:
         count = sum(len(c.formulas) - c.runs.count * quick.issuperset(c.runs.patterns) for c in columns)
         return count + sum(len(c) for sheet in state.own_sheets for c in sheet.formulas.values()) > _FEW_FORMULAS
 
+    @uncollected()
     def start(self, state: State, progress: Progress = no_progress) -> Snapshot:
         """Everything but the formulas that read the core's results, which keep their old values until `finish`."""
         book = Book(state)
