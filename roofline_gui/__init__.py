@@ -5,8 +5,8 @@
     doc = roofline.build("llm", model="llama-3-70b", tp=8, machine="h100-sxm")
     doc.set(batch=64).results()
 
-`open`, `build` and `new` return a `RooflineDocument`, and every refusal is a `RooflineError`. The model alone, on numpy
-arrays, is `roofline_gui.core`.
+`open`, `build`, `new` and `from_torch` return a `RooflineDocument`, and every refusal is a `RooflineError`. The model
+alone, on numpy arrays, is `roofline_gui.core`.
 """
 
 __version__ = "0.1.0"
@@ -15,7 +15,7 @@ __version__ = "0.1.0"
 TYPE_CHECKING = False
 
 _HOMES = {
-    **dict.fromkeys(("open", "build", "new", "compare", "sweep", "search", "diff"), "api.functions"),
+    **dict.fromkeys(("open", "build", "new", "from_torch", "compare", "sweep", "search", "diff"), "api.functions"),
     "RooflineDocument": "api.document",
     "Study": "api.shown",
     "RooflineError": "core.errors",
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from roofline_gui.api.functions import build as build
     from roofline_gui.api.functions import compare as compare
     from roofline_gui.api.functions import diff as diff
+    from roofline_gui.api.functions import from_torch as from_torch
     from roofline_gui.api.functions import new as new
     from roofline_gui.api.functions import open as open
     from roofline_gui.api.functions import search as search

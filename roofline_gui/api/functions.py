@@ -93,6 +93,30 @@ def build(
     return RooflineDocument(loaded)
 
 
+@refusing
+def from_torch(
+    module: object,
+    /,
+    *inputs: object,
+    machine: MachineName | None = None,
+    precision: str | None = None,
+    peak: Amount | None = None,
+    bandwidth: Amount | None = None,
+    backward: bool = False,
+    fold: bool = True,
+    keywords: Mapping[str, object] | None = None,
+) -> RooflineDocument:
+    """A row for each operator that a PyTorch module calls on `inputs` and `keywords`, with `backward` both ways.
+
+    It runs on meta tensors, so the module may be on the meta device too. `fold=False` fuses no operators.
+    """
+    named = arguments.optional(arguments.machine, "machine", machine)
+    overrides = arguments.overrides(precision, peak, bandwidth)
+    switches = arguments.switch("backward", backward), arguments.switch("fold", fold)
+    given = arguments.by_name(lambda _, value: value, "keywords", keywords)
+    return RooflineDocument(loading.from_torch(module, inputs, given, *switches, named, overrides))
+
+
 def _of_document_or_file(
     method: Callable[Concatenate[RooflineDocument, P], S],
 ) -> Callable[Concatenate[RooflineDocument | FileName, P], S]:

@@ -12,6 +12,8 @@ from roofline_gui.document.searches import SearchSetup
 
 STATUS, FITS, WARNINGS = "status", "fits", "warnings"
 """The kinds of three facts: the line that heads a workload on Summary, whether it fits in memory, and its warnings."""
+GRAPH = "graph"
+"""The kind of a workload that came from a model's own operators. No builder can make it again."""
 EXPECTED = "expected_"
 """Before a best-case fact's kind, it gives its expected twin's. That one's likely range ends in `_low` and `_high`."""
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 
 from roofline_gui.core.errors import RooflineError
@@ -116,6 +117,23 @@ def _on(loaded: Loaded, machine: NamedMachine | None, overrides: Overrides) -> L
 
 def new(machine: NamedMachine | None, overrides: Overrides) -> Loaded:
     return _on(Loaded(), machine, overrides)
+
+
+def from_torch(
+    module: object,
+    inputs: Sequence[object],
+    keywords: Mapping[str, object],
+    backward: bool,
+    fold: bool,
+    machine: NamedMachine | None,
+    overrides: Overrides,
+) -> Loaded:
+    if find_spec("torch") is None:
+        raise RooflineError("from_torch needs PyTorch, which is not installed here.")
+    from roofline_gui.formats.graphs.torch_module import read_module
+
+    imported = read_module(module, inputs, keywords, backward, fold)
+    return _on(Loaded(imported.state, tuple(imported.report.warnings)), machine, overrides)
 
 
 def open_file(

@@ -1,15 +1,37 @@
 """Single operators: matrix multiplication, convolution, and those that work element by element."""
 
+from dataclasses import dataclass
+
 from roofline_gui.document import levers
 from roofline_gui.document.workloads import Better
+from roofline_gui.workloads import counts
 from roofline_gui.workloads.builder import Builder
+from roofline_gui.workloads.counts import ACTIVATION_FLOPS as ACTIVATION_FLOPS
+from roofline_gui.workloads.counts import NORM_FLOPS as NORM_FLOPS
+from roofline_gui.workloads.counts import SOFTMAX_FLOPS as SOFTMAX_FLOPS
 from roofline_gui.workloads.options import ACT_BITS, WEIGHT_BITS, Option, batch
 from roofline_gui.workloads.plan import Plan, Work, sentence, times
 
-SOFTMAX_FLOPS, NORM_FLOPS, ACTIVATION_FLOPS = 5, 7, 5
-"""For each element."""
-
 _SIDE = (1, 16384)
+
+
+@dataclass(frozen=True)
+class _Spelled:
+    """A size as the text of a formula, for the shared counts to work on."""
+
+    text: str
+
+    def __mul__(self, other: "_Spelled | int") -> "_Spelled":
+        return _Spelled(times(self.text, str(other)))
+
+    def __rmul__(self, other: int) -> "_Spelled":
+        return _Spelled(times(str(other), self.text))
+
+    def __add__(self, other: "_Spelled | int") -> "_Spelled":
+        return _Spelled(f"{self}+{other}")
+
+    def __str__(self) -> str:
+        return self.text
 
 
 def _misaligned(multiple: str) -> str:
@@ -23,7 +45,7 @@ def _write_gemm(plan: Plan) -> None:
     plan.row(
         Work(
             'GEMM {IF(batch>1,batch&" of ","")}{m}×{n}×{k}',
-            "2*batch*m*n*k",
+            str(counts.product_flops(_Spelled("batch*m*n"), _Spelled("k"))),
             "batch*(k*n*weight_bits+(m*k+m*n)*act_bits)",
             "Activations m×k times weights k×n, each read once, and the m×n output written once.",
             "gemm",
@@ -118,7 +140,8 @@ def convolution(name: str, inputs: str, outputs: str, weights: str, positions: s
     No convolution has been timed, so its kind is the general one.
     """
     moved = f"batch*({inputs}+{outputs})*act_bits+{weights}*weight_bits"
-    return Work(name, times("2", "batch", positions, weights), moved, note)
+    flops = counts.convolution_flops(_Spelled(times("batch", positions)), _Spelled(weights))
+    return Work(name, str(flops), moved, note)
 
 
 def _write_conv(plan: Plan) -> None:
@@ -174,16 +197,16 @@ CONV = Builder(
 )
 
 _ELEMENTWISE = {
-    "add": ("elementwise", 1, 3, "Two tensors read and one written."),
-    "scale": ("elementwise", 1, 2, "One tensor read and one written, as in a ReLU."),
-    "activation": ("activation", ACTIVATION_FLOPS, 2, "A GELU or SiLU: one tensor read and one written."),
-    "softmax": ("norm", SOFTMAX_FLOPS, 2, "One pass: read once and written once."),
-    "norm": ("norm", NORM_FLOPS, 2, "A layer or RMS norm in one pass: read once and written once."),
+    "add": (counts.ARITHMETIC, 3, "Two tensors read and one written."),
+    "scale": (counts.ARITHMETIC, 2, "One tensor read and one written, as in a ReLU."),
+    "activation": (counts.ACTIVATION, 2, "A GELU or SiLU: one tensor read and one written."),
+    "softmax": (counts.SOFTMAX, 2, "One pass: read once and written once."),
+    "norm": (counts.NORM, 2, "A layer or RMS norm in one pass: read once and written once."),
 }
 
 
 def elementwise(name: str, operation: str, elements: str) -> Work:
-    kind, flops, tensors, note = _ELEMENTWISE[operation]
+    (flops, kind), tensors, note = _ELEMENTWISE[operation]
     moved = times(str(tensors), elements, "act_bits")
     return Work(name, times(str(flops), elements), moved, f"{note} {flops} FLOP for each element.", kind)
 
