@@ -15,6 +15,8 @@ _HEAD_BYTES = 2**18
 
 def reader_for(path: Path) -> ModuleType:
     try:
+        if path.is_dir():
+            return import_module("roofline_gui.formats.profiles")
         with path.open("rb") as file:
             head = file.read(_HEAD_BYTES)
         size = path.stat().st_size

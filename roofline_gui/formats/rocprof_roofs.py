@@ -23,9 +23,11 @@ _PRECISIONS = {
     "MFMAF16": "fp16",
     "MFMAF8": "fp8",
     "MFMAF4": "fp4",
+    "MFMAF6F4": "fp4",
     "MFMAI8": "int8",
 }
-"""MFMA is the matrix units. Their FP32 rate is full FP32, not TF32, so it has no precision of its own here."""
+"""MFMA is the matrix units, which are WMMA on other GPUs. Their FP32 rate is full FP32, not TF32, so it has no
+precision of its own here."""
 _NOTE = "One device as ROCm counts them: on an MI250 or MI250X, one of the two dies."
 
 
@@ -66,7 +68,8 @@ def sections(text: str, path: Path, id: str) -> list[Section]:
             if kind == "bw":
                 bandwidths.append(Roof(name, value, _ROLES.get(name), source))
             else:
-                compute.append(Roof(re.sub("^MFMA", "MFMA ", name), value, _PRECISIONS.get(name), source))
+                precision = _PRECISIONS.get(re.sub("^WMMA|^MFMA_?", "MFMA", name))
+                compute.append(Roof(re.sub("^(MFMA|WMMA)", r"\1 ", name), value, precision, source))
         blank = Machine(f"{path.stem} ({title})", {}, {}, f"{id}-{number}", vendor="AMD", note=_NOTE)
         machine = machine_of(blank, compute, bandwidths)
         found_sections[title] = Section(title, machine, remarks(machine))

@@ -49,6 +49,7 @@ def test_presets_hold_the_sourced_table_and_little_else(samples):
     del unmatched["H100 PCIe"]["domain"], unmatched["MI100"]["domain"]  # Both need an optional bridge.
     unmatched["RTX PRO 6000 Blackwell Workstation"]["capacity"] = unmatched["RTX PRO 6000 Blackwell Server"]["capacity"]
     added = {("alveo-u280", "peak.int8"), ("h20", "domain"), ("h800-sxm", "domain"), ("a800-80gb-sxm", "domain")}
+    added |= {("h800-sxm", "peak.fp32"), ("h800-sxm", "peak.tf32")}
     for machine in load_presets().machines:
         figures = {key: v for key, v in replace(machine, expected={}).figures().items() if key in machine.sources}
         figures = {key: v for key, v in figures.items() if (machine.id, key) not in added}

@@ -4,13 +4,23 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
 from roofline_gui.core.machine import MEMORY
+from roofline_gui.formats.presets import match_device
+from roofline_gui.formats.profiles.folding import Counts as Counts
 from roofline_gui.formats.profiles.nsight_layouts import Launch
-from roofline_gui.formats.profiles.nsight_values import DURATION, TENSOR_ACTIVITY
+from roofline_gui.formats.profiles.nsight_values import (
+    DRAM_BUSY,
+    DURATION,
+    OCCUPANCY,
+    POSSIBLE_OCCUPANCY,
+    STALL,
+    TC_BUSY,
+    TENSOR_ACTIVITY,
+    TENSOR_BUSY,
+)
 
 SECTOR_BYTES = 32
 VOLTA_FLOPS = 512
@@ -32,6 +42,22 @@ _SOURCES = {"fp64": "fp64_tensor", "fp4_fp6": "fp8", "fp4_fp6_fp8": "fp8", "fp6"
 """Where a counter pools types, they share a rate: FP4 and FP6 without block scaling run at FP8's."""
 _WITH_TC_PIPE = ("10.", "11.")
 """Compute capabilities that issue matrix instructions on a second pipe, so that none on the first proves nothing."""
+UNCOUNTED_TENSOR_WORK = "Its tensor work is not counted."
+_CLEAR_MARGIN = 2
+_EVERY_STALL = 12
+"""Every GPU has more stall reasons than this. Fewer were picked by hand."""
+_STALL_MEANINGS = {
+    "long_scoreboard": ", waiting for memory",
+    "short_scoreboard": ", waiting for shared memory or special functions",
+    "wait": ", waiting for an earlier instruction",
+    "barrier": ", waiting for other warps",
+    "math_pipe_throttle": ", the arithmetic units are full",
+    "lg_throttle": ", too many memory instructions",
+    "mio_throttle": ", too many shared-memory or special instructions",
+    "tex_throttle": ", too many texture or FP64 instructions",
+    "not_selected": ", enough other warps are ready",
+    "no_instruction": ", waiting for the instruction cache",
+}
 _PLAIN_SOURCES = ("tf32", "fp16", "bf16", "fp8", "fp4", "int8", "int4")
 
 
@@ -58,21 +84,6 @@ class TensorPath(NamedTuple):
 def tensor_path(metric: str) -> TensorPath | None:
     match = _TENSOR_OPERATIONS.fullmatch(metric.partition(".")[0])
     return TensorPath(*match.groups("")) if match else None
-
-
-@dataclass
-class Counts:
-    seconds: float
-    bytes: dict[str, float]
-    flops: dict[tuple[str, bool], float] = field(default_factory=dict)
-    """By precision, and whether on the tensor cores. Only what was measured is here."""
-    counters: set[str] = field(default_factory=set)
-    """The instructions that were counted, and `tensor` if anything measures the tensor cores."""
-    exact: bool = True
-    """False where a count comes from a rounded rate."""
-    tensor_instructions: float = math.nan
-    undercounted: str = ""
-    note: str = ""
 
 
 def _first(*values: float) -> float:
@@ -141,7 +152,50 @@ def count(launch: Launch) -> Counts:
         counts.undercounted = f"{failed[0]} has no usable value."
     elif not counts.undercounted and counts.flops and not any(counts.flops.values()) and "ffma" not in counts.counters:
         counts.undercounted = "Every counter that was collected is zero, and FP32 instructions were not counted."
+    _refuse_if_needed(launch, counts, total)
+    counts.occupancy, counts.possible_occupancy = (
+        launch.metrics.get(key, math.nan) for key in (OCCUPANCY, POSSIBLE_OCCUPANCY)
+    )
+    counts.stalls = _main_stalls(launch.metrics)
     return counts
+
+
+def _refuse_if_needed(launch: Launch, counts: Counts, total: _Totals) -> None:
+    for metric, error in launch.unreadable.items():
+        counter = metric.partition(".")[0]
+        if ".sum" not in metric or metric.endswith(".peak_sustained") or total.has(counter):
+            continue
+        if metric == DURATION:
+            needed = math.isnan(counts.seconds)
+        elif counter.startswith("dram__"):
+            needed = MEMORY not in counts.bytes and "cycles" not in counter
+        elif path := tensor_path(counter):
+            needed = not counts.flops.get((path.precision or "", True))
+        else:
+            needed = "_inst_executed_op_" in counter
+        if needed:
+            raise error
+
+
+def _main_stalls(metrics: Mapping[str, float]) -> str:
+    """The reasons for which warps wait longest, with their shares where the file has all that they are shares of."""
+    families: dict[str, dict[str, float]] = defaultdict(dict)
+    for metric, value in metrics.items():
+        if metric.startswith(STALL) and value >= 0:
+            _, family, reason = metric.split(" ", 2)
+            families[family][reason] = value
+    if not families:
+        return ""
+    family, reasons = max(families.items(), key=lambda item: (len(item[1]) >= _EVERY_STALL, item[0] != "samples"))
+    whole = 100 if family == "percent" else sum(reasons.values())
+    if not whole or (family != "percent" and len(reasons) < _EVERY_STALL):
+        return ""
+    main = sorted((reason for reason in reasons if reason != "selected"), key=lambda reason: -reasons[reason])[:2]
+    return " and ".join(
+        f"{reason.replace('_', ' ')} ({reasons[reason] / whole:.0%}{_STALL_MEANINGS.get(reason, '')})"
+        for reason in main
+        if reasons[reason] >= 0.05 * whole
+    )
 
 
 def _bytes(total: _Totals) -> dict[str, float]:
@@ -173,7 +227,7 @@ def _by_source(operations: Mapping[TensorPath, float]) -> dict[TensorPath, float
 
 
 def _add_tensor_work(counts: Counts, operations: Mapping[TensorPath, float], launch: Launch, total: _Totals) -> None:
-    instructions, activity = counts.tensor_instructions, launch.metrics.get(TENSOR_ACTIVITY, math.nan)
+    instructions, activity = counts.tensor_instructions, _largest(launch, TENSOR_ACTIVITY, TENSOR_BUSY, TC_BUSY)
     name = launch.facts.get("name") or launch.facts.get("function", "")
     if operations or not math.isnan(_first(instructions, activity)):
         counts.counters.add("tensor")
@@ -195,12 +249,44 @@ def _add_tensor_work(counts: Counts, operations: Mapping[TensorPath, float], lau
         counts.note = "Its tensor-pipe instructions match its FP16 multiply-adds, which are counted."
     elif _covers_every_type(operations) and not _TENSOR_KERNEL.search(name):
         return
+    elif (instructions > 0 or activity > 0) and (slight := _too_slight_to_bind(launch, counts)):
+        counts.note = slight
     elif instructions > 0:
         counts.undercounted = f"It ran {instructions:,.0f} tensor instructions, whose FLOPs the file does not give."
     elif activity > 0 and (instructions != 0 or capability(launch).startswith(_WITH_TC_PIPE)):
         counts.undercounted = "Its tensor pipe was active, and the file does not count that work."
     elif math.isnan(_first(instructions, activity)) and _TENSOR_KERNEL.search(name):
         counts.undercounted = "Its name is a tensor-core kernel's, and the file does not count that work."
+
+
+def _largest(launch: Launch, *metrics: str) -> float:
+    return max((value for metric in metrics if (value := launch.metrics.get(metric, math.nan)) >= 0), default=math.nan)
+
+
+@lru_cache(maxsize=16)
+def _preset_bandwidth(device: str) -> float:
+    return preset.bandwidth(MEMORY) if (preset := match_device(device)) else math.nan
+
+
+def _memory_busy(launch: Launch, counts: Counts) -> float:
+    """In per cent of the launch's time."""
+    if (stated := launch.metrics.get(DRAM_BUSY, math.nan)) >= 0:
+        return stated
+    peak = launch.metrics.get("dram__bytes.sum.peak_sustained", math.nan) * clock(launch.metrics, "dram")
+    most = counts.seconds * (peak if peak > 0 else _preset_bandwidth(launch.facts.get("device", "")))
+    return 100 * counts.bytes.get(MEMORY, math.nan) / most if most > 0 else math.nan
+
+
+def _too_slight_to_bind(launch: Launch, counts: Counts) -> str:
+    """A note, where the tensor pipe's busy time shows that its uncounted work needs far less time than the memory."""
+    needs = (TENSOR_BUSY, TC_BUSY) if capability(launch).startswith(_WITH_TC_PIPE) else (TENSOR_BUSY,)
+    busy, memory = _largest(launch, TENSOR_BUSY, TC_BUSY), _memory_busy(launch, counts)
+    if not (all(launch.metrics.get(metric, math.nan) >= 0 for metric in needs) and busy < memory / _CLEAR_MARGIN):
+        return ""
+    return (
+        f"{UNCOUNTED_TENSOR_WORK} That pipe was busy {busy:.2g}% of the time and the memory {memory:.3g}%, "
+        "so it cannot change the verdict on this GPU."
+    )
 
 
 def _covers_every_type(paths: Iterable[TensorPath]) -> bool:

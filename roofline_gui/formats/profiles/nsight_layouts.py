@@ -1,4 +1,4 @@
-"""The layouts of Nsight Compute's CSV, each as a stream of launches.
+"""The layouts of Nsight Compute's CSV and of its text, each as a stream of launches.
 
 Every line is parsed alone, so that a stray quote in the program's own output cannot swallow the rows after it.
 """
@@ -10,7 +10,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from roofline_gui.core.errors import RooflineError, check_size
-from roofline_gui.formats.profiles.nsight_values import TENSOR_ACTIVITY, Numbers, in_base_units, metric_name
+from roofline_gui.formats.profiles import printed
+from roofline_gui.formats.profiles.nsight_values import (
+    TC_BUSY,
+    TENSOR_ACTIVITY,
+    TENSOR_BUSY,
+    Numbers,
+    in_base_units,
+    metric_name,
+)
 
 _HEADER = re.compile(r'(?:^|([,;\t]))[\ufeff" ]*(?:Process )?ID[" ]*(?:([,;\t])|$)', re.I)
 _ID = re.compile(r"([0-9]{1,18})(?:\.0+)?")
@@ -34,6 +42,18 @@ _TITLES = {
     for title in (*_FACTS, "ID", "Process ID", "Device", "Metric Name", "Metric Unit", "Metric Value", "Average")
 }
 _SUMMARY_KEY = ("Process ID", "Kernel Name", "Grid Size", "Block Size", "Device")
+_TEXT_LAUNCH = re.compile(
+    r", (?:Context \d+, Stream \d+|Device \d+, CC [\d.]+, Invocations|Device \d+, \d+ invocations)"
+)
+_TEXT_FACTS = {
+    "name": re.compile(
+        r"\A\s*(.+?)(?: \(\d+, \d+, \d+\)x\(|, \d{4}-\w{3}-\d\d |, Block Size |, Context \d|, Device \d)"
+    ),
+    "grid": re.compile(r"(?: |Grid Size )(\(\d+, \d+, \d+\)(?=x\()|(?<=Grid Size )\d+)"),
+    "block": re.compile(r"(?:\)x|Block Size )(\(\d+, \d+, \d+\)|\d+)"),
+    "cc": re.compile(r", CC (\d+\.\d)"),
+    "count": re.compile(r", (?:Invocations |(?=\d+ invocations))(\d+)"),
+}
 
 
 @dataclass
@@ -42,6 +62,8 @@ class Launch:
     facts: dict[str, str] = field(default_factory=dict)
     metrics: dict[str, float] = field(default_factory=dict)
     """In base units. NaN where the profiler failed to collect one, or its cell is not a number."""
+    unreadable: dict[str, RooflineError] = field(default_factory=dict)
+    """The metrics whose unit is not known. That matters only where no other metric gives the same figure."""
 
 
 class OutOfOrder(Exception):
@@ -61,6 +83,7 @@ class Launches:
         self._header: list[str] = []
         self._at: dict[str, int] = {}
         self._awaits_units = False
+        self._spans = printed.Spans()
         self._columns: list[tuple[int, str, str]] = []
         self._open: dict[tuple[int, tuple[str, ...]], Launch] = {}
 
@@ -72,6 +95,10 @@ class Launches:
                     yield from self._wide(number, cells)
                 else:
                     yield from self._long(number, cells, int(numbered[1]))
+            elif self.layout in ("", "text") and _TEXT_LAUNCH.search(line):
+                yield from self._close()
+                facts = {key: match[1] for key, pattern in _TEXT_FACTS.items() if (match := pattern.search(line))}
+                self.layout, self._open = "text", {(0, ()): Launch(number, facts)}
             elif (start := _HEADER.search(line)) and (
                 self.layout != "transposed" or line.lstrip('\ufeff"')[:2] == "ID"
             ):
@@ -81,6 +108,8 @@ class Launches:
                 self.errors.append(line.removeprefix("==ERROR==").strip()[:200])
             elif self.layout == "transposed":
                 self._transposed(number, line)
+            elif self.layout == "text":
+                self._text(number, line)
             elif self._awaits_units and len(cells) > 1 and not self._cell(cells, "ID"):
                 self._set_units(cells)
         yield from self._close()
@@ -132,8 +161,11 @@ class Launches:
                 launch.facts.setdefault(_FACTS[title], cell.strip())
         elif (metric := metric_name(title, unit)) and (value := self.numbers.read(cell, metric, unit)) is not None:
             known = launch.metrics.get(metric, math.nan)
-            if math.isnan(known) or (metric == TENSOR_ACTIVITY and value > known):
-                launch.metrics[metric] = value if math.isnan(value) else in_base_units(value, metric, unit, number)
+            if math.isnan(known) or (metric in (TENSOR_ACTIVITY, TENSOR_BUSY, TC_BUSY) and value > known):
+                try:
+                    launch.metrics[metric] = value if math.isnan(value) else in_base_units(value, metric, unit, number)
+                except RooflineError as error:
+                    launch.unreadable[metric] = error
 
     def _from_row(self, number: int, cells: list[str]) -> Launch:
         launch = Launch(number)
@@ -156,7 +188,9 @@ class Launches:
         summary = self.layout == "summary"
         name, value = self._at["Metric Name"], self._at["Average" if summary else "Metric Value"]
         if len(cells) <= max(name, value):
-            self._cut(number)
+            # The details page has other tables among its rows, such as that of GPUs and NUMA nodes.
+            if not (process := self._cell(cells, "Process ID")) or _ID.fullmatch(process):
+                self._cut(number)
             return
         key = id, tuple(self._cell(cells, title) for title in (_SUMMARY_KEY if summary else _SUMMARY_KEY[:1]))
         if key not in self._open:
@@ -167,6 +201,20 @@ class Launches:
             check_size(len(self._open) + 1)
             self._open[key] = self._from_row(number, cells)
         self._take(self._open[key], number, cells[name].strip(), self._cell(cells, "Metric Unit"), cells[value])
+
+    def _text(self, number: int, line: str) -> None:
+        """A metric's name, its unit and its value; or in a summary its least, its greatest and its mean."""
+        if spans := printed.rule_spans(line):
+            self._spans = spans
+            return
+        launch, line = self._open[0, ()], line.partition("  #")[0]
+        width = 5 if "count" in launch.facts else 3
+        cells = printed.ruled(line, self._spans) if len(self._spans) == width else None
+        if not cells or line[: self._spans[0][0]].strip() or not cells[-1]:
+            cells = line.split() if "__" in line else re.split(r"\s{2,}", line.strip())
+            cells[1:1] = [""] * (len(cells) == width - 1)
+        if len(cells) == width:
+            self._take(launch, number, cells[0], cells[1], cells[-1])
 
     def _transposed(self, number: int, line: str) -> None:
         title, unit = _split_unit(line.partition(self._delimiter)[0].strip('" '))

@@ -10,6 +10,10 @@ from roofline_gui.core.units import PREFIXES, UnitError, plain_digits
 DURATION = "gpu__time_duration.sum"
 TENSOR_ACTIVITY = "tensor activity"
 """Stands for every metric that shows the tensor pipe, or Blackwell's TC pipe, at work without counting that work."""
+TENSOR_BUSY, TC_BUSY, DRAM_BUSY = "tensor busy", "TC busy", "DRAM busy"
+OCCUPANCY, POSSIBLE_OCCUPANCY = "occupancy", "possible occupancy"
+STALL = "stall "
+"""Before a family of metrics and a reason: `stall ratio long_scoreboard`."""
 
 _WANTED = re.compile(
     r"(?:gpu__time_duration|(?:sm|gpc|dram|lts|l1tex)__cycles_elapsed|dram__(?:bytes|sectors)(?:_read|_write)?"
@@ -22,6 +26,22 @@ _ACTIVITY = re.compile(
     r"sm(?:sp)?__(?:(?:inst_executed_)?pipe_(?:tensor|tc(?![a-z]))|ops_path_tensor)(?!\w*(?:hfma2|realtime))\w*"
     r"\.(?:sum|avg)(?:\.pct_of_peak_\w+|\.per_cycle_\w+|\.per_second)?"
 )
+_SHARES = {
+    TENSOR_BUSY: r"sm(?:sp)?__pipe_tensor_cycles_active(?:_v2)?\.(?:avg|sum)\.pct_of_peak_sustained_\w+|Tensor \(All\)",
+    TC_BUSY: r"sm(?:sp)?__pipe_tc_cycles_active\.(?:avg|sum)\.pct_of_peak_sustained_\w+",
+    DRAM_BUSY: r"(?:gpu__dram_throughput|dram__throughput|dram__cycles_active)\.avg\.pct_of_peak_sustained_elapsed"
+    r"|DRAM Throughput|SOL DRAM",
+    OCCUPANCY: r"sm__warps_active\.avg\.pct_of_peak_sustained_active|Achieved Occupancy",
+    POSSIBLE_OCCUPANCY: r"sm__maximum_warps_per_active_cycle_pct|Theoretical Occupancy",
+}
+"""All in per cent."""
+_STALLS = {
+    "ratio": r"smsp__average_warps_issue_stalled_(\w+)_per_issue_active\.ratio",
+    "latency": r"smsp__average_warp_latency_issue_stalled_(\w+)\.ratio",
+    "percent": r"smsp__warps?_issue_stalled_(\w+)_per_warp_active\.pct",
+    "samples": r"smsp__pcsamp_warps_issue_stalled_(\w+)(?<!_not_issued)",
+    "label": r"Stall ((?:[A-Z]\w+ ?){1,3})|(Selected)",
+}
 _INSTRUCTION_LABEL = re.compile(r"(Theoretical )?Predicated-On (\w+) Thread Instructions Executed(?: Per Cycle)?")
 _LABELS = {
     "Duration": DURATION,
@@ -39,6 +59,14 @@ def metric_name(written: str, unit: str) -> str | None:
     if len(written) > 400:
         return None
     name = written.rpartition(" (")[2].removesuffix(")") if "__" in written else written
+    for share, pattern in _SHARES.items():
+        if ("__" in name or unit == "%") and re.fullmatch(pattern, name):
+            return share
+    for family, pattern in _STALLS.items():
+        if stall := re.fullmatch(pattern, name):
+            return f"{STALL}{family} {stall[stall.lastindex or 0].lower().replace(' ', '_')}"
+    if name == "Memory Throughput" and "byte/" in unit:
+        return "dram__bytes.sum.per_second"
     if "__" in name:
         # A sum over the SMs' partitions is the sum over the SMs, and they share a clock.
         same = name.replace("dram__bytes_op_", "dram__bytes_")
@@ -62,7 +90,7 @@ _FRACTIONS = {"": 1.0, "m": 1e-3, "u": 1e-6, "n": 1e-9}
 @lru_cache(maxsize=16384)
 def unit_scale(metric: str, unit: str) -> float:
     """What turns a value of `metric` into base units. Prefixes are powers of 1000."""
-    if metric == TENSOR_ACTIVITY:
+    if " " in metric or metric == OCCUPANCY:
         return 1.0
     above, _, below = unit.replace("µ", "u").replace("μ", "u").partition("/")
     amount, per_time = _AMOUNT.fullmatch(above), _SECONDS.fullmatch(below)

@@ -36,7 +36,7 @@ _KINDS = {
     "Roofline documents": "*.roofline",
     "Workbooks": "*.xlsx *.xlsm *.xls *.ods",
     "Text tables": "*.csv *.tsv *.txt",
-    "Profiles": "*.csv *.json *.gz *.log *.txt",
+    "Profiles": "*.csv *.json *.gz *.log *.txt *.out *.ncu-rep",
     "Machines": "*.toml *.json *.csv",
 }
 FILE_FILTER = ";;".join(

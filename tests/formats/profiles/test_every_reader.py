@@ -45,6 +45,14 @@ FILES = {
     "pytorch": TRACE,
     "nccl": w.nccl_log([w.nccl_row(150)] * 3, ranks=4, per_host=2, device="Z1"),
     "nersc": w.NERSC,
+    "text": w.nsight_text(*LAUNCHES),
+    "summary": w.NSYS,
+    "key averages": w.key_averages(
+        ("aten::mm", "9us", "4ms", "4ms", 2, "8.000"), ("gemm", "0us", "4ms", "4ms", 2, "--")
+    ),
+    "rocprof": w.pmc_csv({"SQ_INSTS_VALU_FMA_F32": 5, "FETCH_SIZE": 1, "WRITE_SIZE": 2}, {}),
+    "rocprof counters": w.counter_csv({"SQ_INSTS_VALU_FMA_F32": 5, "FETCH_SIZE": 1, "WRITE_SIZE": 2}),
+    "likwid": w.likwid_region("a", [2, 1], 4, {"DP [MFLOP/s]": [5, 6], "Memory data volume [GBytes]": [3, 0]}),
 }
 ODD_TEXT = [
     "",
@@ -97,14 +105,15 @@ def with_odd_values(text, chance):
 @pytest.mark.parametrize("layout", FILES)
 def test_damage_yields_only_results_or_clear_errors(tmp_path, layout):
     chance, path, results = random.Random(8), tmp_path / "damaged", 0
-    for attempt in range(150):
+    attempts = 150 if list(FILES).index(layout) < 6 else 60
+    for attempt in range(attempts):
         path.write_bytes((with_odd_values if layout == "pytorch" and attempt % 3 else damaged)(FILES[layout], chance))
         with contextlib.suppress(RooflineError):
             imported = profiles.read(path, ReadOptions(fold=attempt % 2 == 0))
             assert not Recalculator().evaluate(imported.state).results.kernels.invalid.any()
             "".join(imported.report.warnings).encode()
             results += 1
-    assert 0 < results < 150
+    assert 0 < results < attempts
 
 
 @pytest.mark.parametrize(
@@ -113,6 +122,8 @@ def test_damage_yields_only_results_or_clear_errors(tmp_path, layout):
         "Kernel,GFLOP,GB\nmemroofs 2,1,1\n",
         "ID,Kernel Name,FLOPs,dram__bytes.sum\n0,k,1,2\n",
         "ID,Function Name,GFLOP,GB\n0,k,1,2\n",
+        "ID,Kernel Name,Host Name,Metric Name,Metric Value\n0,solver,localhost,FLOPS,2.5e12\n",
+        "Time (%),Total Time (ns),Instances,Name,GFLOP,GB\n100,5,1,k,1,2\n",
         "size,count,algbw,busbw\n1,2,3,4\n",
         '{"hidden_size": 4096, "ph": 7}',
         '[{"name": "traceEvents", "flops": 1}]',

@@ -312,7 +312,7 @@ def test_a_failed_launch_or_counter_is_not_zero(opened):
 @pytest.mark.parametrize(
     ("metrics", "named", "not_named"),
     [
-        (BASE, "FLOP counts: sm__sass_thread_inst_executed_op_", "bytes: "),
+        ({"dram__bytes.sum": ("byte", "4")}, "FLOP counts: sm__sass_thread_inst_executed_op_", "bytes: "),
         (instructions(ffma=1), "bytes: dram__bytes.sum", "FLOP counts"),
         ({"SM Frequency": ("Ghz", "1.2")}, "duration: gpu__time_duration.sum", "failed"),
     ],
@@ -325,7 +325,6 @@ def test_a_refusal_names_the_metrics_and_the_command(refusal, metrics, named, no
 
 
 def test_other_refusals(refusal):
-    assert "ncu --import" in refusal(b"NVR\0\x02\0\0\0")
     assert "ERR_NVGPUCTRPERM" in refusal(
         "==PROF== Connected to process 1\n==ERROR== ERR_NVGPUCTRPERM - no permission\n"
     )

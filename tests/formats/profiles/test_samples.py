@@ -35,7 +35,7 @@ def test_sums_over_each_names_launches(samples, cli, profiler, flags):
     for path, lines in expected(samples, profiler):
         result = cli("analyze", path, "--json", *flags)
         if lines[0]["kernel"] == "REFUSE":
-            assert result.status == (0 if profiler == "torch" else 2)
+            assert result.status == (2 if "failed" in path.name else 0)
             assert REFUSALS[profiler] in result.err + result.out
             continue
         kernels = [k for k in result.json["kernels"] if profiler == "ncu" or k["group"] == "matrix product"]

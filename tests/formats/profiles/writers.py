@@ -133,3 +133,74 @@ AI_HBM 2.5848
 FLOPS 2085.76
 labels 'solver, tuned'
 """
+
+
+def nsight_text(*launches):
+    lines, rule = ["[77] app@127.0.0.1"], f"    {'-' * 75} {'-' * 11} {'-' * 12}"
+    for facts, metrics in launches:
+        sizes = f"{facts['Grid Size']}x{facts['Block Size']}"
+        lines += [f"  {facts['Kernel Name']} {sizes}, Context 1, Stream 7, Device 0, CC {facts['CC']}", rule]
+        rows = {"Metric Name": ("Metric Unit", "Metric Value")} | metrics
+        header, *body = (f"    {name:75} {unit:>11} {value:>12}" for name, (unit, value) in rows.items())
+        lines += [header, rule, *body, rule, "", "    OPT   The Duration of this kernel is 5 us too long.", ""]
+    return "\n".join(lines)
+
+
+NSYS = """\
+ ** CUDA API Summary (cuda_api_sum):
+
+ Time (%)  Total Time (ns)  Num Calls  Avg (ns)        Name
+ --------  ---------------  ---------  --------  ----------------
+    100.0        9,000,000      1,060   8,490.6  cudaLaunchKernel
+
+ ** CUDA GPU Kernel Summary (cuda_gpu_kern_sum):
+
+ Time (%)  Total Time (ns)  Instances  Avg (ns)      GridXYZ              Name
+ --------  ---------------  ---------  --------  --------------  ----------------------
+     80.0          800,000         20  40,000.0   256    4    1  gemm<float, 2>(int, T)
+     20.0          200,000      1,000     200.0     8    1    1  add
+
+ ** CUDA GPU MemOps Summary (by Time) (cuda_gpu_mem_time_sum):
+
+ Time (%)  Total Time (ns)  Count  Avg (ns)           Operation
+ --------  ---------------  -----  --------  ----------------------------
+    100.0            4,224      3   1,408.0  [CUDA memcpy Host-to-Device]
+"""
+
+
+def key_averages(*rows, total="4.000ms", prefix=""):
+    """A row is a name, its time on the host, its own and its whole on the GPU, its calls and its MFLOPs."""
+    titles = "Self CPU %,Self CPU,CPU total,CPU time avg,Self CUDA,CUDA total,CUDA time avg,# of Calls,Total MFLOPs"
+
+    def line(name, *cells):
+        return f"{prefix}{name:>30}  " + "".join(f"{cell:>13}  " for cell in cells)
+
+    rule = line("-" * 30, *["-" * 13] * 9)
+    body = [line(name, "1.00%", *[host] * 3, own, whole, "1us", *rest) for name, host, own, whole, *rest in rows]
+    return "\n".join([rule, line("Name", *titles.split(",")), rule, *body, rule, f"Self CUDA time total: {total}"])
+
+
+def pmc_csv(*dispatches, name="k(float*, int)"):
+    """Each dispatch takes 20 µs, and has the counters of the first unless it has its own."""
+    rows = [["Dispatch_ID", "Kernel_Name", "GPU_ID", "Grid_Size", *dispatches[0], "Start_Timestamp", "End_Timestamp"]]
+    for number, counters in enumerate(dispatches):
+        start = 17_144_456_566_597_851 + 50_000 * number
+        rows.append([number, name, 2, 1024, *(dispatches[0] | counters).values(), start, start + 20_000])
+    return _csv(rows, quoting=csv.QUOTE_MINIMAL)
+
+
+def counter_csv(counters, dispatches=2, process=7):
+    titles = "Correlation_Id Dispatch_Id Agent_Id Process_Id Grid_Size Kernel_Name Counter_Name Counter_Value"
+    rows = [[*titles.split(), "Start_Timestamp", "End_Timestamp"]]
+    for name, value in counters.items():
+        rows += [[n, n, "Agent 2", process, 64, "k", name, value, n * 9000, n * 9000 + 3000] for n in range(dispatches)]
+    return _csv(rows, quoting=csv.QUOTE_NONNUMERIC)
+
+
+def likwid_region(name, seconds, calls, metrics, group="MEM_DP"):
+    threads = [f"HWThread {number}" for number in range(len(seconds))]
+    metrics = {"Runtime (RDTSC) [s]": seconds} | metrics
+    rows = [["Region Info", *threads], ["RDTSC Runtime [s]", *seconds], ["call count", *[calls] * len(seconds)]]
+    rows += [["Metric", *threads], *([title, *values] for title, values in metrics.items())]
+    rows += [["Metric", "Sum", "Min", "Max"], *([f"{t} STAT", sum(v), min(v), max(v)] for t, v in metrics.items())]
+    return f"Region {name}, Group 1: {group}\n" + "".join(f"| {' | '.join(map(str, row))} |\n+--+\n" for row in rows)
