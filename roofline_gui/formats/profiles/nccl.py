@@ -72,8 +72,6 @@ class _Run:
     ranks: dict[int, tuple[str, str]] = field(default_factory=dict)
     """The group and the host of each."""
     results: list[_Result] = field(default_factory=list)
-    share: float = 1.0
-    """The hypercube test's algbw leaves out the part that a rank already has."""
 
 
 def _number(text: str) -> float:
@@ -101,6 +99,17 @@ def _result(header: list[str], cells: list[str], share: float) -> _Result | None
     return _Result(size, cells[2], lead.get("redop"), lead.get("root"), times[0], algbw, busbw, in_place, wrong)
 
 
+def _row(run: _Run, line: str) -> _Result | None:
+    """The hypercube test's algbw leaves out the part that a rank already has. That also names it in an old log."""
+    if (result := _result(run.header, line.split(), 1.0)) or not run.ranks:
+        return result
+    result = _result(run.header, line.split(), _share(len(_members(run))))
+    if result is None or result.algbw != result.busbw or (run.program and "hypercube" not in run.program.lower()):
+        return None
+    run.program = run.program or "hypercube_perf"
+    return result
+
+
 def _whole_lines(numbered: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     """Without NCCL's debug output, which can land in the middle of a row."""
     begun = ""
@@ -124,7 +133,7 @@ def _runs(numbered: Iterable[tuple[int, str]], devices: Counter[str], unread: li
     for number, line in _whole_lines(numbered):
         run, words = runs[-1], line.lstrip("# ").split()
         if _ROW.match(line):
-            if run.header and (result := _result(run.header, _TIMESTAMP.sub("", line).split(), run.share)):
+            if run.header and (result := _row(run, _TIMESTAMP.sub("", line))):
                 run.results.append(result)
                 check_size(rows := rows + 1)
             elif run.header:
@@ -140,8 +149,6 @@ def _runs(numbered: Iterable[tuple[int, str]], devices: Counter[str], unread: li
                 runs[-1].program = re.split(r"[/\\]", words[-1])[-1]
             elif is_header and {"algbw", "busbw"} <= set(words) and words.index("algbw") >= 4:
                 runs[-1].header = [word for word in words if word != "timestamp"]
-                if "hypercube" in runs[-1].program.lower() and runs[-1].ranks:
-                    runs[-1].share = _share(len(_members(runs[-1])))
             elif rank:
                 runs[-1].ranks[int(rank[1])] = rank[2], rank[3]
                 devices.update(filter(None, [rank[4].strip()]))

@@ -15,6 +15,7 @@ from roofline_gui.document.run_records import RunRecord
 from roofline_gui.formats.imported import Imported, ReadOptions, Report
 from roofline_gui.formats.profiles.json_stream import JsonStream
 from roofline_gui.formats.profiles.pytorch_collectives import only_group_size
+from roofline_gui.formats.profiles.pytorch_inputs import whole_number
 from roofline_gui.formats.profiles.pytorch_operators import COLLECTIVE, ELEMENTWISE, Operator
 from roofline_gui.formats.profiles.pytorch_timeline import Call, Kernel, Timeline
 from roofline_gui.formats.profiles.rows import Row, chosen_device, measured_on
@@ -136,14 +137,14 @@ def _devices(properties: Any, timeline: Timeline) -> dict[str, float]:
     """The kernels' time by the name of their device. The trace lists every GPU of the host, used or not."""
     listed = [entry for entry in properties if isinstance(entry, dict)] if isinstance(properties, list) else []
     names = {
-        str(entry.get("id", index)): name.encode(errors="replace").decode().strip()
+        whole_number(entry.get("id", index)): name.encode(errors="replace").decode().strip()
         for index, entry in enumerate(listed)
         if isinstance(name := entry.get("name"), str)
     }
     only = next(iter(names.values())) if len(set(names.values())) == 1 else ""
     times = Counter[str]()
     for number, time in timeline.devices.items():
-        if name := names.get(str(number), only):
+        if name := names.get(number, only):
             times[name] += int(time)
     return dict(times)
 

@@ -1,5 +1,6 @@
 """The work of PyTorch's and flash-attn's fused attention operators."""
 
+from functools import partial
 from typing import NamedTuple
 
 from roofline_gui.formats.profiles.pytorch_inputs import SOFTMAX_FLOPS, Cost, Inputs, Rule, Tensor, Uncountable
@@ -19,15 +20,8 @@ class _Schema(NamedTuple):
     heads_first: bool = True
     lower_right: bool = False
     """Whether a causal mask lines the last query up with the last key, and not the first with the first."""
-    quantized: "_Schema | None" = None
-    """An overload that has three scales after the values. A trace does not name overloads."""
-
-    def __call__(self, inputs: Inputs) -> Cost:
-        if self.quantized and inputs.types[self.quantized.causal : self.quantized.causal + 1] == ["Scalar"]:
-            scales = self.quantized.causal - 4
-            if "Scalar" not in inputs.types[scales : scales + 3]:
-                return _cost(inputs, self.quantized)
-        return _cost(inputs, self)
+    hiding: tuple[int, ...] = ()
+    """Arguments that, where given, hide keys in a way that the trace does not show."""
 
 
 def visible_scores(queries: int, keys: int, offset: int, left: int, right: int) -> int:
@@ -56,6 +50,8 @@ def _sides(inputs: Inputs, schema: _Schema, q: Tensor, k: Tensor) -> tuple[int, 
 
 
 def _cost(inputs: Inputs, schema: _Schema) -> Cost:
+    if any(inputs.optional(index) or max(inputs.numbers(index), default=0) > 0 for index in schema.hiding):
+        raise Uncountable("The trace does not say how many of its keys are used.")
     q, k, v = (inputs.tensor(index + schema.backward) for index in range(3))
     batch, heads, queries, keys = _sides(inputs, schema, q, k)
     causal = max(inputs.numbers(schema.causal), default=None)
@@ -80,13 +76,11 @@ def _cost(inputs: Inputs, schema: _Schema) -> Cost:
     return Cost(f"{q} over {k}", flops, moved + inputs.bytes(schema.mask), q.precision, note, kind)
 
 
-def _flash(causal: int, window: int, lengths: tuple[int, int] | None = None, backward: bool = False) -> _Schema:
-    return _Schema(causal, None, window, lengths, backward, heads_first=False, lower_right=True)
-
-
+_flash = partial(_Schema, heads_first=False, lower_right=True)
+_efficient = partial(_Schema, heads_first=False)
 _SDPA = "aten::_scaled_dot_product_"
-RULES: dict[str, Rule] = {
-    f"{_SDPA}flash_attention": _Schema(4, lower_right=True, quantized=_Schema(7, lower_right=True)),
+_SCHEMAS = {
+    f"{_SDPA}flash_attention": _Schema(4, lower_right=True),
     f"{_SDPA}flash_attention_for_cpu": _Schema(4, mask=5),
     f"{_SDPA}efficient_attention": _Schema(6, mask=3),
     f"{_SDPA}cudnn_attention": _Schema(6, mask=3),
@@ -96,12 +90,24 @@ RULES: dict[str, Rule] = {
     f"{_SDPA}efficient_attention_backward": _Schema(11, mask=4, backward=True),
     f"{_SDPA}cudnn_attention_backward": _Schema(14, mask=8, backward=True),
     f"{_SDPA}fused_attention_overrideable_backward": _Schema(13, mask=4, backward=True),
-    "aten::_flash_attention_forward": _flash(8, 11, (3, 5)),
-    "aten::_flash_attention_backward": _flash(11, 15, (6, 8), backward=True),
-    "aten::_efficient_attention_forward": _Schema(9, mask=3, lengths=(4, 6), heads_first=False),
-    "aten::_efficient_attention_backward": _Schema(14, mask=4, lengths=(6, 8), backward=True, heads_first=False),
-    "flash_attn::_flash_attn_forward": _flash(5, 6),
-    "flash_attn::_flash_attn_backward": _flash(11, 12, backward=True),
-    "flash_attn::_flash_attn_varlen_forward": _flash(9, 10, (3, 5)),
-    "flash_attn::_flash_attn_varlen_backward": _flash(15, 16, (9, 11), backward=True),
+    "aten::_flash_attention_forward": _flash(8, window=11, lengths=(3, 5), hiding=(13,)),
+    "aten::_flash_attention_backward": _flash(11, window=15, lengths=(6, 8), backward=True),
+    "aten::_efficient_attention_forward": _efficient(9, mask=3, lengths=(4, 6), hiding=(12, 13)),
+    "aten::_efficient_attention_backward": _efficient(14, mask=4, lengths=(6, 8), backward=True, hiding=(18,)),
+    "flash_attn::_flash_attn_forward": _flash(5, window=6),
+    "flash_attn::_flash_attn_backward": _flash(11, window=12, backward=True),
+    "flash_attn::_flash_attn_varlen_forward": _flash(9, window=10, lengths=(3, 5), hiding=(17,)),
+    "flash_attn::_flash_attn_varlen_backward": _flash(15, window=16, lengths=(9, 11), backward=True),
 }
+_QUANTIZED = {
+    (f"{_SDPA}flash_attention", 10): _Schema(7, lower_right=True),
+    ("aten::_flash_attention_forward", 18): _flash(8, window=14, lengths=(3, 5), hiding=(16,)),
+}
+"""A trace does not name overloads, so these are told by their number of arguments."""
+
+
+def _rule(name: str) -> Rule:
+    return lambda inputs: _cost(inputs, _QUANTIZED.get((name, len(inputs.types)), _SCHEMAS[name]))
+
+
+RULES = {name: _rule(name) for name in _SCHEMAS}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from roofline_gui.core.collectives import find_operation
-from roofline_gui.formats.profiles.pytorch_inputs import Inputs, Uncountable
+from roofline_gui.formats.profiles.pytorch_inputs import Inputs, Uncountable, whole_number
 
 RECORDED = "record_param_comms"
 """The operator in which torch.distributed describes each of its calls."""
@@ -37,7 +37,7 @@ def recorded(args: Mapping[str, Any]) -> tuple[str, Collective]:
     name, *numbers, stride, dtype = (args.get(key) for key in RECORDED_KEYS)
     word = re.sub("_|base|into|tensor|coalesced", "", str(name).lower())
     operation, size = _SAME_LOAD.get(word) or find_operation(word), _BYTES.get(str(dtype).split("_")[0])
-    given, received, devices = (n if type(n) is int and 0 < n < 2**48 else 0 for n in numbers)
+    given, received, devices = (whole_number(n) or 0 for n in numbers)
     if not (operation and size and (given or received) and devices > 1):
         raise Uncountable("The trace does not give this collective's operation, size and group.")
     elements = max(given, received) if operation != "all-to-all" else given

@@ -57,10 +57,21 @@ def is_shape(dims: Any) -> bool:
     return isinstance(dims, list) and len(dims) <= 16 and all(type(n) is int and 0 <= n < 2**48 for n in dims)
 
 
+def whole_number(value: Any) -> int | None:
+    """Also as a tool that rewrote the trace may spell it: `7.0` or `"7"`."""
+    if (type(value) is float and value.is_integer()) or (type(value) is str and value.isdecimal() and len(value) < 20):
+        value = int(value)
+    return value if type(value) is int and 0 <= value < 2**63 else None
+
+
 class Inputs:
     def __init__(self, dims: Any, types: Any, strides: Any, values: Any) -> None:
         self.dims, self.types, self.strides, self.values = (
             given if isinstance(given, list) else [] for given in (dims, types, strides, values)
+        )
+        self.dims, self.strides = (
+            [list(map(whole_number, each)) if isinstance(each, list) else each for each in lists]
+            for lists in (self.dims, self.strides)
         )
 
     def optional(self, index: int | None) -> Tensor | None:
@@ -78,7 +89,9 @@ class Inputs:
             return Tensor(tuple(dims), *element, prod(dims))
         if len(strides) != len(dims):
             raise Uncountable("An input is sparse, or in a layout that hides its size.")
-        return Tensor(tuple(dims), *element, prod(n for n, step in zip(dims, strides, strict=True) if step or not n))
+        return Tensor(
+            tuple(dims), *element, prod(n for n, step in zip(dims, strides, strict=True) if step != 0 or not n)
+        )
 
     def tensor(self, index: int) -> Tensor:
         if (found := self.optional(index)) is None:

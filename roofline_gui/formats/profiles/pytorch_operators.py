@@ -68,6 +68,11 @@ def _product(inputs: Inputs, first: int = 0, summed: bool = False, out_dtype: in
     )
 
 
+def _scaled_product(inputs: Inputs) -> Cost:
+    """Up to PyTorch 2.4, the result's type came before the scales."""
+    return _product(inputs, out_dtype=3 if inputs.types[3:4] == ["Scalar"] else 6)
+
+
 def _product_into(inputs: Inputs) -> Cost:
     """vLLM's product takes its result first."""
     cost = _product(Inputs(inputs.dims[1:3], inputs.types[1:3], inputs.strides[1:3], None))
@@ -156,7 +161,7 @@ _RULES: dict[str, tuple[str, Rule]] = {
             "mm bmm mv dot vdot _int_mm": _product,
             "addmm baddbmm addmv _addmm_activation": partial(_product, first=1),
             "addbmm": partial(_product, first=1, summed=True),
-            "_scaled_mm": partial(_product, out_dtype=6),
+            "_scaled_mm": _scaled_product,
             "_scaled_mm_v2": partial(_product, out_dtype=9),
         },
     ),

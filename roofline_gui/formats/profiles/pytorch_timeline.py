@@ -12,6 +12,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from roofline_gui.document.progress import Progress
 from roofline_gui.document.run_records import RunRecord
 from roofline_gui.formats.profiles.kernel_names import communicates
+from roofline_gui.formats.profiles.pytorch_inputs import whole_number
 from roofline_gui.formats.profiles.pytorch_operators import COLLECTIVE, ELEMENTWISE, Operator, Operators
 from roofline_gui.formats.profiles.wall_time import Activity, timed_run
 
@@ -80,10 +81,6 @@ def _nanoseconds(microseconds: Any) -> int:
     return int(round(value * 1000))  # noqa: RUF046
 
 
-def _identifier(value: Any) -> int | None:
-    return value if type(value) is int and 0 <= value < 2**63 else None
-
-
 @dataclass
 class _Open:
     """An operator that has begun and not ended."""
@@ -128,8 +125,8 @@ class Timeline:
                 self._add(category, name, thread, start, duration, args if isinstance(args, dict) else {})
 
     def _add(self, category: str, name: str, thread: str, start: int, duration: int, args: Mapping[str, Any]) -> None:
-        correlation = _identifier(args.get("correlation"))
-        external = _identifier(args.get("External id", args.get("external id")))
+        correlation = whole_number(args.get("correlation"))
+        external = whole_number(args.get("External id", args.get("external id")))
         if category in _OPERATORS:
             self.operators += 1
             self.with_shapes += "Input Dims" in args or "Input dims" in args
@@ -141,9 +138,9 @@ class Timeline:
             if correlation is not None:
                 self._store("launches", (correlation, self._threads(thread), start + duration // 2))
         else:
-            grid, device = args.get("grid"), _identifier(args.get("device"))
-            words = "×".join(str(_identifier(side)) for side in grid[:3]) if isinstance(grid, list) else ""
-            kernel = Kernel(name, words, category in _TRANSFERS, _identifier(args.get("bytes")))
+            grid, device = args.get("grid"), whole_number(args.get("device"))
+            words = "×".join(str(whole_number(side)) for side in grid[:3]) if isinstance(grid, list) else ""
+            kernel = Kernel(name, words, category in _TRANSFERS, whole_number(args.get("bytes")))
             self.kernels += 1
             self.devices[device] = self.devices.get(device, 0) + duration
             # Some versions repeat the correlation as the external id, which then names no operator.
@@ -191,7 +188,8 @@ class Timeline:
             (span,) = self._database.execute("SELECT MAX(finish) - MIN(start) FROM operators").fetchone()
             return RunRecord(wall_time=span / 1e9 if span else None)
         sends = [communicates(kernel.name) for kernel in self._kernels.numbers]
-        return timed_run(Activity(*span, sends[kernel]) for *span, kernel in self._database.execute(_ON_DEVICES))
+        rows = self._database.execute(_ON_DEVICES)
+        return timed_run(Activity(device, start, finish, sends[kernel]) for device, start, finish, kernel in rows)
 
     def attribute(self, emit: Callable[[Call], None], progress: Progress) -> int:
         """Emits each piece of time once: the kernels', or if there are none the operators' own.

@@ -91,7 +91,8 @@ def test_refusals(refusal):
     assert "no '# Rank' lines" in refusal(nccl_log([nccl_row(100)], ranks=0, program="broadcast_perf"))
 
 
-def test_the_hypercube_tests_algbw_leaves_out_a_ranks_own_part(opened):
+@pytest.mark.parametrize("program", ["hypercube_perf", None])
+def test_the_hypercube_tests_algbw_leaves_out_a_ranks_own_part(opened, program):
     row = "  1000000000  31250000 float  -1  10000.0  87.50  87.50  0  10000.0  87.50  87.50  0"
-    (read,) = opened(nccl_log([row], program="hypercube_perf")).rows
+    (read,) = opened(nccl_log([row], program=program)).rows
     assert read.of("operation", "payload", "devices", "time") == ("all-gather", 1e9, 8, 0.01)

@@ -187,6 +187,8 @@ def test_what_cannot_be_counted_says_why(opened, event, reason):
     [
         lambda text: gzip.compress(text.encode()),
         lambda text: text.encode("utf-8-sig"),
+        lambda text: json.dumps(json.loads(text, parse_int=float)),
+        lambda text: json.dumps(json.loads(text, parse_int=str)),
         lambda text: json.dumps(json.loads(text)["traceEvents"]),
         lambda text: text.replace(
             '"device": 0', '"device": 0, "GB/s": inf, "per SM": -nan, "id": 18446744073709551615'

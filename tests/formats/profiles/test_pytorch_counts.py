@@ -47,6 +47,12 @@ def test_visible_scores_equal_those_of_a_mask_written_out():
             (*BY_POSITION, None, None, "100", "100", "0.", "True", "False", "0.1", "0", "0"),
             8 * 100 * 261,
         ),
+        (
+            "aten::_flash_attention_forward",
+            (*BY_POSITION, None, None, "100", "100", "0.", "True", "False", [1], [1], [1], "0.1", "0", "0", None, None),
+            8 * 100 * 261,
+        ),
+        ("aten::_efficient_attention_forward", (*BY_POSITION, *[None] * 5, "0.", "1", "True", "0.1", None, "9"), None),
         ("aten::_efficient_attention_forward", (*BY_POSITION, *[None] * 5, "0.", "1"), 8 * 5050 * 261),
         (
             "flash_attn::_flash_attn_varlen_forward",
@@ -74,6 +80,7 @@ def test_quantised_flash_attention_has_its_causal_flag_after_the_scales(opened, 
     ("name", "inputs", "dtype", "moved"),
     [
         ("aten::_scaled_mm_v2", ([4, 8], [8, 16], None, "[0]", "[0]", None, "[0]", "[0]", None, "15"), FP8, 160 + 128),
+        ("aten::_scaled_mm", ([4, 8], [8, 16], None, "15", None, None, None, "False"), FP8, 160 + 128),
         ("aten::mm", ([4, 8], [8, 16], "6"), BF16, 320 + 256),
         ("aten::addmm", ([16], [4, 8], [8, 16], "6", "1", "1"), BF16, 32 + 320 + 256),
         ("aten::addmm", ([16], [4, 8], [8, 16], "6", "1"), BF16, 32 + 320 + 128),
