@@ -12,7 +12,7 @@ _VISIBLE = 0.005
 def waiting_verdict(waits: Waits, title: str, advice: Advice, place: Address) -> Card | None:
     if waits.lead is None:
         return None
-    verdict, share = waits.lead
+    verdict, percent = waits.lead[0], whole_percent(waits.lead[1])
     times = ("launch", waits.idle, "idle"), ("scaleup", waits.exposed, "communication")
     parts = [Part(tone, time / waits.wall, name) for tone, time, name in times]
     parts.sort(key=lambda part: -part.share)
@@ -20,7 +20,7 @@ def waiting_verdict(waits: Waits, title: str, advice: Advice, place: Address) ->
     return Card(
         VERDICT,
         title,
-        f"{verdict} {whole_percent(share)} of the time",
+        f"{verdict} {percent} of the time" if waits.idle >= waits.exposed else f"Communication takes {percent}",
         detail=f"{verdict} {advice.summary}. {advice.detail} The bar divides the wall time.",
         tone=parts[0].tone,
         bar=tuple(part for part in parts if part.share >= _VISIBLE),
