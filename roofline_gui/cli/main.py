@@ -1,6 +1,7 @@
 """The entry point. Each command is a module, imported only when it is the one asked for."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -31,6 +32,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     prepare_streams()
     if arguments and arguments[0] in COMMANDS:
         name = arguments.pop(0)
+        if argv is None:
+            # A command is over in seconds, and would spend a tenth of them looking for cycles.
+            gc.set_threshold(100_000)
         parser = argparse.ArgumentParser(f"roofline {name}", description=COMMANDS[name])
     else:
         name = "window"

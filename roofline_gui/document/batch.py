@@ -27,7 +27,7 @@ from roofline_gui.document.sheets import summary
 from roofline_gui.document.snapshot import Snapshot, totals_in
 from roofline_gui.document.state import SUMMARY, State
 from roofline_gui.formula.address import Address, Area
-from roofline_gui.formula.arrays import Leaf, Operand, Range, evaluate, vector_of
+from roofline_gui.formula.arrays import Leaf, Operand, Range, Sums, evaluate, vector_of
 from roofline_gui.formula.values import Value
 from roofline_gui.formula.vector import Vector
 
@@ -155,6 +155,7 @@ class _OnArrays(Chunk):
         self._known: dict[Address, Operand] = dict(inputs)
         self._shared = {} if shared is None else shared
         self._ranges: dict[Area, Range] = {}
+        self._sums: Sums = {}
 
     def value(self, address: Address) -> Vector:
         return vector_of(self.operand(address)).spread((self.count,))
@@ -187,7 +188,8 @@ class _OnArrays(Chunk):
                 pending += waiting
             elif pending.pop() not in self._known:
                 reader = _Reader(self, address.sheet)
-                self._known[address] = None if address == CORE else evaluate(self.plan.trees[address], reader)
+                found = None if address == CORE else evaluate(self.plan.trees[address], reader, self._sums)
+                self._known[address] = found
                 if address in self.plan.feeding:
                     self._shared[address] = self._known[address]
 

@@ -26,6 +26,8 @@ from roofline_gui.formula.vector import Mask, Vector, chosen
 Operand = Value | Vector
 """A plain value is the same in every lane."""
 Leaf = Reference | Name
+Sums = dict[tuple[Name | str, ...], Operand]
+"""What SUMIF and its kin gave for names and texts, which mean the same in every cell."""
 
 _BY_KIND = {"ISBLANK", "ISERR", "ISERROR", "ISLOGICAL", "ISNA", "ISNONTEXT", "ISNUMBER", "ISTEXT"}
 _BY_VALUE = {"CHOOSE", "CONCATENATE", "EXACT", "FALSE", "LEFT", "LEN", "LOWER", "MATCH", "MID", "NA", "GCD"}
@@ -104,10 +106,11 @@ def in_subset(node: Node, area: Callable[[Leaf], Area], varies: Callable[[Leaf],
     return is_single(node)
 
 
-def evaluate(node: Node, cells: Cells) -> Operand:
-    """What a formula of the subset gives in each lane."""
+def evaluate(node: Node, cells: Cells, sums: Sums | None = None) -> Operand:
+    """What a formula of the subset gives in each lane. Formulas over the same lanes may share `sums`."""
     with np.errstate(all="ignore"):
-        return _converted(_Evaluation(cells).operand(node), lambda value: 0.0 if value is None else value)
+        found = _Evaluation(cells, {} if sums is None else sums).operand(node)
+        return _converted(found, lambda value: 0.0 if value is None else value)
 
 
 def vector_of(operand: Operand) -> Vector:
@@ -120,6 +123,13 @@ def _ranges_and_tests(node: Function) -> tuple[Sequence[Node], Sequence[Node]]:
     if node.name == "SUMIF":
         return (given[0], given[2 if len(given) > 2 else 0]), given[1:2]
     return ((*given[1::2], given[0]), given[2::2]) if node.name == "SUMIFS" else (given[::2], given[1::2])
+
+
+def _spelled(node: Function) -> tuple[Name | str, ...]:
+    """Its name and arguments; nothing unless those are all names or texts."""
+    given = (each.value if isinstance(each, Constant) else each for each in node.arguments)
+    kept = [each for each in given if isinstance(each, Name | str)]
+    return (node.name, *kept) if len(kept) == len(node.arguments) else ()
 
 
 def _general(node: Node, *values: Value) -> Value:
@@ -195,9 +205,9 @@ def _calculated(numbers: Any, by_zero: Any = False) -> Vector:
 
 
 class _Evaluation:
-    def __init__(self, cells: Cells, wanted: Mask | None = None) -> None:
+    def __init__(self, cells: Cells, sums: Sums, wanted: Mask | None = None) -> None:
         """Under an IF, only the `wanted` lanes have to be right."""
-        self._cells, self._wanted = cells, wanted
+        self._cells, self._sums, self._wanted = cells, sums, wanted
 
     def operand(self, node: Node) -> Operand:
         if isinstance(node, Constant):
@@ -212,7 +222,11 @@ class _Evaluation:
             if name in _AGGREGATES:
                 return _settled(self._aggregate(node))
             if name in _CONDITIONAL or name == "COUNTBLANK":
-                return _settled(self._conditional(node))
+                if not (key := _spelled(node)):
+                    return _settled(self._conditional(node))
+                if key not in self._sums:
+                    self._sums[key] = _settled(self._conditional(node))
+                return self._sums[key]
             if name == "MATCH" and isinstance(among := node.arguments[1], Leaf):
                 listed = ArrayConstant(((*self._range(among).cells.objects().flat, None),))
                 node = Function(name, (node.arguments[0], listed, *node.arguments[2:]))
@@ -283,7 +297,7 @@ class _Evaluation:
 
         def side(branch: Node, lanes: Mask) -> Vector:
             lanes = lanes if self._wanted is None else lanes & self._wanted
-            return vector_of(take(_Evaluation(self._cells, lanes), branch) if lanes.any() else 0.0)
+            return vector_of(take(_Evaluation(self._cells, self._sums, lanes), branch) if lanes.any() else 0.0)
 
         fails = truth.numbers == 0
         return _settled(_with_errors(chosen(fails, side(otherwise, fails), side(then, ~fails)), [truth]))
@@ -401,8 +415,10 @@ def _passing(cells: Vector, criterion: Value) -> Mask:
     if np.isnan(cells.numbers).all():
         return passing
     named = named if isinstance(named, float) else 0.0
-    if cells.only_numbers and numeric.orders(least := cells.numbers.min(), named) > 0:
-        return np.full(cells.shape, _meets(float(least), criterion))
+    if cells.only_numbers:
+        least, most = float(cells.numbers.min()), float(cells.numbers.max())
+        if len(verdicts := {_meets(each, criterion) for each in (least, min(max(named, least), most), most)}) == 1:
+            return np.full(cells.shape, verdicts.pop())
     order = numeric.orders(cells.numbers, named)
     for side in (order < 0, order == 0, order > 0):
         if side.any():
