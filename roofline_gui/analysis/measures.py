@@ -69,7 +69,8 @@ class Measure:
         if self.is_money and not math.isnan(value):
             return money(value, currency)
         if self.unit.kind is Kind.NUMBER and not math.isnan(value):
-            return f"{significant(value)} {self.unit.symbol}".rstrip()
+            is_count = value.is_integer() and abs(value) < 1e7
+            return f"{f'{value:,.0f}' if is_count else significant(value)} {self.unit.symbol}".rstrip()
         return format_quantity(value, self.unit.kind)
 
 

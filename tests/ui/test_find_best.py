@@ -7,6 +7,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
+from roofline_gui.document.searches import SearchSetup
 from roofline_gui.document.state import Fact, Parameter, table_of
 from roofline_gui.formats import native
 from roofline_gui.formats.reading import read_file
@@ -15,6 +16,7 @@ from roofline_gui.ui.compare.page import FIND_BEST, SCENARIOS
 from roofline_gui.ui.plot.export import picture_of
 from roofline_gui.ui.search import finder
 from tests.comparing import machine, on, table
+from tests.workloads.building import built
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -82,7 +84,7 @@ def test_each_machine_has_its_own_best_within_the_conditions(form):
     assert rows["tile"] == ["try 4:256", "32", "64"]
     assert rows["Time at best"] == ["lowest", "10.0 ms", "2.50 ms"]
     assert rows["Scratch"][0] == "at most 5 kB"
-    assert form.panel.verdict.text() == "The best is Wide, at 2.50 ms."
+    assert form.panel.verdict.text() == "The best is Wide. Time at best: 2.50 ms."
     assert form.panel.notes.toPlainText().startswith("Of 14 candidates, 10 can run")
 
 
@@ -173,3 +175,19 @@ def test_a_long_search_leaves_the_window_free_and_can_be_cancelled(form, monkeyp
     monkeypatch.setattr(finder, "search", real)
     QTest.mouseClick(form.panel.again, LEFT)
     assert form.rows()["tile"][1:] == ["32", "64"]
+
+
+def test_a_new_document_is_told_how_to_start(hands):
+    hands.menu("Tools", "Find Best")
+    panel = hands.workspace.page("Compare").panels[FIND_BEST]
+    assert panel.verdict.text().startswith("Insert a workload")
+    assert (panel.insert.isVisible(), panel.use.isVisible(), panel.busy) == (True, False, False)
+
+
+@pytest.mark.parametrize(("typed", "shown"), [("15T", "15T"), ("15000000000000", "1.5e+13"), ("123456789",) * 2])
+def test_a_large_target_is_shown_whole(hands, typed, shown):
+    state = built("llm", phase="train", train_tokens=typed).state
+    hands.session.open(replace(state, search=SearchSetup(targets=("train_tokens",))))
+    hands.menu("Tools", "Find Best")
+    field = next(iter(hands.workspace.page("Compare").panels[FIND_BEST].givens.fields.values()))
+    assert field.text() == shown and field.width() > field.fontMetrics().horizontalAdvance(shown) + 8

@@ -18,7 +18,11 @@ def opened(qtbot):
         dialog = WorkloadChooser(state or State())
         qtbot.addWidget(dialog)
         dialog.show()
+        # On a busy computer, a form can take longer to show than a list waits for the next letter.
+        usual = QApplication.keyboardInputInterval()
+        QApplication.setKeyboardInputInterval(60_000)
         qtbot.keyClicks(dialog.kind, BUILDERS[kind].title[:4])
+        QApplication.setKeyboardInputInterval(usual)
         assert dialog.form.builder.kind == kind
         return dialog
 
@@ -144,7 +148,7 @@ def test_inserting_is_one_undo_step_and_shows_the_rows(qtbot, key):
     workload_dialog.actions(session)[0].run()
     if key == Qt.Key.Key_Return:
         assert session.snapshot.named("batch") == 16
-        assert [address.sheet for address in revealed] == [KERNELS]
+        assert revealed == [KERNELS]
         session.document.undo()
     assert session.state is before
 

@@ -28,6 +28,7 @@ from roofline_gui.formula.address import Address
 
 _MEMORY, _USABLE = "memory_per_device", "usable_memory"
 _LABEL, _UNIT, _NOTE = 0, 2, 3
+_A_CEILING, _LONGEST_NOTE = "a ceiling, not a prediction", 32
 _ENOUGH = 3
 """A builder with fewer headline figures is given the table's too."""
 
@@ -117,7 +118,7 @@ def calculator_cards(snapshot: Snapshot) -> list[Card]:
             replace(card, note=card.note or f"the peak is {format_quantity(peak, Kind.RATE)}" * (share > 0))
             for card in rate
         ),
-        replace(time, note=time.note or "a ceiling, not a prediction" * (time.number > 0)),
+        replace(time, note=time.note or _A_CEILING * (time.number > 0)),
         _figure("calculator.intensity", "Intensity", intensity, Kind.INTENSITY, None, at["intensity"], ridge),
         _with_bar(
             _figure("calculator.peak", "Share of peak at best", share, Kind.SHARE, Better.HIGHER, at["share_of_peak"])
@@ -235,6 +236,8 @@ def _fact_cards(snapshot: Snapshot, workload: Workload) -> list[Card]:
         expected = number(EXPECTED + kind)
         place = cells[facts[EXPECTED + kind].key][0] if expected > 0 else card.place
         likely = [number(f"{EXPECTED}{kind}_{end}") for end in ("low", "high")]
+        if len(card.note) > _LONGEST_NOTE:
+            card = replace(card, note=_A_CEILING, detail=note)
         return _estimate(replace(card, title=label.replace(" at best", ""), place=place), expected, unit, likely)
 
     asked = (fact.kind for fact in facts.values() if fact.headline and fact.kind != FITS)

@@ -1,6 +1,5 @@
 """What a search finds, as plain data. Results are in base units."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,7 +11,6 @@ from roofline_gui.analysis.search.inputs import Input, Setting
 from roofline_gui.core.display import general
 from roofline_gui.core.kernels import Floats, Mask
 from roofline_gui.core.machine import Machine
-from roofline_gui.core.money import money
 from roofline_gui.core.units import Kind
 from roofline_gui.core.workload import Totals
 from roofline_gui.document.searches import AT_LEAST, AT_MOST, EQUAL, SearchSetup
@@ -20,16 +18,6 @@ from roofline_gui.document.searches import AT_LEAST, AT_MOST, EQUAL, SearchSetup
 SAME = 1e-9
 """Two results that differ by less than this share are equal: the rest is rounding."""
 RELATION_WORDS = {AT_MOST: "at most", AT_LEAST: "at least", EQUAL: "exactly", "<": "under", ">": "over"}
-
-
-def text_of(measure: Measure, value: float, currency: str = "") -> str:
-    """A result for reading: a cost with its currency, and a count in full."""
-    if math.isnan(value):
-        return ""
-    if measure.is_money:
-        return money(value, currency)
-    is_count = measure.unit.kind is Kind.NUMBER and value.is_integer() and abs(value) < 1e7
-    return f"{value:,.0f} {measure.unit.symbol}".rstrip() if is_count else measure.text(value)
 
 
 class Axis(NamedTuple):
@@ -66,7 +54,7 @@ class Limit(NamedTuple):
         unit = self.measure.unit
         typed = f"{general(self.value / unit.scale)} {unit.symbol}".rstrip()
         plain = unit.kind in (Kind.NUMBER, Kind.TIME) and not self.measure.is_money and self.value / unit.scale < 1e4
-        return f"{RELATION_WORDS[self.relation]} {typed if plain else text_of(self.measure, self.value, currency)}"
+        return f"{RELATION_WORDS[self.relation]} {typed if plain else self.measure.text(self.value, currency)}"
 
     def text(self, currency: str = "") -> str:
         return f"{self.measure.title} {self.bound(currency)}"
@@ -123,7 +111,7 @@ class Outcome:
     """False where the machine lacks something, such as a price, that the question needs."""
 
     def text(self, measure: Measure, point: Point) -> str:
-        return text_of(measure, point.readings[measure], self.currency)
+        return measure.text(point.readings[measure], self.currency)
 
 
 @dataclass(frozen=True, eq=False)

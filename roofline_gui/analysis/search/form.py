@@ -23,6 +23,7 @@ from roofline_gui.document.workloads import Better, BuiltParameter, keys_of
 
 _MOST_GIVEN = 4
 _WARNINGS = "warnings"
+NOTHING_TO_TRY = "Insert a workload, which fills in this form. Or add an input to try, under Rows."
 _ASK_FOR_PRICES = "Type each machine's price, such as $2.50."
 
 
@@ -176,7 +177,7 @@ def answer(snapshot: Snapshot, setup: SearchSetup, found: Search) -> str:
         return found.verdict
     devices, outcome = f"{best.devices:,.0f} × " * (best.devices > 1), next(o for o in found.outcomes if o.best is best)
     among = " of those that could be ranked" * (not all(each.ranked for each in found.outcomes))
-    return f"The best{among} is {devices}{best.machine.name}, at {outcome.text(goal, best)}."
+    return f"The best{among} is {devices}{best.machine.name}. {goal.title}: {outcome.text(goal, best)}."
 
 
 def remarks(state: State, found: Search) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from roofline_gui.analysis.search.data import Limit, Miss, Outcome, Point, text_of
+from roofline_gui.analysis.search.data import Limit, Miss, Outcome, Point
 from roofline_gui.analysis.search.inputs import Input
 from roofline_gui.analysis.search.problem import Problem
 from roofline_gui.analysis.search.results import FIGURES
@@ -17,7 +17,7 @@ def settings(inputs: Sequence[Input], point: Point) -> str:
 
 def _failure(limit: Limit, point: Point, currency: str) -> str:
     value = point.readings[limit.measure]
-    words = f"{limit.measure.title} is {text_of(limit.measure, value, currency)} and must be {limit.bound(currency)}"
+    words = f"{limit.measure.title} is {limit.measure.text(value, currency)} and must be {limit.bound(currency)}"
     if not limit.value or not (off := abs(value - limit.value) / abs(limit.value)) > 1e-9:
         return f"{words}."
     if value > 2 * limit.value > 0:
@@ -41,7 +41,8 @@ def none_judged(problem: Problem, trial: Trial, complete: bool) -> str:
     """Why no candidate could be held against the conditions."""
     tally = trial.tally
     if complete and tally.tried:
-        return f"{tally.blank.most_common(1)[0][0].title} is not a number for any candidate that could run."
+        title = tally.blank.most_common(1)[0][0].title
+        return f"{title} is not a number for any candidate that could run. An input that it needs may be blank."
     if not trial.passed and trial.too_large:
         sizes = [format_quantity(each, Kind.BYTES) for each in trial.least_memory or ()]
         return "No candidate fits in memory." + (" The smallest needs {} of {}.".format(*sizes) if sizes else "")

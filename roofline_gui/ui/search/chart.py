@@ -60,9 +60,10 @@ class TradeOffChart(QWidget):
         for choice, key in zip((self.up, self.across), self._keys, strict=True):
             choice.offer(titles, key)
         self.plot.show_search(found, point_in_use(snapshot, found) if found else None)
-        self.plot.setVisible(found is not None)
-        self.words.setVisible(found is None)
-        stopped = f"{for_window(finder.fault) or 'The search was cancelled.'}\n\nTools > Find Best has the form."
+        judged = found is not None and any(each.best or each.miss for each in found.outcomes)
+        self.plot.setVisible(judged)
+        self.words.setVisible(not judged)
+        stopped = f"{for_window(finder.words(found))}\n\nTools > Find Best has the form."
         self.words.setText("Searching…" if finder.busy else stopped)
         self.result_changed.emit()
 

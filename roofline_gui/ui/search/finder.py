@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from roofline_gui.analysis.search import Point, Search, search, with_point, with_setup
-from roofline_gui.analysis.search.form import current_setup, meanwhile
+from roofline_gui.analysis.search.form import NOTHING_TO_TRY, answer, current_setup, meanwhile
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.progress import Cancelled
 from roofline_gui.document.searches import SearchSetup
@@ -65,6 +65,14 @@ class Finder(QObject):
     def busy(self) -> bool:
         return self._timer.isActive()
 
+    def words(self, found: Search | None) -> str:
+        """How things stand, for a view that shows `found`."""
+        if not self.setup.vary:
+            return NOTHING_TO_TRY
+        if found and not self.fault:
+            return answer(self._session.snapshot, self.searched, found)
+        return self.fault or ("The search was cancelled." if self.cancelled else "Searching…")
+
     def watch(self, viewer: QObject, watching: bool) -> None:
         self._viewers = self._viewers | {viewer} if watching else self._viewers - {viewer}
         if self.busy and not self._viewers:
@@ -84,7 +92,10 @@ class Finder(QObject):
         self._stop()
         self._state, self.setup = self._session.state, current_setup(self._session.snapshot)
         self.fault, self.cancelled = "", False
-        self._timer.start()
+        if self.setup.vary:
+            self._timer.start()
+        else:
+            self.found = None
         self.changed.emit()
 
     def cancel(self) -> None:

@@ -12,6 +12,8 @@ from roofline_gui.document.sheets.parameters import NOTE
 from roofline_gui.ui.messages import plain_label, tooltip
 from roofline_gui.ui.session import Session
 
+_NARROWEST, _MOST_LETTERS = "00000000", 16
+
 
 class Givens(QWidget):
     def __init__(self, session: Session) -> None:
@@ -29,11 +31,13 @@ class Givens(QWidget):
         snapshot = self._session.snapshot
         for knob, field in self.fields.items():
             cell = snapshot.book.cell(knob.place)
-            is_fraction = isinstance(cell, float) and not cell.is_integer()
-            text = f"{cell:.6g}" if is_fraction else entry_text(cell, snapshot.book.spec(knob.place))
+            is_long = isinstance(cell, float) and (not cell.is_integer() or abs(cell) >= 1e9)
+            text = f"{cell:.6g}" if is_long else entry_text(cell, snapshot.book.spec(knob.place))
             if not field.isModified() and text != field.text():
                 field.setText(text)
                 field.setCursorPosition(0)
+            # A number that is cut short reads as another number.
+            field.setFixedWidth(max(map(self.fontMetrics().horizontalAdvance, (_NARROWEST, text[:_MOST_LETTERS]))) + 16)
             field.setToolTip(tooltip(snapshot.text(knob.place._replace(column=NOTE))))
         self.setVisible(bool(knobs))
 
@@ -48,7 +52,6 @@ class Givens(QWidget):
             label.setProperty("muted", True)
             field.setProperty("input", True)
             field.setAccessibleName(knob.label)
-            field.setFixedWidth(self.fontMetrics().horizontalAdvance("0,000/min") + 12)
             field.editingFinished.connect(self._commit)
             self._line.addWidget(label)
             self._line.addWidget(field)

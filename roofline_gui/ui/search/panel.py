@@ -33,8 +33,9 @@ from roofline_gui.ui.messages import for_window, plain_label, show_error, toolti
 from roofline_gui.ui.search.finder import Finder
 from roofline_gui.ui.search.form_view import FormView
 from roofline_gui.ui.search.givens import Givens
-from roofline_gui.ui.session import Session
+from roofline_gui.ui.session import COMPARE, Session
 from roofline_gui.ui.theme import current_theme
+from roofline_gui.ui.workloads.commands import insert_workload
 
 _LOWEST, _HIGHEST = "lowest", "highest"
 _PATIENCE_MS = 400
@@ -77,13 +78,14 @@ class FindPanel(QWidget):
         self.use = button("Use", "Put the selected machine and its settings into the document.", self._use)
         self.keep = button("Keep on Compare", "Compare the machines, each with its best settings.", self._keep)
         self.add = button("Add Machines…", "Choose from the presets.", self._add_machines)
-        for part in (self.use, self.add):
+        self.insert = button("Insert Workload…", "Start from a model or an operator.", self._insert_workload)
+        for part in (self.use, self.add, self.insert):
             part.setProperty("primary", True)
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(self._present)
         foot = QHBoxLayout()
         foot.addWidget(self.verdict, 1)
-        for shown in (self.progress, self.cancel, self.again, self.add, self.use, self.keep):
+        for shown in (self.progress, self.cancel, self.again, self.insert, self.add, self.use, self.keep):
             foot.addWidget(shown, 0, Qt.AlignmentFlag.AlignVCenter)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(8, 8, 8, 2)
@@ -132,25 +134,19 @@ class FindPanel(QWidget):
         if self.table.state() is not FormView.State.EditingState:
             self._form = form_table(snapshot, setup, found)
             self.table.show_grid(self._form.grid)
-        words = (
-            forms.answer(snapshot, finder.searched, found)
-            if found
-            else "The search was cancelled."
-            if finder.cancelled
-            else "Searching…"
-        )
         palette, theme = QPalette(), current_theme()
         palette.setColor(QPalette.ColorRole.WindowText, theme.fault_text if finder.fault else theme.text)
         self.verdict.setPalette(palette)
         self.verdict.setFont(scaled(self.font(), 1, bool(found and found.best and found.setup == finder.searched)))
-        self.verdict.setText(for_window(finder.fault or words))
+        self.verdict.setText(for_window(finder.words(found)))
         self.notes.say(*(forms.remarks(snapshot.state, found) if found else ()))
         for part in (self.progress, self.cancel):
             part.setVisible(slow)
         self.again.setVisible(finder.cancelled)
-        self.add.setVisible(lacking := forms.lacks_machines(snapshot.state, setup))
+        self.insert.setVisible(not setup.vary)
+        self.add.setVisible(lacking := bool(setup.vary) and forms.lacks_machines(snapshot.state, setup))
         for part in (self.use, self.keep):
-            part.setVisible(not (slow or finder.cancelled or lacking))
+            part.setVisible(not (slow or finder.cancelled or lacking or not setup.vary))
         if len(snapshot.state.machines) == 1:
             self.keep.hide()
         self._enable()
@@ -230,6 +226,10 @@ class FindPanel(QWidget):
                 self.session, "Add machines", machines, lambda s: forms.with_machines(s, setup, machines)
             )
             self.table.go_to_first_blank()
+
+    def _insert_workload(self) -> None:
+        insert_workload(self.session)
+        self.session.revealing.emit(COMPARE)
 
     def _row_actions(self) -> Menu:
         snapshot, setup = self.session.snapshot, self.finder.setup

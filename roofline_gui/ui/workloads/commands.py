@@ -69,7 +69,8 @@ def insert_workload(session: Session) -> None:
         return
     first = Address(KERNELS, len(session.state.kernels) + 1, 0)
     if session.apply("Insert Workload", lambda state: add_workload(state, request).state, first):
-        session.revealing.emit(first)
+        # A new table is sorted by time, so its first row may be far from the top.
+        session.revealing.emit(first if first.row > 1 else KERNELS)
         # With no row selected, the verdict is about the whole workload.
         session.select(session.selected[:0])
         session.message.emit("The workload was inserted. Turn the knobs above the sheet to change it.")

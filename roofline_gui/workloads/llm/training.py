@@ -29,6 +29,7 @@ BUDGET = Option(
     "train_tokens",
     "Tokens in the whole run, such as 15T. It gives the days and the cost.",
     None,
+    whole=False,
     when=trains,
     label="Tokens to train on",
 )
@@ -185,7 +186,7 @@ def write_budget(plan: Plan, rate: Lines) -> None:
     plan.warn(
         "N(train_tokens)/(batch*context)>1E7",
         "That is {ROUND(N(train_tokens)/(batch*context)/1E6,0)} million steps. "
-        "Long runs take millions of tokens in each: raise the batch.",
+        "Long runs take millions of tokens in each: try a batch of {ROUNDUP(2^22/context,0)}.",
     )
     note = "For train_tokens, on Parameters. Checkpoints, evaluations and restarts come on top."
     time = Figure("train_time", "Training time", "days", note, headline=True)
