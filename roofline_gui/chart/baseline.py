@@ -1,9 +1,12 @@
-"""An earlier state of the document, or another file, to compare the dots with."""
+"""The run that the dots are compared with.
+
+The window takes it from the document, with `of_run`. `pin` and `from_file` make one for a script's own `Scene`.
+"""
 
 import math
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -15,6 +18,8 @@ from roofline_gui.core.machine import EXAMPLE_MACHINE
 from roofline_gui.core.roofline import Results, Status
 from roofline_gui.core.units import Kind
 from roofline_gui.core.workload import Totals, totals
+from roofline_gui.document.history.pairing import labels
+from roofline_gui.document.history.sides import Side
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import State
@@ -82,16 +87,16 @@ def _by_id(old: Rows, new: Rows) -> Rows:
 
 def _by_name(old: Texts, new: Texts) -> Rows:
     """Kernels that share a name are paired in their order."""
+    rows = {label: row for row, label in enumerate(labels(old)) if old[row].strip()}
+    return np.array([rows.get(label, -1) for label in labels(new)], np.intp)
 
-    def numbered(names: Texts) -> list[tuple[str, int]]:
-        seen, keys = Counter[str](), []
-        for name in map(str.strip, names.tolist()):
-            seen[name] += 1
-            keys.append((name, seen[name]))
-        return keys
 
-    rows = {key: row for row, key in enumerate(numbered(old)) if key[0]}
-    return np.array([rows.get(key, -1) for key in numbered(new)], np.intp)
+_of_runs: WeakKeyDictionary[Side, Baseline] = WeakKeyDictionary()
+
+
+def of_run(side: Side) -> Baseline:
+    """The same one each time, so that its dots are placed once."""
+    return _of_runs.get(side) or _of_runs.setdefault(side, Baseline(side.name, side.results, side.totals))
 
 
 @dataclass(frozen=True)

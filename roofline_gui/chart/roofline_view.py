@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 import numpy as np
 
+from roofline_gui.analysis.runs.changes import headline
 from roofline_gui.chart.axes import Frame, Limits, draw_axes
 from roofline_gui.chart.kernel_labels import CROWD, kernel_labels
 from roofline_gui.chart.labels import Placer
@@ -54,8 +55,10 @@ def draw_roofline(scene: Scene, page: Page, limits: Limits, selected: Rows) -> R
     drawing = RooflineDrawing(page.width, page.height, colours.background)
     legend = looks.legend()
     if scene.baseline and not scene.on_calculator:
-        legend.append((Symbol("circle", colours.muted, 3.0, bool(scene.dots.measured.any()), 0.7), "baseline"))
-    room = draw_margins(drawing, page, legend, scene.notes)
+        legend.append((Symbol("circle", colours.muted, 3.0, bool(scene.dots.measured.any()), 0.7), scene.baseline.name))
+    # In the window, a card says what has changed.
+    since = [headline(scene.diff)] if scene.diff and page.ruled else []
+    room = draw_margins(drawing, page, legend, [*scene.notes, *since])
     frame, grid, axes = draw_axes(room, limits, page.face, colours, page.ruled)
     drawing.frame, drawing.marks = frame, (marks := Marks(scene, frame, looks, page.thin))
     placer = Placer(frame.box, page.face)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from roofline_gui.chart.axes import Limits, fit
-from roofline_gui.chart.baseline import Baseline, Baselines
+from roofline_gui.chart.baseline import Baseline, Baselines, of_run
 from roofline_gui.chart.dots import MOST_EXPECTED, NO_BYTES, Dots, Expected, dots_of, expected_of, longest
 from roofline_gui.chart.options import Options
 from roofline_gui.chart.overlay import Overlay
@@ -17,6 +17,7 @@ from roofline_gui.core.kernels import Mask, Rows
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.roofline import INVALID, Results, Status
 from roofline_gui.core.workload import totals
+from roofline_gui.document.history.diff import Diff
 from roofline_gui.document.snapshot import Snapshot
 
 BASELINE = -1
@@ -130,7 +131,14 @@ class Scene:
                 roofs += other_roofs(machine, precision, machine.name, index)
         if self.baseline:
             then = self.baseline.results
-            earlier = list(other_roofs(then.machine, (peaks_in_use(then) or [then.precision])[0], "Baseline", BASELINE))
+            name = (
+                "Baseline"
+                if self.baselines
+                else then.machine.name
+                if then.machine.name != self.results.machine.name
+                else self.baseline.name
+            )
+            earlier = list(other_roofs(then.machine, (peaks_in_use(then) or [then.precision])[0], name, BASELINE))
             if not {roof.value for roof in self.all_roofs}.issuperset(roof.value for roof in earlier):
                 roofs += earlier
         return roofs
@@ -152,15 +160,23 @@ class Scene:
         return self._first_used(flat=False)
 
     @property
+    def diff(self) -> Diff | None:
+        """A run is of the table, or where there is none, of the Calculator's kernel."""
+        is_of_run = self.baselines is None and self.on_calculator == self.snapshot.on_calculator
+        return self.snapshot.diff if is_of_run else None
+
+    @property
     def baseline(self) -> Baseline | None:
         if self.baselines is None:
-            return None
+            return of_run(self.diff.before) if self.diff else None
         return self.baselines.calculator if self.on_calculator else self.baselines.table
 
     @property
     def matched(self) -> Rows:
         """Each row's in the baseline, or -1."""
         assert self.baseline
+        if self.diff:
+            return self.diff.rows
         return self.baseline.match(self.snapshot.state.kernels.ids, self.results.kernels.name)
 
     @cached_property
@@ -215,7 +231,7 @@ class Scene:
             notes.append(f"{counted(missing, 'kernel')} cannot be drawn. The table says why.")
         if not results.measured_here and results.kernels.any_measured and snapshot.state.measured_on:
             notes.append(f"The measurements belong to {snapshot.state.measured_on.name}, and are not drawn.")
-        if self.baseline:
+        if self.baseline and not self.diff:
             now = totals(results) if self.on_calculator else snapshot.totals
             notes += self.baseline.notes(results, now, self.matched)
         return notes

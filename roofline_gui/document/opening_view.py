@@ -8,7 +8,7 @@ from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import Mask
 from roofline_gui.core.roofline import Status
 from roofline_gui.document.result_columns import RESULT
-from roofline_gui.document.sheets.kernels import KernelSheet
+from roofline_gui.document.sheets.kernels import SINCE_BEFORE, KernelSheet
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS
 from roofline_gui.document.views import SortKey
@@ -29,8 +29,10 @@ _SORTED_LENGTHS = range(13, 50_000)
 
 
 def usual_order(sheet: KernelSheet) -> list[str]:
-    """The inputs, then what was measured, then what the model says."""
-    return list(dict.fromkeys([*sheet.inputs, *(key for key in _LEADING if key in sheet.index), *sheet.keys]))
+    """The inputs, then what was measured, then what the model says. Before and gain follow the time they are of."""
+    at = 0 if sheet.state.before is None or sheet.table["time"].is_used else _LEADING.index(RESULT + "total_time")
+    leading = (*_LEADING[:at], *SINCE_BEFORE, *_LEADING[at:])
+    return list(dict.fromkeys([*sheet.inputs, *(key for key in leading if key in sheet.index), *sheet.keys]))
 
 
 def _is_expected(snapshot: Snapshot) -> bool:
@@ -122,5 +124,10 @@ def opening_results(snapshot: Snapshot, is_typed: bool) -> Choice:
     spare = [RESULT + "intensity", *["count", "flops"] * bool(snapshot.state.workloads)]
     if is_typed:
         spare += [RESULT + "time"] * (measured or _is_expected(snapshot)) + [RESULT + "expected_time"] * measured
+    if snapshot.state.before is not None:
+        # The gain tells more than the share of time, which makes room for it.
+        extra = [key for key in usual if key == "measured_share"] + extra
+        usual = [*(key for key in usual if key != "measured_share"), "before", "gain"]
+        spare += [RESULT + key for key in (share, "time")] + ["precision", "group", "bytes.memory"]
     inputs = ["flops", "bytes.memory", *([] if _is_profile(snapshot) else _caches(snapshot))]
     return Choice([RESULT + key for key in usual], [*inputs, *(RESULT + key for key in extra)], spare)

@@ -6,6 +6,7 @@ from functools import cache, partial
 import numpy as np
 
 from roofline_gui.analysis.advice import Advice, advice_json, advice_lines, advise_calculator, advise_workload
+from roofline_gui.analysis.runs import changes
 from roofline_gui.core import explain
 from roofline_gui.core.display import counted, format_quantity, general, percent
 from roofline_gui.core.display_columns import CodedTexts, each_distinct, format_quantities
@@ -45,11 +46,24 @@ def analyze(loaded: Loaded) -> Findings:
     return Findings(
         snapshot,
         loaded.inputs,
-        warnings=lambda most: [*known, *_row_warnings(snapshot, most)],
+        warnings=lambda most: [
+            *known,
+            *_row_warnings(snapshot, most),
+            *(changes.cautions(snapshot.diff) if snapshot.diff else ()),
+        ],
         report=lambda warnings: workload_json(snapshot, warnings) | {"advice": advice_json(advice())},
         sections=partial(_sections, snapshot),
-        advice=lambda: "\n".join(advice_lines(advice())),
+        advice=lambda: "\n".join([*_since_before(snapshot), *advice_lines(advice())]),
     )
+
+
+def _since_before(snapshot: Snapshot) -> list[str]:
+    if (diff := snapshot.diff) is None:
+        return []
+    lines = [changes.headline(diff), *changes.sentences(diff)]
+    if worst := changes.setbacks(diff):
+        lines += ["Look first at:", *(f"  {each.change}: {each.cause}" for each in worst)]
+    return [*map(one_line, lines), ""]
 
 
 def _row_warnings(snapshot: Snapshot, most: int | None) -> Iterator[str]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -15,7 +14,6 @@ from roofline_gui.analysis.runs.tables import kernel_grid, lines_of, run_grid
 from roofline_gui.core import explain
 from roofline_gui.core.display import counted, general, listed, significant
 from roofline_gui.core.errors import RooflineError
-from roofline_gui.core.kernels import Floats
 from roofline_gui.core.machine import EXAMPLE_MACHINE
 from roofline_gui.core.messages import Argument, Message, use
 from roofline_gui.document.history import edits
@@ -23,9 +21,8 @@ from roofline_gui.document.history.diff import Diff, at
 from roofline_gui.document.history.sides import Basis, Side
 from roofline_gui.document.machine_edits import pick_measured_machine
 from roofline_gui.document.snapshot import Snapshot
-from roofline_gui.document.state import State
 from roofline_gui.formats.json_report import Json, finite, kernels_json, machine_json, total_json
-from roofline_gui.formats.plain_text import TextTable, one_line
+from roofline_gui.formats.plain_text import TextTable
 from roofline_gui.services.analyzing import analyze
 from roofline_gui.services.findings import Findings, Records, Section
 from roofline_gui.services.loading import Loaded
@@ -63,14 +60,6 @@ def joined(before: Loaded, after: Loaded) -> Loaded:
         # Saving the result must not replace the earlier document, of which it holds only the runs.
         inputs=(*after.inputs, *(file._replace(is_document=False) for file in before.inputs)),
     )
-
-
-def with_run_from(snapshot: Snapshot, earlier: Snapshot, path: Path) -> State:
-    """The document, with the table of `earlier`, which was read from `path`, as the run before its own."""
-    run = edits.as_earlier(earlier)
-    if earlier.on_calculator and not snapshot.on_calculator:
-        raise RooflineError(f"{path.name}: it has no kernel table to compare with.")
-    return edits.add_earlier(snapshot.state, replace(run, record=edits.with_source(earlier.state, path).run))
 
 
 def _diff_of(loaded: Loaded) -> Diff:
@@ -141,19 +130,13 @@ def diff_findings(loaded: Loaded) -> Findings:
     alike = likely_pairs(diff)
 
     def warnings(most: int | None) -> list[str]:
-        return [*analysis.warnings(most), *changes.cautions(diff), *_offers(alike)]
+        return [*analysis.warnings(most), *_offers(alike)]
 
     def report(worded: list[str]) -> Json:
         return _json(diff) | {"alike": alike, "warnings": worded}
 
-    def advice() -> str:
-        lines = [changes.headline(diff), *changes.sentences(diff)]
-        if worst := changes.setbacks(diff):
-            lines += ["Look first at:", *(f"  {each.change}: {each.cause}" for each in worst)]
-        return "\n".join(map(one_line, lines)) + "\n\n" + analysis.advice()
-
     sections = partial(_sections, loaded.snapshot, diff)
-    return Findings(loaded.snapshot, loaded.inputs, warnings, report, sections, _records(diff), advice=advice)
+    return Findings(loaded.snapshot, loaded.inputs, warnings, report, sections, _records(diff), advice=analysis.advice)
 
 
 def _offers(alike: Mapping[str, str]) -> Iterator[str]:
@@ -216,22 +199,18 @@ def _json(diff: Diff) -> Json:
 
 
 def _records(diff: Diff) -> Records:
-    lines, sides = lines_of(diff, by_change=False), (diff.before, diff.after)
-    names = [np.append(side.results.kernels.name, None)[rows] for side, rows in zip(sides, lines, strict=False)]
-
-    def both(figures: list[Floats]) -> list[Floats]:
-        return [at(values, rows) for values, rows in zip(figures, lines, strict=False)]
-
+    lines, old, new = lines_of(diff, by_change=False), diff.before, diff.after
+    names = np.append(old.results.kernels.name, "")[lines.before], np.append(new.results.kernels.name, "")[lines.after]
     columns = {
         "Kernel": np.where(lines.after < 0, *names),
         "Kernel before": names[0],
-        **dict(zip(("Before (s)", "After (s)"), both([side.times(diff.basis) for side in sides]), strict=True)),
+        "Before (s)": at(old.times(diff.basis), lines.before),
+        "After (s)": at(diff.time_after, lines.after),
         "Speed-up": at(diff.speedups, lines.after),
         "Saved in all launches (s)": lines.saved,
+        "Count before": at(old.results.kernels.launches, lines.before),
+        "Count after": at(new.results.kernels.launches, lines.after),
+        "Share of roof before": at(old.shares_of_roof, lines.before),
+        "Share of roof after": at(new.shares_of_roof, lines.after),
     }
-    for title, figures in (
-        ("Count", [side.results.kernels.launches for side in sides]),
-        ("Share of roof", [side.shares_of_roof for side in sides]),
-    ):
-        columns |= zip((f"{title} before", f"{title} after"), both(figures), strict=True)
     return [list(columns), *zip(*(column.tolist() for column in columns.values()), strict=True)]

@@ -9,10 +9,12 @@ from roofline_gui.core.machine import EXAMPLE_MACHINE, Machine
 from roofline_gui.core.messages import Argument, Hint, Message
 from roofline_gui.document.cells import show
 from roofline_gui.document.edits import set_cells
+from roofline_gui.document.history import edits
 from roofline_gui.document.machine_edits import has_measurements, pick_machine, pick_measured_machine
 from roofline_gui.document.merge import merge
 from roofline_gui.document.progress import Progress
 from roofline_gui.document.recalculation import evaluate
+from roofline_gui.document.run_records import RunRecord
 from roofline_gui.document.sheets.calculator import BANDWIDTH, PEAK
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import CALCULATOR, State
@@ -24,6 +26,7 @@ from roofline_gui.formats.tables.draft import Draft
 from roofline_gui.formats.tables.reader import stage
 from roofline_gui.formats.tables.sources import open_sheets
 from roofline_gui.formula.address import Address
+from roofline_gui.services.loading import as_document
 from roofline_gui.services.machines import machines_of_profile
 from roofline_gui.services.preset_updates import own_copy
 
@@ -57,6 +60,12 @@ class Incoming:
         """Whether a profile's repeated launches could be read the other way: folded, or each in its own row."""
         counts = self.imported.state.kernels["count"]
         return self.is_profile and (not self.options.fold or bool((counts.numbers({}) > 1).any()))
+
+    def named_after(self, path: Path) -> "Incoming":
+        """With its kernels as a run that has the file's name. A document keeps the name that it has, or lacks."""
+        if self.is_document or not self.has_kernels:
+            return self
+        return replace(self, imported=replace(self.imported, state=edits.with_source(self.imported.state, path)))
 
     def lacks_machine(self, state: State) -> bool:
         """Whether its rows need a real machine, which neither it nor the document that they went into has."""
@@ -125,6 +134,22 @@ def brought_in(before: State, incoming: Incoming, replacing: bool, machine: Mach
     return after
 
 
+def as_next_run(kept: State, incoming: Incoming, path: Path, machine: Machine | None) -> State:
+    """The file takes the table's place in `kept`, which already has that table among its earlier runs."""
+    after = brought_in(kept, incoming, True, machine)
+    return edits.with_own_name(replace(after, run=_record(incoming, path)))
+
+
+def with_earlier_run(state: State, incoming: Incoming, path: Path) -> State:
+    """The file is on the machine that it names, or else on the table's."""
+    run = edits.as_earlier(evaluate(as_document(incoming.imported)))
+    return edits.add_earlier(state, replace(run, record=_record(incoming, path)))
+
+
+def _record(incoming: Incoming, path: Path) -> RunRecord:
+    return edits.with_source(replace(incoming.imported.state, earlier_runs=()), path).run
+
+
 def _machines_in(incoming: Incoming) -> list[Machine]:
     """Those that the file names or describes for its kernels."""
     state, named = incoming.imported.state, machines_of_profile(incoming.imported)
@@ -137,7 +162,7 @@ def _restores(state: State, incoming: Incoming) -> bool:
     """Whether the file is a whole document, and nothing has been typed, added or picked in the one that it joins."""
     new = State()
     tables_used = any(map(len, (state.kernels, state.parameters, state.summary)))
-    parts = ("calculator", "free", "workload", "machines", "own_sheets")
+    parts = ("calculator", "free", "workload", "machines", "own_sheets", "earlier_runs")
     return incoming.is_document and not tables_used and all(getattr(state, p) == getattr(new, p) for p in parts)
 
 

@@ -93,6 +93,13 @@ def test_more_steps_are_not_passed_off_as_a_slowdown(cli, write):
     assert "4.00 times the launches" in result.err and "the total is 2.00× faster" in result.err
 
 
+def test_other_shapes_and_other_work_are_not_offered_as_alike(cli, write):
+    before = write("a.csv", '"mm [64,32]",1,1,1,1\nconv_a,1,1,1,1\nflash_v1,7,1,1,1\n')
+    after = write("b.csv", '"mm [32,64]",1,1,1,1\nconv_b,9,1,1,1\nflash_v2,8,1,1,1\n')
+    result = cli("diff", before, after, "--json")
+    assert result.json["alike"] == {"flash_v1": "flash_v2"} and "No kernel is paired" in result.err
+
+
 def test_namesakes_are_paired_by_their_shape(cli, write):
     files = write("a.csv", "mm,10,1,1,1\nmm,80,4,6,1\nmm,7,1,1,1\n"), write("b.csv", "mm,80,2,2,1\nmm,10,1,2,1\n")
     assert [each["speedup"] for each in cli("diff", *files, "--json").json["kernels"]] == [approx(3), 0.5, None]

@@ -19,5 +19,9 @@ def cards_of(snapshot: Snapshot, on_calculator: bool) -> list[Card]:
         measured = measured_against_roofs(snapshot.results) if is_profile(snapshot) else None
         verdict, figures = table_verdict(snapshot, measured), table_cards(snapshot, measured)
     figures = qualified(figures, snapshot, on_calculator)
+    if on_calculator == snapshot.on_calculator and (diff := snapshot.diff):
+        from roofline_gui.analysis.runs.cards import with_changes
+
+        figures = with_changes(figures, diff)
     pinned = pinned_cards(snapshot)[: MOST_CARDS - 1]
     return [verdict, *figures[: MOST_CARDS - 1 - len(pinned)], *pinned]

@@ -44,6 +44,8 @@ class Card:
     pinned: bool = False
     warning: str = ""
     """A builder's doubt about its inputs. It takes the room of the bar."""
+    since: "Change | None" = None
+    """Since the earlier run. It is shown in place of the change since the last edit."""
 
     @property
     def text(self) -> str:

@@ -22,6 +22,11 @@ def time_title(basis: Basis) -> str:
     return _TITLES[basis]
 
 
+def gain_text(speedup: float) -> str:
+    """For a column: `1.09×`, `0.96×`. Blank for NaN."""
+    return f"{speedup:.2f}×" if 0.1 <= speedup < 1 else f"{significant(speedup)}×" if speedup > 0 else ""
+
+
 def gain_words(speedup: float) -> str:
     """`1.09× faster`, `2.00× slower` or `no change`."""
     if math.isnan(speedup):
@@ -45,15 +50,8 @@ def headline(diff: Diff) -> str:
         return f"There is no time to compare with “{diff.before.name}”."
     parts = [f"{time_title(diff.basis).lower()} {from_to(*diff.totals)}, {gain_words(diff.speedup)}"]
     if diff.wall_speedup > 0:
-        walls = diff.before.record.wall_time or 0.0, diff.after.record.wall_time or 0.0
-        parts.append(f"wall time {from_to(*walls)}, {gain_words(diff.wall_speedup)}")
+        parts.append(f"wall time {from_to(*diff.wall_times)}, {gain_words(diff.wall_speedup)}")
     return f"Since “{diff.before.name}”: {'; '.join(parts)}."
-
-
-def tally(diff: Diff) -> str:
-    """`2 faster, 1 slower, 1 new`."""
-    counts = int(diff.faster.sum()), int(diff.slower.sum()), len(diff.came), len(diff.went)
-    return ", ".join(f"{n:,} {word}" for n, word in zip(counts, ("faster", "slower", "new", "gone"), strict=True) if n)
 
 
 def _largest(rows: Rows, sizes: Floats, most: int) -> list[int]:
@@ -75,8 +73,8 @@ def _with_time(side: Side, row: int, time: float) -> str:
     return name_in(side, row) + f" ({format_quantity(time, Kind.TIME)})" * bool(time > 0)
 
 
-def sentences(diff: Diff, most: int = _NAMED) -> list[str]:
-    """The kernels that got faster, got slower, came and went, each led by those that changed the total most."""
+def moves(diff: Diff, most: int = _NAMED) -> list[str]:
+    """The kernels that got faster and those that got slower, each led by those that changed the total most."""
     found = []
     weight = np.abs(diff.time_before - diff.time_after) * diff.after.results.kernels.launches
     for title, rows in (("Faster", np.flatnonzero(diff.faster)), ("Slower", np.flatnonzero(diff.slower))):
@@ -84,8 +82,15 @@ def sentences(diff: Diff, most: int = _NAMED) -> list[str]:
         factors = np.fmax(diff.speedups[named], 1 / diff.speedups[named]).tolist()
         names = [f"{name_in(diff.after, row)} ({significant(by)}×)" for row, by in zip(named, factors, strict=True)]
         found.append(_some(title, names, len(rows)))
-    came = [_with_time(diff.after, row, -diff.saved[row]) for row in _largest(diff.came, -diff.saved[diff.came], most)]
-    return list(filter(None, [*found, _some("New", came, len(diff.came)), gone_sentence(diff, most)]))
+    return list(filter(None, found))
+
+
+def sentences(diff: Diff) -> list[str]:
+    """The kernels that got faster, got slower, came and went."""
+    came = [
+        _with_time(diff.after, row, -diff.saved[row]) for row in _largest(diff.came, -diff.saved[diff.came], _NAMED)
+    ]
+    return list(filter(None, [*moves(diff), _some("New", came, len(diff.came)), gone_sentence(diff)]))
 
 
 class Setback(NamedTuple):
@@ -131,7 +136,8 @@ def cautions(diff: Diff) -> Iterator[str]:
             if other.has(Basis.MEASURED):
                 yield f"“{lacks.name}” has no measured times, so the gains are in {diff.basis.words} time."
     if old.machine_name != new.machine_name:
-        yield f"“{old.name}” is on {old.machine_name} and “{new.name}” on {new.machine_name}, each with its own roofs."
+        roofs = "" if old.measured_elsewhere or new.measured_elsewhere else ", each with its own roofs"
+        yield f"“{old.name}” is on {old.machine_name} and “{new.name}” on {new.machine_name}{roofs}."
     if math.isnan(diff.speedup):
         return
     if rows := int(diff.lopsided.sum()):
@@ -139,10 +145,13 @@ def cautions(diff: Diff) -> Iterator[str]:
     if rows := int(np.isnan(diff.saved[diff.came]).sum() + np.isnan(diff.saved_by_going).sum()):
         yield f"The totals lack {counted(rows, 'kernel')} that came or went and had no time."
     paired = np.flatnonzero(diff.rows >= 0)
+    if not len(paired):
+        yield "No kernel is paired, so the totals may be of different work."
+        return
     with np.errstate(all="ignore"):
         repeats = new.results.kernels.launches[paired] / diff.launches_before[paired]
         work = new.results.kernels.flops[paired] / old.results.kernels.flops[diff.rows[paired]]
-    if len(paired) and 0 < repeats[0] < math.inf and repeats[0] != 1 and np.allclose(repeats, repeats[0]):
+    if 0 < repeats[0] < math.inf and repeats[0] != 1 and np.allclose(repeats, repeats[0]):
         yield (
             f"Each paired kernel has {significant(repeats[0])} times the launches, so the runs may cover different "
             f"numbers of steps. For the same number, the total is {gain_words(diff.speedup * repeats[0])}."

@@ -15,7 +15,9 @@ MOST_OFFERED = 60
 
 _ALIKE = 0.7
 _ALIKE_WITH_SAME_WORK = 0.3
-_SIZES = re.compile(r"\d+(?:×\d+)+")
+_MOST_WORK = 2.0
+"""One kernel is not taken for another that has over so many times its FLOPs."""
+_SIZES = re.compile(r"\[[\d, ]+\]|\d+(?:×\d+)+")
 
 
 def _longest(rows: Rows, times: Floats) -> list[int]:
@@ -29,7 +31,7 @@ def unpaired(diff: Diff) -> tuple[list[int], list[int]]:
 
 
 def likely_pairs(diff: Diff) -> dict[str, str]:
-    """By their labels. Names must be alike, and less so where the FLOPs agree. Sizes in a name must be the same."""
+    """By their labels. Names must be alike, and less so where the FLOPs agree. Tensor sizes in a name must agree."""
     went, came = unpaired(diff)
     if not (went and came):
         return {}
@@ -41,6 +43,8 @@ def likely_pairs(diff: Diff) -> dict[str, str]:
             if old.labels[was] in diff.parted or _SIZES.findall(old.labels[was]) != _SIZES.findall(new.labels[now]):
                 continue
             flops = old.results.kernels.flops[was], new.results.kernels.flops[now]
+            if max(flops) > _MOST_WORK * min(flops) > 0:
+                continue
             same_work = bool(flops[0] > 0 and np.isclose(*flops, rtol=SAME_WORK))
             least = _ALIKE_WITH_SAME_WORK if same_work else _ALIKE
             matcher.set_seq1(short_name(old.labels[was]).lower()[:100])

@@ -1,13 +1,14 @@
 """The runs, and the kernels of two of them, as tables for the window and the terminal alike."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from roofline_gui.analysis.grids import Entry, Grid, Tone
-from roofline_gui.analysis.runs.changes import differences, name_in, time_title
-from roofline_gui.core.display import format_quantity, short_percent, significant
+from roofline_gui.analysis.runs.changes import differences, gain_text, name_in, time_title
+from roofline_gui.core.display import format_quantity, short_percent
 from roofline_gui.core.kernels import Floats, Rows
 from roofline_gui.core.units import Kind
 from roofline_gui.document.history.diff import NOISE, Diff, at, common_basis
@@ -36,7 +37,7 @@ def lines_of(diff: Diff, by_change: bool) -> Lines:
 
 def _gain(speedup: float) -> Entry:
     tone = Tone.BEST if speedup > 1 + NOISE else Tone.FAULT if speedup < 1 / (1 + NOISE) else Tone.PLAIN
-    return Entry(f"{significant(speedup)}×" if speedup > 0 else "", tone)
+    return Entry(gain_text(speedup), tone)
 
 
 def _time(seconds: float, tone: Tone = Tone.PLAIN) -> Entry:
@@ -56,6 +57,7 @@ def kernel_grid(diff: Diff, lines: Lines) -> Grid:
         if len({side.results.kernels.name[row].strip() for side, row in sides}) == 1:
             sides = sides[-1:]
         whole = " → ".join(side.labels[row][:1000] for side, row in sides)
+        whole += f"\n{remark(line).text}".rstrip()
         return Entry(" → ".join(name_in(*each) for each in sides), Tone.MUTED if now < 0 else Tone.PLAIN, whole)
 
     def remark(line: int) -> Entry:
@@ -65,7 +67,7 @@ def kernel_grid(diff: Diff, lines: Lines) -> Grid:
     def share(line: int) -> Entry:
         return Entry(" → ".join(short_percent(each[line]) for each in shares if each[line] >= 0))
 
-    columns = {
+    columns: dict[str, Callable[[int], Entry]] = {
         "Kernel": name,
         "Before": lambda line: _time(before[line]) if lines.before[line] >= 0 else Entry("new", Tone.MUTED),
         "After": lambda line: _time(after[line]) if lines.after[line] >= 0 else Entry("gone", Tone.MUTED),

@@ -88,11 +88,11 @@ class Diff:
         """For each of `went`."""
         return (self.before.times(self.basis) * self.before.results.kernels.launches)[self.went]
 
-    @property
+    @cached_property
     def faster(self) -> Mask:
         return self.speedups > 1 + NOISE
 
-    @property
+    @cached_property
     def slower(self) -> Mask:
         return self.speedups < 1 / (1 + NOISE)
 
@@ -117,8 +117,12 @@ class Diff:
         return ratio(*self.totals)
 
     @property
+    def wall_times(self) -> tuple[float, float]:
+        return self.before.record.wall_time or math.nan, self.after.record.wall_time or math.nan
+
+    @property
     def wall_speedup(self) -> float:
-        return ratio(self.before.record.wall_time or math.nan, self.after.record.wall_time or math.nan)
+        return ratio(*self.wall_times)
 
 
 def ratio(before: float, after: float) -> float:

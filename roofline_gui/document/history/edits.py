@@ -14,7 +14,7 @@ from roofline_gui.core.machine import EXAMPLE_MACHINE, Machine
 from roofline_gui.document.cells import as_text
 from roofline_gui.document.input_columns import input_spec
 from roofline_gui.document.references import relaid
-from roofline_gui.document.run_records import EarlierRun
+from roofline_gui.document.run_records import EarlierRun, RunRecord
 from roofline_gui.document.sheets.calculator import CALCULATOR_KERNEL
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS, State
@@ -116,9 +116,10 @@ def with_own_name(state: State) -> State:
     return state if name == state.run.name else replace(state, run=replace(state.run, name=name))
 
 
-def keep(snapshot: Snapshot) -> State:
+def keep(snapshot: Snapshot, record: RunRecord | None = None) -> State:
     """The table as it stands becomes the latest earlier run, and goes on as one with no name yet."""
     state, run = snapshot.state, as_earlier(snapshot)
+    run = replace(run, record=record or run.record)
     runs = on_known_machine(state.earlier_runs, run)
     return add_earlier(replace(state, run=replace(state.run, name=""), earlier_runs=runs), run)
 

@@ -39,6 +39,11 @@ class CardView(QAbstractButton):
             self.update()
         self.card, self.change = card, change
         moved = f"{'Up' if change.up else 'Down'} {change.size} since the last edit." if change else ""
+        moved = (
+            f"{card.since.size.capitalize()} than in the earlier run."
+            if card.since and card.since.good is not None
+            else moved * (not card.since)
+        )
         self.setAccessibleName(card.text)
         self.setAccessibleDescription(" ".join(filter(None, [card.detail, moved])))
         self.setToolTip(tooltip("\n".join(filter(None, [card.text, card.detail, moved]))))

@@ -70,7 +70,7 @@ class AnswerStrip(QWidget):
         others = [card.key for card in cards] != [view.card.key for view in self.cards]
         self.cards = self._views[: len(cards)]
         for view, card in zip(self.cards, cards, strict=True):
-            view.show_card(card, change_between(self._before.get(card.key, 0.0), card))
+            view.show_card(card, card.since or change_between(self._before.get(card.key, 0.0), card))
         # Widths hold still for as long as the cards are the same ones.
         for index, view in enumerate(self._views if others else ()):
             view.setVisible(index < len(cards))

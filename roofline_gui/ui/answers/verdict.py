@@ -4,6 +4,7 @@ import math
 import re
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
@@ -123,6 +124,8 @@ class VerdictPanel(QFrame):
     def _fit_rows(self) -> None:
         """A whole number of rows fills the panel, so that none is cut through."""
         least, room = 2 * self.fontMetrics().height() + 9, self.scroller.height()
+        if not self.lead.isHidden():
+            room = max(least, room - self.lead.heightForWidth(self.scroller.viewport().width() - 24))
         for row in self._made:
             row.setFixedHeight(min(max(least, room // max(1, room // least)), least + 10))
 
@@ -183,7 +186,16 @@ class VerdictPanel(QFrame):
             return
         if not same_subject:
             self.scroller.verticalScrollBar().setValue(0)
-        table = advice_table(advice)
+        table, since = advice_table(advice), list[str]()
+        session = self._session
+        is_whole = (
+            session.on_calculator == session.snapshot.on_calculator and not self._selected and session.visible is None
+        )
+        if is_whole and (diff := session.snapshot.diff):
+            from roofline_gui.analysis.runs import cards, changes
+
+            table, since = cards.with_setbacks(table, diff), changes.moves(diff, 1)
+            advice = replace(advice, warnings=(*changes.cautions(diff), *advice.warnings))
         self.title.setText(table.title)
         self.basis.setText(table.basis)
         while len(self._made) < len(table.lines):
@@ -197,16 +209,24 @@ class VerdictPanel(QFrame):
             row.show_line(line)
         for index, row in enumerate(self._made):
             row.setVisible(index < len(self.rows))
-        self._show_sentences(advice)
+        self._show_sentences(advice, " ".join(since))
+        self._fit_rows()
 
-    def _show_sentences(self, advice: Advice) -> None:
+    def _show_sentences(self, advice: Advice, since_before: str) -> None:
         """The strip has the verdict on the whole. That on a part of the table is given here."""
         session = self._session
         part = not session.on_calculator and (self._selected or session.visible is not None)
         verdict = f"{short_name(advice.subject)}: {', '.join(filter(None, [advice.verdict, advice.summary]))}."
         warned_first = not self.rows
         after = [*(() if warned_first else advice.warnings), advice.detail, *advice.notes]
-        _say(self.lead, verdict * part, advice.problem, advice.measured_elsewhere, *advice.warnings * warned_first)
+        _say(
+            self.lead,
+            verdict * part,
+            since_before,
+            advice.problem,
+            advice.measured_elsewhere,
+            *advice.warnings * warned_first,
+        )
         _say(self.notes, *after)
         self.whole.setVisible(self._selected)
         self.cautions.setText(counted(len(advice.warnings), "note"))

@@ -27,6 +27,8 @@ _WIDTHS = {
     "note": (14.0, 30.0),
     "result.intensity": (7.0, 7.0),
     "result.time": (7.8, 7.8),
+    "result.before": (8.8, 8.8),
+    "result.gain": (7.4, 7.4),
     "result.expected_time": (8.4, 8.4),
     "result.total_expected": (13.4, 13.4),
     "result.attainable": (12.4, 12.4),

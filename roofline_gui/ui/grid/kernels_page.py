@@ -35,6 +35,7 @@ from roofline_gui.ui.grid.totals_row import TotalsRow
 from roofline_gui.ui.grid.ways_in import WaysIn
 from roofline_gui.ui.icons import IconButton
 from roofline_gui.ui.messages import tooltip
+from roofline_gui.ui.runs.gone import GoneLine
 from roofline_gui.ui.session import Session
 from roofline_gui.ui.tasks import attempt
 
@@ -88,9 +89,11 @@ class KernelsPage(SheetPage):
         self.filter = FilterBar()
         self.subtotals = SubtotalView()
         self.totals = TotalsRow(self.grid)
+        self.gone = GoneLine(session)
         self.own_totals = OwnTotals(self.grid)
         self.ways_in = WaysIn(self.grid)
         self.stack.insertWidget(0, self.filter)
+        self.stack.addWidget(self.gone)
         self.stack.addWidget(self.totals)
         self.stack.addWidget(self.own_totals)
         self.stack.addWidget(self.subtotals)
@@ -175,7 +178,7 @@ class KernelsPage(SheetPage):
             self._order = None if self._order is None else _carried_over(self._order, ids, table.ids)
             self._idle = None if self._idle is None else np.isin(table.ids, ids[self._idle])
         edited_here = before is not None and self.isVisible() and table is not before.state.kernels
-        changed = is_new or (before is not None and snapshot.results is not before.results and not edited_here)
+        changed = is_new or (before is not None and _differ(before, snapshot) and not edited_here)
         same_rows = before is not None and snapshot.kernels is before.kernels
         keys, view, old = self.sort_keys, self.view, (before or snapshot).state.view_of(KERNELS)
         by_inputs = all(key.column in snapshot.book.kernels.inputs for key in keys)
@@ -327,6 +330,7 @@ class KernelsPage(SheetPage):
         self.totals.setVisible(not snapshot.on_calculator)
         self.totals.show_totals(_rows(visible))
         self.own_totals.show_totals()
+        self.gone.refresh()
         self.ways_in.place()
         self.subtotals.setVisible(self.filter.subtotals.isChecked())
         if self.filter.subtotals.isChecked():
@@ -406,6 +410,12 @@ class KernelsPage(SheetPage):
             Action("Rena&me Column…", rename, enabled=lambda: field_key(key).is_own),
             Action("Co&lumns", children=self.columns.menu),
         ]
+
+
+def _differ(before: Snapshot, after: Snapshot) -> bool:
+    """In their results, or in the run that those are compared with."""
+    old, new = before.state, after.state
+    return before.results is not after.results or (old.before, old.earlier_runs) != (new.before, new.earlier_runs)
 
 
 def _rows(mask: Mask | None) -> Rows | None:

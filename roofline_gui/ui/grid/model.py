@@ -1,11 +1,12 @@
 """A sheet as a table model: the rows and columns that are shown, in the order shown."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 
+from roofline_gui.analysis.runs.changes import gain_text
 from roofline_gui.core import expected
 from roofline_gui.core.display import general, short_percent
 from roofline_gui.core.kernels import Floats, Rows
@@ -14,6 +15,7 @@ from roofline_gui.core.roofline import INVALID, STATUS_WORDS, Status
 from roofline_gui.document.cell_formats import PLAIN, CellFormat, format_at
 from roofline_gui.document.cells import Spec, Style, Use, as_number, entry_text
 from roofline_gui.document.sheets.base import Sheet
+from roofline_gui.document.sheets.kernels import GAIN, SINCE_BEFORE
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, SUMMARY
 from roofline_gui.document.workloads import FITS, STATUS
@@ -71,6 +73,8 @@ class Look(NamedTuple):
     derived: bool = False
     """Whether it is worked out from other inputs, and so not dressed as one."""
     format: CellFormat = PLAIN
+    tone: Literal["muted", "better", "worse"] | None = None
+    """Of a change since an earlier run."""
 
 
 class SheetModel(QAbstractTableModel):
@@ -131,7 +135,9 @@ class SheetModel(QAbstractTableModel):
                 self._looks.clear()
             address = self.address(row, column)
             look = self._look(address)
-            if self.name == KERNELS and look.spec.use is Use.RESULT and look.text:
+            if self.name == KERNELS and self.snapshot.book.kernels.keys[address.column] in SINCE_BEFORE:
+                look = self._since_before(look, address)
+            elif self.name == KERNELS and look.spec.use is Use.RESULT and look.text:
                 look = self._decorated(look, row, self.snapshot.book.kernels.keys[address.column])
             elif self.name == SUMMARY and address.column == 1 and look.value in ("OK", True, False):
                 look = self._with_fit_told(look, address)
@@ -190,6 +196,18 @@ class SheetModel(QAbstractTableModel):
             return look
         share = as_number(look.value) / self._column_figure(key, np.nansum)
         return look._replace(share="<1%" if 0 < share < 0.01 else f"{share:.0%}")
+
+    def _since_before(self, look: Look, address: Address) -> Look:
+        diff, row = self.snapshot.diff, address.row - 1
+        if diff is None or row >= len(self.snapshot.kernels) or self.snapshot.kernels.empty[row]:
+            return look
+        if self.snapshot.book.kernels.keys[address.column] != GAIN:
+            return look._replace(text="new", tone="muted") if diff.rows[row] < 0 else look
+        if not isinstance(look.value, float):
+            return look
+        return look._replace(
+            text=gain_text(look.value), tone="better" if diff.faster[row] else "worse" if diff.slower[row] else None
+        )
 
     def _column_figure(self, key: str, figure: Callable[[Floats], Any]) -> float:
         """The largest or the sum of a result column, in its unit, to divide by."""

@@ -73,7 +73,9 @@ class CellPainter:
         return font[1]
 
     def _font_of(self, look: Look) -> tuple[QFont, QFontMetrics]:
-        is_bold = look.spec.strong or look.spec.use is Use.HEADING or look.format.bold
+        is_bold = (
+            look.spec.strong or look.spec.use is Use.HEADING or look.format.bold or look.tone in ("better", "worse")
+        )
         upright = self._bold if is_bold else self._plain
         if look.format.italic and is_bold not in self._italics:
             font = QFont(upright[0])
@@ -145,6 +147,8 @@ class CellPainter:
             return theme.fault_text
         if spec.style is Style.VERDICT and (look.pill or not look.format.fill):
             return theme.bound(look.bound) if look.bound else theme.muted_text
+        if look.tone:
+            return {"muted": theme.muted_text, "better": theme.good_text, "worse": theme.fault_text}[look.tone]
         if column in self._quiet:
             return theme.muted_text
         return theme.text if look.derived else self._colours.get(spec.use, theme.text)

@@ -4,10 +4,12 @@ from PySide6.QtCore import QEvent, QRect, Qt
 from PySide6.QtGui import QFont, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from roofline_gui.analysis.runs.changes import gain_text
 from roofline_gui.core.display import counted, format_quantity
 from roofline_gui.core.kernels import Rows
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.units import Kind
+from roofline_gui.document.sheets.kernels import BEFORE, GAIN
 from roofline_gui.document.totals_line import totals_line
 from roofline_gui.ui.grid.view import PADDING, SheetView
 from roofline_gui.ui.messages import tooltip
@@ -44,6 +46,8 @@ class TotalsRow(QWidget):
             "bytes.memory": format_quantity(total.bytes[MEMORY], Kind.BYTES),
             **{key: format_quantity(time, Kind.TIME) for key, time in times.items()},
         }
+        if snapshot.diff and (diff := snapshot.diff).speedup > 0 and rows is None:
+            self.cells |= {BEFORE: format_quantity(diff.totals[0], Kind.TIME), GAIN: gain_text(diff.speedup)}
         titles = {key: snapshot.book.kernels.column_spec(key).title for key in list(self.cells)[1:6]}
         spoken = (f"{title} {self.cells[key]}" for key, title in titles.items() if self.cells[key])
         self.setAccessibleDescription(", ".join([self.cells["name"], *spoken]))

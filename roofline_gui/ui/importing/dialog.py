@@ -60,6 +60,7 @@ class ImportDialog(QDialog):
         self.notes.setFixedHeight(5 * self.fontMetrics().lineSpacing() + 14)
         self.append = QRadioButton(f"&Add below the document's {counted(existing, 'kernel')}")
         self.replace = QRadioButton("Re&place them" if existing > 1 else "Re&place it")
+        self.next_run = QRadioButton("Compare as the &next run")
         self.append.setChecked(True)
         self.remember = QCheckBox("Re&member for these headers")
         self.remember.setChecked(True)
@@ -92,7 +93,7 @@ class ImportDialog(QDialog):
         layout.addWidget(self.question)
         layout.addWidget(self.notes)
         layout.addLayout(bottom)
-        for button in (self.append, self.replace, self.remember):
+        for button in (self.append, self.replace, self.next_run, self.remember):
             bottom.addWidget(button)
             button.setVisible(existing > 0 or button is self.remember)
         bottom.addWidget(self.buttons, 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from enum import Enum
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -20,7 +21,14 @@ from roofline_gui.formats.tables.draft import Draft
 from roofline_gui.formats.tables.remembered import remember
 from roofline_gui.formula.address import Address
 from roofline_gui.services import preset_updates
-from roofline_gui.services.importing import Incoming, brought_in, questions, start_reading
+from roofline_gui.services.importing import (
+    Incoming,
+    as_next_run,
+    brought_in,
+    questions,
+    start_reading,
+    with_earlier_run,
+)
 from roofline_gui.services.input_files import input_file
 from roofline_gui.services.loading import as_document
 from roofline_gui.services.machines import machines_of_profile
@@ -29,6 +37,7 @@ from roofline_gui.ui.importing.dialog import ImportDialog
 from roofline_gui.ui.importing.report import headline, show_report
 from roofline_gui.ui.machines.updating import apply_with_presets, offer
 from roofline_gui.ui.messages import ask, show_error
+from roofline_gui.ui.runs.commands import keeping
 from roofline_gui.ui.session import Notice, Session
 from roofline_gui.ui.tasks import attempt
 
@@ -64,9 +73,33 @@ def import_file(session: Session, path: Path) -> bool:
     return _Import(session, path).bring_in()
 
 
+def add_next_run(session: Session, path: Path) -> bool:
+    """In place of the table, which is kept as the run before it."""
+    return _Import(session, path).bring_in(how=_How.NEXT_RUN)
+
+
+def add_earlier_run(session: Session, path: Path) -> bool:
+    return _Import(session, path).bring_in(how=_How.EARLIER_RUN)
+
+
+class _How(Enum):
+    """What becomes of a file's kernels."""
+
+    ADD = "&Add"
+    REPLACE = "&Replace Them"
+    NEXT_RUN = "Compare as the &Next Run"
+    EARLIER_RUN = "Compare as an &Earlier Run"
+
+
 class _Import:
-    def __init__(self, session: Session, path: Path, build: Callable[[Incoming], State] | None = None) -> None:
-        """`build` makes the document that this import gave, from another reading of the file."""
+    def __init__(
+        self, session: Session, path: Path, build: Callable[[Incoming], State] | None = None, in_table: bool = True
+    ) -> None:
+        """`build` makes the document that this import gave, from another reading of the file.
+
+        `in_table` is False for an earlier run.
+        """
+        self._in_table = in_table
         self._session, self._path, self._build = session, path, build
         self._result = session.state
 
@@ -83,11 +116,11 @@ class _Import:
 
     def read(
         self, preview: bool, existing: int = 0, earlier: Incoming | None = None
-    ) -> tuple[Incoming | None, bool | None]:
-        """The file, and whether its rows are to replace the document's, where the dialog has asked that."""
+    ) -> tuple[Incoming | None, _How | None]:
+        """The file, and what is to become of its rows, where the dialog has asked that."""
         started = self._attempt(partial(start_reading, self._path, preview, earlier))
         if not isinstance(started, Draft):
-            return started, None
+            return started and started.named_after(self._path), None
         dialog = ImportDialog(self._session.window, self._path.name, started, existing)
         try:
             imported = self._attempt(dialog.draft.read) if dialog.exec() else None
@@ -101,26 +134,48 @@ class _Import:
                 remember(draft.found.table, draft.pinned)
             except RooflineError as error:
                 show_error(self._session.window, f"The columns will not be remembered. {error}")
-        return Incoming(imported, draft.options, draft.pinned), dialog.replace.isChecked()
+        how = _How.NEXT_RUN if dialog.next_run.isChecked() else _How.REPLACE if dialog.replace.isChecked() else _How.ADD
+        return Incoming(imported, draft.options, draft.pinned).named_after(self._path), how
 
-    def bring_in(self, earlier: Incoming | None = None) -> bool:
+    def bring_in(self, earlier: Incoming | None = None, how: _How | None = None) -> bool:
+        """Where `how` is given, a table is previewed only if it needs an answer."""
         session, before, name = self._session, self._session.state, self._path.name
         existing = 0 if session.snapshot.on_calculator else len(before.kernels)
-        incoming, replacing = self.read(preview=True, existing=existing, earlier=earlier)
+        incoming, chosen = self.read(preview=not how, existing=0 if how else existing, earlier=earlier)
         if incoming is None or (asked := self._attempt(lambda _: questions(session.snapshot, incoming))) is None:
             return False
-        if replacing is None and asked.replace_rows:
-            question = f"Add the kernels of {name} below the document's {counted(existing, 'kernel')}?"
-            if (answer := ask(session.window, question, ["&Add", "&Replace Them"])) is None:
-                return False
-            replacing = answer == 1
-        build = partial(brought_in, before, replacing=bool(replacing), machine=self._choose_machine(asked.machines))
+        how = how or chosen or (self._ask_how(existing) if asked.replace_rows else _How.ADD)
+        if how is None:
+            return False
+        is_run = how in (_How.NEXT_RUN, _How.EARLIER_RUN)
+        if is_run and not incoming.has_kernels and (existing or how is _How.NEXT_RUN):
+            show_error(session.window, f"{name}: it has no kernel table to compare with.")
+            return False
+        build = self._builder(how, asked.machines, existing)
         if not self._apply(build, incoming):
             return False
-        session.imported.append(input_file(self._path, is_document=self._path.suffix.lower() == native.SUFFIX))
+        is_own_file = self._path.suffix.lower() == native.SUFFIX and not is_run
+        session.imported.append(input_file(self._path, is_document=is_own_file))
         session.brought_in.emit()
-        _Import(session, self._path, build).announce(incoming, "Imported", 0 if replacing else len(before.kernels))
+        done = _Import(session, self._path, build, in_table=how is not _How.EARLIER_RUN)
+        first_row = len(before.kernels) if how is _How.ADD else 0
+        done.announce(incoming, "Compared with" if how is _How.EARLIER_RUN else "Imported", first_row)
         return True
+
+    def _ask_how(self, existing: int) -> _How | None:
+        ways = _How.ADD, _How.REPLACE, _How.NEXT_RUN
+        question = f"Add the kernels of {self._path.name} below the document's {counted(existing, 'kernel')}?"
+        answer = ask(self._session.window, question, [each.value for each in ways])
+        return None if answer is None else ways[answer]
+
+    def _builder(self, how: _How, offered: list[Machine], existing: int) -> Callable[[Incoming], State]:
+        before = self._session.state
+        if how is _How.EARLIER_RUN:
+            return partial(with_earlier_run, before, path=self._path)
+        machine = self._choose_machine(offered)
+        if how is _How.NEXT_RUN and existing:
+            return partial(as_next_run, keeping(self._session)(before), path=self._path, machine=machine)
+        return partial(brought_in, before, replacing=how is _How.REPLACE, machine=machine)
 
     def _apply(self, build: Callable[[Incoming], State], incoming: Incoming) -> bool:
         state = self._attempt(lambda _: build(incoming))
@@ -175,7 +230,7 @@ class _Import:
             other = replace(incoming, options=ReadOptions(fold=not incoming.options.fold))
             yield Action("Every Launch" if incoming.options.fold else "Fold Launches", lambda: self._again(other))
         for own in machines_of_profile(incoming.imported)[1:]:
-            if session.state.scenario.base != own:
+            if self._in_table and session.state.scenario.base != own:
                 pick = partial(pick_measured_machine, machine=own)
                 yield Action("Profile's Roofs", partial(session.apply, "Pick Machine", pick))
 
@@ -187,4 +242,4 @@ class _Import:
         if build is None or session.state is not self._result:
             self.bring_in(earlier)
         elif (incoming := self.read(preview=True, earlier=earlier)[0]) and self._apply(build, incoming):
-            _Import(session, self._path, build).announce(incoming, "Read", 0)
+            _Import(session, self._path, build, self._in_table).announce(incoming, "Read", 0)

@@ -8,7 +8,6 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from roofline_gui.chart.axes import Limits, follow
-from roofline_gui.chart.baseline import Baselines
 from roofline_gui.chart.margins import Plot
 from roofline_gui.chart.options import OPEN_ENDS, Options, options_of, with_options
 from roofline_gui.chart.overlay import Overlay, compared_machines
@@ -25,7 +24,6 @@ class Chart(QObject):
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self.session = session
-        self.baselines: Baselines | None = None
         self.plot: Plot | None = None
         """While it is drawn in place of the scene."""
         self._view = options_of(session.state).view
@@ -65,7 +63,6 @@ class Chart(QObject):
         self.changed.emit()
 
     def _start_again(self) -> None:
-        self.baselines = None
         self._view = options_of(self.session.state).view
         self._only_times = False
         self._turn_to_times()
@@ -89,7 +86,7 @@ class Chart(QObject):
     def scene(self) -> Scene:
         if self._scene is None:
             s = self.session
-            self._scene = Scene(s.snapshot, self.options, s.on_calculator, s.visible, self._overlay(), self.baselines)
+            self._scene = Scene(s.snapshot, self.options, s.on_calculator, s.visible, self._overlay())
         return self._scene
 
     def _overlay(self) -> Overlay:
@@ -99,10 +96,6 @@ class Chart(QObject):
             return asked
         machines = asked.machines or compared_machines(self.session.state)
         return Overlay(machines if self.options.other_machines else ())
-
-    def set_baselines(self, baselines: Baselines | None) -> None:
-        self.baselines = baselines
-        self._outdate()
 
     @property
     def locked(self) -> bool:

@@ -1,14 +1,13 @@
 """The chart with its row of controls, and its commands."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import pairwise
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import (
-    QFileDialog,
     QFrame,
     QHBoxLayout,
     QMenu,
@@ -19,20 +18,18 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from roofline_gui.chart import baseline
 from roofline_gui.chart.roofs import is_shown, on_request, toggled
-from roofline_gui.core.errors import RooflineError
-from roofline_gui.document.progress import Cancelled
 from roofline_gui.ui.actions import Action, Menu, fill_menu, literal
 from roofline_gui.ui.icons import IconButton
-from roofline_gui.ui.messages import show_error
 from roofline_gui.ui.plot.chart import Chart
 from roofline_gui.ui.plot.view import ZOOM_STEP, ChartView
+from roofline_gui.ui.runs import commands as runs
 from roofline_gui.ui.session import Session
 
 if TYPE_CHECKING:
     from roofline_gui.analysis.sweep import Sweep
     from roofline_gui.ui.compare.sweep_chart import SweepChart
+    from roofline_gui.ui.runs.chart import RunsChart
     from roofline_gui.ui.search.chart import TradeOffChart
 
 _TABS = {
@@ -40,6 +37,7 @@ _TABS = {
     "time": ("Time", "Where the time goes"),
     "sweep": ("Sweep", "One result over a range of one input"),
     "trade_off": ("Trade-off", "One result against another, over the candidates of Find Best"),
+    "runs": ("Runs", "Kernels through all runs"),
 }
 
 
@@ -69,13 +67,9 @@ class ChartPanel(QFrame):
         for icon, tip, action in (
             ("fit", "Fit the axes to every roof and kernel", Action("Fit", chart.fit)),
             ("lock", "Lock the axes", Action("Lock", chart.toggle_lock, checked=lambda: chart.locked)),
-            (
-                "pin",
-                "Pin a baseline, to see how each dot moves",
-                Action("Pin", self.toggle_pin, checked=self.has_baseline),
-            ),
+            ("pin", "Keep this run, to see how each dot moves", Action("Pin", partial(runs.keep, session))),
             ("picture", "Export this chart as a picture", Action("Export picture", self.export)),
-            ("options", "Roofs, dots and baseline", Action("Options", self._show_options)),
+            ("options", "Roofs and dots", Action("Options", self._show_options)),
         ):
             row.addWidget(self._button(icon, tip, action))
         self._stack = QStackedWidget()
@@ -113,17 +107,25 @@ class ChartPanel(QFrame):
         made.result_changed.connect(self._show_state)
         return made
 
+    @cached_property
+    def runs(self) -> "RunsChart":
+        from roofline_gui.ui.runs.chart import RunsChart
+
+        self._stack.addWidget(made := RunsChart(self.session))
+        made.result_changed.connect(self._show_state)
+        return made
+
     @property
-    def _plotting(self) -> "SweepChart | TradeOffChart | None":
+    def _plotting(self) -> "SweepChart | TradeOffChart | RunsChart | None":
         """The tab that is shown in place of the scene."""
-        return self.sweep if self._plot_tab == "sweep" else self.trade_off if self._plot_tab else None
+        return getattr(self, self._plot_tab) if self._plot_tab else None
 
     @property
     def tab(self) -> str:
         return self._plot_tab or self.chart.options.view
 
     def show_tab(self, tab: str) -> None:
-        self._plot_tab = tab if tab in ("sweep", "trade_off") else ""
+        self._plot_tab = tab if tab in ("sweep", "trade_off", "runs") else ""
         shown = self._plotting or self.view
         self._came_with_compare = False
         self._stack.setCurrentWidget(shown)
@@ -167,15 +169,21 @@ class ChartPanel(QFrame):
         self._show_state()
 
     def _show_state(self) -> None:
+        has_runs = bool(self.session.state.earlier_runs)
+        if self.tab == "runs" and not has_runs:
+            self.show_tab(self.chart.options.view)
         for text, checked in self._checks.items():
             self.buttons[text].setChecked(checked())
         self.tabs.blockSignals(True)
+        if self.tabs.isTabVisible(index := list(_TABS).index("runs")) != has_runs:
+            self.tabs.setTabVisible(index, has_runs)
+            self.tabs.updateGeometry()
         self.tabs.setCurrentIndex(list(_TABS).index(self.tab))
         self.tabs.blockSignals(False)
         self.chart.plot = self._plotting.picture if self._plotting else None
         has_axes = self.tab == "roofline"
-        for name in ("Pin", "Options"):
-            self.buttons[name].setEnabled(not self._plot_tab)
+        self.buttons["Options"].setEnabled(not self._plot_tab)
+        self.buttons["Pin"].setEnabled(runs.can_keep(self.session))
         self.buttons["Export picture"].setEnabled(self.has_picture())
         self.buttons["Fit"].setEnabled(has_axes and not self.chart.locked)
         self.buttons["Lock"].setEnabled(has_axes)
@@ -191,43 +199,6 @@ class ChartPanel(QFrame):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         fill_menu(menu, actions(self.session, self))
         menu.popup(self.view.mapToGlobal(point.toPoint()))
-
-    def has_baseline(self) -> bool:
-        return self.chart.baselines is not None
-
-    def pin(self) -> None:
-        self.chart.set_baselines(baseline.pin(self.session.settled()))
-
-    def toggle_pin(self) -> None:
-        if self.has_baseline():
-            self.chart.set_baselines(None)
-        else:
-            self.pin()
-
-    def choose_baseline(self) -> None:
-        known = self.session.path or self.session.source
-        name, _ = QFileDialog.getOpenFileName(self, "Baseline from a file", str(known.parent) if known else "")
-        if name:
-            self.read_baseline(Path(name))
-
-    def read_baseline(self, path: Path) -> None:
-        from roofline_gui.formats import native
-        from roofline_gui.formats.imported import ReadOptions
-        from roofline_gui.formats.reading import read_file, reader_for
-        from roofline_gui.services.loading import as_document
-        from roofline_gui.ui.tasks import run_task
-
-        try:
-            imported = run_task(self, f"Reading {path.name}…", lambda p: read_file(path, ReadOptions(progress=p)))
-            state, is_document = as_document(imported), reader_for(path) is native
-            self.chart.set_baselines(baseline.from_file(state, path.name, self.session.settled(), is_document))
-        except Cancelled:
-            return
-        except RooflineError as error:
-            show_error(self, str(error))
-            return
-        if warnings := imported.report.warnings:
-            self.session.notice.emit(f"The baseline, {path.name}: {' '.join(warnings)}", [])
 
     def export(self) -> None:
         from roofline_gui.ui.plot.export_dialog import ExportDialog
@@ -292,6 +263,9 @@ def actions(session: Session, panel: ChartPanel) -> list[Action | None]:
         _tab(panel, "Where the &Time Goes", "time"),
         _tab(panel, "S&weep", "sweep"),
         _tab(panel, "Tra&de-off", "trade_off"),
+        replace(
+            _tab(panel, "Kernels' &Paths Through the Runs", "runs"), enabled=lambda: bool(session.state.earlier_runs)
+        ),
         Action("B&ars By", children=lambda: [_choice(chart, text, "bars_by", by) for text, by in bars.items()]),
         None,
         Action("Roof&s", children=lambda: _roof_menu(chart)),
@@ -305,10 +279,6 @@ def actions(session: Session, panel: ChartPanel) -> list[Action | None]:
         Action("Zoom &Out", lambda: chart.zoom(ZOOM_STEP), enabled=can_move),
         Action("&Fit", chart.fit, enabled=can_move),
         Action("&Lock Axes", chart.toggle_lock, checked=lambda: chart.locked),
-        None,
-        Action("&Pin as Baseline", panel.pin),
-        Action("Baseline fro&m File…", panel.choose_baseline),
-        Action("Remo&ve Baseline", lambda: chart.set_baselines(None), enabled=panel.has_baseline),
         None,
         Action("&Copy Picture", panel.copy, enabled=panel.has_picture),
         Action("&Export Picture…", panel.export, enabled=panel.has_picture),

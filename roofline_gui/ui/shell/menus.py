@@ -23,6 +23,7 @@ from roofline_gui.ui.grid.view import SheetView
 from roofline_gui.ui.machines import commands as machine_actions
 from roofline_gui.ui.plot import panel
 from roofline_gui.ui.preferences import Preferences
+from roofline_gui.ui.runs import commands as runs
 from roofline_gui.ui.session import COMPARE, Session
 from roofline_gui.ui.shell import exporting
 from roofline_gui.ui.shell.documents import Documents
@@ -277,6 +278,7 @@ def menus(window: Parts) -> dict[str, Menu]:
         "&View": _view(window),
         "&Machine": machine_actions.actions(window.session),
         "&Chart": panel.actions(window.session, window.chart),
+        "&Runs": runs.actions(window.session),
         "&Tools": page.actions(window.session, compare),
         "&Help": _help(window),
     }

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QTabBar
 from roofline_gui.core.display import counted
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document import own_sheets
-from roofline_gui.document.state import SHEETS
+from roofline_gui.document.state import KERNELS, SHEETS
 from roofline_gui.formula.address import Address
 from roofline_gui.ui.actions import Action, Menu, fill_menu, literal
 from roofline_gui.ui.icons import IconButton
@@ -17,7 +17,7 @@ from roofline_gui.ui.messages import ask, show_error
 from roofline_gui.ui.session import COMPARE, Session
 
 TABS = (*SHEETS, COMPARE)
-"""The program's. The user's own follow."""
+"""Those that every document has. Runs joins them while there are earlier runs, and the user's own follow."""
 
 _READERS_NAMED = 3
 
@@ -53,7 +53,7 @@ class SheetTabs(QTabBar):
         return [self.tabData(index) for index in range(self.count())]
 
     def follow_document(self) -> None:
-        wanted = [*TABS, *self._own]
+        wanted = [*self._fixed, *self._own]
         if wanted != self.names:
             self._renaming = None
             self.editor.hide()
@@ -73,6 +73,13 @@ class SheetTabs(QTabBar):
             self.blockSignals(True)
             self.setCurrentIndex(self.names.index(name))
             self.blockSignals(False)
+
+    @property
+    def _fixed(self) -> list[str]:
+        names = list(TABS)
+        if self._session.state.earlier_runs:
+            names.insert(names.index(KERNELS) + 1, own_sheets.RUNS)
+        return names
 
     @property
     def _own(self) -> Sequence[str]:
@@ -189,14 +196,14 @@ class SheetTabs(QTabBar):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._finish_renaming(insisting=False)
-        self.setMovable(self.tabAt(event.position().toPoint()) >= len(TABS) and not self._session.typing)
+        self.setMovable(self.tabAt(event.position().toPoint()) >= len(self._fixed) and not self._session.typing)
         super().mousePressEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
-        if self.names != [*TABS, *self._own]:
+        if self.names != [*self._fixed, *self._own]:
             name = self.tabData(self.currentIndex())
-            self._move(name, self.names.index(name) - len(TABS))
+            self._move(name, self.names.index(name) - len(self._fixed))
             self.follow_document()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:

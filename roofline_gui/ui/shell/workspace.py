@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QLineEdit, QStackedWidget, QVBoxLayout, QWidget
 
+from roofline_gui.document.own_sheets import RUNS
 from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, PARAMETERS, SUMMARY
 from roofline_gui.formula.address import Address, parse_reference
 from roofline_gui.ui.actions import Menu
@@ -24,9 +25,11 @@ _PAGES = {
     PARAMETERS: ("grid.parameters_page", "ParametersPage"),
     MACHINES: ("grid.machines_page", "MachinesPage"),
     SUMMARY: ("grid.page", "SummaryPage"),
+    RUNS: ("runs.page", "RunsPage"),
     COMPARE: ("compare.page", "ComparePage"),
 }
 """Each is imported and built when it is first needed."""
+_WITHOUT_CELLS = (RUNS, COMPARE)
 _FX = "<i>fx</i>"
 
 
@@ -122,7 +125,7 @@ class Workspace(QFrame):
             return OwnPage(self.session, self.editing, self.edit_menu, name)
         module, title = _PAGES[name]
         make: Callable[..., QWidget] = getattr(import_module(f"roofline_gui.ui.{module}"), title)
-        return make(self.session) if name == COMPARE else make(self.session, self.editing, self.edit_menu)
+        return make(self.session) if name in _WITHOUT_CELLS else make(self.session, self.editing, self.edit_menu)
 
     def _follow_sheets(self) -> None:
         """A renamed sheet keeps its page. In place of a deleted one, the next comes up."""
@@ -130,22 +133,23 @@ class Workspace(QFrame):
         self.tabs.follow_document()
         after, shown = self.tabs.names, self.session.sheet
         gone, come = set(before) - set(after), set(after) - set(before)
-        if len(gone) == len(come) == 1 and isinstance(page := self._pages.get(old := min(gone)), OwnPage):
-            self._pages[new := come.pop()] = self._pages.pop(old)
+        if len(gone) == len(come - {RUNS}) == 1 and isinstance(page := self._pages.get(old := min(gone)), OwnPage):
+            self._pages[new := min(come - {RUNS})] = self._pages.pop(old)
             page.rename(new)
             if shown == old:
                 self.show_sheet(new)
         elif gone:
             following = after[min(before.index(shown), len(after) - 1)]
             workload = CALCULATOR if self.session.snapshot.on_calculator else KERNELS
-            self._drop_pages(gone, workload if following == COMPARE else following)
+            self._drop_pages(gone, workload if following == COMPARE or shown == RUNS else following)
 
     def _drop_pages(self, names: set[str], instead: str) -> None:
         if self.session.sheet in names:
             self.editing.cancel()
             self.show_sheet(instead)
         for name in names:
-            if isinstance(page := self._pages.pop(name, None), OwnPage):
+            if isinstance(page := self._pages.get(name), OwnPage):
+                del self._pages[name]
                 self._stack.removeWidget(page)
                 page.discard()
 
@@ -156,11 +160,11 @@ class Workspace(QFrame):
 
     @property
     def grid(self) -> SheetView | None:
-        """The one on screen; Compare has none."""
+        """The one on screen; Runs and Compare have none."""
         return self.editing.shown
 
     def show_sheet(self, name: str) -> None:
-        pointing = self.editing.can_point and name != COMPARE
+        pointing = self.editing.can_point and name not in _WITHOUT_CELLS
         if name != self.session.sheet and not pointing and not self.editing.commit():
             name = self.session.sheet
         page = self.page(name)

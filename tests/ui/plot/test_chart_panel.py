@@ -8,8 +8,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu, QToolTip
 
 from roofline_gui.document.state import State
-from roofline_gui.formats import native
 from roofline_gui.ui.plot import view
+from roofline_gui.ui.plot.export import picture_of
 from tests.chart.cases import cluster_step, crowd, edited, nersc, overlapping, table, three
 from tests.support import source, value
 from tests.ui.dialogs import on_next_dialog
@@ -288,26 +288,14 @@ def test_a_bar_selects_its_group(qtbot):
     assert c.session.selected.tolist() == [7, 8]
 
 
-def test_pin_shows_the_change_until_another_document_opens(qtbot):
+def test_pin_keeps_the_calculators_kernel_until_another_document_opens(qtbot):
     c = Charting(qtbot)
     c.press("Pin")
     type_cells(c, B5="5.5")
-    assert "3.33 ms → 1.67 ms (2.00× faster)" in c.words
+    assert c.chart.scene.baseline.results.intensity.tolist() == [6]
+    assert "3.33 ms → 1.67 ms, 2.00× faster" in " ".join(text.text for text in picture_of(c.chart.scene).drawing.texts)
     c.session.open(State())
-    assert "faster" not in c.words and not c.panel.buttons["Pin"].isChecked()
-
-
-def test_a_baseline_is_read_from_a_file(qtbot, tmp_path):
-    c, asked = Charting(qtbot, edited(three(), B2="1980", B3="6.6")), []
-    native.write(three(), tmp_path / "before.roofline")
-    c.panel.read_baseline(tmp_path / "before.roofline")
-    assert "8.36 ms → 4.18 ms (2.00× faster)" in c.words
-    (tmp_path / "before.csv").write_text("Kernel,GFLOP,GB,Time (ms)\ndecode,66,22,30.5\n")
-    c.panel.read_baseline(tmp_path / "before.csv")
-    assert "measured 30.5 ms" in c.words and "(2.00× faster)" in c.words and "Not matched: 2 kernels" in c.words
-    answer("OK", asked)
-    c.panel.read_baseline(tmp_path / "absent.csv")
-    assert "absent.csv" in asked[0] and "before.csv" in c.words
+    assert c.chart.scene.baseline is None
 
 
 def test_several_changes_are_laid_out_and_painted_once(qtbot, monkeypatch):
