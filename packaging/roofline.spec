@@ -13,11 +13,12 @@ import trimming
 from roofline_gui import __version__
 
 package = ROOT / "roofline_gui"
+KINDS = ("svg", "qss", "gz", "toml")
 # Commands, readers and dialogs are imported by name, which the analysis cannot follow.
 modules = [
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__") for path in package.rglob("*.py")
 ]
-data = [(path, path.parent.relative_to(ROOT)) for kind in ("svg", "qss", "gz") for path in package.rglob(f"*.{kind}")]
+data = [(path, path.parent.relative_to(ROOT)) for kind in KINDS for path in package.rglob(f"*.{kind}")]
 data += [(path, "roofline_gui" / path.parent.relative_to(ROOT)) for path in (ROOT / "presets").glob("*/*.*")]
 data += [(path, "roofline_gui/docs") for path in (ROOT / "docs").glob("*.*")]
 

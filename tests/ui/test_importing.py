@@ -282,3 +282,18 @@ def test_a_profile_with_no_machine_asks_for_one(window, samples, monkeypatch):
     click_notice(window, "Choose Machine…")
     assert window.session.state.measured_on.id == window.session.state.scenario.base.id == "mi300x"
     assert "Choose" not in " ".join([window.notice.label.text(), *(each.text() for each in window.notice.buttons)])
+
+
+def test_each_question_is_answered_with_one_click(window, tmp_path):
+    (tmp_path / "runs.csv").write_text("Kernel;GFLOPS;Time\ndecode;4.224;4")
+
+    def answer(dialog):
+        for words in ("A count", "ms", "A comma"):
+            assert not dialog.ok.isEnabled()
+            QTest.mouseClick(next(button for button in dialog.answers if button.text() == words), LEFT)
+        assert not dialog.answers
+        accept(dialog)
+
+    with in_dialog(answer):
+        assert open_file(window.session, tmp_path / "runs.csv")
+    assert (column(window, "flops"), column(window, "time")) == ([4224], [4])

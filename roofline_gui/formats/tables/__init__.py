@@ -1,7 +1,7 @@
 """Kernel tables as people keep them, in .xlsx, .xlsm, .xls, .ods, .csv and .tsv.
 
-A file becomes a `Grid` of cells; `layout` finds the header and `body` the rows; `guessing` says what each column is,
-or has `questions`; and `assembly` makes the document.
+A file becomes a `Grid` of cells; `layout` finds the table in it; one of the `recipes`, or else `meaning`, says what
+each column is or has questions; and `conversion` makes the document.
 """
 
 from dataclasses import replace
@@ -10,7 +10,7 @@ from pathlib import Path
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.formats.imported import Imported, ReadOptions
 from roofline_gui.formats.tables.choices import AmbiguityError
-from roofline_gui.formats.tables.grid import BLOCK_ROWS, JOINT, Grid
+from roofline_gui.formats.tables.grid import JOINT, Grid
 from roofline_gui.formats.tables.layout.header_rows import figure_kinds
 from roofline_gui.formats.tables.numbers import is_number
 from roofline_gui.formats.tables.reader import NoTableError, read_sheets, stage
@@ -34,8 +34,7 @@ def table_from_rows(rows: list[list[str]]) -> Imported | None:
     if not figure_kinds(first) or any(map(is_number, first)):
         return None
     grid = Grid(separator="\t")
-    for start in range(0, len(rows), BLOCK_ROWS):
-        grid.add([[cell.replace(JOINT, "") for cell in row] for row in rows[start : start + BLOCK_ROWS]])
+    grid.extend([[cell.replace(JOINT, "") for cell in row] for row in rows])
     # One word such as `time` may be a kernel's name, unless it stands over numbers.
     over_numbers = [cell for column, cell in enumerate(first) if any(is_number(line[column]) for line in grid.head)]
     if not figure_kinds(over_numbers):
@@ -45,6 +44,6 @@ def table_from_rows(rows: list[list[str]]) -> Imported | None:
     except NoTableError:
         return None
     except AmbiguityError as error:
-        advice = "Write it in the header, as in Work (GFLOP) or Time (ms)."
+        advice = "Write it in the header, as in Work (GFLOP) or Time (ms), or import the table as a file."
         raise RooflineError(f"{error} {advice}") from None
     return imported if len(imported.state.kernels) else None

@@ -78,8 +78,8 @@ Choices = Mapping[int, Choice]
 class Question:
     text: str
     columns: tuple[int, ...]
-    answers: tuple[Mapping[str, str], ...]
-    """Each is a `ReadOptions.mapping` that would settle it."""
+    answers: Mapping[str, Mapping[str, str]]
+    """By its few words, each `ReadOptions.mapping` that would settle it. One with no words is only a pattern."""
 
 
 class AmbiguityError(RooflineError):
@@ -87,7 +87,7 @@ class AmbiguityError(RooflineError):
 
     def __init__(self, questions: Sequence[Question]) -> None:
         self.questions = tuple(questions)
-        lines = [part for each in questions for part in ("\n", each.text, _say_so(each.answers))]
+        lines = [part for each in questions for part in ("\n", each.text, _say_so(list(each.answers.values())))]
         super().__init__(Message(*lines[1:]))
 
 
@@ -103,6 +103,10 @@ def _say_so(answers: Sequence[Mapping[str, str]]) -> Hint:
 def _refusal(key: str | None, rest: str) -> RooflineError:
     """Of what the user has said about a field, or about the columns as a whole."""
     return RooflineError(Message(Argument("columns", key=key), rest))
+
+
+def map_key(field: str) -> str:
+    return field.removesuffix(f".{MEMORY}")
 
 
 def noun(field: str) -> str:
@@ -142,8 +146,8 @@ def choices_of(mapping: Mapping[str, str], titles: Mapping[int, str]) -> dict[in
         if key == DECIMAL:
             continue
         field = _field(key)
-        found = _one_column(value, titles)
-        columns = [found] if found else [_one_column(part, titles) for part in value.split("+")]
+        found = one_column(value, titles)
+        columns = [found] if found else [one_column(part, titles) for part in value.split("+")]
         if not all(columns):
             known = listed([f"'{title}'" for title in titles.values()], 30)
             raise _refusal(key, f": there is no column '{value}'. The columns are {known}.")
@@ -169,7 +173,7 @@ def _field(key: str) -> str:
     return f"{kind}.{role or MEMORY}" if kind in TIERED else kind
 
 
-def _one_column(text: str, titles: Mapping[int, str]) -> tuple[int, str] | None:
+def one_column(text: str, titles: Mapping[int, str]) -> tuple[int, str] | None:
     """A column by its title, letter or number, and the unit after it. A title may hold a colon itself."""
 
     def plain(title: str) -> str:

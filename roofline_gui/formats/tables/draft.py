@@ -1,5 +1,6 @@
 """An import that is still being decided: what the dialog shows, and how each of its controls changes that."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,10 +9,10 @@ from roofline_gui.core.display import format_quantity
 from roofline_gui.core.fields import field_key
 from roofline_gui.document.progress import Progress
 from roofline_gui.formats.imported import Imported, ReadOptions, Report
-from roofline_gui.formats.tables.choices import DROPPED, OWN, Choice, noun
+from roofline_gui.formats.tables.choices import DROPPED, OWN, Choice, choices_of, noun
 from roofline_gui.formats.tables.conversion.figures import read_figures
 from roofline_gui.formats.tables.headers import FIGURES, UNITS
-from roofline_gui.formats.tables.meaning.guessing import Plan, plan_for
+from roofline_gui.formats.tables.meaning.plan import Plan, plan_for
 from roofline_gui.formats.tables.reader import Found, find
 from roofline_gui.formats.tables.remembered import recall
 from roofline_gui.formats.tables.sources.sheets import Sheets
@@ -60,6 +61,13 @@ class Draft:
                 # It is left to the guess, and so comes back when the arrow keys have only passed through its field.
                 pinned.pop(other, None)
         return self.with_pins(pinned | {column: choice})
+
+    def with_answer(self, answer: Mapping[str, str]) -> "Draft":
+        """One of a question's answers about columns."""
+        assert self.found.table is not None
+        said = choices_of(answer, self.found.table.titles)
+        taken = {choice.field for choice in said.values()} - {OWN}
+        return self.with_pins({c: choice for c, choice in self.pinned.items() if choice.field not in taken} | said)
 
     def notes(self) -> list[str]:
         """How the first kernel reads, and what will be assumed, derived and skipped."""

@@ -17,6 +17,8 @@ from roofline_gui.formula.parse import Formula
 Raw = str | float
 """A blank cell is the empty string."""
 Place = tuple[int, int]
+Record = dict[str, Raw]
+"""A row's cells by their headers."""
 
 JOINT = "\0"
 """No cell holds it, so a column's cells can be joined by it and searched at once."""
@@ -44,6 +46,8 @@ class Grid:
     """What was assumed in reading it."""
     turned: bool = False
     """Whether its rows are the file's columns."""
+    rearranged: bool = False
+    """Whether its cells were gathered from other places in the file, so that no formula there can follow them."""
     _blocks: list[list[Sequence[Raw] | str]] = field(default_factory=list)
     _starts: list[int] = field(default_factory=lambda: [0])
 
@@ -68,6 +72,10 @@ class Grid:
             self._blocks.append(list(map(JOINT.join, cast("Iterable[Iterable[str]]", columns))))
             self.lengths += lengths
         self._starts.append(self.height)
+
+    def extend(self, rows: Sequence[Sequence[Raw]]) -> None:
+        for start in range(0, len(rows), BLOCK_ROWS):
+            self.add(rows[start : start + BLOCK_ROWS])
 
     def set(self, row: int, column: int, value: Raw) -> None:
         self.changes.setdefault(column, {})[row] = value

@@ -9,12 +9,18 @@ from roofline_gui.core.units import FLOP_B, Kind, Unit, UnitError, parse_unit
 
 _PREFIX = r"kilo|mega|giga|tera|peta|[kmgtp]"
 _WORK = re.compile(rf"({_PREFIX}|)(flops?|flopps|ops?|macc?s?|madds?|fmas?)", re.I)
+_NO_UNITS = ("op", "top", "pop", "mop", "mfma")
 _DATA = re.compile(rf"({_PREFIX}|)(i?)(bytes?|bits?|b)(ps|s|)", re.I)
 _TIME = re.compile(r"(milli|micro|nano|[mun]|)(s|secs?|seconds?)", re.I)
 _LONG_TIMES = dict.fromkeys(("mins", "minute", "minutes"), "min") | dict.fromkeys(("hr", "hrs", "hour", "hours"), "h")
 _FRACTIONS = {"3": "ms", "6": "us", "9": "ns"}
-_MULTIPLES = {"thousand": "k", "million": "M", "mio": "M", "billion": "G", "bn": "G", "trillion": "T"}
-_POWERS = {"3": "k", "6": "M", "9": "G", "12": "T", "15": "P"}
+_POWERS = {"3": "kilo", "6": "mega", "9": "giga", "12": "tera", "15": "peta"}
+_MULTIPLES = {"thousand": "kilo", "million": "mega", "mio": "mega", "billion": "giga", "bn": "giga", "trillion": "tera"}
+_SPELLED = {prefix[0]: prefix for prefix in _POWERS.values()}
+_LETTER = re.compile(
+    r"(?i)(?<=[(\[]) ?[kmgtp](?=[ )\]/])|(?<![^ ])[kmgtp](?= (?:fl|op|mac|byte))|(?<=[ _/])[mg]$|(?<= )[kt]$"
+)
+"""Where a letter is a prefix: `Work (G)`, `G FLOPs`, `flops_m`. That of `lts__t_bytes` or `k_bytes` is none."""
 _LAUNCHES = {"launch", "call", "iter", "iteration", "it", "run", "invocation", "step", "kernel", "layer", "instance"}
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{3})(?=[A-Z][a-z]{2})|(?<=\d)(?=[A-Z][a-zA-Z])")
 _SUPERSCRIPTS = re.compile("⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
@@ -80,25 +86,26 @@ def _words(header: str, known: Container[str]) -> list[str]:
     text = re.sub(r"(?i)(flops?|ops?) ?(?::|[-_ ]to[-_ ]) ?(?=byte)", r"\1/", text)
     text = re.sub(r"(?i)[ .*·]?(s|b|byte)\^?[-−⁻]\^?1\b", r"/\1", text)
     text = re.sub(r"(?i)[(\[] ?s ?[)\]]", " (sec) ", text)
+    text = _LETTER.sub(lambda letter: f" {_SPELLED[letter[0].strip().lower()]} ", text)
     words: list[str] = []
     for found in re.findall(r"[^\W_]+|[/%#]", text):
         pieces = _split(found, known) or [w for cut in _CAMEL.split(found) for w in _split(cut, known) or [cut]]
         for word in pieces:
             word = "/" if word.lower() == "per" else _MULTIPLES.get(word.lower().removesuffix("s"), word)
-            joins = words and len(word) > 2 and re.fullmatch(_PREFIX, words[-1], re.I) and _is_unit(words[-1] + word)
+            joins = words and len(word) > 2 and words[-1].lower() in _POWERS.values() and _is_unit(words[-1] + word)
             words.append(words.pop() + word if joins else word)
     return words
 
 
 def _amount(word: str, prefix: str) -> Unit | None:
     """The unit of work, data or bandwidth that a word names."""
-    if (work := _WORK.fullmatch(word)) and word.lower() not in ("op", "top", "pop", "mop"):
+    if (work := _WORK.fullmatch(word)) and word.lower() not in _NO_UNITS:
         what = "FLOP" if work[2].lower().startswith("fl") else "OP" if work[2].lower().startswith("op") else "MAC"
         return parse_unit((work[1] or prefix) + what + "/s" * (work[2].lower() == "flopps"))
     if data := _DATA.fullmatch(word):
         what = "bit" if data[3].lower().startswith("bit") else "B"
         try:
-            return parse_unit((data[1] or prefix).upper() + data[2].lower() + what + "/s" * bool(data[4]))
+            return parse_unit((data[1] or prefix)[:1].upper() + data[2].lower() + what + "/s" * bool(data[4]))
         except UnitError:
             return None
     return None
@@ -114,7 +121,7 @@ def _per_time(unit: Unit, time: Unit) -> Unit:
 def spelling_of(header: str, known: Container[str], timed: Container[str]) -> Spelling:
     """`known` are the words that headers are made of, and `timed` those that name a time."""
     words = _words(header, known)
-    lone = [word for word in words[1:] if re.fullmatch(_PREFIX, word, re.I)]
+    lone = [word for word in words[1:] if word.lower() in _POWERS.values()]
     found = Spelling([], prefix=lone[-1] if lone else "")
     names_time = any(word.lower() in timed for word in words)
     for index, word in enumerate(words):

@@ -27,7 +27,9 @@ _SHOWS = {
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _TIMES_TEN = re.compile(r"(?<=\d) ?[x×*·] ?10(\^[-−+]?\d+|⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)")
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-", "^")
-_SPREAD = re.compile(r" ?(?:±|\+/-) ?[\d.,]+(?: ?%)?")
+_ASIDE = re.compile(r" ?(?:±|\+/-) ?[\d.,]+(?: ?%)?| \([~≈]?\d[^()]*\)$")
+"""A spread, or another figure in brackets after the cell's own."""
+_SHORT_FLOP = re.compile(r"^([MGTP])F(?=/s$)|^Fl?(?=/B)")
 _POWERS = np.array([float(10**places) for places in range(23)])
 _EITHER = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([.,])\d{3}(?![\d.,])")
 
@@ -39,17 +41,24 @@ def is_placeholder(cell: Raw) -> bool:
 @lru_cache(maxsize=65536)
 def read_number(text: str, decimal: str = ".") -> tuple[float, str] | None:
     """The number in a cell, and the unit or prefix after it."""
-    text = text.translate(_FULL_WIDTH).strip().lstrip("'~≈").strip("\u200b\u200e\u200f")
+    text = text.translate(_FULL_WIDTH).strip().strip("\u200b\u200e\u200f")
+    text = (text.strip("*`") if text.startswith(("**", "`")) else text).lstrip("'~≈")
     if "10" in text:
         text = _TIMES_TEN.sub(lambda found: "e" + found[1].translate(_RAISED), text)
-    parts = split_quantity(_SPREAD.sub("", text) if "±" in text or "+/-" in text else text)
+    parts = split_quantity(_ASIDE.sub("", text) if "±" in text or "+/-" in text or "(" in text else text)
     if parts is None or not _SYMBOL.fullmatch(parts[1]):
         return None
     try:
         value = float(plain_digits(parts[0], decimal))
     except ValueError:
         return None
-    return (value, parts[1]) if math.isfinite(value) else None
+    return (value, _SHORT_FLOP.sub(r"\1FLOP", parts[1])) if math.isfinite(value) else None
+
+
+def amount_in(cell: Raw) -> float:
+    """A count, which may end in a prefix. NaN for any other cell."""
+    value, symbol = (read_number(cell) or (math.nan, "")) if isinstance(cell, str) else (cell, "")
+    return value * (_cell_scale(symbol, Kind.WORK, 1.0) or math.nan) if symbol else value
 
 
 def is_number(cell: Raw) -> bool:

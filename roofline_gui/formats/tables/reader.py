@@ -18,8 +18,9 @@ from roofline_gui.formats.tables.conversion.evaluation import fill_in
 from roofline_gui.formats.tables.grid import Grid, listed, text_of
 from roofline_gui.formats.tables.headers import UNITS, meaning_of
 from roofline_gui.formats.tables.layout.header_rows import COMPLETE, USABLE, Layout, find_layout
+from roofline_gui.formats.tables.layout.rearranging import by_recipe, gathered
 from roofline_gui.formats.tables.layout.table import FoundTable
-from roofline_gui.formats.tables.meaning.guessing import plan_for
+from roofline_gui.formats.tables.meaning.plan import plan_for
 from roofline_gui.formats.tables.own_export import is_export
 from roofline_gui.formats.tables.sources.sheets import Sheets
 from roofline_gui.formula.parse import Formula
@@ -90,7 +91,7 @@ def find(sheets: Sheets, options: ReadOptions) -> Found:
     others = tuple(each for each, (merit, _) in holding.items() if each != name and merit >= USABLE)
     plain = tuple(each for each in names if each != name and each not in others)
     grid, content = sheets.grid(name), holding[name][1]
-    if grid.separator is not None and isinstance(content, Layout):
+    if grid.separator is not None and isinstance(content, Layout) and not content.grid.rearranged:
         _note_typed_formulas(grid, content)
     if grid.formulas:
         fill_in(sheets, grid, stage(options.progress, 0.6, 0.7))
@@ -117,6 +118,8 @@ def _names(sheets: Sheets, wanted: str | None) -> list[str]:
 
 def _content(grid: Grid, options: ReadOptions) -> tuple[float, Layout | Form] | None:
     """A sheet's table or form, with how surely it is what the user is after."""
+    if known := by_recipe(grid, options.header_row):
+        return COMPLETE + 0.5, known
     wanted = _columns_named(options.mapping)
     layout = find_layout(grid, options.header_row, wanted)
     if layout and is_export(layout.headers.values()):
@@ -126,6 +129,7 @@ def _content(grid: Grid, options: ReadOptions) -> tuple[float, Layout | Form] | 
         return COMPLETE - 0.5, form
     if layout is None:
         return None
+    layout = gathered(grid, layout, options.header_row)
     headers = [header.lower() for header in layout.headers.values() if header]
     is_named = any(value.lower().startswith(header) for header in headers for value in wanted)
     return layout.merit + (COMPLETE + 1) * is_named, layout

@@ -1,9 +1,10 @@
 """The dialog in which a table is previewed, and its sheet, header row and columns are chosen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import pairwise
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -24,7 +25,7 @@ from roofline_gui.core.display import counted
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.progress import Cancelled, Progress
 from roofline_gui.formats.imported import ReadOptions
-from roofline_gui.formats.tables.choices import DECIMAL, Choice
+from roofline_gui.formats.tables.choices import DECIMAL, Choice, decimal_of
 from roofline_gui.formats.tables.draft import Draft
 from roofline_gui.ui.importing.columns import ColumnPreview
 from roofline_gui.ui.messages import plain_label
@@ -32,6 +33,7 @@ from roofline_gui.ui.tasks import run_task
 from roofline_gui.ui.theme import current_theme
 
 _MARKS = {"Automatic": None, "Point: 1,234.5": ".", "Comma: 1.234,5": ","}
+_MOST_ANSWERS, _WIDEST_ANSWER = 5, 190
 
 
 class ImportDialog(QDialog):
@@ -53,6 +55,10 @@ class ImportDialog(QDialog):
         palette = self.question.palette()
         palette.setColor(QPalette.ColorRole.WindowText, current_theme().fault_text)
         self.question.setPalette(palette)
+        self.answers: list[QPushButton] = []
+        """Those of the first question."""
+        self._answer_row = QHBoxLayout()
+        self._answer_row.addStretch()
         self.preview, self.notes = ColumnPreview(), QPlainTextEdit()
         self.notes.setReadOnly(True)
         self.notes.setTabChangesFocus(True)
@@ -91,6 +97,7 @@ class ImportDialog(QDialog):
         top.addWidget(self.size_label)
         layout.addWidget(self.preview, 1)
         layout.addWidget(self.question)
+        layout.addLayout(self._answer_row)
         layout.addWidget(self.notes)
         layout.addLayout(bottom)
         for button in (self.append, self.replace, self.next_run, self.remember):
@@ -121,6 +128,26 @@ class ImportDialog(QDialog):
     def _choose(self, column: int, choice: Choice, adding: bool) -> None:
         self._change(lambda _: self.draft.with_choice(column, choice, adding))
 
+    def _answer(self, answer: Mapping[str, str]) -> None:
+        if mark := decimal_of(answer):
+            self.decimal.setCurrentIndex(self.decimal.findData(mark))
+            self._set_decimal_mark()
+        else:
+            self._change(lambda _: self.draft.with_answer(answer))
+        (self.answers[0] if self.answers else self.ok).setFocus()
+
+    def _offer(self, answers: Mapping[str, Mapping[str, str]]) -> None:
+        for button in self.answers:
+            button.hide()
+            button.deleteLater()
+        self.answers = []
+        for words in [*filter(None, answers)][:_MOST_ANSWERS]:
+            shown = self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideMiddle, _WIDEST_ANSWER)
+            self._answer_row.insertWidget(len(self.answers), button := QPushButton(shown.replace("&", "&&")))
+            button.setAutoDefault(False)
+            button.clicked.connect(lambda _=False, answer=answers[words]: self._answer(answer))
+            self.answers.append(button)
+
     def _change(self, make: Callable[[Progress], Draft]) -> None:
         def work(progress: Progress) -> tuple[Draft, list[str]]:
             draft = make(progress)
@@ -134,13 +161,17 @@ class ImportDialog(QDialog):
             self.size_label.clear()
             self.preview.show_draft(None)
             self._say([str(error)[0].upper() + str(error)[1:]], [])
+            self._offer({})
             return
         self._show_settings()
         self.preview.show_draft(self.draft)
-        self._say([question.text for question in self.draft.plan.questions], notes)
+        questions = self.draft.plan.questions
+        more = [f"{counted(len(questions) - 1, 'more question')} will follow."] * (len(questions) > 1)
+        self._say([question.text for question in questions[:1]] + more, notes)
+        self._offer(questions[0].answers if questions else {})
         # Each table has its own boxes, and they come between the preview and the notes.
-        chain = [self.again, *(box for boxes in self.preview.boxes.values() for box in boxes), self.preview, self.notes]
-        for first, second in pairwise(chain):
+        boxes = (box for boxes in self.preview.boxes.values() for box in boxes)
+        for first, second in pairwise([self.again, *boxes, self.preview, *self.answers, self.notes]):
             self.setTabOrder(first, second)
 
     def _show_settings(self) -> None:
@@ -156,7 +187,7 @@ class ImportDialog(QDialog):
         self.size_label.setText(counted(len(table) if table else 1, "kernel") + turned)
 
     def _say(self, questions: list[str], notes: list[str]) -> None:
-        self.question.setText("\n".join(questions[:4]))
+        self.question.setText(" ".join(questions))
         self.question.setVisible(bool(questions))
         self.notes.setPlainText("\n".join(notes))
         self.notes.setVisible(bool(notes))

@@ -16,6 +16,7 @@ from roofline_gui.formats.imported import ReadOptions
 from roofline_gui.formats.reading import read_file
 
 TYPED = Path(__file__).parent / "typed"
+FAULTS = Path(__file__).parent / "faults"
 THREE = [("decode", 66, 11, 4.5), ("batch 64", 4224, 11, 5.25), ("copy", 0, 2.5, 0.8)]
 """The kernels of the typed samples, in GFLOP, GB and ms."""
 HEADER = ("Kernel", "GFLOPs", "GBytes", "Time (ms)")

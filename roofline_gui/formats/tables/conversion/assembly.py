@@ -16,9 +16,10 @@ from roofline_gui.document.cell_formats import PLAIN, ColumnFormats, with_sheet
 from roofline_gui.document.cells import Cell, Quantity
 from roofline_gui.document.input_columns import own_key
 from roofline_gui.document.progress import Progress
-from roofline_gui.document.state import KERNELS, State
+from roofline_gui.document.state import KERNELS, MachineTag, State
 from roofline_gui.document.table import Column, Table
 from roofline_gui.formats.imported import Imported, Report
+from roofline_gui.formats.presets import match_device, own_id
 from roofline_gui.formats.tables import own_export
 from roofline_gui.formats.tables.choices import DROPPED, OWN, Choices, noun
 from roofline_gui.formats.tables.conversion.companions import companions
@@ -29,19 +30,20 @@ from roofline_gui.formats.tables.grid import HEAD_ROWS, JOINT, Place, listed, te
 from roofline_gui.formats.tables.headers import UNITS, meaning_of
 from roofline_gui.formats.tables.layout.body import places
 from roofline_gui.formats.tables.layout.table import FoundTable
-from roofline_gui.formats.tables.meaning.guessing import Plan
 from roofline_gui.formats.tables.meaning.labels import precision_in
+from roofline_gui.formats.tables.meaning.plan import Plan
 from roofline_gui.formats.tables.numbers import is_number, joined_text, ratio
 from roofline_gui.formats.tables.sources.sheets import Sheets
 
-_IDENTIFIER = re.compile(rf"{JOINT}(?:0\d|\d{{16,}}(?:{JOINT}|$))")
-"""007, and numbers too long for a float, are labels."""
+_IDENTIFIER = re.compile(rf"{JOINT}(?:0\d|\d{{16,}}(?:{JOINT}|$))|\(")
+"""007, numbers too long for a float, and those with a remark in brackets, are labels."""
 
 
 def assemble(
     sheets: Sheets, table: FoundTable, plan: Plan, progress: Progress, without_kernels: Collection[str] = ()
 ) -> Imported:
-    found = table.report
+    found, sheets = table.report, Sheets(table.grid) if table.grid.rearranged else sheets
+    without_kernels = () if table.grid.rearranged else without_kernels
     report = Report([_summary(table, plan.choices), *found.read], [*found.assumed, *plan.assumed], [], [*found.skipped])
     figures = read_figures(table, plan.choices, report)
     _spoil_broken_lines(table, figures, report)
@@ -67,6 +69,8 @@ def assemble(
                 (title,) = own_export.unescaped([table.layout.headers[column] or title])
             keys[column] = own_key(title, columns)
             columns[keys[column]] = _own_column(table, column)
+    if "name" not in columns:
+        columns |= _names_from_first_column(table, plan.choices)
     state = State(Table.of(columns), precision=_stated_precision(table, plan.choices, report)).with_roles_listed()
     _note_gaps(table, plan.choices, columns, report)
     state = _with_own_formats(state, sheets, table, keys)
@@ -82,7 +86,29 @@ def assemble(
     if not is_all_read:
         used = roofs if state.scenario.name == MACHINE_NAME else []
         _note_cells_outside(table, {each.entry.place for each in used if each.sheet == table.grid.name}, report)
-    return Imported(state, report)
+    return _with_device(state, table, report)
+
+
+def _with_device(state: State, table: FoundTable, report: Report) -> Imported:
+    """A tool's `Device` column, such as `Tesla K80 (0)`, names the machine."""
+    named = [column for column, title in table.titles.items() if table.layout.recipe and title == "Device"]
+    devices = {re.sub(r" \(\d+\)$", "", text) for column in named for text in table.texts(column)} - {""}
+    if len(devices) != 1:
+        return Imported(state, report)
+    preset = match_device(device := devices.pop())
+    tag = MachineTag(preset.id, preset.name) if preset else MachineTag(own_id(device), device)
+    return Imported(replace(state, measured_on=tag), report, device, preset)
+
+
+def _names_from_first_column(table: FoundTable, choices: Choices) -> dict[str, Column]:
+    """A sweep has no names, but its first column tells its rows apart: `SeqLen 1024`."""
+    first = next(iter(choices))
+    header = table.layout.headers[first]
+    if table.is_export or not header or choices[first].field != OWN or table.meanings[first].kind or len(table) > 1000:
+        return {}
+    texts = table.texts(first)
+    is_key = all(texts) and len(set(texts)) == len(texts)
+    return {"name": Column(np.array([f"{header} {text}" for text in texts], object))} if is_key else {}
 
 
 def _with_own_formats(state: State, sheets: Sheets, table: FoundTable, keys: Mapping[int, str]) -> State:
@@ -101,7 +127,8 @@ def _with_own_formats(state: State, sheets: Sheets, table: FoundTable, keys: Map
 def _summary(table: FoundTable, choices: Choices) -> str:
     grid, header = table.grid, table.layout.header_rows
     where = f" of sheet '{grid.name}'" if grid.name else ""
-    under = f", with the header in {places(grid, header)}" if header else ""
+    under = f", with the header in {places(grid, header)}" if header and not grid.rearranged else ""
+    under += f", as {table.layout.recipe.tool} writes them" if table.layout.recipe else ""
     used = [
         f"'{table.titles[column]}' as the {noun(choice.field)}" + (f" in {choice.unit}" if choice.unit else "")
         for column, choice in choices.items()
@@ -189,7 +216,9 @@ def _note_gaps(table: FoundTable, choices: Choices, columns: dict[str, Column], 
     elif missing := [kind for kind in ("flops", "bytes") if kind not in kinds]:
         hint = use("If one does", Argument("columns", {kind: f"COLUMN:{UNITS[kind].symbol}" for kind in missing}))
         what = " or the ".join(map(noun, missing))
-        report.skipped.append(Message(f"No column gives the {what}, so the rows have no verdict.", hint))
+        report.skipped.append(
+            Message(f"No column gives the {what}, so the rows have no verdict.", "" if table.layout.recipe else hint)
+        )
     if own := [f"'{field_key(key).member}'" for key in columns if field_key(key).is_own]:
         report.read.append(f"Kept as your own columns: {listed(own, 12)}.")
     last = max((column for column, header in table.layout.headers.items() if header), default=math.inf)

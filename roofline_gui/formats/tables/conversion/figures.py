@@ -14,7 +14,7 @@ from roofline_gui.formats.tables.choices import Choices, noun
 from roofline_gui.formats.tables.grid import listed, text_of
 from roofline_gui.formats.tables.headers import UNITS
 from roofline_gui.formats.tables.layout.table import FoundTable
-from roofline_gui.formats.tables.meaning.evidence import relations
+from roofline_gui.formats.tables.meaning.agreement import relations
 from roofline_gui.formats.tables.numbers import tidied
 
 
@@ -65,9 +65,23 @@ def read_figures(table: FoundTable, choices: Choices, report: Report) -> dict[st
         if figure.total:
             counts = figures["count"].values
             figure.values = figure.values / np.where((counts > 0) & np.isfinite(counts), counts, 1.0)
-            report.derived.append(f"{titles} was taken as a total, and divided by the count to give one launch.")
+    if totals := [f"'{table.titles[c]}'" for figure in figures.values() if figure.total for c in figure.columns]:
+        taken = "were taken as totals" if totals[1:] else "was taken as a total"
+        report.derived.append(f"{listed(totals, 8)} {taken}, and divided by the count to give one launch.")
+    _without_traffic(figures)
     _derive(figures, len(table), report)
     return figures
+
+
+def _without_traffic(figures: dict[str, Figure]) -> None:
+    """An infinite intensity says that no data is moved."""
+    for key, figure in list(figures.items()):
+        rows = [row for row, text in figure.unread.items() if text.lower() in ("∞", "inf", "infinity")]
+        if rows and key.startswith("intensity"):
+            figure.values[rows] = math.nan
+            figure.unread = {row: figure.unread[row] for row in figure.unread.keys() - rows}
+            data = figures.setdefault(key.replace("intensity", "bytes"), Figure(np.full(len(figure.values), math.nan)))
+            data.values[rows] = np.nan_to_num(data.values[rows], posinf=math.inf)
 
 
 def _derive(figures: dict[str, Figure], length: int, report: Report) -> None:

@@ -29,7 +29,7 @@ _SUMMARIES |= {"std": partial(np.std, ddof=1), "geo": lambda values: np.exp(np.m
 """By the first letters of a label; any other is taken for a sum."""
 _CANDIDATE = re.compile(rf"{JOINT}[ *=-]*(?:{TOTAL_WORDS}|{_MAYBE})(?![^\W_])")
 _NOTE = re.compile(r"[#*†=]|//|(?:notes?|source|generated|exported)\b", re.I)
-_RULE = re.compile(r"[-=_+:| ]*")
+RULE = re.compile(r"[-=_+:| ]*")
 
 
 def places(grid: Grid, rows: Sequence[int], labels: Sequence[Raw] = ()) -> str:
@@ -50,7 +50,7 @@ def without_text_rows(layout: Layout, numeric: Mask, figures: Sequence[int], rep
     for index, line in zip(others.tolist(), grid.rows(others + start), strict=True):
         cells = [line[column] for column in layout.headers if line[column] != ""]
         in_figures = [line[column] for column in figures if line[column] != "" and not is_placeholder(line[column])]
-        if not cells or (isinstance(cells[0], str) and _RULE.fullmatch("".join(map(text_of, cells)))):
+        if not cells or (isinstance(cells[0], str) and RULE.fullmatch("".join(map(text_of, cells)))):
             blank = index
         elif _lowered(line, layout) in headers:
             repeated.append(index + start)

@@ -12,6 +12,7 @@ from roofline_gui.core.machine import MEMORY
 from roofline_gui.formats.tables.grid import HEAD_ROWS, Grid, Raw, text_of
 from roofline_gui.formats.tables.headers import FIGURES, meaning_of
 from roofline_gui.formats.tables.numbers import is_number, is_placeholder
+from roofline_gui.formats.tables.recipes.recipe import Recipe
 from roofline_gui.formula.address import column_letters
 
 Line = Sequence[Raw]
@@ -31,6 +32,7 @@ class Layout:
     """Empty where the table has no header."""
     headers: dict[int, str]
     """By column, for every column of the table. One with no header has the empty string."""
+    recipe: Recipe | None = None
 
     @property
     def first_row(self) -> int:
@@ -107,7 +109,8 @@ def _search(grid: Grid, wanted: Collection[str]) -> Layout | None:
         widest = max(map(len, numeric.values()))
         first = next(index for index, row in enumerate(order) if len(numeric[row]) * 2 > widest)
         above = order[first - 1] if first else None
-        best_row = above if above is not None and any(lines[above][c] != "" for c in numeric[order[first]]) else None
+        heads = 0 if above is None else sum(lines[above][column] != "" for column in numeric[order[first]])
+        best_row = above if 3 * heads >= len(numeric[order[first]]) else None
     return _around(grid, lines, best_row)
 
 
@@ -125,7 +128,9 @@ def _around(grid: Grid, lines: dict[int, tuple[Raw, ...]], main: int | None) -> 
     while rows and len(rows) < 3 and len(below) > 1 and _is_subheader(lines[below[0]], numeric, lines[rows[-1]]):
         rows.append(below.pop(0))
     if 0 < len(rows) < 3 and rows[0] - 1 in lines and _is_group_row(lines[rows[0] - 1], lines[rows[0]], numeric):
-        rows.insert(0, rows[0] - 1)
+        # A title that its commas have cut into cells has a space after each, where the header has none.
+        spaced = [text_of(grid.cell(row, 1)).startswith(" ") for row in (rows[0] - 1, rows[0])]
+        rows[:0] = [rows[0] - 1] * (spaced != [True, False] or grid.separator != ",")
     headers = [" ".join(text_of(cell).split()) for cell in lines[rows[-1]]] if rows else [""] * grid.width
     for row in reversed(rows[:-1]):
         headers = _joined([" ".join(text_of(cell).split()) for cell in lines[row]], headers, numeric)

@@ -9,7 +9,7 @@ import numpy as np
 
 from roofline_gui.core.errors import check_size
 from roofline_gui.core.kernels import Rows
-from roofline_gui.core.units import UnitError, parse_unit
+from roofline_gui.core.units import Kind, Unit, UnitError, is_unit, parse_unit
 from roofline_gui.document.progress import Progress, no_progress
 from roofline_gui.formats.imported import Report
 from roofline_gui.formats.tables import own_export
@@ -31,6 +31,9 @@ from roofline_gui.formats.tables.per_thing import per_one_thing
 
 _SAMPLE = 400
 _MOST_VALUES_BELOW = 30
+_UNITS_FROM = re.compile(r"(?i)(?:\bin |\bunits?\b|[(\[]).*")
+_LONE_WORD = re.compile(r"(?<![\w'’./])(?<!\d )[^\W\d_]+(?:/[a-zA-Z]+)?(?![\w=])")
+_NO_UNIT = re.compile(r"(?i)min|second|.?op|[^s]|(?:fl)?ops?|bytes?|macs?|(?-i:S)")
 
 
 class FoundTable:
@@ -41,6 +44,8 @@ class FoundTable:
         self.is_export = own_export.is_export(layout.headers.values())
         self.doubts: dict[int, str] = {}
         """By column, a number such as 1,234 whose decimal mark nothing in the file settles."""
+        self.in_binary: set[int] = set()
+        """The columns whose Mb is MiB. Nobody counts a kernel's data in bits."""
         self._numbers: dict[int, Numbers] = {}
         self._texts: dict[int, list[str]] = {}
         self.rows: Rows = np.arange(layout.first_row, self.grid.height)
@@ -94,6 +99,11 @@ class FoundTable:
             # A cell that repeats its header's unit goes with the header, if that proves to mean MiB by MB.
             if numbers.symbols and (unit := meaning_of(self.layout.headers[column]).unit):
                 numbers.symbols.pop(unit.symbol, None)
+            binary = "[kKMGT][bB]" if self.layout.recipe and self.layout.recipe.binary else "[KMGT]b"
+            for symbol in [symbol for symbol in numbers.symbols if re.fullmatch(binary, symbol)]:
+                rows = numbers.symbols.pop(symbol)
+                numbers.symbols[symbol[0] + "iB"] = np.union1d(numbers.symbols.get(symbol[0] + "iB", rows), rows)
+                self.in_binary.add(column)
             self._numbers[column] = numbers
         return self._numbers[column]
 
@@ -103,6 +113,20 @@ class FoundTable:
     def sample(self, column: int) -> list[str]:
         """Some of a column's cells that are not blank."""
         return [text for cell in self.grid.cells(self.rows[:_SAMPLE], column) if (text := text_of(cell).strip())]
+
+    def title_unit(self, kind: Kind) -> Unit | None:
+        """The one unit of a kind that a title or a footnote names, as in `Kernel times (in ms)`."""
+        units = {parse_unit(word, kind) for word in self._title_words}
+        fitting = [unit for unit in units if unit.kind is kind]
+        return fitting[0] if len(fitting) == 1 else None
+
+    @cached_property
+    def _title_words(self) -> set[str]:
+        head, top = self.grid.head, min(self.layout.header_rows, default=0)
+        lines = [line for line in head[:top] + head[int(self.rows[-1]) + 1 :] if not any(map(is_number, line))]
+        texts = (_UNITS_FROM.search(" ".join(map(text_of, line))) for line in lines)
+        words = {word for text in texts if text for word in _LONE_WORD.findall(text[0])}
+        return {word for word in words if is_unit(word) and not _NO_UNIT.fullmatch(word)}
 
     @cached_property
     def _marks(self) -> set[str]:
@@ -165,6 +189,8 @@ class FoundTable:
         numeric = np.zeros(len(self.rows), bool)
         for column in self._figures:
             numeric |= np.isfinite(self.numbers(column).values)
+        if self.grid.rearranged and self.layout.recipe:
+            return
         self._keep(without_text_rows(self.layout, numeric, self._figures, self.report))
         self._drop_values_below()
         labels = [column for column in self.titles if column not in self.numeric and column not in self._figures]

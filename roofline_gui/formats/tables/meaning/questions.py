@@ -1,56 +1,83 @@
 """What is asked where a file does not settle its columns, with the answers that would."""
 
-from roofline_gui.core.messages import Argument, Message, use
-from roofline_gui.formats.tables.choices import DECIMAL, OWN, Question, noun
+from collections.abc import Mapping, Sequence
+
+from roofline_gui.core.units import parse_unit
+from roofline_gui.formats.tables.choices import OWN, USUAL_UNITS, Question, map_key, noun
 from roofline_gui.formats.tables.grid import listed
-from roofline_gui.formats.tables.headers import UNITS, Meaning
-from roofline_gui.formats.tables.meaning.deliberation import Deliberation, map_key
+from roofline_gui.formats.tables.meaning.physics import Excess, excess
+from roofline_gui.formats.tables.meaning.readings import AMOUNTS, Columns, Reading, distance
 
 
-def ask_count_or_rate(known: Deliberation, column: int) -> None:
-    title, unit = known.titles[column], known.meanings[column].unit or UNITS["flops"]
-    answers = ({"flops": f"{title}:{unit.symbol}"}, {"performance": f"{title}:{unit.symbol}/s"})
-    text = f"Is column '{title}' a count ({unit.symbol}) or a rate ({unit.symbol}/s)?"
-    known.questions.append(Question(text, (column,), answers))
-    known.meanings[column] = Meaning()
+def count_or_rate(columns: Columns, column: int) -> Question:
+    count, rate = columns.as_stated([column]), columns.as_stated([column], as_rate=True)
+    symbol = count.units[0] and count.units[0].symbol
+    text = f"Is column {columns.quoted([column])} a count ({symbol}) or a rate ({symbol}/s)?"
+    return Question(text, (column,), {"A count": columns.mapping(count), "A rate": columns.mapping(rate)})
 
 
-def ask_for_figures(known: Deliberation) -> None:
-    free = [column for column in sorted(known.table.numeric) if column not in known.choices]
-    numeric = [known.titles[c] for c in free if not known.meanings[c].barred and not known.meanings[c].kind]
-    work, data = [*numeric, "COLUMN", "COLUMN"][:2]
-    titles = listed([f"'{title}'" for title in known.titles.values()], 12)
+def which_column(columns: Columns, rivals: Sequence[Reading]) -> Question:
+    field, every = rivals[0].field, tuple(column for rival in rivals for column in rival.columns)
+    names = ["+".join(columns.titles[column] for column in rival.columns) for rival in rivals]
+    answers = {name: {map_key(field): name} for name in names}
+    if rivals[0].kind in AMOUNTS:
+        words, key = ("None", OWN) if field == "time" else ("Their sum", map_key(field))
+        answers[words] = {key: "+".join(names)}
+    return Question(f"Which is the {noun(field)}: {columns.quoted(every, 'or')}?", every, answers)
+
+
+def which_unit(columns: Columns, reading: Reading, others: Mapping[str, Reading]) -> Question:
+    """Only units are offered in which a machine could do it."""
+    minutes = ("min",) * (reading.kind == "time" and "min" in columns.meanings[reading.columns[0]].words)
+    tried = {symbol: columns.in_unit(reading, parse_unit(symbol)) for symbol in minutes + USUAL_UNITS[reading.kind]}
+    possible = [symbol for symbol, each in tried.items() if not excess({**others, each.field: each})] or list(tried)
+    bare = tuple(columns.without_unit(reading.columns))
+    answers = {symbol: columns.mapping(tried[symbol]) for symbol in possible[:4]}
+    return Question(f"In what unit is column {columns.quoted(bare)}?", bare, answers)
+
+
+def which_scope(columns: Columns, reading: Reading) -> Question:
+    tried = (columns.reading(reading.field, reading.columns, reading.units, total) for total in (False, True))
+    answers = {"All launches" if each.total else "One launch": columns.mapping(each, scope=True) for each in tried}
+    text = f"Is {columns.quoted(reading.columns)} for one launch, or the total over the count?"
+    return Question(text, reading.columns, answers)
+
+
+def if_footprint(columns: Columns, reading: Reading) -> Question:
+    kept = {OWN: "+".join(columns.titles[column] for column in reading.columns)}
+    text = "the data moved? It reads like memory that is held, which bounds no speed."
+    answers = {"It is moved": columns.mapping(reading), "It is only held": kept}
+    return Question(f"Is {columns.quoted(reading.columns)} {text}", reading.columns, answers)
+
+
+def if_instructions(columns: Columns, found: Sequence[int]) -> Question:
+    text = f"No column gives the work: {columns.quoted(found)} reads like a count of instructions, not of operations."
+    kept = {OWN: "+".join(columns.titles[column] for column in found)}
+    return Question(f"{text} Which does?", tuple(found), {"": {"flops": "COLUMN:UNIT"}, "None does": kept})
+
+
+def for_figures(columns: Columns) -> Question:
+    titles = listed([f"'{title}'" for title in columns.titles.values()], 12)
     text = f"No header names work, data moved or an intensity. Which of {titles} hold them?"
-    known.questions.append(Question(text, (), ({"flops": f"{work}:GFLOP", "bytes": f"{data}:GB"},)))
+    return Question(text, (), {"": {"flops": "COLUMN:UNIT", "bytes": "COLUMN:UNIT"}})
 
 
-def ask_which(known: Deliberation, each: str, options: list[list[int]]) -> None:
-    columns = tuple(column for option in options for column in option)
-    answers = tuple({map_key(each): "+".join(known.titles[column] for column in option)} for option in options)
-    if each == "flops" or each.startswith("bytes"):
-        answers += ({map_key(each): "+".join(known.titles[column] for column in columns)},)
-    elif each == "time":
-        answers += ({OWN: "+".join(known.titles[column] for column in columns)},)
-    known.questions.append(Question(f"Which is the {noun(each)}: {known.quoted(columns, 'or')}?", columns, answers))
-
-
-def ask_if_footprint(known: Deliberation, option: list[int]) -> None:
-    named = "+".join(known.titles[column] for column in option)
-    answers = ({map_key(known.meanings[option[0]].field): named}, {OWN: named})
-    text = f"Is {known.quoted(option)} the data moved? It reads like memory that is held, which bounds no speed."
-    known.questions.append(Question(text, tuple(option), answers))
-
-
-def check_decimal_mark(known: Deliberation) -> None:
-    doubts = {
-        c: text for c, text in known.table.doubts.items() if c in known.choices and known.choices[c].kind in UNITS
-    }
-    separator = known.table.grid.separator
-    for column, text in list(doubts.items())[:1]:
-        where = f"{text} in column '{known.titles[column]}'"
-        if separator == "," or (separator != ";" and not any("," in each for each in doubts.values())):
-            hint = use("If that is wrong", Argument("columns", {DECIMAL: "comma"}))
-            known.assumed.append(Message(f"{where} was read with a decimal point.", hint))
-        else:
-            text = f"Is the decimal mark a point or a comma? It changes {where} a thousandfold."
-            known.questions.append(Question(text, (), ({DECIMAL: "point"}, {DECIMAL: "comma"})))
+def too_fast(columns: Columns, found: Excess, readings: Mapping[str, Reading]) -> Question:
+    """Offers the least changes, each to one column, that would bring the kernels within a machine's reach."""
+    asked = tuple(column for source in found.sources for column in source.columns)
+    text, answers = "", {}
+    for source in found.sources:
+        title, rest = columns.quoted(source.columns), {key: r for key, r in readings.items() if r is not source}
+        tried = {f"{title} is in {s}": columns.in_unit(source, parse_unit(s)) for s in USUAL_UNITS[source.kind][:5]}
+        changes = sorted(tried.items(), key=lambda each: distance(each[1].values, source.values))
+        if columns.known_scope(source) is None:
+            other = columns.reading(source.field, source.columns, source.units, not source.total)
+            changes.insert(0, (f"{title} covers {'all launches' if other.total else 'one launch'}", other))
+        if columns.is_either(source.columns[0]) and source.field == "flops":
+            changes.insert(0, (f"{title} is a rate", columns.as_stated(source.columns, as_rate=True)))
+            text = f" Is {title} a count of operations or a rate?"
+        for words, each in [(words, each) for words, each in changes if not excess({**rest, each.field: each})][:1]:
+            answers[words] = columns.mapping(each, scope=each.total != source.total)
+    answers["It is right as it is"] = columns.mapping(found.sources[0])
+    lead = f"Going by {columns.quoted(asked)}, most kernels ran at about {found.speed}, far above any GPU or CPU."
+    return Question(lead + (text or " Is a unit wrong?"), asked, answers)

@@ -1,94 +1,106 @@
-"""Checks on a column that was chosen, and what the report says where the choice may be wrong."""
+"""What the report says where a choice of columns may be wrong."""
 
-import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from roofline_gui.core.messages import Argument, Hint, Message, use
-from roofline_gui.formats.tables.choices import noun
-from roofline_gui.formats.tables.meaning.deliberation import Deliberation, map_key
-from roofline_gui.formats.tables.meaning.evidence import distance
+from roofline_gui.core.units import parse_unit
+from roofline_gui.formats.tables.choices import Choices, noun
+from roofline_gui.formats.tables.meaning.agreement import Equation
+from roofline_gui.formats.tables.meaning.readings import AMOUNTS, BASE_UNITS_FROM, EXACTLY, Columns, Reading
 
-_ALLOWED = 0.03
 _HIGHEST = {"max", "maximum"}
-_SIZE_WORDS = {"memory", "mem", "size", "gpu", "cuda", "cpu", "self"}
+_SIZES = {"memory", "mem", "size"}
 
 
-def is_a_roof(known: Deliberation, option: list[int]) -> bool:
+def is_a_roof(columns: Columns, reading: Reading) -> bool:
     """A bandwidth or a rate that is the same in every row, or that stands beside a peak, may be the machine's."""
-    meaning, written = known.meanings[option[0]], known.evidence.written(option[0])
-    if meaning.kind not in ("performance", "bandwidth") or meaning.words & {"achieved", "measured", "effective"}:
+    words, written = columns.meanings[reading.columns[0]].words, columns.positive(reading.columns[:1])
+    if reading.kind not in ("performance", "bandwidth") or words & {"achieved", "measured", "effective"}:
         return False
-    beside_peak = meaning.kind == "bandwidth" and any("peak" in other.words for other in known.meanings.values())
-    return bool(len(written) > (0 if beside_peak else 1 if meaning.words & _HIGHEST else 2) and not np.ptp(written))
+    beside_peak = reading.kind == "bandwidth" and any("peak" in m.words for m in columns.table.meanings.values())
+    return bool(len(written) > (0 if beside_peak else 1 if words & _HIGHEST else 2) and not np.ptp(written))
 
 
-def is_consistent(known: Deliberation, option: list[int]) -> bool:
-    """Said only of rates and intensities, which come last, when what they are held against has been chosen."""
-    meaning = known.meanings[option[0]]
-    data = f"bytes.{meaning.role}"
-    operands = {"intensity": ("flops", data), "performance": ("flops", "time"), "bandwidth": (data, "time")}
-    if meaning.kind not in operands or not known.evidence.settled.keys() >= set(operands[meaning.kind]):
-        return True
-    above, below = (known.evidence.settled[operand] for operand in operands[meaning.kind])
-    with np.errstate(all="ignore"):
-        apart = distance(known.values(option), above / below)
-    if not _ALLOWED < apart < math.inf:
-        return True
-    words = " over ".join(map(noun, operands[meaning.kind]))
-    known.assumed.append(
-        f"{known.quoted(option)} differs from {words} by a factor of {math.exp(min(apart, 700)):.3g}, and was not "
-        "used in their place. Check the units of those columns."
-    )
-    return False
+def with_unit_checked(columns: Columns, reading: Reading, agreements: Sequence[Equation]) -> tuple[Reading, str]:
+    """Headers are often wrong about their own unit: MB for MiB, Gb for GB, and MACs for millions of them."""
+    unit, first, titles = reading.units[0], reading.columns[0], columns.quoted(reading.columns)
+    if first in columns.table.in_binary and not columns.table.layout.recipe:
+        return reading, f"Kb, Mb and Gb in {titles} were read as KiB, MiB and GiB, as PyTorch writes them."
+    if unit is None or len(set(reading.units)) > 1:
+        return reading, ""
+    if re.fullmatch(r"[kMGT]B(/s)?", unit.symbol):
+        written, symbol = columns.meanings[first].written, unit.symbol.upper().replace("B", "iB")
+        binary = columns.in_unit(reading, parse_unit(symbol))
+        if agreements and min(e.error(binary) for e in agreements) < min(EXACTLY, *(e.error() / 4 for e in agreements)):
+            return (
+                binary,
+                f"{titles} was read in {parse_unit(symbol).symbol}, not {unit.symbol}, as the other columns show.",
+            )
+        if not agreements and re.fullmatch("[KMGT]b(ps)?|[kmgt]bps", written):
+            if reading.kind == "bytes" or written.islower():
+                return reading, f"{titles} was read as bytes, not bits."
+            bits = columns.in_unit(reading, parse_unit(unit.symbol.replace("B", "bit")))
+            return bits, f"{titles} was read as bits, not bytes."
+    elif reading.kind in ("flops", "bytes") and unit.scale <= 2 and not columns.table.numbers(first).symbols:
+        numbers = columns.positive([first])
+        least = BASE_UNITS_FROM / (1 if np.any(numbers != np.round(numbers)) else 10)
+        if not columns.table.per_thing and 0 < numbers.max(initial=0) < least and not columns.without_unit([first]):
+            text = f"{titles} was read in {unit.symbol}, as its header says, though its small numbers suggest a prefix."
+            prefixed = columns.mapping(columns.in_unit(reading, parse_unit(f"M{unit.symbol}")))
+            return reading, Message(text, use("If so", Argument("columns", prefixed)))
+    return reading, ""
 
 
-def remark_on(known: Deliberation, option: list[int], rivals: list[list[int]]) -> None:
-    meaning, titles = known.meanings[option[0]], known.quoted(option)
-    if meaning.kind in ("bytes", "bandwidth") and meaning.part and len(option) == 1:
-        known.assumed.append(f"{titles} was taken as all of the {noun(meaning.field)}, though it may be only a part.")
-    elif rivals or (meaning.strange and len(option) == 1 and meaning.kind in ("time", "bytes")):
-        others = f", and not {known.quoted((c for rival in rivals for c in rival), 'or')}" if rivals else ""
-        verb = "was" if len(option) == 1 else "were"
-        known.assumed.append(f"{titles} {verb} taken as the {noun(meaning.field)}{others}.")
-    elif meaning.kind in ("performance", "bandwidth") and meaning.words & _HIGHEST:
-        known.assumed.append(f"{titles} was taken as measured, though it may be a ceiling.")
-    elif meaning.kind == "bytes" and meaning.words <= _SIZE_WORDS and meaning.words & {"memory", "mem", "size"}:
-        known.assumed.append(f"{titles} was taken as the {noun(meaning.field)}, though it may be a footprint.")
+def on_count_or_rate(columns: Columns, reading: Reading) -> str:
+    is_rate, reason = reading.field == "performance", columns.leaning(reading.columns[0])[1]
+    text = f"{columns.quoted(reading.columns)} was taken as a {'rate' if is_rate else 'count'}, {reason}."
+    other = columns.mapping(columns.as_stated(reading.columns, as_rate=not is_rate))
+    return reason and Message(text, use("If it is not", Argument("columns", other)))
 
 
-def remark_on_scope(known: Deliberation) -> None:
-    """Beside a profiler's `Calls`, or a `Total` column, a bare `Time` is often the sum over the launches."""
-    chosen = {c: choice for c, choice in known.choices.items() if c not in known.pinned}
-    hints = any(
-        choice.total or (choice.field == "count" and "count" not in known.meanings[c].words)
-        for c, choice in chosen.items()
-    )
-    unsaid = [
-        column
-        for column, choice in chosen.items()
-        if choice.kind in ("flops", "bytes", "time") and not choice.total and not known.meanings[column].says_each
-    ]
-    if known.counts is not None and hints and unsaid:
-        first = chosen[unsaid[-1]]
-        as_total = {map_key(first.field): f"{known.titles[unsaid[-1]]}:{(first.unit + ' total').strip()}"}
-        text = f"The figures in {known.quoted(unsaid)} were taken as those of one launch, and count once for each."
-        hint = Hint(" If a column covers all launches, use for example ", Argument("columns", as_total), ".")
-        known.assumed.append(Message(text, hint))
+def on_choice(columns: Columns, reading: Reading, rivals: Sequence[int]) -> str:
+    """Of a reading that no other columns confirm."""
+    meaning, is_single = columns.meanings[reading.columns[0]], len(reading.columns) == 1
+    taken, what = f"{columns.quoted(reading.columns)} {'was' if is_single else 'were'} taken as", noun(reading.field)
+    if reading.kind in ("bytes", "bandwidth") and meaning.part and is_single:
+        return f"{taken} all of the {what}, though it may be only a part."
+    if rivals or (meaning.strange and is_single and reading.kind in ("time", "bytes")):
+        return f"{taken} the {what}" + (f", and not {columns.quoted(rivals, 'or')}." if rivals else ".")
+    if reading.kind in ("performance", "bandwidth") and meaning.words & _HIGHEST:
+        return f"{taken} measured, though it may be a ceiling."
+    is_size = meaning.words & _SIZES and meaning.words <= _SIZES | {"gpu", "cuda", "cpu", "self"}
+    return f"{taken} the {what}, though it may be a footprint." if reading.kind == "bytes" and is_size else ""
 
 
-def remark_on_unused_time(known: Deliberation) -> None:
-    if known.table.is_export or known.has("time") or known.has("performance"):
-        return
-    for column, meaning in known.meanings.items():
-        title = known.titles[column]
-        if column in known.choices or column in known.pinned or not meaning.timed:
+def on_scope(columns: Columns, readings: Mapping[str, Reading], agreements: Sequence[Equation]) -> str:
+    """Beside a count, a bare `Time` is often the sum over the launches."""
+    amounts = {field: each for field, each in readings.items() if each.kind in AMOUNTS}
+    known = {f for f, r in amounts.items() if r.columns[0] in columns.pinned or columns.known_scope(r) is not None}
+    for equation in [*agreements] * 2:
+        linked = {each.field for each in equation.readings} & amounts.keys()
+        known |= linked if linked & known else set()
+    unsaid = [each for field, each in amounts.items() if field not in known and not each.total]
+    if not unsaid:
+        return ""
+    titles = columns.quoted(sorted(column for each in unsaid for column in each.columns))
+    as_total = Argument("columns", columns.mapping(replace(unsaid[-1], total=True), scope=True))
+    text = f"The figures in {titles} were taken as those of one launch, and count once for each."
+    return Message(text, Hint(" If a column covers all launches, use for example ", as_total, "."))
+
+
+def on_unused_times(columns: Columns, choices: Choices) -> Iterator[str]:
+    table = columns.table
+    for column, meaning in table.meanings.items():
+        if column in choices or not meaning.timed:
             continue
-        if column in known.table.numeric and meaning.unit:
-            scope = ":total" if known.counts is not None and meaning.words & {"cumulative", "all"} else ""
+        title = columns.titles[column]
+        if column in table.numeric and meaning.unit:
+            scope = ":total" if columns.is_counted and meaning.words & {"cumulative", "all"} else ""
             hint = use("If it is one", Argument("columns", {"time": title + scope}))
-            known.assumed.append(Message(f"'{title}' was not taken as a measured time.", hint))
-            return
-        if column not in known.table.numeric and any(":" in text for text in known.table.sample(column)):
-            known.assumed.append(f"'{title}' holds clock times, which were kept as text and not taken as measured.")
-            return
+            yield Message(f"'{title}' was not taken as a measured time.", hint)
+        elif column not in table.numeric and any(":" in text for text in table.sample(column)):
+            yield f"'{title}' holds clock times, which were kept as text and not taken as measured."

@@ -15,6 +15,7 @@ from roofline_gui.formats.encoding import encoding_of
 from roofline_gui.formats.tables.grid import BLOCK_ROWS, HEAD_ROWS, Grid
 from roofline_gui.formats.tables.headers import meaning_of
 from roofline_gui.formats.tables.own_export import is_export
+from roofline_gui.formats.tables.sources.printouts import cutter_for
 
 _ALIGNED = "  "
 """Stands for columns that are lined up with runs of spaces."""
@@ -43,13 +44,14 @@ def _read(path: Path, encoding: str, errors: str, progress: Progress) -> Grid:
         is_ours = is_export(sample.partition("\r\n")[0].split(","))
         if not is_ours and len(_CONTROL.findall(sample[:8192].rstrip("\0"))) > 2 + min(len(sample), 8192) / 25:
             raise RooflineError("it is neither a workbook nor a text table: it holds binary data.")
-        separator = _separator(sample.replace("\0", ""))
+        cutter = None if is_ours else cutter_for(sample)
+        separator = "," if cutter else _separator(sample.replace("\0", ""))
         padded = f'{separator} "' in sample
         csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
         for strict in (True, False):
             file.seek(0)
-            grid, rows = Grid(separator=separator), _rows(_lines(file), separator, padded, strict)
-            filled = 0
+            grid, filled = Grid(separator=separator), 0
+            rows = cutter(_lines(file)) if cutter else _rows(_lines(file), separator, padded, strict)
             try:
                 while block := list(islice(rows, BLOCK_ROWS)):
                     grid.add(block)

@@ -1,0 +1,102 @@
+"""Making one row for each kernel of tables that have them otherwise: a tool's own, a row for each metric, or blocks."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from roofline_gui.core.display import counted
+from roofline_gui.formats.tables.grid import HEAD_ROWS, Grid, Raw, Record, text_of
+from roofline_gui.formats.tables.layout.body import RULE
+from roofline_gui.formats.tables.layout.header_rows import COMPLETE, Layout, figure_kinds, find_layout
+from roofline_gui.formats.tables.numbers import is_number
+from roofline_gui.formats.tables.recipes import RECIPES
+from roofline_gui.formula.address import column_letters
+
+_LONG = (("metric name", "metric value", "metric unit"), ("metric", "value", "unit"))
+
+
+def _records(layout: Layout) -> list[Record]:
+    """The rows under the header, by their titles in lower case, but for rules and repeats of the header."""
+    titles = {column: title.lower() for column, title in layout.titles().items()}
+    lines = layout.grid.rows(np.arange(layout.first_row, layout.grid.height))
+    records = ({title: line[column] for column, title in titles.items()} for line in lines)
+    return [
+        record
+        for record in records
+        if not all(RULE.fullmatch(text := text_of(cell)) or text.lower() == key for key, cell in record.items())
+    ]
+
+
+def _laid_out(records: list[Record], old: Layout, notes: list[str]) -> Layout:
+    titles = {title.lower(): title for title in old.titles().values()}
+    keys = list(dict.fromkeys(key for record in records for key in record)) or list(titles)
+    headers = [titles.get(key, key) for key in keys]
+    grid = Grid(old.grid.name, notes=[*old.grid.notes, *notes], rearranged=True)
+    grid.extend([headers, *([record.get(key, "") for key in keys] for record in records)])
+    grid.separator = old.grid.separator
+    return Layout(grid, COMPLETE, (0,), dict(enumerate(headers)), old.recipe)
+
+
+def _header_rows(grid: Grid, header_row: int | None) -> Iterator[tuple[Layout, set[str]]]:
+    """Each row of words that could be the header, with those words in lower case."""
+    for row, line in enumerate(grid.head):
+        headers = {column: cell for column, cell in enumerate(line) if cell and isinstance(cell, str)}
+        if header_row in (None, row + 1):
+            yield Layout(grid, COMPLETE, (row,), headers), set(map(str.lower, headers.values()))
+
+
+def by_recipe(grid: Grid, header_row: int | None) -> Layout | None:
+    for layout, found in _header_rows(grid, header_row):
+        for recipe in (each for each in RECIPES if all(sign.lower() in found for sign in each.signs)):
+            layout, notes = replace(layout, recipe=recipe), list[str]()
+            return _laid_out(recipe.tidy(_records(layout), notes), layout, notes) if recipe.tidy else layout
+    return None
+
+
+def gathered(grid: Grid, layout: Layout, header_row: int | None) -> Layout:
+    """With a row for each kernel, where the file has a row for each of a kernel's figures."""
+    long = ((each, names) for each, found in _header_rows(grid, header_row) for names in _LONG if {*names[:2]} < found)
+    source, names = next(long, (layout, None))
+    records = (names and _pivoted(source, *names)) or (layout.grid.turned and _unstacked(layout.grid))
+    if not records or not figure_kinds(list(records[0])):
+        return layout
+    note = f"The file has a row for each figure, and these were gathered into {counted(len(records), 'kernel')}."
+    return find_layout(_laid_out(records, source, [note]).grid, 1) or layout
+
+
+def _pivoted(layout: Layout, name: str, value: str, unit: str) -> list[Record]:
+    """The other columns tell the kernels apart, and a metric that comes again starts another run of its kernel."""
+    kernels: dict[tuple[Raw, ...], list[Record]] = {}
+    for row in (rows := _records(layout)):
+        metric = text_of(row.pop(name)) + (f" ({symbol})" if (symbol := row.pop(unit, "")) else "")
+        figure, runs = row.pop(value), kernels.setdefault(tuple(row.values()), [])
+        if not runs or metric in runs[-1]:
+            runs.append(row)
+        runs[-1][metric] = figure
+    return [run for runs in kernels.values() for run in runs] if 2 * len(kernels) <= len(rows) else []
+
+
+def _unstacked(turned: Grid) -> list[Record]:
+    """Blocks one under another, each with the same figures down its side and a kernel in each column."""
+    lines = [turned.column(row) for row in range(min(turned.width, HEAD_ROWS))]
+    left = min(column for line in lines for column, cell in enumerate(line) if cell != "")
+    rows = [(text_of(line[left]).strip(), line[left + 1 :]) for line in lines]
+    is_figure = [bool(figure_kinds([label])) and any(map(is_number, cells)) for label, cells in rows]
+    starts = [row for row, (label, _) in enumerate(rows) if any(is_figure) and label == rows[is_figure.index(True)][0]]
+    records: list[Record] = []
+    heads: list[Raw] = []
+    for number, start in enumerate(starts if starts[1:] else (), 1):
+        # The rows of text above a block give its title and its columns' names. Above the first, numbers may too.
+        above = range(start - 1, -1, -1) if number == 1 else range(start - 1, starts[number - 2], -1)
+        top = next((row for row in above if number > 1 and any(map(is_number, rows[row][1]))), above.stop)
+        titles = sorted((each for each in rows[top + 1 : start] if each[0]), key=lambda each: not any(each[1]))
+        heads = next((cells for _, cells in rows[top + 1 : start][::-1] if any(cells)), heads)
+        title = titles[-1][0] if titles else f"Block {number}"
+        block = [each for each in rows[start : [*starts, len(rows)][number]] if any(map(is_number, each[1]))]
+        for column in range(len(rows[start][1])):
+            if any(is_number(cells[column]) for _, cells in block):
+                head = text_of(heads[column]).strip() if heads else column_letters(left + 1 + column)
+                figures = {label: cells[column] for label, cells in block}
+                records.append({"Kernel": f"{title} / {head}", "Group": title, **figures})
+    return records

@@ -1,0 +1,64 @@
+"""The tables of GPU kernels that nvprof and the CUTLASS profiler write."""
+
+import math
+import re
+
+from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.precision import PRECISIONS
+from roofline_gui.formats.tables.grid import Record, text_of
+from roofline_gui.formats.tables.numbers import amount_in
+
+_FLOP_METRICS = {"fp64": "flop_count_dp", "fp32": "flop_count_sp", "fp16": "flop_count_hp"}
+_BYTES_EACH = {"bytes": 1, "transactions": 32}
+_TO_COLLECT = "nvprof --metrics flop_count_sp,flop_count_dp,dram_read_transactions,dram_write_transactions"
+_OPERAND_TYPES = {"f64": "fp64", "f32": "fp32", "tf32": "tf32", "f16": "fp16", "bf16": "bf16", "e4m3": "fp8"}
+_OPERAND_TYPES |= {"e5m2": "fp8", "e2m1": "fp4", "s8": "int8", "u8": "int8", "s4": "int4", "u4": "int4"}
+
+
+def nvprof(rows: list[Record], notes: list[str]) -> list[Record]:
+    """From a row for each metric of each kernel, whose `Avg` is that of one launch."""
+    kernels: dict[tuple[str, str], Record] = {}
+    times = {row["kernel"]: row["avg"] for row in rows if row["metric name"] == "Duration"}
+    for row in (row for row in rows if amount_in(row["invocations"]) > 0):
+        if row["metric name"] != "Duration" or len(times) == len(rows):
+            first = {key: row[key] for key in ("kernel", "invocations", "device") if row.get(key)}
+            kernel = kernels.setdefault((text_of(row.get("device", "")), text_of(row["kernel"])), first)
+            kernel[text_of(row["metric name"])] = row["avg"]
+    for kernel in kernels.values():
+        if work := {precision: amount_in(kernel[name]) for precision, name in _FLOP_METRICS.items() if name in kernel}:
+            # nvprof writes <OVERFLOW> for a counter, which then spoils its row.
+            kernel["FLOP"] = sum(work.values()) if math.isfinite(sum(work.values())) else "#NUM!"
+            kernel["Precision"] = max(work, key=lambda each: (work[each], each == "fp32"))
+        for tier in ("DRAM", "L2"):
+            for what, size in _BYTES_EACH.items():
+                moved = sum(amount_in(kernel.get(f"{tier.lower()}_{way}_{what}", "")) for way in ("read", "write"))
+                if math.isfinite(moved):
+                    kernel.setdefault(f"{tier} bytes", size * moved)
+        if kernel.get("kernel") in times:
+            kernel["Duration"] = times[kernel["kernel"]]
+    found = {key for kernel in kernels.values() for key in kernel}
+    if not found & {"FLOP", "DRAM bytes", "Duration"}:
+        raise RooflineError(f"nvprof counted neither FLOPs nor bytes in it. Run {_TO_COLLECT}.")
+    notes += [f"To count both FLOPs and bytes, run {_TO_COLLECT}."] * (not found >= {"FLOP", "DRAM bytes"})
+    notes += ["nvprof counts only the precisions asked for, and no work on tensor cores."] * ("FLOP" in found)
+    return list(kernels.values())
+
+
+def cutlass(rows: list[Record], notes: list[str]) -> list[Record]:
+    """A kernel that did not run has a time of zero."""
+    return [
+        row | {"Precision": _precision(row), "runtime": row["runtime"] if amount_in(row["runtime"]) else ""}
+        for row in rows
+    ]
+
+
+def _precision(row: Record) -> str:
+    """That of the wider operand, or the one that tensor cores round FP32 to."""
+    operands = " ".join(text_of(row.get(key, "")) for key in ("a", "b", "activation", "filter")).lower()
+    found = [_OPERAND_TYPES[each] for each in re.findall("|".join(_OPERAND_TYPES), operands)]
+    widest, name = min(found, key=PRECISIONS.index, default=""), text_of(row["operation"])
+    if "tensorop" not in f"{row.get('op_class')} {name}":
+        return "fp32" if widest in ("fp16", "bf16") and row.get("accum") == "f32" else widest
+    if widest == "fp32":
+        return _OPERAND_TYPES[rounded[1]] if (rounded := re.search(r"_s\d+(b?f16)", name)) else "tf32"
+    return "fp64_tensor" if widest == "fp64" else widest

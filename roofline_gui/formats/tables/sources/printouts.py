@@ -1,0 +1,69 @@
+"""Cutting into cells what some tools print on a terminal, with no one separator and with other text round it."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+Cutter = Callable[[Iterable[str]], Iterator[list[str]]]
+
+_SHAPE_OR_WORD = re.compile(r"\[[^\]]*\]+|\S+")
+_METRIC = re.compile(r"\s*(\d+)\s+([a-z]\w+)\s.*\s((?:\w+ \(\d+\))|[^\s(]+)")
+_ACTIVITY = re.compile(r"(?: *GPU activities:)?\s+[\d.]+%\s+\S+s\s+(\d+)\s+(\S+s)\s+\S+s\s+\S+s\s+([^\[\s].*)")
+
+
+def _nvprof(lines: Iterable[str]) -> Iterator[list[str]]:
+    """As its CSV has them, with the times of its summary as one more metric."""
+    yield ["Device", "Kernel", "Invocations", "Metric Name", "Avg"]
+    device, kernel, on_gpu = "", "", False
+    for line in map(str.rstrip, lines):
+        on_gpu = "GPU activities:" in line or (on_gpu and "API calls:" not in line and line.startswith(" "))
+        if line.startswith('Device "'):
+            device = line[7:].strip('"')
+        elif line.lstrip().startswith("Kernel: "):
+            kernel = line.lstrip()[8:]
+        elif on_gpu and (found := _ACTIVITY.fullmatch(line)):
+            yield [device, found[3], found[1], "Duration", found[2]]
+        elif kernel and (found := _METRIC.fullmatch(line)):
+            yield [device, kernel, *found.groups()]
+
+
+def _torchinfo(lines: Iterable[str]) -> Iterator[list[str]]:
+    header: list[str] = []
+    for line in lines:
+        if not header and line.lstrip().startswith("Layer (type"):
+            yield (header := re.split(r"\s{2,}", line.strip()))
+        elif header and line.lstrip().startswith("Total params"):
+            return
+        elif header and (found := re.fullmatch(r"\s*((?:.*?─)??[^\s│|─├└].*?)\s{2,}(.*)", line.rstrip())):
+            cells = [found[1], *_SHAPE_OR_WORD.findall(found[2])]
+            yield from [cells] * (len(cells) == len(header))
+
+
+def _fvcore(lines: Iterable[str]) -> Iterator[list[str]]:
+    """Only its first table, since another is of another model."""
+    width = 0
+    for line in lines:
+        cells = re.split("[|│┃]", line)[1:-1]
+        if not width and "#flops" in line:
+            width = len(cells)
+        elif width and not cells and not re.search("[-─━]{9}", line):
+            return
+        yield from [cells] * (0 < width == len(cells))
+
+
+def _cutlass(lines: Iterable[str]) -> Iterator[list[str]]:
+    return csv.reader(line for line in lines if line.count(",") > 9 and " --" not in line)
+
+
+_SIGNS: tuple[tuple[str, str, Cutter], ...] = (
+    ("Invocations", r"^ *Invocations +Metric Name +Metric Description ", _nvprof),
+    ("GPU activities:", r"^ *GPU activities: +[\d.]+% ", _nvprof),
+    ("Layer (type", r"^ *Layer \(type.*  Mult-Adds", _torchinfo),
+    ("#flops", r"[|│┃] *module +[|│┃] *#parameters.*#flops", _fvcore),
+    ("Provider: CUTLASS", r"^ +Provider: CUTLASS", _cutlass),
+)
+"""A word that is quick to look for, the pattern that settles it, and what cuts such a file's lines."""
+
+
+def cutter_for(sample: str) -> Cutter | None:
+    return next((cut for word, sign, cut in _SIGNS if word in sample and re.search(sign, sample, re.M)), None)

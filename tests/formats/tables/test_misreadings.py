@@ -1,0 +1,160 @@
+"""Tables that a guess could get wrong: each reads right, or asks a question whose answers make sense."""
+
+import pytest
+
+from roofline_gui.core.machine import MEMORY
+from roofline_gui.document.recalculation import evaluate
+from roofline_gui.formats.presets import load_presets
+from roofline_gui.formats.tables.choices import AmbiguityError
+from roofline_gui.formats.tables.meaning.physics import FASTEST
+from tests.formats.tables.tables_support import FAULTS, about, kernels_of, read, refused_with, said
+
+AGGREGATED = (FAULTS / "table_ncu_aggregated_with_count.csv").read_text()
+ONE_LAUNCH = about([("gemm", 8, 0.02, 0.2), ("axpy", 0.002, 0.012, 0.02)])
+
+
+def columns(imported, *keys):
+    kernels = imported.state.kernels
+    return [[kernels[key][row] for row in range(len(kernels))] for key in keys]
+
+
+def answers(text, table):
+    with pytest.raises(AmbiguityError) as asked:
+        text(table)
+    return asked.value.questions[0].answers
+
+
+def test_a_letter_inside_a_metric_s_name_is_no_prefix(text):
+    assert columns(read(FAULTS / "table_ncu_metric_headers.csv"), "bytes.l2", "bytes.l1") == [
+        [0.1, 0.013],
+        [0.2, 0.014],
+    ]
+    for header in ("k_bytes", "dram_t_bytes", "bytes_p", "dram__bytes.sum"):
+        assert kernels_of(text(f"name,GFLOP,{header}\na,1,11000000000")) == about([("a", 1, 11, None)])
+
+
+def test_instructions_are_not_operations(text):
+    with refused_with("'SQ_INSTS_MFMA' reads like a count of instructions"):
+        read(FAULTS / "table_mfma_as_mega_fma.csv")
+    for header in ("MFMA", "inst_executed_op_ffma", "FMA instructions"):
+        with refused_with("count of instructions"):
+            text(f"name,{header},bytes\na,131072,9600000")
+
+
+def test_totals_beside_a_count(text):
+    assert kernels_of(text(AGGREGATED)) == ONE_LAUNCH
+    # With other headers no recipe applies, and one total shows the rest to be totals too.
+    renamed = AGGREGATED.replace("all FLOPs", "FLOPs")
+    assert kernels_of(text(renamed, bytes__l2="lts__t_bytes.sum:B total")) == ONE_LAUNCH
+    assert kernels_of(text(renamed.replace(",Time,", ",Total time,"))) == ONE_LAUNCH
+    assert "taken as those of one launch" in said(text(renamed))
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"), [("Avg (us)", (200, 20)), ("Time (%)", (80, 20)), ("GFLOP per call", (8, 0.002))]
+)
+def test_another_column_shows_that_bare_figures_are_totals(text, header, cells):
+    table = "name,Calls,GFLOP,MB,ms,AI,GFLOP/s,{}\ngemm,4,32,80,0.8,400,40000,{}\naxpy,10,0.02,120,0.2,0.1667,100,{}"
+    assert kernels_of(text(table.format(header, *cells))) == ONE_LAUNCH
+
+
+def test_tflops_beside_a_time_and_an_intensity():
+    path = FAULTS / "table_tflops_rate_beside_time_and_intensity.csv"
+    with refused_with("a count .* or a rate"):
+        read(path)
+    work = 10.737418e3 * 0.0004
+    assert kernels_of(read(path, performance="TFLOPs"))[0] == about([("SeqLen 1024", work, work / 256, 0.4)])[0]
+
+
+@pytest.mark.parametrize(
+    ("table", "answer", "kernel"),
+    [
+        ("GFLOPs,GB,Time (us)\na,14667,0.011,4.5", "'GFLOPs' is a rate", (0.0660015, 0.011, 0.0045)),
+        ("GFLOP,GB,Time (us)\na,66,11,4.5", "'Time (us)' is in ms", (66, 11, 4.5)),
+        ("GFLOP,GB,Time (ms)\na,66,11000,4.5", "'GB' is in MB", (66, 11, 4.5)),
+        ("GFLOP,GB,Calls,Avg (ms)\na,66,1100,100,4.5", "'GB' covers all launches", (66, 11, 4.5)),
+        ("PFLOP,GB,Time (ms)\na,66,11,4.5", "It is right as it is", (66e6, 11, 4.5)),
+    ],
+)
+def test_a_reading_far_above_any_machine_is_a_question(text, table, answer, kernel):
+    mapping = answers(text, "name," + table)[answer]
+    assert kernels_of(text("name," + table, **mapping)) == about([("a", *kernel)])
+
+
+def test_one_wild_row_is_no_question(text):
+    assert len(text("name,GFLOP,GB,ms\na,66,11,4.5\nb,66,11,4.5\nc,66,11,0.00001").state.kernels) == 3
+
+
+def test_no_gpu_or_cpu_comes_near_the_limits():
+    for machine in (each for each in load_presets().built_in if "Cerebras" not in each.name):
+        assert max(machine.peaks.values()) < FASTEST["performance"] * 1e12 / 2
+        assert machine.tiers[MEMORY].bandwidth < FASTEST["bandwidth.memory"] * 1e12 / 2
+
+
+def test_only_units_in_which_it_could_run_are_offered(text):
+    assert list(answers(text, "name,GFLOP,GB,time\na,66,11,4.5")) == ["ms", "s", "min", "h"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Results (times in µs, traffic in MB)\nname,GFLOP,Traffic,Time\na,66,11000,4500",
+        "Units: GFLOP, GB, milliseconds\n\nname,FLOPs,Bytes,Time\na,66,11,4.5",
+        "A100 (80 GB), the second run\nname,GFLOP,GB,Time\na,66,11,0.0045\n\nAll times are in seconds.",
+    ],
+)
+def test_units_in_a_title_or_a_footnote(text, table):
+    assert kernels_of(imported := text(table)) == about([("a", 66, 11, 4.5)])
+    assert "the text round the table" in said(imported)
+
+
+@pytest.mark.parametrize("title", ["Sampled every (100 ms)", "Times (min of five)", "Times in ms or in us"])
+def test_a_title_that_gives_no_one_unit(text, title):
+    with refused_with("In what unit is column 'Time'"):
+        text(f"{title}\nname,GFLOP,GB,Time\na,66,11,4.5")
+
+
+def test_stacked_blocks(text):
+    found = kernels_of(read(FAULTS / "table_stacked_blocks.csv"))
+    assert (len(found), found[2]) == (4, about([("Order 6 / 1000", 700, 60, 1200)])[0])
+    blocks = "Small,naive,tiled\nGFLOP,1,2\nGB,3,4\n\nLarge,fused,\nGFLOP,5,\nGB,6,\n"
+    expected = [("Small / naive", 1, 3, None), ("Small / tiled", 2, 4, None), ("Large / fused", 5, 6, None)]
+    assert kernels_of(text(blocks)) == about(expected)
+
+
+def test_a_row_for_each_metric(text):
+    table = "Kernel,Metric,Unit,Value\na,Work,GFLOP,66\na,Traffic,GB,11\nb,Work,GFLOP,1\nb,Traffic,GB,2"
+    assert kernels_of(text(table)) == about([("a", 66, 11, None), ("b", 1, 2, None)])
+    imported = text((FAULTS / "table_long_not_ncu.csv").read_text().replace("ID,", "Run,"))
+    assert columns(imported, "name", "performance", "intensity.memory") == [["solver"], [2.5], [7.5]]
+
+
+@pytest.mark.parametrize("before", ["", "8\n16\n-- Built --\n"])
+def test_units_in_the_cells_of_a_table_with_no_header(text, before):
+    imported = text(before + (FAULTS / "table_headerless_units_in_cells.txt").read_text() * 3)
+    assert [each[0] for each in columns(imported, "intensity.memory", "performance")] == [0.25, 0.325]
+
+
+def test_cells_as_markdown_has_them(text):
+    imported = read(FAULTS / "table_md_cells.md")
+    found = columns(imported, "intensity.memory", "performance", "bytes.memory")
+    assert found == [[80, 0.125, None], [0.04, 0.005, 0.008], [None, None, 0]]
+    assert not evaluate(imported.state).kernels.invalid.any()
+    assert kernels_of(text("|name|GFLOP|GB|\n|-|-|-|\n|a|**66**|`11`|")) == about([("a", 66, 11, None)])
+
+
+def test_mb_in_a_cell_is_not_megabits(text):
+    assert kernels_of(imported := text("name,GFLOP,Traffic\na,1,1 Mb")) == about([("a", 1, 2**20 / 1e9, None)])
+    assert "read as KiB, MiB" in said(imported)
+
+
+def test_names_are_not_taken_from_prose(text):
+    assert columns(read(FAULTS / "table_name_column.csv"), "name") == [["naive", "fused"]]
+    table = "tag,description,GFLOP,GB\na,reads it all from memory,1,1\nb,keeps it all on chip,1,1"
+    assert columns(text(table), "name") == [["a", "b"]]
+
+
+def test_names_and_times_open_unless_other_numbers_may_be_the_work(text):
+    assert kernels_of(text("name,Time (ms),Time (%)\na,4.5,100")) == about([("a", None, None, 4.5)])
+    with refused_with("No header names"):
+        text("name,Time (ms),Aufwand\na,4.5,66")

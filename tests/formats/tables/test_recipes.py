@@ -1,0 +1,112 @@
+"""Known tools' tables. The expected figures are worked out by hand from each table's cells."""
+
+import pytest
+
+from tests.formats.tables.tables_support import FAULTS, about, kernels_of, read, refused_with, said, write_book
+
+NVPROF_HEAD = (
+    '==7== Metric result:\n"Device","Kernel","Invocations","Metric Name","Metric Description","Min","Max","Avg"\n'
+)
+CUTLASS_HEAD = "Problem,Provider,Operation,m,A,B,op_class,accum,Bytes,Flops,Runtime,GB/s,GFLOPs\n"
+
+
+def test_nvprof_s_text_has_a_block_for_each_kernel():
+    imported = read(FAULTS / "nvprof_metrics.txt")
+    assert kernels_of(imported) == about([("axpy(float*, float*, int)", 0.002, 0.012, None)])
+    assert (imported.state.kernels["count"][0], imported.device) == (4, "Tesla V100-SXM2-16GB")
+
+
+def test_nvprof_s_summary_gives_the_times_and_leaves_out_copies_and_calls(text):
+    summary = (
+        "            Type  Time(%)      Time     Calls       Avg       Min       Max  Name\n"
+        " GPU activities:   80.00%  80.000us         4  20.000us  19.000us  21.000us  axpy(float*, float*, int)\n"
+        "                   20.00%  20.000us         1  20.000us  20.000us  20.000us  [CUDA memcpy HtoD]\n"
+        "      API calls:   99.00%  90.000ms         2  45.000ms  1.0000us  89.999ms  cudaMalloc\n"
+    )
+    both = text(summary + (FAULTS / "nvprof_metrics.txt").read_text())
+    assert kernels_of(both) == about([("axpy(float*, float*, int)", 0.002, 0.012, 0.02)])
+    assert kernels_of(text(summary)) == about([("axpy(float*, float*, int)", None, None, 0.02)])
+
+
+def test_nvprof_s_csv_counts_transactions_of_32_bytes_and_every_precision(text):
+    metrics = {"flop_count_dp": 3e9, "flop_count_sp": 1e9, "flop_count_dp_fma": 1e9, "gld_efficiency": "50.0%"}
+    metrics |= {"dram_read_transactions": 2e6, "dram_write_transactions": 1e6}
+    metrics |= {"l2_read_transactions": 5e6, "l2_write_transactions": 5e6}
+    rows = "".join(f'"Tesla K80 (0)","k(int, int)",3,"{name}","Text",0,0,{mean}\n' for name, mean in metrics.items())
+    imported = text(NVPROF_HEAD + rows)
+    assert kernels_of(imported) == about([("k(int, int)", 4, 0.096, None)])
+    assert [imported.state.kernels[key][0] for key in ("bytes.l2", "precision", "count")] == [0.32, "FP64", 3]
+
+
+def test_nvprof_without_counts_says_what_to_collect(text):
+    with refused_with("neither FLOPs nor bytes.*--metrics flop_count_sp"):
+        text(NVPROF_HEAD + '"Tesla K80 (0)","k",3,"ipc","Text",1,1,1\n')
+
+
+def test_cutlass_runs_fp32_on_tensor_cores_as_tf32(cli):
+    first = cli("analyze", FAULTS / "cutlass_tf32.csv", "--machine", "a100-40gb-sxm", "--json").json["kernels"][0]
+    assert (first["precision"], first["share_of_roof"]) == ("tf32", pytest.approx(114.56 / 156, rel=1e-3))
+
+
+@pytest.mark.parametrize(
+    ("name", "a", "b", "unit", "precision"),
+    [
+        ("simt_sgemm", "f32", "f32", "simt", "FP32"),
+        ("tensorop_s1688bf16gemm", "f32", "f32", "tensorop", "BF16"),
+        ("tensorop_d884gemm", "f64", "f64", "tensorop", "FP64 tensor"),
+        ("tensorop_s16816gemm_bf16", "bf16", "bf16", "tensorop", "BF16"),
+        ("tensorop_gemm_e4m3", "fe4m3", "fe5m2", "tensorop", "FP8"),
+        ("tensorop_gemm_mixed", "s8", "f16", "tensorop", "FP16"),
+    ],
+)
+def test_cutlass_s_precision_in_its_log(text, name, a, b, unit, precision):
+    log = "  Problem ID: 1\n    Provider: CUTLASS\n     Runtime: 2  ms\n" * 200 + "\nCSV Results:\n\n"
+    imported = text(f"{log}{CUTLASS_HEAD}1,CUTLASS,{name},64,{a}:row,{b}:column,{unit},f32,1000000,4000000,2,0.47,2\n")
+    assert kernels_of(imported) == about([(name, 0.004, 0.001, 2)])
+    assert imported.state.kernels["precision"][0] == precision
+
+
+def test_a_recipe_holds_in_a_workbook_and_gives_way_to_the_user(tmp_path):
+    rows = [line.split(",") for line in (FAULTS / "cutlass_tf32.csv").read_text().splitlines()]
+    path = write_book(tmp_path / "b.xlsx", Results=[["My runs"], *rows])
+    assert kernels_of(read(path, time="Runtime"))[0][1:] == pytest.approx((137.472507904, 0.201326592, 1.2))
+    assert kernels_of(read(path, time="Runtime:s"))[0][3] == 1200
+
+
+def test_fvcore_counts_multiply_adds_and_its_first_row_is_their_sum():
+    assert kernels_of(read(FAULTS / "fvcore_table.md")) == about(
+        [("stem", 0.02, None, None), ("head", 0.04, None, None)]
+    )
+
+
+def test_a_module_keeps_the_work_that_its_parts_do_not_have(text):
+    rows = {"model": "1.501G", "attn": "1G", "attn.qkv": "0.6G", "attn.qkv.weight": "", "mlp": "N/A", "mlp.0": "0.5G"}
+    table = "".join(f"| {name} | 1K | {work} |\n" for name, work in rows.items())
+    imported = text(f"Input: [1, 3]\n| module | #parameters or shape | #flops |\n|:-|:-|:-|\n{table}\nDone in 3 s\n")
+    assert [row[:2] for row in kernels_of(imported)] == about([("attn", 0.8), ("attn.qkv", 1.2), ("mlp.0", 1)])
+
+
+def test_torchinfo_counts_multiply_adds():
+    found = kernels_of(read(FAULTS / "torchinfo_summary.txt"))
+    assert [row[:2] for row in found] == about([("Linear: 1-1", 2 * 2_099_200e-9), ("Linear: 1-3", 2 * 20_490e-9)])
+
+
+def test_torchinfo_s_own_miscounts_are_mended(text):
+    imported = text(
+        "Layer (type (var_name))      Output Shape     Param #     Mult-Adds\n"
+        "Net (Net)                    [2, 8, 10]       --          --\n"
+        "├─Embedding (words)          [2, 8, 100]      5,000       10,000\n"
+        "├─Block (block)              [2, 8, 10]       --          --\n"
+        "│    └─Linear (old)          [2, 8, 10]       (1,000)     2,000\n"
+        "│    │    └─weight                            └─1,000\n"
+        "│    └─Linear (new)          [2, 8, 10]       100         1,600\n"
+        "Total params: 6,100\n"
+    )
+    assert [row[:2] for row in kernels_of(imported)] == about([("Linear (old)", 32e-6), ("Linear (new)", 3.2e-6)])
+    assert "for one token" in said(imported)
+
+
+def test_pytorch_s_mb_is_binary_and_is_an_allocation():
+    imported = read(FAULTS / "table_pytorch_Mb.csv", bytes="CUDA Mem:total")
+    assert kernels_of(imported)[0] == about([("aten::mm", 8, 72 * 2**20 / 3e9, 0.5)])[0]
+    assert "memory that was allocated" in said(imported)
