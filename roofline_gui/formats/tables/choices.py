@@ -78,8 +78,12 @@ Choices = Mapping[int, Choice]
 class Question:
     text: str
     columns: tuple[int, ...]
-    answers: Mapping[str, Mapping[str, str]]
+    offers: Mapping[str, Mapping[str, str]]
     """By its few words, each `ReadOptions.mapping` that would settle it. One with no words is only a pattern."""
+
+    @property
+    def answers(self) -> tuple[Mapping[str, str], ...]:
+        return tuple(self.offers.values())
 
 
 class AmbiguityError(RooflineError):
@@ -87,7 +91,7 @@ class AmbiguityError(RooflineError):
 
     def __init__(self, questions: Sequence[Question]) -> None:
         self.questions = tuple(questions)
-        lines = [part for each in questions for part in ("\n", each.text, _say_so(list(each.answers.values())))]
+        lines = [part for each in questions for part in ("\n", each.text, _say_so(each.answers))]
         super().__init__(Message(*lines[1:]))
 
 

@@ -168,7 +168,7 @@ class ImportDialog(QDialog):
         questions = self.draft.plan.questions
         more = [f"{counted(len(questions) - 1, 'more question')} will follow."] * (len(questions) > 1)
         self._say([question.text for question in questions[:1]] + more, notes)
-        self._offer(questions[0].answers if questions else {})
+        self._offer(questions[0].offers if questions else {})
         # Each table has its own boxes, and they come between the preview and the notes.
         boxes = (box for boxes in self.preview.boxes.values() for box in boxes)
         for first, second in pairwise([self.again, *boxes, self.preview, *self.answers, self.notes]):

@@ -21,7 +21,7 @@ def columns(imported, *keys):
 def answers(text, table):
     with pytest.raises(AmbiguityError) as asked:
         text(table)
-    return asked.value.questions[0].answers
+    return asked.value.questions[0].offers
 
 
 def test_a_letter_inside_a_metric_s_name_is_no_prefix(text):
