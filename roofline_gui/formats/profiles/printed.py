@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from roofline_gui.core.display import listed
 from roofline_gui.core.errors import RooflineError, check_size
@@ -20,11 +21,13 @@ Line = tuple[int, dict[str, str]]
 SECONDS = {"": 1.0, "m": 1e-3, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "\ufffd": 1e-6, "n": 1e-9}
 TIME_UNIT = r"([numµμ\ufffd]?)s(?:ec(?:onds?)?)?"
 _COLUMNS = " "
-_RULE = re.compile(r"[-+=|:\s]*")
+_RULE = re.compile(r"[-+=|:\s\u2500-\u257f]*")
 _DASHES = re.compile(r"(?<!\S)-{2,}(?!\S)")
 _NUMBER = re.compile(r"\d[\d.,]{0,40}(?:e[-+]?\d{1,2})?", re.A | re.I)
 _GROUPING = str.maketrans("", "", " '’\u00a0\u202f\ufffd")
 _TIME = re.compile(rf"(.{{1,50}}?) ?{TIME_UNIT}")
+_UNIT_ALONE = re.compile(rf"\(?{TIME_UNIT}\)?")
+_LONGEST_CELL = 32_767
 _MOST_NAMED = 10
 
 
@@ -92,7 +95,8 @@ def ruled(line: str, spans: Spans) -> list[str] | None:
 def tables_in(lines: Iterable[tuple[int, str]], is_header: Callable[[str], object]) -> list[PrintedTable]:
     """Each table whose header, in lower case, passes `is_header`. It ends at the next line with titles of any kind."""
     tables, table, header, delimiter, spans = list[PrintedTable](), None, "", "", Spans()
-    for at, line in lines:
+    for at, written in lines:
+        line = written.replace("│", "|")
         if is_header(line[:2000].lower()):
             header, delimiter, spans = line, delimiter_of(line), []
             tables.append(table := PrintedTable(at, titles_of(line, delimiter)))
@@ -103,18 +107,31 @@ def tables_in(lines: Iterable[tuple[int, str]], is_header: Callable[[str], objec
                 table.titles, spans = [" ".join(title.lower().split()) for title in titles], found
         elif not _RULE.fullmatch(line):
             cells = [cell.strip() for cell in ruled(line, spans) or cells_of(line, delimiter)]
-            if not _take(table, at, cells, delimiter, line):
+            if not table.rows and any(map(_UNIT_ALONE.fullmatch, cells)):
+                units = zip_longest(table.titles, cells[: len(table.titles)])
+                table.titles = [f"{title} ({unit.strip('()')})" if unit else title for title, unit in units]
+            elif not _take(table, at, cells, delimiter, line):
                 table = None
     return tables
 
 
 def _take(table: PrintedTable, at: int, cells: list[str], delimiter: str, line: str) -> bool:
     """Whether the table goes on."""
-    width, filled = len(table.titles), [cell for cell in cells if cell]
+    width, filled = len(table.titles), [cell for cell in cells if cell not in ("", "-", "%")]
     figures = sum(cell[0].isdigit() for cell in filled)
+    if len(filled) == 1 and delimiter == "|" and len(cells) == width and table.rows:
+        # A cell that is too long for its column goes on in the next line.
+        title, row = table.titles[cells.index(filled[0])], table.rows[-1][1]
+        row[title] = f"{row.get(title, '')} {filled[0]}"[:_LONGEST_CELL]
+        return True
     if figures < min(2, width - 2) or not figures:
         table.after += [line] * (len(table.after) < _MOST_NAMED)
-        return bool(figures) or len(filled) < 4 or line.lstrip().startswith("#") or "time total:" in line
+        return (
+            bool(figures)
+            or len(filled) < (3 if delimiter == "|" else 4)
+            or line.lstrip().startswith("#")
+            or "time total:" in line
+        )
     if any(cells[width:]) and table.titles[-1] == "name":
         cells[width - 1 :] = [delimiter.join(cells[width - 1 :]).rstrip(delimiter)]
     if any(cells[width:]) or len(cells) < len([title for title in table.titles if title]) - 1:

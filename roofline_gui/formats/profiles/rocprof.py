@@ -1,6 +1,7 @@
 """The counters and kernel times of rocprofiler-compute, rocprofv3 and the first rocprof."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -23,6 +24,7 @@ from roofline_gui.formats.profiles.rows import measured_on, state_of
 from roofline_gui.formats.profiles.source import blocks, lines
 from roofline_gui.formats.profiles.wall_time import timed_run
 
+_A_PASS = re.compile(r"counter_collection|pmc_perf_")
 _TRAFFIC = "FETCH_SIZE and WRITE_SIZE, or the TCC_EA requests that they are made of"
 
 
@@ -37,7 +39,7 @@ def _dispatches(files: list[Path], reader: Dispatches, is_json: bool, progress: 
 
 def read(files: list[Path], options: ReadOptions, is_json: bool) -> Imported:
     """Several files are the passes of one run."""
-    reader, folds, gpus, seen = Dispatches(), Folds(options.fold), Counter[str](), set[str]()
+    reader, folds, gpus, seen = Dispatches(len(files) > 1), Folds(options.fold), Counter[str](), set[str]()
     for each in merged_passes(_dispatches(files, reader, is_json, options.progress)):
         folds.add(each.name, each.grid, each.block, "", count(each.name, each.seconds, each.values))
         gpus[each.gpu] += 1
@@ -54,9 +56,13 @@ def read(files: list[Path], options: ReadOptions, is_json: bool) -> Imported:
         for counts in firsts:
             counts.bytes.clear()
     rows = folds.rows("matrix")
-    _report_gaps(folds, report, has_passes=len(files) == 1 and "counter_collection" in files[0].name)
+    _report_gaps(folds, report, has_passes=len(files) == 1 and bool(_A_PASS.search(files[0].name)))
     printed.report_unread(reader.unread, report)
-    if len(gpus) > 1 and len(files) == 1:
+    if len(files) > 1:
+        report.assumed.append(
+            f"The {len(files)} files are taken as one run: other counters as other passes, the same as more launches."
+        )
+    elif len(gpus) > 1:
         report.assumed.append(f"The kernels ran on {len(gpus)} GPUs, and the totals add them up as if on one.")
     named = reader.devices.get(gpus.most_common(1)[0][0])
     gpu = Gpu(*named) if named else gpu_beside(files[0])

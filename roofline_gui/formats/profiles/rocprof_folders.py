@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,15 +15,16 @@ from roofline_gui.formats.presets import match_device, own_id
 from roofline_gui.formats.profiles import printed
 from roofline_gui.formats.small_text import read_text
 
-_PATTERNS = (
-    "pmc_perf.csv*",
-    "results_pmc_perf*.csv",
-    "*counter_collection.csv*",
-    "*kernel_trace.csv*",
-    "*results.json*",
-    "*kernel_stats.csv",
+_LAYOUTS = (
+    (("pmc_perf.csv", "pmc_perf.csv.gz"), False),
+    (("results_pmc_perf*.csv", "results_SQ*.csv"), True),
+    (("results_pmc_perf*.csv.gz", "results_SQ*.csv.gz"), True),
+    (("*counter_collection.csv",), True),
+    (("*kernel_trace.csv",), False),
+    (("*results.json", "*results.json.gz"), False),
+    (("*kernel_stats.csv",), False),
 )
-"""The most telling first. All files of the second and third are passes of one run."""
+"""The names of files, the most telling first, and whether several of them are the passes of one run."""
 _DEPTH = 3
 
 
@@ -33,12 +35,14 @@ class Gpu(NamedTuple):
 
 
 def files_in(folder: Path) -> list[Path]:
-    for pattern in _PATTERNS:
-        found = (sorted(filter(Path.is_file, folder.glob("*/" * depth + pattern))) for depth in range(_DEPTH))
-        if files := next(filter(None, found), None):
-            if len(files) > 1 and pattern not in _PATTERNS[1:3]:
-                some = " and ".join(str(file.relative_to(folder)) for file in files[:2])
-                raise RooflineError(f"the folder holds {len(files)} profiles, such as {some}. Open one of them.")
+    for (patterns, has_passes), depth in product(_LAYOUTS, range(_DEPTH)):
+        files = sorted(file for pattern in patterns for file in folder.glob("*/" * depth + pattern) if file.is_file())
+        # A run has one description of its system, and each of rocprofv3's passes has a folder of its own.
+        runs = {files_beside(file).system for file in files if files_beside(file).system.is_file()}
+        if len(files) > 1 and (not has_passes or len(runs) > 1):
+            first, last = (file.relative_to(folder) for file in (files[0], files[-1]))
+            raise RooflineError(f"the folder holds several profiles, such as {first} and {last}. Open one of them.")
+        if files:
             return files
     raise RooflineError("it is a folder, and holds no pmc_perf.csv or other output of AMD's profilers.")
 
@@ -67,6 +71,7 @@ def gpu_beside(path: Path) -> Gpu | None:
     for record in _records(files_beside(path).system)[:1]:
         if model := record.get("gpu_model") or record.get("name"):
             name = re.sub(r"^(MI\d+[A-Z]?)(?:_A\d)?$", r"AMD Instinct \1", model.upper())
+            name += "X" * name.endswith(("MI325", "MI350", "MI355"))
             units = printed.number(record.get("cu_per_gpu") or record.get("numcu", ""))
             return Gpu(name, units, record.get("gpu_arch", ""))
     gpus = {

@@ -39,7 +39,7 @@ _TITLES = {
 }
 _STAMP = re.compile(r"\d{1,20}(?:\.\d{1,20})?|\d\.\d{14,20}e\+?\d\d", re.A | re.I)
 """A spreadsheet's 1.41445E+15 has lost the digits that a duration is in."""
-_GROUPS = re.compile(r"[,.'’ \u00a0\u202f](?=\d{3}(?!\d))")
+_GROUPED = re.compile(r"(\d{1,3}(?:[,.'’ \u202f]\d{3})+)(?:[.,]\d\d?)?")
 _communicates = lru_cache(maxsize=4096)(communicates)
 _TOOL = "rocprofiler-sdk-tool"
 _JSON_LISTS = {
@@ -79,12 +79,10 @@ def _with_counter(counters: frozenset[str], counter: str) -> frozenset[str]:
 
 
 def _stamp(cell: str) -> Decimal | None:
-    text = (
-        cell
-        if cell.isdigit()
-        else (_GROUPS.sub("", cell) if len(_GROUPS.findall(cell)) > 1 else cell).replace(",", ".")
-    )
-    return Decimal(text) if _STAMP.fullmatch(text) else None
+    if not cell.isdigit():
+        grouped = _GROUPED.fullmatch(cell)
+        cell = re.sub(r"\D", "", grouped[1]) if grouped else cell.replace(",", ".")
+    return Decimal(cell) if _STAMP.fullmatch(cell) else None
 
 
 class _NestedStream(JsonStream):
@@ -109,7 +107,8 @@ class _NestedStream(JsonStream):
 class Dispatches:
     """Afterwards, what else was seen."""
 
-    def __init__(self) -> None:
+    def __init__(self, in_passes: bool) -> None:
+        self._in_passes = in_passes
         self.unread: list[int] = []
         self.devices: dict[str, tuple[str, float]] = {}
         """By GPU, its name and its compute units, where the file itself has them."""
@@ -143,9 +142,12 @@ class Dispatches:
         for number, line in lines:
             if "name" in (start := line[:4000].lower()) and is_header(line.lower() if "kernel" in start else ""):
                 titles = printed.titles_of(line, delimiter := printed.delimiter_of(line))
-                places = {title: index for index, title in reversed(list(enumerate(titles)))}
+                places = {title.replace(" ", "_"): index for index, title in reversed(list(enumerate(titles)))}
                 self._at = {key: places[t] for key, some in _TITLES.items() for t in reversed(some) if t in places}
+                if ("counter" in self._at) != ("value" in self._at):
+                    raise RooflineError(f"line {number}: expected both of the columns Counter_Name and Counter_Value.")
                 columns = [(index, title.upper()) for title, index in places.items() if wanted(title.upper())]
+                collected = frozenset(titles if self._in_passes else ())
                 width, last = len(titles), max([0, *self._at.values(), *(index for index, _ in columns)])
                 self._decimal = "," if delimiter == ";" else "."
                 continue
@@ -167,6 +169,7 @@ class Dispatches:
                 dispatch = self._dispatch(cells)
                 figures = ((counter, printed.number(cells[index], self._decimal)) for index, counter in columns)
                 dispatch.values = {counter: value for counter, value in figures if value >= 0}
+                dispatch.collected = collected
                 yield dispatch
         yield from gathered.values()
 

@@ -14,13 +14,13 @@ SUMMARY_HEADER = (
     rf"^{_NO_COUNTS}(?:(?=.*\btime)(?=.*\b(?:instances|kern inst|num calls)\b)(?=.*\b(?:name|operation|range)\b)"
     r".*(?:time ?\(%\)|total time)"
     r"|(?=.*\bcalls\b)(?=.*\bname\b).*(?:totaldurationns|\bduration \([num]?sec\))"
-    r"|(?=.*\bkernel_name\b)(?=.*\bcount\b).*\bsum\([num]?s\)"
+    r"|(?=.*\bkernel_?name\b)(?=.*\bcount\b).*\bsum\([num]?s\)"
     r"|(?=.*\bcorrid\b).*\bduration \([num]?s\))"
 )
 KEY_AVERAGES_HEADER = r"^(?=.*\bname\b)(?=.*self cpu (?:total )?%).*(?:#|number) of calls"
 ROCPROF_HEADER = (
-    rf"^(?={_CELL}kernel_?name{_END})(?={_CELL}(?:dispatch_id|correlation_id|index){_END})"
-    r".*(?:start_timestamp|beginns|counter_name|\bsq_\w|\btcc_\w|fetch_?size|gpu[-_]id)"
+    rf"^(?={_CELL}kernel[_ ]?name{_END})(?={_CELL}(?:dispatch[_ ]id|correlation[_ ]id|index){_END})"
+    r".*(?:start[_ ]timestamp|beginns|counter[_ ]name|\bsq_\w|\btcc_\w|fetch_?size|gpu[-_]id)"
 )
 
 _SIGNS = (
@@ -32,7 +32,8 @@ _SIGNS = (
     (
         "nsight",
         "metric value",
-        rf"^(?={_CELL}id{_END})(?=.*kernel name)(?=.*metric name).*metric value(?s:.*)(?:\w__\w|duration|frequency)",
+        rf"^(?={_CELL}id{_END})(?=.*kernel name)(?=.*metric name).*metric value"
+        r"(?s:.{0,20000})(?:\w__\w|duration|frequency)",
     ),
     ("nsight", "function name", rf"\A{_WINDOW}(?=(?s:.*)function name)(?s:.*)\w__\w{{1,80}}\.(?:sum|avg|max)"),
     ("nsight", "api call id", rf'\A{_WINDOW}(?s:.*)^"?api call id'),
@@ -40,7 +41,7 @@ _SIGNS = (
     ("nccl", "nthread", r"^.{0,60}# +nthread +\d+ +ngpus "),
     ("nsight", "==prof==", r"^==prof== "),
     ("nsight", "metric name", r"^ *metric name  +metric unit +(?:metric value|minimum)"),
-    ("nsight", ", stream ", r", context \d+, stream \d+(?s:.*)(?:section: |\w__\w)"),
+    ("nsight", ", stream ", r", context \d+, stream \d+(?s:.{0,2000})(?:section: |\w__\w)"),
     ("rocprof", "kernel", ROCPROF_HEADER),
     ("key_averages", " of calls", KEY_AVERAGES_HEADER),
     *(("summaries", word, SUMMARY_HEADER) for word in ("instances", "calls", "kern inst", "sum(", "corrid")),

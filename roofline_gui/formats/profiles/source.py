@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,6 +16,14 @@ from roofline_gui.formats.encoding import encoding_of
 _GZIP = b"\x1f\x8b"
 _BLOCK = 2**18
 _LONGEST_LINE = 2**26
+_COLOURS = re.compile(r"\x1b\[[\d;]{0,40}[mK]")
+_PLAIN_SIGNS = {0xA0: 0x20} | {0xFEE0 + code: code for code in range(0x21, 0x7F)}
+
+
+def _plain(text: str) -> str:
+    """Without what a terminal, a web page or a keyboard for wide characters adds to a tool's output."""
+    text = _COLOURS.sub("", text) if "\x1b" in text else text
+    return text if text.isascii() else text.translate(_PLAIN_SIGNS)
 
 
 def head_text(head: bytes) -> str:
@@ -24,7 +33,7 @@ def head_text(head: bytes) -> str:
             head = zlib.decompressobj(wbits=31).decompress(head, _BLOCK)
         except zlib.error:
             return ""
-    return head.decode(encoding_of(head), "replace").replace("\r", "\n")
+    return _plain(head.decode(encoding_of(head), "replace").replace("\r", "\n"))
 
 
 def blocks(path: Path, progress: Progress) -> Iterator[str]:
@@ -51,14 +60,14 @@ def lines(path: Path, progress: Progress) -> Iterator[tuple[int, str]]:
         *whole, rest = block.split("\n")
         if whole:
             whole[0] = "".join(begun) + whole[0]
-            yield from enumerate(whole, number)
+            yield from enumerate(map(_plain, whole), number)
             number, length, begun = number + len(whole), 0, []
         begun.append(rest)
         length += len(rest)
         if length > _LONGEST_LINE:
             raise RooflineError(f"line {number} is longer than the limit of {_LONGEST_LINE:,} characters.")
     if length:
-        yield number, "".join(begun)
+        yield number, _plain("".join(begun))
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from roofline_gui.formats.profiles.source import lines
 
 _UNIT = rf" ?\(?(?:{printed.TIME_UNIT})?\)?"
 _TITLES = {
-    "name": re.compile(r"name|kernel[ _]name|operation"),
+    "name": re.compile(r"name|kernel[ _]?name|operation"),
     "count": re.compile(r"instances|kern inst|calls|count"),
     "total": re.compile(rf"(?:total time|totalduration|duration|sum|time(?= \(.?s\))){_UNIT}"),
     "mean": re.compile(rf"(?:avg|average|mean){_UNIT}"),

@@ -57,6 +57,12 @@ def test_timestamps_that_a_spreadsheet_rounded_give_no_time(opened):
     assert "spreadsheet rounded" in result.warnings
 
 
+def test_grouped_timestamps_and_a_lost_column(opened, refusal):
+    text = counter_csv(VECTOR)
+    assert opened(text.replace("9000", '"9,000"').replace("12000", '"12,000"')).rows[0].of("count", "time") == (2, 3e-6)
+    assert "Counter_Value" in refusal(text.replace("Counter_Value", "Other"))
+
+
 def test_counters_that_are_always_zero_are_no_measurement(opened):
     assert opened(counter_csv(VECTOR | dict.fromkeys(SIZES, 0))).rows[0]["bytes.memory"] is None
 
@@ -90,6 +96,18 @@ def test_the_passes_of_a_run_make_one_row(tmp_path, cli):
     assert (figures, report["machine"]["id"]) == (pytest.approx((2, 1472, 4608, 3e-6)), "mi300x")
     assert report["total"]["wall_time"] is None
     assert "open the folder" in cli("analyze", tmp_path / "pass_0" / "0_counter_collection.csv").err
+
+
+def test_passes_beside_their_sysinfo_and_two_runs_in_one_folder(tmp_path, cli):
+    for run in "ab":
+        (folder := tmp_path / run).mkdir()
+        (folder / "sysinfo.csv").write_text("gpu_model,gpu_arch,cu_per_gpu\nMI355,gfx950,256\n")
+        (folder / "results_pmc_perf_0.csv").write_text(pmc_csv(VECTOR))
+        (folder / "results_SQ_LEVEL_WAVES.csv").write_text(pmc_csv(SIZES))
+    report = cli("analyze", folder, "--json").json
+    assert (report["total"]["flops"], report["machine"]["id"]) == (pytest.approx(1472), "mi355x")
+    assert "reads can be twice" in " ".join(report["warnings"])
+    assert "several profiles" in cli("analyze", tmp_path).err
 
 
 def test_a_folder_of_anything_else_is_refused(tmp_path, cli):

@@ -12,11 +12,18 @@ SUMMARIES = {
     f'80,800000,20,40000.0,"{GEMM}"\n20,200000,1000,200,add\n,1000000,1020,,Total',
     "microseconds": "Time (%);Total Time (us);Instances;Avg (us);Name\n"
     f"80;800,000;20;40,000;{GEMM}\n20;200,000;1000;0,200;add",
+    "from a terminal": NSYS.replace("Time (%)", "\x1b[1mTime (%)\x1b[0m").replace(" ", "\u00a0"),
+    "units in a row": f'Total Time,Instances,Avg,Name\nus,,us,\n800,20,40,"{GEMM}"\n200,1000,0.2,add',
     "old": "Time(%)  Total Time  Instances  Average  Name\n"
     f"80.0  800000  20  40000.0  {GEMM}\n20.0  200000  1000  200.0  add",
     "copied": "Time\tTotal Time\tInstances\tAvg\tName\n"
     f"80%\t0.800 ms\t20\t40.000 μs\t{GEMM}\n20%\t200.000 μs\t1000\t200 ns\tadd",
     "rocprof": f'"Name","Calls","TotalDurationNs","AverageNs"\n"{GEMM}",20,800000,4e+04\n"add",1000,200000,200',
+    "rocprof-compute": """│    │ Kernel_Name │ Count │ Sum(ns) │ Mean(ns) │
+╞════╪═════════════╪═══════╪═════════╪══════════╡
+│  0 │ gemm<float, │ 20.00 │ 800000.00 │ 40000.00 │
+│    │ 2>(int, T)  │       │         │          │
+│  1 │ add         │ 1000.00 │ 200000.00 │ 200.00 │""",
     "rocprofv3": f"""ROCPROFV3 SUMMARY:
     | NAME | DOMAIN | CALLS | DURATION (usec) | AVERAGE (usec) |
     |------|--------|-------|-----------------|----------------|
