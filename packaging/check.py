@@ -12,6 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import onnx.parser
 import openpyxl
 import trimming
 import xlsxwriter
@@ -65,7 +66,7 @@ def check_contents(copy: Copy) -> None:
     names = [path.relative_to(copy.folder).as_posix() for path in copy.folder.rglob("*") if not path.is_dir()]
     unused = [name for name in names if trimming.is_unused(name)]
     expect(not unused, f"unused parts of Qt are there: {unused}")
-    for notice in ("THIRD-PARTY.txt", "Python/LICENSE.txt", "PySide6_Essentials/LGPL-3.0.txt"):
+    for notice in ("THIRD-PARTY.txt", "Python/LICENSE.txt", "PySide6_Essentials/LGPL-3.0.txt", "onnx/licenses/LICENSE"):
         expect(f"licences/{notice}" in names, f"licences/{notice} is missing")
 
 
@@ -89,6 +90,16 @@ def check_files(copy: Copy) -> None:
     for suffix, start in starts.items():
         expect((copy.home / f"résultat.{suffix}").read_bytes().startswith(start), f"the .{suffix} file is not one")
     check_export(copy, copy.home / "résultat.xlsx")
+
+
+def check_model(copy: Copy) -> None:
+    """It reads an ONNX model, and holds no PyTorch."""
+    text = "g (float[batch, 8] x, float[8, 4] w) => (y) { a = MatMul(x, w) y = Softmax(a) }"
+    onnx.save(onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["": 18]> {text}'), copy.home / "réseau.onnx")
+    kernels = json.loads(copy.run("analyze", "réseau.onnx", "--set", "batch=3", "--json"))["kernels"]
+    found = [round(kernel["flops"] or 0) for kernel in kernels]
+    expect(found == [2 * 3 * 8 * 4, 5 * 3 * 4], f"the model's FLOPs are {found}")
+    expect(not (copy.folder / "_internal" / "torch").exists(), "PyTorch is in the build")
 
 
 def check_export(copy: Copy, path: Path) -> None:
@@ -144,7 +155,7 @@ def check_window(copy: Copy) -> None:
 
 def main() -> None:
     expect(BUILD.is_dir(), f"{BUILD} is not there. Run make package first.")
-    checks = [check_contents, check_commands, check_files]
+    checks = [check_contents, check_commands, check_files, check_model]
     checks += [check_desktop_files, check_window] if sys.platform.startswith("linux") else []
     with tempfile.TemporaryDirectory() as place:
         copy = Copy(Path(place).resolve())

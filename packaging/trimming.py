@@ -18,7 +18,7 @@ EXCLUDED_MODULES = [
     # The program makes no connection, and readline's licence is the GPL.
     *("ssl", "_ssl", "_hashlib", "readline", "curses", "sqlite3", "tkinter"),
     # Optional imports of the libraries, which would come along wherever they happen to be installed.
-    *("IPython", "PIL", "lxml", "matplotlib", "numba", "pandas", "scipy", "yaml"),
+    *("IPython", "PIL", "lxml", "matplotlib", "numba", "pandas", "scipy", "torch", "yaml"),
     *("hypothesis", "mypy", "pygments", "pytest", "rich", "setuptools", "pkg_resources"),
 ]
 

@@ -44,7 +44,9 @@ def add_input_flags(parser: argparse.ArgumentParser) -> None:
         "performance or bandwidth; own to keep it as it is, skip to leave it out. COLUMN may be A+B, and UNIT may "
         "end in total or each. Also decimal=comma or decimal=point",
     )
-    parser.add_argument("--no-fold", action="store_true", help="keep a profile's repeated launches as separate rows")
+    parser.add_argument(
+        "--no-fold", action="store_true", help="give a row to each launch of a profile, or operator of a model"
+    )
     parser.add_argument(
         "--update-presets", action="store_true", help="give a saved document today's presets in place of its copies"
     )

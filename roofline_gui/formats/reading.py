@@ -7,7 +7,7 @@ from types import ModuleType
 from roofline_gui.core.errors import MAX_INPUT_BYTES, RooflineError, cannot_read
 from roofline_gui.formats.imported import Imported, ReadOptions
 
-_READERS = ("native", "profiles", "machine_files", "workbook", "tables")
+_READERS = ("native", "graphs", "profiles", "machine_files", "workbook", "tables")
 """Asked in turn. Each has `recognises(path, head)` and `read(path, options)`, and is imported only when asked."""
 
 _HEAD_BYTES = 2**18

@@ -18,7 +18,7 @@ from roofline_gui.document.run_records import RunRecord
 from roofline_gui.document.sheets.calculator import BANDWIDTH, PEAK
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import CALCULATOR, State
-from roofline_gui.formats import native, profiles, tables, workbook
+from roofline_gui.formats import graphs, native, profiles, tables, workbook
 from roofline_gui.formats.imported import Imported, ReadOptions
 from roofline_gui.formats.reading import read_file, reader_for
 from roofline_gui.formats.tables.choices import Choice
@@ -42,6 +42,7 @@ class Incoming:
     is_profile: bool = False
     is_document: bool = False
     """Whether it is a `.roofline` file or an export, which has more in it than kernels."""
+    is_model: bool = False
 
     @cached_property
     def has_kernels(self) -> bool:
@@ -57,9 +58,9 @@ class Incoming:
 
     @property
     def can_refold(self) -> bool:
-        """Whether a profile's repeated launches could be read the other way: folded, or each in its own row."""
+        """Whether a profile's launches or a model's operators could be read the other way: folded, or a row each."""
         counts = self.imported.state.kernels["count"]
-        return self.is_profile and (not self.options.fold or bool((counts.numbers({}) > 1).any()))
+        return self.is_model or (self.is_profile and (not self.options.fold or bool((counts.numbers({}) > 1).any())))
 
     def named_after(self, path: Path) -> "Incoming":
         """With its kernels as a run that has the file's name. A document keeps the name that it has, or lacks."""
@@ -80,7 +81,13 @@ def start_reading(path: Path, preview: bool, earlier: Incoming | None, progress:
     options, reader = earlier.options if earlier else ReadOptions(), reader_for(path)
     if reader is not tables:
         imported = read_file(path, replace(options, progress=progress))
-        return Incoming(imported, options, is_profile=reader is profiles, is_document=reader in (native, workbook))
+        return Incoming(
+            imported,
+            options,
+            is_profile=reader is profiles,
+            is_document=reader in (native, workbook),
+            is_model=reader is graphs,
+        )
     draft = Draft.of(open_sheets(path, stage(progress, 0, 0.4)), options, stage(progress, 0.4, 0.9))
     table = draft.found.table
     if earlier and earlier.pinned and table and earlier.pinned.keys() <= table.titles.keys():
@@ -101,7 +108,9 @@ class ImportQuestions(NamedTuple):
 def questions(snapshot: Snapshot, incoming: Incoming) -> ImportQuestions:
     offered = [] if _restores(snapshot.state, incoming) else _machines_in(incoming)
     offered = [own_copy(snapshot.state, machine) for machine in offered]
-    is_there = snapshot.state.scenario.base in offered
+    machine = snapshot.state.scenario.base
+    # A model names no machine: one is offered only in place of the example.
+    is_there = machine in offered or (incoming.is_model and machine != EXAMPLE_MACHINE)
     return ImportQuestions(incoming.has_kernels and not snapshot.on_calculator, [] if is_there else offered)
 
 

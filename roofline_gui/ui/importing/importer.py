@@ -46,6 +46,7 @@ _KINDS = {
     "Workbooks": "*.xlsx *.xlsm *.xls *.ods",
     "Text tables": "*.csv *.tsv *.txt",
     "Profiles": "*.csv *.json *.gz *.log *.txt *.out *.ncu-rep",
+    "ONNX models": "*.onnx",
     "Machines": "*.toml *.json *.csv",
 }
 FILE_FILTER = ";;".join(
@@ -201,7 +202,10 @@ class _Import:
         def notice() -> Notice | None:
             if incoming.has_kernels and not len(session.state.kernels):
                 return None
-            advice = " Choose the machine that it ran on." if incoming.lacks_machine(session.state) else ""
+            advice = (
+                f" Choose the machine that it {'runs' if incoming.is_model else 'ran'} on."
+                * incoming.lacks_machine(session.state)
+            )
             text = headline(f"{verb} {what} from {self._path.name}.{advice}", incoming.imported.report)
             return text, list(self._actions(incoming))
 
@@ -228,7 +232,8 @@ class _Import:
             yield Action("Change Columns…", lambda: self._again(incoming))
         if incoming.can_refold:
             other = replace(incoming, options=ReadOptions(fold=not incoming.options.fold))
-            yield Action("Every Launch" if incoming.options.fold else "Fold Launches", lambda: self._again(other))
+            titles = ("Fuse Operators", "Every Operator") if incoming.is_model else ("Fold Launches", "Every Launch")
+            yield Action(titles[incoming.options.fold], lambda: self._again(other))
         for own in machines_of_profile(incoming.imported)[1:]:
             if self._in_table and session.state.scenario.base != own:
                 pick = partial(pick_measured_machine, machine=own)

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QInputDialog
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.built.places import title_of, workload_at
 from roofline_gui.document.built.replacing import remove_workload
-from roofline_gui.document.state import KERNELS
+from roofline_gui.document.state import KERNELS, PARAMETERS
+from roofline_gui.document.workloads import GRAPH
 from roofline_gui.formula.address import Address
 from roofline_gui.ui.actions import Action, literal
 from roofline_gui.ui.messages import ask, show_error
@@ -79,6 +80,10 @@ def insert_workload(session: Session) -> None:
 def change(session: Session, index: int) -> None:
     from roofline_gui.ui.workloads.changing import WorkloadChanger
 
+    if session.state.workloads[index].kind == GRAPH:
+        session.revealing.emit(PARAMETERS)
+        session.message.emit("These rows are a model's own operators. Change its sizes here, or open another model.")
+        return
     try:
         dialog = WorkloadChanger(session.state, index, session.window)
     except RooflineError as error:
