@@ -9,13 +9,14 @@ from typing import Any, TypeVar
 
 from roofline_gui.core.errors import RooflineError, cannot_read
 from roofline_gui.formats.files import bundled_folder
-from roofline_gui.formats.hugging_face import read_config
-from roofline_gui.workloads.shapes import LAYER_OPS, VECTORS, Layer, Network, Transformer
+from roofline_gui.formats.models.reading import read_config
+from roofline_gui.workloads.shape_checks import checked_shape, require
+from roofline_gui.workloads.shapes import LAYER_OPS, VECTORS, Layer, Network, Transformer, UnknownFamilyError
 
 _FORMAT = 1
 _MAX_BYTES = 16 * 2**20
 _KINDS = {"llm": "a language model", "cnn": "a convolutional network"}
-_NOUNS = {int: "a whole number, zero or more", bool: "true or false", str: "text"}
+_NOUNS = {int: "a whole number, zero or more", float: "a number", bool: "true or false", str: "text"}
 
 Shape = TypeVar("Shape", Transformer, Network, Layer)
 
@@ -53,9 +54,25 @@ def load_model(kind: str, source: str) -> Transformer | Network:
         if kind != "llm":
             raise RooflineError("a convolutional network's layers are read from a .toml file.")
         name = path.resolve().parent.name if path.stem.lower() == "config" else path.stem
-        return _checked(read_config(table, name or "Model"))
+        return read_config(_with_quantisation(table, path), name or "Model")
+    except UnknownFamilyError as error:
+        raise UnknownFamilyError(f"{path}: {error}", error.model) from None
     except RooflineError as error:
         raise RooflineError(f"{source if source.lower() in _presets() else path}: {error}") from None
+
+
+def _with_quantisation(table: dict[str, Any], path: Path) -> dict[str, Any]:
+    """Model Optimizer and early GPTQ checkpoints describe their weights in a file beside config.json."""
+    for name, method in (("hf_quant_config.json", {}), ("quantize_config.json", {"quant_method": "gptq"})):
+        beside = path.with_name(name)
+        if path.stem.lower() == "config" and not table.get("quantization_config") and beside.is_file():
+            try:
+                stored = _parse(beside)
+            except RooflineError as error:
+                raise RooflineError(f"{name}, beside it: {error}") from None
+            inner = stored.get("quantization")
+            return table | {"quantization_config": method | (inner if isinstance(inner, dict) else stored)}
+    return table
 
 
 def _parse(path: Path) -> dict[str, Any]:
@@ -86,7 +103,11 @@ def _from_toml(kind: str, table: dict[str, Any]) -> Transformer | Network:
         if not isinstance(vectors, list) or any(name not in VECTORS for name in vectors):
             raise RooflineError(f"vectors must be a list of some of {', '.join(VECTORS)}.")
         remark = table.pop("remark", None)
-        return _checked(_filled(Transformer, table, vectors=tuple(vectors), remarks=(str(remark),) if remark else ()))
+        widths = {key: float(value) for key, value in table.items() if key.endswith("_bits") and type(value) is int}
+        unused = dict.fromkeys(("heads", "kv_heads", "head_dim"), 0) if "recurrence" in table else {}
+        unused |= {"vocab": 0} if "patch" in table else {}
+        ready = {"vectors": tuple(vectors), "remarks": (str(remark),) if remark else ()}
+        return checked_shape(_filled(Transformer, unused | table | widths, **ready))
     layers = table.pop("layers", None)
     if not isinstance(layers, list) or not layers or not all(isinstance(layer, dict) for layer in layers):
         raise RooflineError("it needs layers, a list with a table for each.")
@@ -113,7 +134,7 @@ def _layer(number: int, table: Mapping[str, Any]) -> Layer:
         if layer.op not in LAYER_OPS:
             raise RooflineError(f"op must be one of {', '.join(LAYER_OPS)}.")
         sizes = ["inputs", "scale", "filter", "stride", "groups", *(["outputs"] * (layer.op in ("conv", "linear")))]
-        _require(layer, sizes)
+        require(layer, sizes)
         if layer.inputs % layer.groups or layer.outputs % layer.groups:
             raise RooflineError("groups does not divide its channels.")
         if "{" in layer.name:
@@ -121,24 +142,3 @@ def _layer(number: int, table: Mapping[str, Any]) -> Layer:
     except RooflineError as error:
         raise RooflineError(f"layer {number}: {error}") from None
     return layer
-
-
-def _require(shape: Layer | Transformer, keys: list[str]) -> None:
-    if zero := [key for key in keys if not getattr(shape, key)]:
-        raise RooflineError(f"{zero[0]} must be given, and above zero.")
-
-
-def _checked(model: Transformer) -> Transformer:
-    needed = ["layers", "hidden", "heads", "kv_heads", "head_dim", "vocab"]
-    needed += ["active_experts", "expert_ffn"] if model.experts else []
-    needed += ["ffn"] if model.dense_layers or not model.experts else []
-    needed += ["window"] if model.window_layers else []
-    needed += ["experts"] if model.shared_ffn or model.dense_layers else []
-    needed += ["dense_layers"] if model.experts and model.ffn else []
-    needed += ["value_dim"] if model.kv_rank else ["kv_rank"] if model.q_rank else []
-    _require(model, needed)
-    if max(model.window_layers, model.dense_layers) > model.layers:
-        raise RooflineError(f"it has more windowed or dense layers than its {model.layers} layers.")
-    if model.kv_rank and "qkv_bias" in model.vectors:
-        raise RooflineError("latent attention with biases is not understood.")
-    return model

@@ -19,8 +19,9 @@ from roofline_gui.document.state import State
 from roofline_gui.document.table import Column
 from roofline_gui.document.workloads import WARNINGS, Workload
 from roofline_gui.formula.values import CellError
-from roofline_gui.workloads.options import MODEL, Option, Values
+from roofline_gui.workloads.options import MODEL, NEAREST_FAMILY, Option, Values
 from roofline_gui.workloads.plan import CHECK, OK, Plan
+from roofline_gui.workloads.shapes import UnknownFamilyError
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,16 @@ def machine_values(book: Book) -> dict[str, Any]:
     return {"precision": book.machines.precision(state.active), **({"domain": domain} if domain >= 1 else {})}
 
 
+def agreed_model(load_model: Callable[[str, str], Any], kind: str, source: str, texts: Mapping[str, str]) -> Any:
+    """A model of an unknown family is refused, unless `texts` agree to the nearest one."""
+    try:
+        return load_model(kind, source)
+    except UnknownFamilyError as error:
+        if NEAREST_FAMILY.read(texts.get(NEAREST_FAMILY.key, "").strip() or "no") == "no":
+            raise
+        return error.model
+
+
 def read_request(
     builder: Builder,
     texts: Mapping[str, str],
@@ -99,7 +110,7 @@ def read_request(
     for option in builder.options:
         key, text = option.key, texts.get(option.key, "").strip()
         if key == MODEL:
-            values[key] = load_model(builder.kind, text or str(option.default))
+            values[key] = agreed_model(load_model, builder.kind, text or str(option.default), texts)
             remarks += values[key].remarks
             continue
         value = option.read(text) if text else None

@@ -16,7 +16,7 @@ from roofline_gui.document.state import State
 from roofline_gui.document.workloads import Role
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.rewrite import renamed
-from roofline_gui.workloads.builder import Request, build, group_name, machine_values, refuse_unknown_keys
+from roofline_gui.workloads.builder import Request, agreed_model, build, group_name, machine_values, refuse_unknown_keys
 from roofline_gui.workloads.catalog import BUILDERS
 from roofline_gui.workloads.options import MODEL, Option, Values
 from roofline_gui.workloads.saved_models import restored
@@ -48,7 +48,7 @@ class Reopened:
             raise RooflineError(f"{workload.name} was built by '{workload.kind}', which this Roofline does not have.")
         self.builder = BUILDERS[workload.kind]
         self._choices = {
-            each.key: each.read(workload.choices.get(each.key, str(each.default)))
+            each.key: each.read(workload.choices.get(each.key, _plain_default(each)))
             for each in self.builder.options
             if each.is_choice
         }
@@ -95,9 +95,9 @@ class Reopened:
             return cell
         return renamed(cell, {option.key: self.name_of(option.key) for option in self.builder.options})
 
-    def _model(self, text: str) -> Any:
-        if text:
-            return self._load_model(self.builder.kind, text)
+    def _model(self, texts: Mapping[str, str]) -> Any:
+        if text := texts.get(MODEL, "").strip():
+            return agreed_model(self._load_model, self.builder.kind, text, texts)
         if self.workload.model is None:
             raise RooflineError(
                 "Choose the model again. The Roofline that saved this workload kept no copy of it, and it is no preset."
@@ -113,7 +113,7 @@ class Reopened:
 
     def _old_model(self, values: Values) -> Any:
         try:
-            return self._model("")
+            return self._model({})
         except RooflineError:
             return values[MODEL]
 
@@ -139,13 +139,14 @@ class Reopened:
         for option in self.builder.options:
             key, text = option.key, texts.get(option.key, "").strip()
             if key == MODEL:
-                values[key] = self._model(text)
+                values[key] = self._model(texts)
                 continue
             if option.when and not option.when(values):
                 continue
             values[key] = option.read(text) if text else option.default_for(values)
             if option.is_choice:
-                values[key] = values[key] if key in texts else self._choices[key]
+                is_usual = callable(option.default) and self._choices[key] == option.default_for(self._before(values))
+                values[key] = values[key] if key in texts or is_usual else self._choices[key]
             elif text or (option.shared and key in texts):
                 own[key] = values[key]
             elif (
@@ -193,6 +194,10 @@ class Reopened:
                 kept, other = option.written(own[key]), option.written(self._in_document(usual))
                 remarks.append(f"{name} stays {kept}, as you set it. Clear it to get {other}.")
         return remarks
+
+
+def _plain_default(choice: Option) -> str:
+    return choice.default if isinstance(choice.default, str) else choice.choices[0]
 
 
 def _number(cell: Cell) -> Cell:

@@ -142,5 +142,13 @@ def switch(
     return Option(key, help, default, choices=_SWITCH, live=True, when=when, label=label)
 
 
+NEAREST_FAMILY = Option(
+    "nearest_family",
+    "With yes, a model of a family that is not known is counted as the nearest one that is.",
+    "no",
+    choices=_SWITCH,
+    when=lambda values: bool(values[MODEL].read_as),
+    label="Use the nearest family",
+)
 WEIGHT_BITS = bits("weight_bits", "weight", "=act_bits")
 ACT_BITS = bits("act_bits", "activation")

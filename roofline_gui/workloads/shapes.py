@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass
 
+from roofline_gui.core.errors import RooflineError
+
 
 @dataclass(frozen=True)
 class Transformer:
-    """A decoder-only language model. A size of 0 means that it has no such part."""
+    """A language model, or another stack of such layers. A size of 0 means that it has no such part.
+
+    `workloads.llm.groups` makes groups of layers from these sizes.
+    """
 
     name: str
     layers: int
@@ -54,8 +59,101 @@ class Transformer:
     remarks: tuple[str, ...] = ()
     """What the user should know about how it was read."""
 
+    gated_attention: bool = False
+    """Whether the query's projection also makes a gate for attention's output."""
+    sparse_keys: int = 0
+    """The most keys that an indexer picks for a query."""
+    index_heads: int = 0
+    index_dim: int = 0
+    index_layers: int = 0
+    """Those with an indexer of their own. The others use its picks."""
 
-VECTORS = ("norm_bias", "qkv_bias", "out_bias", "mlp_bias", "router_bias", "qk_norm", "sinks")
+    recurrence: str = ""
+    """One of `RECURRENCES`."""
+    recurrent_layers: int = 0
+    """Those that keep a state of fixed size in place of attention's cache."""
+    state_heads: int = 0
+    state_head_dim: int = 0
+    state_dim: int = 0
+    """A head's state is this by `state_head_dim`. In linear attention it is the size of a key."""
+    state_groups: int = 0
+    """Heads in a group share their keys and queries, which Mamba calls B and C."""
+    conv_kernel: int = 0
+    step_rank: int = 0
+    """Of the projection that gives the first Mamba its step sizes."""
+
+    mlp_layers: int = 0
+    """Layers that are an MLP and nothing else. Where there are any, the other layers have no MLP."""
+    expert_latent: int = 0
+    """The width that tokens are reduced to for the routed experts."""
+
+    bidirectional: bool = False
+    """Whether it is an encoder alone."""
+    patch: int = 0
+    """Elements in a patch, where it reads images and so has no vocabulary."""
+    encoder_layers: int = 0
+    """Of an encoder that its `layers` attend to, and that has their sizes."""
+    encoder_tokens: int = 0
+    """What that encoder always reads, where it takes no text."""
+    mel_bins: int = 0
+    """Channels of the sound that two convolutions turn into those tokens."""
+
+    head: str = "vocabulary"
+    """One of `HEADS`."""
+    labels: int = 0
+    head_dense: bool = False
+    """Whether a square matrix comes before the head."""
+    other_params: int = 0
+    """Small tables and vectors outside the layers."""
+    vision_params: int = 0
+    """Of a vision tower and its projector, which take memory and have no rows."""
+
+    quantisation: str = ""
+    """The name of the format that it is published in. The widths below are those of that checkpoint."""
+    attention_bits: float = 16.0
+    recurrent_bits: float = 16.0
+    mlp_bits: float = 16.0
+    expert_bits: float = 16.0
+    shared_bits: float = 16.0
+    embedding_bits: float = 16.0
+    head_bits: float = 16.0
+
+    read_as: str = ""
+    """The family that stands in for its own, which is not known."""
+
+    @property
+    def attention_layers(self) -> int:
+        return self.layers - self.recurrent_layers - self.mlp_layers
+
+    @property
+    def decodes(self) -> bool:
+        """Whether it generates tokens one after another."""
+        return self.head == "vocabulary" and not self.bidirectional
+
+
+class UnknownFamilyError(RooflineError):
+    """A model of a family that is not known. `model` is how it reads as its nearest one, if the user agrees."""
+
+    def __init__(self, message: str, model: Transformer) -> None:
+        super().__init__(message)
+        self.model = model
+
+
+RECURRENCES = ("mamba", "mamba2", "gated-delta", "kimi-delta")
+HEADS = ("vocabulary", "token-labels", "sequence-labels", "none")
+"""What a model scores at its end."""
+WEIGHT_PARTS = {
+    "attention": "attention",
+    "recurrent": "the recurrent layers",
+    "mlp": "the MLPs",
+    "expert": "the routed experts",
+    "shared": "the shared experts",
+    "embedding": "the embedding",
+    "head": "the output head",
+}
+"""The parts that a checkpoint can store at widths of their own, each in a field that ends in `_bits`."""
+
+VECTORS = ("norm_bias", "qkv_bias", "out_bias", "mlp_bias", "router_bias", "qk_norm", "wide_qk_norm", "sinks")
 """Small parameters, which count towards the model's size and have no rows of their own."""
 
 

@@ -6,32 +6,38 @@ add up to the step's time.
 
 from dataclasses import replace
 
+from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.units import MS
 from roofline_gui.document import levers
-from roofline_gui.workloads.attention import CAUSAL_HELP, KERNEL, PRECISION, refuse_uneven_groups
+from roofline_gui.workloads.attention import CAUSAL_HELP, KERNEL, PRECISION, own_precision
 from roofline_gui.workloads.builder import Builder
 from roofline_gui.workloads.llm import offload, serving, training
+from roofline_gui.workloads.llm.groups import Stack
+from roofline_gui.workloads.llm.groups.group import Step
+from roofline_gui.workloads.llm.groups.mlp import expert_width
 from roofline_gui.workloads.llm.inference_questions import inference_questions
-from roofline_gui.workloads.llm.layers import write_layers
+from roofline_gui.workloads.llm.model_options import SIZES
+from roofline_gui.workloads.llm.passes import Pass, keeps_cache, phase_of, reads_text_apart
 from roofline_gui.workloads.llm.serving_options import LOAD, SERVING
-from roofline_gui.workloads.llm.sizes import define_sizes
+from roofline_gui.workloads.llm.sizes import define_sizes, narrowest_width
 from roofline_gui.workloads.llm.summary import write_summary
 from roofline_gui.workloads.llm.training import trains
 from roofline_gui.workloads.llm.weight_formats import WEIGHT_BITS, WEIGHT_FORMAT
-from roofline_gui.workloads.options import MODEL, Option, Values, batch, bits, context, switch
-from roofline_gui.workloads.plan import Plan, times
+from roofline_gui.workloads.options import MODEL, NEAREST_FAMILY, Option, Values, batch, bits, context, switch
+from roofline_gui.workloads.plan import Plan, Work, times
 from roofline_gui.workloads.shapes import Transformer
 
 _MICROBATCH = {"decode": "=ROUNDUP(batch/dp/pp,0)", "prefill": "=IF(pp>1,1,ROUNDUP(batch/dp,0))"}
 _MICROBATCH["request"] = _MICROBATCH["serve"] = _MICROBATCH["decode"]
+_MICROBATCH["forward"] = _MICROBATCH["prefill"]
 _PASSES = {
     "decode": "MAX(1,microbatches*stage_layers/layers)",
-    "prefill": "1+(microbatches-1)*stage_layers/layers",
+    **dict.fromkeys(("prefill", "forward"), "1+(microbatches-1)*stage_layers/layers"),
     "train": training.PASSES,
 }
 
 
-def _define_schedule(plan: Plan, model: Transformer, phase: str, brought: str) -> None:
+def _define_schedule(plan: Plan, phase: str, brought: str) -> None:
     plan.devices, plan.trades, plan.phase = "devices", levers.PARALLEL_TRADES, phase
     axes = ("tp", "cp", "pp", "dp") if phase == "train" else ("tp", "pp", "dp")
     plan.define("devices", "*".join(axes), f"All the devices in use. Neighbours are filled by {', then '.join(axes)}.")
@@ -51,40 +57,57 @@ def _define_schedule(plan: Plan, model: Transformer, phase: str, brought: str) -
         "A token crosses every stage in turn, so it is never below 1.",
     )
     plan.refuse("MOD(tp,1)+MOD(pp,1)+MOD(dp,1)>0", "tp, pp and dp must be whole numbers.")
-    plan.refuse("MOD(heads,tp)>0", "tp = {tp} does not divide the {heads} attention heads.")
     plan.refuse("pp>layers", "pp = {pp} is more than the {layers} layers.")
     plan.refuse("reserve>=1", "reserve is a share of the memory, below 1.")
-    if not model.kv_rank:
-        refuse_uneven_groups(plan)
-        plan.warn(
-            "MOD(MAX(tp,kv_heads),MIN(tp,kv_heads))>0",
-            "tp = {tp} splits the {kv_heads} KV heads unevenly, which most engines refuse.",
-        )
     plan.warn("dp>batch", "batch = {batch} counts the sequences of all {dp} replicas together, so some are idle.")
+
+
+def _warn_of_model(plan: Plan, stack: Stack) -> None:
+    run, model = stack.run, stack.model
     if model.max_context:
-        longest = "context" if phase == "train" else "context+output-1"
+        longest = f"{run.length}+output-1" if run.caches else run.length
+        longest = f"MAX(context,{longest})" if reads_text_apart(model) else longest
         plan.warn(f"{longest}>{model.max_context}", f"The model was made for at most {model.max_context:,} tokens.")
-    plan.warn_of_other_precision("weight_bits", "act_bits")
+    if model.read_as:
+        plan.warn("TRUE", "The model's family is not known: it is counted as the nearest one that is.")
+    plan.warn_of_other_precision(narrowest_width(stack), "act_bits")
 
 
-def _write_links(plan: Plan, model: Transformer, learns: bool) -> None:
+def _write_layers(plan: Plan, stack: Stack) -> None:
+    steps, learns = list(stack.steps()), stack.run.phase == "train"
+
+    def write(step: Step, work: Work, runs: str) -> None:
+        kept = "1" if step.is_attention else offload.on_device(plan, work, bool(stack.model.experts))
+        plan.row(work, times("passes", step.launches, runs, kept), own_precision(plan) if step.is_attention else None)
+
+    for step in steps:
+        write(step, step.forward, step.runs if learns else "1")
+    for step in reversed(steps * learns):
+        if step.backward:
+            write(step, step.backward._replace(name=f"{step.forward.name}, backward"), "1")
+
+
+def _write_links(plan: Plan, stack: Stack) -> None:
+    model, learns = stack.model, stack.run.phase == "train"
     activations = "tokens*hidden*act_bits/8"
     runs, ways = ("forward_runs+1", "2") if learns else ("1", "1")
-    plan.collective(
-        "tp all-reduce",
-        "all-reduce",
-        activations,
-        "tp",
-        "1",
-        times("passes*layers", "1" if model.parallel else "2", runs),
-        "Sums the partial outputs of attention and of the MLP. Sequence parallelism moves the same bytes.",
-        "collective" if learns else "custom_collective",
-    )
+
+    def all_reduce(name: str, elements: str, launches: str, note: str) -> None:
+        kind = "collective" if learns else "custom_collective"
+        plan.collective(
+            name, "all-reduce", f"{elements}*act_bits/8", "tp", "1", times("passes", launches, runs), note, kind
+        )
+
+    note = "Sums the partial outputs of attention and of the MLP. Sequence parallelism moves the same bytes."
+    all_reduce("tp all-reduce", "tokens*hidden", times("layers", "1" if model.parallel else str(stack.blocks)), note)
+    for group in stack.groups:
+        for exchange in group.exchanges():
+            all_reduce(*exchange)
     if model.experts:
         plan.collective(
             "ep all-to-all",
             "all-to-all",
-            "token_copies*tokens*hidden*(dispatch_bits+act_bits)/2/8*expert_tp/tp",
+            f"token_copies*tokens*{expert_width(model)}*(dispatch_bits+act_bits)/2/8*expert_tp/tp",
             "ep",
             "ep_stride",
             times("passes*expert_layers*2", runs),
@@ -100,12 +123,13 @@ def _write_links(plan: Plan, model: Transformer, learns: bool) -> None:
         "A microbatch goes to the next stage, each tp rank sending its share, over the slowest link between stages.",
     )
     if learns:
-        width = "kv_rank+rope_dim" if model.kv_rank else "2*local_kv_heads*head_dim"
-        training.write_links(plan, bool(model.experts), width)
+        training.write_links(plan, bool(model.experts), stack.average(lambda group: group.shared()))
 
 
 def _write(plan: Plan) -> None:
-    model, phase = plan.values[MODEL], plan.values["phase"]
+    model, phase = plan.values[MODEL], phase_of(plan.values)
+    if not model.decodes and phase not in ("forward", "train"):
+        raise RooflineError(f"phase: {model.name} generates no tokens, so it has no {phase}. Choose forward or train.")
     served = None
     if phase == "serve":
         served = serving.write_rows(plan, _write_step)
@@ -116,7 +140,7 @@ def _write(plan: Plan) -> None:
         plan.begin_with("prefill", _write_prompt)
     else:
         _write_step(plan, phase)
-    write_summary(plan, model, phase, served)
+    write_summary(plan, phase, served)
     plan.questions = (training.questions if phase == "train" else inference_questions)(plan.values)
 
 
@@ -127,19 +151,28 @@ def _write_prompt(plan: Plan) -> None:
 
 def _write_step(plan: Plan, phase: str, brought: str = "") -> None:
     """Each sequence brings `brought` tokens to the step: one, or its whole context, unless that is given."""
-    model = plan.values[MODEL]
-    _define_schedule(plan, model, phase, brought or {"decode": "1", "train": "context/cp"}.get(phase, "context"))
-    define_sizes(plan, model, phase)
-    write_layers(plan, model, phase)
+    stack = Stack(run := Pass.of(plan.values, phase))
+    _define_schedule(plan, phase, brought or (f"{run.length}/cp" if phase == "train" else run.brought))
+    define_sizes(plan, stack)
+    _warn_of_model(plan, stack)
+    _write_layers(plan, stack)
     if phase == "train":
         training.write_optimiser(plan)
     else:
         offload.write_rows(plan)
-    _write_links(plan, model, phase == "train")
+    _write_links(plan, stack)
 
 
-def _serves(values: Values) -> bool:
-    return not trains(values)
+def _attends(values: Values) -> bool:
+    return bool(values[MODEL].attention_layers)
+
+
+def _is_masked(values: Values) -> bool:
+    return _attends(values) and not values[MODEL].bidirectional
+
+
+def _recurs(values: Values) -> bool:
+    return bool(values[MODEL].recurrence)
 
 
 def _has_experts(values: Values) -> bool:
@@ -156,21 +189,14 @@ def _usual_output(values: Values) -> float:
     return 256 if values["phase"] in ("request", "serve") else 1
 
 
-def _kv_heads(values: Values) -> float | str:
+def _usual_context(values: Values) -> float:
     model: Transformer = values[MODEL]
-    return "=heads" if model.kv_heads == model.heads else model.kv_heads
-
-
-def _head_dim(values: Values) -> float | str:
-    model: Transformer = values[MODEL]
-    return "=hidden/heads" if model.head_dim * model.heads == model.hidden and not model.kv_rank else model.head_dim
-
-
-def _size(key: str, label: str, help: str) -> Option:
-    def size(values: Values) -> float:
-        return float(getattr(values[MODEL], key))
-
-    return Option(key, help, size, when=lambda values: size(values) > 0, label=label, of_model=True)
+    if model.patch:
+        return model.positions
+    if model.encoder_tokens:
+        # Whisper starts from four tokens that name the language and the task.
+        return 4 if keeps_cache(values) else model.max_context or 448
+    return min(512, model.max_context or 512) if model.bidirectional or model.encoder_layers else 2048
 
 
 LLM = Builder(
@@ -178,11 +204,13 @@ LLM = Builder(
     "Language model",
     (
         Option(MODEL, "Choose a preset, or open a Hugging Face config.json.", "llama-3.1-8b", label="Model"),
+        NEAREST_FAMILY,
         Option(
             "phase",
-            "Decode makes a token, prefill reads a prompt, request does both, and serve does so for a stream of users.",
-            "decode",
-            choices=("decode", "prefill", "request", "serve", "train"),
+            "Decode makes a token, prefill reads a prompt, request does both, and serve does so for a stream of users. "
+            "Forward is one pass that keeps no cache.",
+            lambda values: "decode" if values[MODEL].decodes else "forward",
+            choices=("decode", "prefill", "request", "serve", "forward", "train"),
             label="Phase",
         ),
         KERNEL,
@@ -190,21 +218,30 @@ LLM = Builder(
             batch("Sequences that run at the same time, on all devices together."),
             default=lambda values: 32 if values["phase"] == "serve" else 1,
         ),
-        context("Tokens in each prompt, or in each training sequence."),
+        replace(context("Tokens in each prompt, or in each training sequence."), default=_usual_context),
         Option(
             "output",
             "Tokens generated for each sequence. Decode shows the average step.",
             _usual_output,
             (1, 16384),
-            when=_serves,
+            when=keeps_cache,
             label="Output tokens",
+        ),
+        Option(
+            "decoder_tokens",
+            "Tokens that the decoder is given. The context goes to the encoder.",
+            lambda values: 1 if keeps_cache(values) else "=context",
+            (1, 4096),
+            when=lambda values: reads_text_apart(values[MODEL]),
+            label="Decoder tokens",
         ),
         *LOAD,
         training.BUDGET,
         WEIGHT_FORMAT,
         WEIGHT_BITS,
         bits("act_bits", "activation", 16),
-        bits("kv_bits", "element of the KV cache", 16, when=_serves),
+        bits("kv_bits", "element of the KV cache", 16, when=lambda values: keeps_cache(values) and _attends(values)),
+        bits("state_bits", "recurrent state", 16, when=lambda values: keeps_cache(values) and _recurs(values)),
         PRECISION,
         Option(
             "tp",
@@ -272,8 +309,8 @@ LLM = Builder(
         switch(
             "causal",
             CAUSAL_HELP,
-            lambda values: "yes" if values["attention"] == "fused" else "no",
-            when=lambda values: values["phase"] != "decode",
+            lambda values: "yes" if values["attention"] == "fused" and _is_masked(values) else "no",
+            when=lambda values: values["phase"] != "decode" and _is_masked(values),
             label="Causal mask",
         ),
         Option(
@@ -294,20 +331,7 @@ LLM = Builder(
             unit=MS,
             label="Measured step time",
         ),
-        _size("layers", "Layers", "The number of transformer layers."),
-        _size("hidden", "Hidden size", "The width of the model: elements for each token."),
-        _size("heads", "Heads", "The number of query heads."),
-        Option(
-            "kv_heads",
-            "The number of key and value heads.",
-            _kv_heads,
-            when=lambda values: not values[MODEL].kv_rank,
-            label="KV heads",
-            of_model=True,
-        ),
-        Option("head_dim", "The number of elements in each head.", _head_dim, label="Head size", of_model=True),
-        _size("ffn", "MLP size", "The width of the MLP."),
-        _size("vocab", "Vocabulary", "Tokens in the vocabulary."),
+        *SIZES,
     ),
     lambda values: f"{values[MODEL].name} {values['phase']}",
     _write,

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from roofline_gui.document.searches import AT_LEAST, AT_MOST, Aim, Condition, SearchSetup, Varied
+from roofline_gui.workloads.llm.passes import phase_of
 from roofline_gui.workloads.llm.serving_options import has_two_pools, is_served, speculates
 from roofline_gui.workloads.options import MODEL, Values
 
@@ -29,7 +30,8 @@ def _layouts(values: Values) -> tuple[Varied, ...]:
 
 def inference_questions(values: Values) -> tuple[SearchSetup, ...]:
     first, speed = Condition(_FIRST_TOKEN, AT_MOST), Condition(_EACH_USER, AT_LEAST)
-    where = {"prefill": (first,), "decode": (speed,)}.get(values["phase"], (first, speed))
+    whole = Condition("expected_step_time", AT_MOST)
+    where = {"prefill": (first,), "decode": (speed,), "forward": (whole,)}.get(phase_of(values), (first, speed))
     most = SearchSetup(
         _layouts(values),
         where,

@@ -1,6 +1,7 @@
 """Weights that stay in host memory, and are either read over the host link or computed on the host."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from roofline_gui.core.machine import HOST_MEMORY
 from roofline_gui.document.cells import Cell
@@ -8,7 +9,26 @@ from roofline_gui.document.state import State
 from roofline_gui.document.workloads import Workload
 from roofline_gui.formula.parse import Formula
 from roofline_gui.workloads.options import Option, Values
-from roofline_gui.workloads.plan import Plan, Work
+from roofline_gui.workloads.plan import Plan, Work, times
+
+
+class Held(NamedTuple):
+    """The weights, as formulas in parameters where all have one width, and otherwise in bits."""
+
+    local: str
+    """On the fullest device."""
+    read: str
+    """What a pass reads of the whole model's, but for routed experts."""
+    of_expert: str
+    """One of a routed expert's parameters. Empty where there are none."""
+    width: str
+    """The factor that gives bits."""
+    tokens: str
+    """In the largest launch."""
+
+    @property
+    def bits(self) -> str:
+        return times(self.local, self.width)
 
 
 def _infers(values: Values) -> bool:
@@ -67,20 +87,24 @@ OPTIONS = (
 )
 
 
-def define_shares(plan: Plan, has_experts: bool) -> None:
+def define_shares(plan: Plan, held: Held) -> None:
     """It follows `local_params`."""
     plan.refuse("offload>1", "offload is a share of the weights, at most 1.")
     plan.refuse('IF(ISNUMBER(host_capacity),FALSE,host_capacity<>"")', "host_capacity must be a number, or blank.")
-    if has_experts:
+    read = f"{_rest(bool(held.of_expert))}*({held.read})/tp"
+    if held.of_expert:
+        experts = times("local_expert_params", held.of_expert)
         note = "The share of the routed experts that stays in host memory."
-        plan.define("experts_offloaded", "MIN(1,offload*local_params/MAX(1,local_expert_params))", note)
-        rest = "MAX(0,offload*local_params-local_expert_params)/(local_params-local_expert_params)"
+        plan.define("experts_offloaded", f"MIN(1,offload*{held.local}/MAX(1,{experts}))", note)
+        rest = f"MAX(0,offload*{held.local}-{experts})/({held.local}-{experts})"
         plan.define("rest_offloaded", rest, "Likewise of the other weights, once all the experts are there.")
-    read = f"{_rest(has_experts)}*(layer_params+vocab*hidden)/tp"
-    read += "+experts_offloaded*expert_params*experts_hit/experts/expert_tp" * has_experts
-    plan.define("host_params", read, "Parameters in host memory that one pass reads, for one device of each stage.")
+        read += f"+experts_offloaded*{times('expert_params', held.of_expert)}*experts_hit/experts/expert_tp"
+    note = "Parameters in host memory that one pass reads, for one device of each stage."
+    if held.width == "1":
+        read, note = f"({read})/weight_bits", f"{note} They are counted at the average width."
+    plan.define("host_params", read, note)
     if _computes(plan.values):
-        plan.define("on_host", "IF(tokens<=host_tokens,1,0)", "1 where the host computes with them.")
+        plan.define("on_host", f"IF({held.tokens}<=host_tokens,1,0)", "1 where the host computes with them.")
 
 
 def _rest(has_experts: bool) -> str:
@@ -104,20 +128,18 @@ def write_rows(plan: Plan) -> None:
         plan.row(Work("layers on the host", "0", f"on_host*{size}", note, "gemm"), "passes", tier=HOST_MEMORY)
 
 
-def write_host_bytes(plan: Plan) -> str:
+def write_host_bytes(plan: Plan, weights: Held) -> str:
     """Returns the condition that the host has room for them."""
     note = "What offload leaves in host memory, for the fullest device."
-    held = plan.fact(
-        "host_bytes_per_device", "Weights in host memory", "offload*local_params*weight_bits/8/1E9", "GB", note
-    )
+    held = plan.fact("host_bytes_per_device", "Weights in host memory", f"offload*{weights.bits}/8/1E9", "GB", note)
     room = f"IF(ISNUMBER(host_capacity),{held}<=host_capacity,TRUE)"
     plan.warn(f"NOT({room})", f"It does not fit: the host needs {{ROUND({held},1)}} GB and has {{host_capacity}} GB.")
     return room
 
 
-def write_least_offload(plan: Plan, memory: str, usable: str) -> None:
+def write_least_offload(plan: Plan, held: Held, memory: str, usable: str) -> None:
     """`memory` and `usable` are the addresses of a device's needs and of its room, in GB."""
-    weights = "local_params*weight_bits/8/1E9"
+    weights = f"{held.bits}/8/1E9"
     share = f"MAX(0,ROUNDUP(offload+({memory}-{usable})/({weights}),2))"
     most = f"IF(ISNUMBER(host_capacity),MIN(1,host_capacity/({weights})),1)"
     note = "The smallest offload with which it fits. Blank where none is enough."

@@ -10,15 +10,15 @@ from dataclasses import dataclass
 from roofline_gui.document.workloads import Better
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.rewrite import renamed
+from roofline_gui.workloads.llm.groups import Stack
+from roofline_gui.workloads.llm.groups.group import total
+from roofline_gui.workloads.llm.passes import Pass
 from roofline_gui.workloads.llm.serving_options import has_two_pools, speculates
-from roofline_gui.workloads.llm.sizes import local_cache_bits
 from roofline_gui.workloads.options import MODEL
 from roofline_gui.workloads.plan import Figure, Lines, Plan
 
 WriteStep = Callable[[Plan, str, str], None]
 """Takes a phase, and the formula for the tokens that each sequence brings to the step."""
-
-NEW_TOKENS = "context-shared_prefix"
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def write_rows(plan: Plan, write_step: WriteStep) -> Served:
             prompts.define("dp", replicas, "Replicas in the smallest group of the prefill pool.")
             prompts.define("batch", "dp", "Each replica reads one prompt at a time.")
         prompts.define("microbatch", 1, "Prompts arrive one at a time.")
-        write_step(prompts, "prefill", NEW_TOKENS)
+        write_step(prompts, "prefill", Pass.of(plan.values, "prefill").brought)
 
     own = {key: f"prefill_{key}" for key in ("tp", "ep") if f"prefill_{key}" in plan.values}
     served = Served(plan.begin_with("prefill", write_prompts, own))
@@ -81,7 +81,8 @@ def _write_decode(plan: Plan, write_step: WriteStep) -> None:
 
 
 def _write_transfer(plan: Plan, served: Served) -> None:
-    cache = local_cache_bits(plan.values[MODEL], NEW_TOKENS)
+    stack = Stack(Pass.of(plan.values, "prefill"))
+    cache = total(stack.local_cache_bits(stack.run.brought), stack.local_state_bits())
     plan.part, plan.phase, plan.repeats = "transfer", "", "1"
     note = "One prompt's cache goes to the decode pool, all devices at once. The one with the most sets the time."
     plan.collective(
@@ -123,8 +124,8 @@ def write_speed(plan: Plan, served: Served, request: Lines) -> tuple[Lines, Line
         requests = plan.figure(finished, lambda time: f"1000*batch/{time}", request)
 
     sized = plan.values["request_rate"] is not None
-    total = Figure("tokens_per_second", "Throughput", "tokens/s", "Tokens generated.", Better.HIGHER, not sized)
-    rate = plan.figure(total, lambda each: f"{each}*output", requests)
+    made = Figure("tokens_per_second", "Throughput", "tokens/s", "Tokens generated.", Better.HIGHER, not sized)
+    rate = plan.figure(made, lambda each: f"{each}*output", requests)
     note = "After the first token: one over the time per token."
     speed = Figure("tokens_per_second_per_user", "Rate per user", "tokens/s", note, Better.HIGHER)
     plan.figure(speed, lambda time: f"1000/{time}", wait)

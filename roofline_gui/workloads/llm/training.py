@@ -122,8 +122,8 @@ def define_schedule(plan: Plan) -> None:
     )
 
 
-def define_state(plan: Plan, has_experts: bool) -> None:
-    """It follows `local_params`."""
+def define_state(plan: Plan, has_experts: bool, table: str) -> None:
+    """It follows `local_params`. `table` is the parameters of the embedding."""
     plan.define("zero_stage", 'MAX(zero,IF(shard_optimizer="yes",1,0))', "The ZeRO stage in use.")
     shard = "+".join(f"{term(each.params)}/({each.devices})" for each in _copies(has_experts))
     plan.define(
@@ -131,7 +131,7 @@ def define_state(plan: Plan, has_experts: bool) -> None:
     )
     plan.define(
         "sharded_params",
-        "MIN(local_params,updated_params+2*local_params/stage_layers+vocab*hidden/tp)",
+        f"MIN(local_params,updated_params+2*local_params/stage_layers+{table}/tp)",
         "What a device holds of sharded weights or gradients: its share, two whole layers and an embedding table.",
     )
     plan.define("forward_runs", 'IF(recompute="full",2,1)', "How often a layer's forward pass runs.")
@@ -154,7 +154,7 @@ def write_optimiser(plan: Plan) -> None:
 
 def write_links(plan: Plan, has_experts: bool, shared_width: str) -> None:
     """`shared_width` is the elements of a token that the rest of its sequence needs, in one layer of one device."""
-    size = times("tokens*cp", shared_width, "act_bits/8")
+    size = times("tokens*cp", shared_width or "0", "act_bits/8")
     note = "Each cp rank gets the whole sequence's keys and values, for the forward pass and again for the backward."
     plan.collective("cp all-gather", "all-gather", size, "cp", "tp", "passes*layers*2", note)
     note = "Their gradients go back to the ranks that own the tokens."

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
-from roofline_gui.workloads.options import Option, bits
+from roofline_gui.workloads.llm.passes import is_as_published
+from roofline_gui.workloads.options import Option, Values, bits
 
 _PLAIN = {"bf16": 16, "fp16": 16, "fp32": 32, "fp8": 8, "int8": 8}
 
 _BLOCKS = {
+    "mxfp8": 8 * 33 / 32,
     "mxfp4": 8 * 17 / 32,
     "nvfp4": 8 * 36 / 64,
     "awq": 4 + (16 + 4) / 128,
@@ -15,6 +17,9 @@ _BLOCKS = {
     "q4_1": 8 * 20 / 32,
     "q5_0": 8 * 22 / 32,
     "q5_1": 8 * 24 / 32,
+    "q1_0": 8 * 18 / 128,
+    "tq1_0": 8 * 54 / 256,
+    "tq2_0": 8 * 66 / 256,
 }
 """From the bytes of a block, in llama.cpp's gguf/constants.py. AWQ and GPTQ have a scale and a zero for 128 weights."""
 
@@ -47,11 +52,16 @@ _MIXES = {
 
 BITS: dict[str, float] = {**_PLAIN, **_BLOCKS, **_MIXES}
 
+
+def _usual_bits(values: Values) -> float | str:
+    return "=published_bits" if is_as_published(values) else BITS.get(values["weight_format"], 16)
+
+
 WEIGHT_FORMAT = Option(
     "weight_format",
-    "How the weights are stored. It fills in their size, below.",
-    "bf16",
-    choices=tuple(BITS),
+    "It fills in the weights' size, below. With auto they are as published, or 16 bits if not quantised.",
+    "auto",
+    choices=("auto", *BITS),
     label="Weight format",
 )
-WEIGHT_BITS = replace(bits("weight_bits", "weight"), default=lambda values: BITS[values["weight_format"]], knob=True)
+WEIGHT_BITS = replace(bits("weight_bits", "weight"), default=_usual_bits, knob=True)
