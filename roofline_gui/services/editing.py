@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.core.kinds import NARROW
 from roofline_gui.core.machine import EXAMPLE_MACHINE
 from roofline_gui.core.messages import Argument, Message
 from roofline_gui.core.units import NUMBER, UnitError, read_quantity
@@ -13,8 +14,10 @@ from roofline_gui.document.edits import set_cells, set_parameter
 from roofline_gui.document.machine_edits import has_measurements
 from roofline_gui.document.references import relaid
 from roofline_gui.document.sheets.parameters import NAME, VALUE
+from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import CALCULATOR, PARAMETERS, State
 from roofline_gui.formula.address import Address, parse_reference
+from roofline_gui.workloads.options import PRECISION_BITS
 
 _ANY_VALUE = replace(FREE, unit=NUMBER)
 
@@ -37,6 +40,19 @@ def with_parameters(state: State, values: Mapping[str, float | str], defining: b
             state = set_cells(state, PARAMETERS, {(sheet.rows, NAME): name})
         state = set_parameter(state, name, cell)
     return state
+
+
+def narrower_weights(snapshot: Snapshot) -> dict[str, float]:
+    """The widths that would store models' weights at a narrow precision, where they are much wider than that now.
+
+    Training keeps wide weights whatever its products run at.
+    """
+    if snapshot.precision not in NARROW:
+        return {}
+    width, sheet = float(PRECISION_BITS[snapshot.precision]), snapshot.book.parameters
+    run = (each for each in snapshot.state.workloads if each.model and each.choices.get("phase") != "train")
+    names = (name for each in run if (name := each.name_of("weight_bits")) and sheet.row_of(name) is not None)
+    return {name: width for name in names if isinstance(bits := snapshot.named(name), float) and bits >= 1.5 * width}
 
 
 def _number(name: str, text: str) -> float:

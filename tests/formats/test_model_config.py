@@ -7,6 +7,7 @@ from pytest import approx
 
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.formats.model_config import load_model, model_presets
+from roofline_gui.workloads.shapes import WEIGHT_PARTS
 from tests.workloads.building import built
 
 SMALL = {
@@ -40,9 +41,13 @@ def test_every_sample_has_its_published_size_and_its_preset_the_same_shape(sampl
         assert facts["active_parameters"] == int(row["active_parameters"]), path.name
         assert facts["kv_bytes"] == 300 * 2 * int(row["kv_elements_per_token"]), path.name
         assert facts["kv_bytes_per_token"] == 2 * int(row["kv_elements_per_token"]), path.name
+        # These presets are the language model alone, at 16 bits.
+        plain = {"quantisation": "", "vision_params": 0} | {f"{part}_bits": 16 for part in WEIGHT_PARTS}
         read, preset = (
-            replace(load_model("llm", each), name="", source="", remarks=()) for each in (str(path), path.stem)
+            replace(load_model("llm", each), name="", source="", remarks=(), **plain) for each in (str(path), path.stem)
         )
+        if row["vision_parameters_not_in_total"]:
+            assert facts["vision_parameters"] == int(row["vision_parameters_not_in_total"])
         assert read == preset
 
 
@@ -185,9 +190,9 @@ def test_signs_in_a_files_name_do_not_upset_the_summary(config, tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"model_type": "mamba", "architectures": ["MambaForCausalLM"]}, "MambaForCausalLM, model_type mamba"),
+        ({"model_type": "rwkv", "architectures": ["RwkvForCausalLM"]}, "RwkvForCausalLM, model_type rwkv"),
         ({"architectures": ["DeciLMForCausalLM"]}, "DeciLMForCausalLM"),
-        ({"text_config": SMALL | {"model_type": "jamba"}}, "model_type jamba"),
+        ({"text_config": SMALL | {"model_type": "zamba"}}, "model_type zamba"),
         ({"num_local_experts": 8}, "llama with num_local_experts"),
         ({"layer_types": ["linear_attention"] * 4}, "linear_attention"),
         ({"model_type": None}, "no model_type"),

@@ -237,3 +237,20 @@ def test_outside_every_workload_the_menu_asks_which(qtbot, hands, two_workloads)
     in_dialog(act)
     hands.menu("Edit", "Remove Workload")
     assert [each.kind for each in hands.session.state.workloads] == ["llm"]
+
+
+def test_the_nearest_family_is_agreed_to_for_one_model_at_a_time(qtbot, opened, tmp_path, monkeypatch):
+    path, dialog = tmp_path / "config.json", opened()
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
+    sizes = {"n_embd": 768, "n_head": 12, "n_layer": 12, "n_positions": 1024, "vocab_size": 50257}
+    path.write_text(json.dumps({"model_type": "novel", "mixing_depth": 3, **sizes}))
+    assert "nearest_family" not in shown(dialog)
+    for _ in range(2):
+        qtbot.mouseClick(dialog.form.browse, Qt.MouseButton.LeftButton)
+        qtbot.waitUntil(lambda: not dialog.is_stale)
+        assert not dialog.confirm.isEnabled() and "nearest_family" in shown(dialog)
+        assert "read as gpt2" in dialog.preview.fault.text() and "mixing_depth" in dialog.preview.remarks.text()
+        qtbot.keyClick(dialog.form.fields["nearest_family"], Qt.Key.Key_Down)
+        qtbot.waitUntil(dialog.confirm.isEnabled)
+        assert lines(dialog.preview.facts)["Parameters"][0] == "124,439,808"
+        assert "mixing_depth" in dialog.preview.remarks.text()

@@ -5,7 +5,7 @@ from pytest import approx
 
 from roofline_gui.document.machine_edits import set_figures
 from roofline_gui.document.recalculation import evaluate
-from roofline_gui.formats.model_config import model_presets
+from roofline_gui.formats.model_config import load_model, model_presets
 from tests.workloads.building import Row, built, changed
 
 
@@ -41,10 +41,14 @@ def test_llama_2_7b_as_in_llm_inference_unveiled(phase, table):
         assert (row.intensity, row.count) == (approx(intensity, rel=0.003), 32), name
 
 
-@pytest.mark.parametrize("model", model_presets("llm"))
+def _is_a_plain_decoder(model):
+    return model.decodes and not (model.recurrence or model.encoder_layers or model.vision_params)
+
+
+@pytest.mark.parametrize("model", [id for id in model_presets("llm") if _is_a_plain_decoder(load_model("llm", id))])
 def test_the_rows_hold_the_parameters_that_the_summary_counts(model):
     """At one token and no context to speak of, a step reads each active weight once, and does 2 FLOP with it."""
-    snapshot = llm(model, context=1)
+    snapshot = llm(model, context=1, weight_bits=16)
     facts = snapshot.facts()
     unread = snapshot.named("table_params") - snapshot.named("vocab") * snapshot.named("hidden")
     assert snapshot.totals.bytes["memory"] == approx(2 * (facts["active_parameters"] - unread), rel=0.008)

@@ -93,5 +93,5 @@ def test_the_formats_have_the_published_widths():
         # A whole model's figure comes after that of one tensor, and replaces it.
         rows = [(row["format"], row["bits_per_weight"]) for row in csv.DictReader(file, delimiter="\t")]
     published = {name.removeprefix("GGUF ").split()[0].strip(",").lower(): float(size) for name, size in rows}
-    assert BITS.keys() - published.keys() == {"bf16", "fp16", "fp32", "int8"}
+    assert BITS.keys() - published.keys() == {"bf16", "fp16", "fp32", "int8", "mxfp8"}
     assert all(BITS[name] == published[name] for name in BITS.keys() & published.keys())

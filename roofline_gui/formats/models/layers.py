@@ -153,7 +153,7 @@ def _size_experts(config: Config, draft: Draft, shared: int) -> None:
     draft.set(
         experts=config.size(*EXPERT_KEYS),
         active_experts=config.size("num_experts_per_tok", "experts_per_token", "num_experts_per_token"),
-        expert_ffn=config.size("moe_intermediate_size", "intermediate_size"),
+        expert_ffn=config.size("moe_intermediate_size", default=0) or config.size("intermediate_size"),
         shared_ffn=shared,
     )
 

@@ -49,7 +49,7 @@ def read_config(table: Mapping[str, Any], name: str) -> Transformer:
     if model is None:
         raise RooflineError(f"{refusal} Roofline understands {', '.join(FAMILIES)}.")
     question = f"Its keys are a plain decoder's: with nearest_family=yes it is read as {nearest}."
-    raise UnknownFamilyError(" ".join([refusal, question, *model.remarks]), model)
+    raise UnknownFamilyError("\n".join([f"{refusal} {question}", *model.remarks]), model)
 
 
 def _classes(table: Mapping[str, Any]) -> list[str]:

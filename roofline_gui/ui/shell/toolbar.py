@@ -11,6 +11,7 @@ from roofline_gui.core.display import format_quantity
 from roofline_gui.core.precision import PRECISIONS, fall_back, precision_label
 from roofline_gui.core.units import Kind
 from roofline_gui.document.machine_edits import set_precision
+from roofline_gui.services.editing import narrower_weights, with_parameters
 from roofline_gui.ui.actions import Action, Menu
 from roofline_gui.ui.answers.lettering import scaled
 from roofline_gui.ui.icons import IconButton
@@ -41,8 +42,15 @@ class PrecisionPicker(QComboBox):
         self.setCurrentIndex(PRECISIONS.index(self._session.snapshot.precision))
 
     def _choose(self, index: int) -> None:
-        name = f"Choose {precision_label(PRECISIONS[index])}"
-        self._session.apply(name, lambda state: set_precision(state, PRECISIONS[index]))
+        session, precision = self._session, PRECISIONS[index]
+        label = precision_label(precision)
+        chosen = session.apply(f"Choose {label}", lambda state: set_precision(state, precision))
+        if chosen and (widths := narrower_weights(session.snapshot)):
+            title = f"Make the Weights {label} Too"
+            narrow = partial(session.apply, title, lambda state: with_parameters(state, widths))
+            session.remark(
+                f"{label} sets the peak. The weights still have their wider format.", [Action(title, narrow)]
+            )
 
 
 class Toolbar(QToolBar):

@@ -9,6 +9,7 @@ from roofline_gui.core.errors import RooflineError
 from roofline_gui.ui.messages import for_window
 from roofline_gui.ui.workloads.form import WorkloadForm
 from roofline_gui.ui.workloads.preview import WorkloadPreview
+from roofline_gui.workloads.shapes import UnknownFamilyError
 
 _TYPING_PAUSE_MS = 60
 _SIZE = QSize(1180, 650)
@@ -66,6 +67,8 @@ class WorkloadDialog(QDialog):
         try:
             self._follow_form()
         except RooflineError as error:
+            if isinstance(error, UnknownFamilyError):
+                self.form.ask_for_agreement()
             self.preview.show_fault(self.form.in_plain_words(for_window(str(error))))
             self.confirm.setEnabled(False)
         else:

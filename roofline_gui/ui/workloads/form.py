@@ -11,7 +11,7 @@ from roofline_gui.ui.answers.lettering import SMALL, scaled
 from roofline_gui.ui.icons import IconButton
 from roofline_gui.ui.messages import plain_label, tooltip
 from roofline_gui.workloads.builder import Builder
-from roofline_gui.workloads.options import MODEL, Option, Values
+from roofline_gui.workloads.options import MODEL, NEAREST_FAMILY, Option, Values
 
 _FIELD_CHARACTERS = 18
 _WORK, _DEVICES, _FORMATS, _MORE, _SIZES = _GROUPS = (
@@ -29,11 +29,10 @@ def _group_of(option: Option) -> str:
         return _SIZES
     if option.key in ("tp", "pp", "ep", "dp", "cp", "zero", "devices"):
         return _DEVICES
-    if option.key in ("weight_format", "weight_bits", "act_bits", "kv_bits", "value_bits"):
+    if option.key in ("weight_format", "weight_bits", "act_bits", "kv_bits", "state_bits", "value_bits"):
         return _FORMATS
-    return (
-        _WORK if option.knob or option.key in (MODEL, "phase", "attention", "op", "output", "train_tokens") else _MORE
-    )
+    asked = (MODEL, NEAREST_FAMILY.key, "phase", "attention", "op", "output", "train_tokens")
+    return _WORK if option.knob or option.key in asked else _MORE
 
 
 class WorkloadForm(QWidget):
@@ -115,6 +114,11 @@ class WorkloadForm(QWidget):
         for fold in self.folds.values():
             fold.set_icon("opened" if fold.isChecked() else "closed")
 
+    def ask_for_agreement(self) -> None:
+        """Show the field with which the nearest family is agreed to."""
+        self._applying.add(NEAREST_FAMILY.key)
+        self._show_rows()
+
     def in_plain_words(self, fault: str) -> str:
         """A message about an option starts with its key. That gives way to its label, and its field is unfolded."""
         for option in self.builder.options:
@@ -122,7 +126,7 @@ class WorkloadForm(QWidget):
                 if fold := self.folds.get(_group_of(option)):
                     fold.setChecked(True)
                 return option.label + ":" * bool(start[2]) + fault[start.end() :]
-        return fault
+        return fault.replace(f"{NEAREST_FAMILY.key}=yes", f"“{NEAREST_FAMILY.label}” set to yes")
 
     def _field(self, option: Option) -> QLineEdit | QComboBox:
         if option.key != MODEL and not option.choices:
@@ -166,6 +170,10 @@ class WorkloadForm(QWidget):
 
     def _edit(self, key: str, text: str) -> None:
         self._typed[key] = text
+        if key == MODEL and isinstance(agreement := self.fields.get(NEAREST_FAMILY.key), QComboBox):
+            # What was agreed to was another model's assumptions.
+            self._typed.pop(NEAREST_FAMILY.key, None)
+            agreement.setCurrentIndex(0)
         self.edited.emit()
 
     def texts(self, choices_only: bool = False) -> dict[str, str]:

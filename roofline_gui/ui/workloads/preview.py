@@ -93,7 +93,9 @@ class WorkloadPreview(QWidget):
         layout.addWidget(self.tabs, 1)
 
     def show_fault(self, text: str) -> None:
-        self._show([], [], text)
+        """Only its first line is the fault: the rest explains it."""
+        fault, *remarks = text.split("\n")
+        self._show([], remarks, fault)
         self.kernels.fill([])
         self.facts.fill([])
 
