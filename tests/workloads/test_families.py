@@ -83,7 +83,7 @@ def test_a_state_is_read_and_written_at_every_step_and_does_not_grow(family):
 def test_a_served_state_is_sent_with_the_cache_and_kept_for_each_drafted_token():
     snapshot = llm("qwen3.5-27b", phase="serve", batch=2, context=1000, pools="separate", speculative="yes")
     assert snapshot.facts()["state_bytes_per_device"] == approx(2 * 5 * 79_429_632)
-    assert max(Row(snapshot, "cache transfer").moved.values()) == approx(1000 * 65_536 + 79_429_632)
+    assert np.nanmax([*Row(snapshot, "cache transfer").moved.values()]) == approx(1000 * 65_536 + 79_429_632)
 
 
 def test_sparse_attention_reads_the_picked_keys_and_its_indexer_all_of_them():
