@@ -157,6 +157,7 @@ def draw_time(scene: Scene, page: Page, selected: Rows) -> Drawing:
     half = min(0.38 * pitch, 1.4 * face.height)
     box = Box(left, room.top, room.right, bottom)
     title = " / ".join(["Best-case", *["expected"] * expects, *["measured"] * bool(measured.any())]) + " time"
+    title = title if scene.on_calculator or any(bar.parts.any() for bar in bars) else "Measured time"
     is_plain = scene.on_calculator and not measured.any()
     _draw_axis(drawing, page, box, scale, "Time that each resource needs" if is_plain else title)
     chosen = np.zeros(len(results), bool)

@@ -52,6 +52,8 @@ def problem(results: Results, row: int, cell_fault: Callable[[str], str | None] 
             "Its only bytes are on a cache that this machine has no figure for." if given else "The bytes are missing."
         )
     if results.classified[row] and k.undercounted[row]:
+        if results.bound[row] == 0:
+            return "Its FLOPs are undercounted. Compute binds even so, but its share of the roof is not known."
         return "Its FLOPs are undercounted, so what limits it is not known."
     return None
 
@@ -64,7 +66,14 @@ def alike(results: Results, rows: Rows) -> tuple[Rows, Rows]:
     if not len(rows):
         return rows, rows
     k = results.kernels
-    signs = [k.collective, k.undercounted, results.time_only, np.isnan(results.members), np.isnan(results.link_share)]
+    signs = [
+        k.collective,
+        k.undercounted,
+        results.time_only,
+        results.bound == 0,
+        np.isnan(results.members),
+        np.isnan(results.link_share),
+    ]
     signs += [*map(np.isnan, k.bytes.values()), *map(np.isinf, results.times.values())]
     kinds = np.zeros(len(rows), np.int64)
     for sign in signs:

@@ -45,3 +45,5 @@ class Imported:
     """The preset that matches that device."""
     own_roofs: Machine | None = None
     """A machine from the clocks and peaks in a profile, to offer beside the preset."""
+    is_summary: bool = False
+    """Whether the profiler has already added up each kernel's launches, so that they cannot be had one by one."""

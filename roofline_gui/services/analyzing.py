@@ -102,7 +102,8 @@ def _sections(snapshot: Snapshot, most: int | None) -> Iterator[Section]:
         yield _table(snapshot.results, rows)
     else:
         yield from _longest(snapshot.results, rows, most)
-    lines_below = totals_line(snapshot), split_line(snapshot.totals), expected_remarks.basis(snapshot.results)
+    basis = None if snapshot.results.time_only[rows].all() else expected_remarks.basis(snapshot.results)
+    lines_below = totals_line(snapshot), split_line(snapshot.totals), basis
     yield "\n".join(filter(None, [*lines_below, wall_line(snapshot.state.run)]))
     lines = range(SummarySheet.offset, snapshot.book.summary.rows)
     facts = [_fact(snapshot, line) for line in lines]

@@ -9,7 +9,7 @@ from roofline_gui.document.table import Table
 OCCUPANCY, POSSIBLE_OCCUPANCY, STALLS = "own.Occupancy (%)", "own.Possible occupancy (%)", "own.Main stalls"
 
 
-def _findings(table: Table, row: int) -> str:
+def findings(table: Table, row: int) -> str:
     reached, possible, stalls = (
         table[key][row] if key in table.columns else None for key in (OCCUPANCY, POSSIBLE_OCCUPANCY, STALLS)
     )
@@ -24,9 +24,9 @@ def with_stalls(advice: Advice, table: Table) -> Advice:
         return advice
 
     def told(leaders: tuple[Leader, ...]) -> tuple[Leader, ...]:
-        return tuple(each._replace(reason=f"{each.reason} {_findings(table, each.row)}".strip()) for each in leaders)
+        return tuple(each._replace(reason=f"{each.reason} {findings(table, each.row)}".strip()) for each in leaders)
 
-    found = "" if advice.row is None else _findings(table, advice.row)
+    found = "" if advice.row is None else findings(table, advice.row)
     if advice.row is not None and not found:
         return advice
     instead = "." if found else ": see each kernel's occupancy and stalls."

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from roofline_gui.analysis.advice.occupancy import OCCUPANCY, STALLS, findings
 from roofline_gui.analysis.advice.waits import waits_of
 from roofline_gui.analysis.cards.data import GOOD, NOTHING, TROUBLE, Card, Part, whole_percent
 from roofline_gui.analysis.cards.measured import Measured
@@ -153,6 +154,7 @@ def _profile_cards(snapshot: Snapshot, measured: Measured) -> Iterator[Card]:
     yield _figure("table.measured", "Kernel time, measured", sums.measured_time, Kind.TIME, Better.LOWER, place, note)
     if sums.left_out == sums.rows:
         yield from _longest_cards(snapshot)
+        yield from _occupancy_card(snapshot)
         return
     if not (waits and measured.rows):  # There is no room for both.
         yield _time_and_rate(sums, "table", best, None)[0]
@@ -166,6 +168,22 @@ def _profile_cards(snapshot: Snapshot, measured: Measured) -> Iterator[Card]:
         place = _total(snapshot, "workload_left_out")
         card = _figure("table.counted", "Counted", share, Kind.SHARE, Better.HIGHER, place, note)
         yield replace(card, unit="% of the time")
+    yield from _occupancy_card(snapshot)
+
+
+def _occupancy_card(snapshot: Snapshot) -> Iterator[Card]:
+    """That of the kernel that takes longest, where the profile has it."""
+    table = snapshot.state.kernels
+    if OCCUPANCY not in table.columns:
+        return
+    row = int(np.fmax(snapshot.results.total_measured, 0.0).argmax())
+    if isinstance(reached := table[OCCUPANCY][row], float):
+        stalls = table[STALLS][row] if STALLS in table.columns else None
+        note = f"main stall: {stalls.partition(' (')[0]}" if isinstance(stalls, str) else ""
+        title = "Occupancy" if len(table) == 1 else "Occupancy, longest kernel"
+        place = Address(KERNELS, row + 1, snapshot.book.kernels.index[OCCUPANCY])
+        card = _figure("table.occupancy", title, reached / 100, Kind.SHARE, None, place, note)
+        yield replace(card, detail=findings(table, row))
 
 
 def _longest_cards(snapshot: Snapshot) -> Iterator[Card]:

@@ -6,6 +6,7 @@ It lists the same GPU time up to three times: under a kernel, its operator and a
 import math
 import re
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -144,4 +145,4 @@ def read(path: Path, options: ReadOptions) -> Imported:
     if any(row["flops"] for row in rows):
         report.assumed.append("The table does not give the types, so its FLOPs take the document's precision.")
     printed.report_unread(table.unread, report)
-    return measured_on(rows, report, None, f"The table does not name its {where}.")
+    return replace(measured_on(rows, report, None, f"The table does not name its {where}."), is_summary=True)

@@ -5,7 +5,7 @@ Its figures are sums over all calls of a region, with a column for each hardware
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from roofline_gui.core.display import counted, listed
@@ -172,4 +172,4 @@ def read(path: Path, options: ReadOptions) -> Imported:
     if len({row["name"] for row in rows}) > 1:
         report.assumed.append("The totals add the regions up, so delete any region that holds another.")
     report.assumed.append("A CPU's preset has the roofs of all its cores. Fewer threads have lower roofs.")
-    return measured_on(rows, report, cpu, "The file does not name its CPU.")
+    return replace(measured_on(rows, report, cpu, "The file does not name its CPU."), is_summary=True)

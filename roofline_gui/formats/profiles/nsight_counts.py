@@ -251,6 +251,11 @@ def _add_tensor_work(counts: Counts, operations: Mapping[TensorPath, float], lau
         return
     elif (instructions > 0 or activity > 0) and (slight := _too_slight_to_bind(launch, counts)):
         counts.note = slight
+    elif (busy := _largest(launch, TENSOR_BUSY, TC_BUSY)) > _CLEAR_MARGIN * (memory := _memory_busy(launch, counts)):
+        counts.undercounted = (
+            f"The file does not count its tensor work. That pipe was busy {busy:.3g}% of the time and the memory "
+            f"{memory:.3g}%, so compute binds."
+        )
     elif instructions > 0:
         counts.undercounted = f"It ran {instructions:,.0f} tensor instructions, whose FLOPs the file does not give."
     elif activity > 0 and (instructions != 0 or capability(launch).startswith(_WITH_TC_PIPE)):

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -135,4 +136,5 @@ def read(path: Path, options: ReadOptions) -> Imported:
     printed.report_unread(table.unread, report)
     gpu = None if is_nvidia else gpu_beside(path)
     device = device_name(gpu, report) if gpu else chosen_device(devices, report)
-    return measured_on(folds.rows(""), report, device, "The file does not name its GPU.")
+    imported = measured_on(folds.rows(""), report, device, "The file does not name its GPU.")
+    return replace(imported, is_summary=not is_trace)

@@ -40,8 +40,9 @@ class TotalsRow(QWidget):
         times = {"time": total.measured_time, "result.time": total.time, "result.expected_time": total.expected_time}
         times |= {"result.total_measured": total.measured_time, "result.total_time": total.time}
         times["result.total_expected"] = total.expected_time
+        leaves_out = bool(total.left_out) and not (total.left_out == total.rows and total.measured_time > 0)
         self.cells = {
-            "name": which + (f", {total.left_out:,} left out" if total.left_out else ""),
+            "name": which + f", {total.left_out:,} left out" * leaves_out,
             "flops": format_quantity(total.flops, Kind.WORK),
             "bytes.memory": format_quantity(total.bytes[MEMORY], Kind.BYTES),
             **{key: format_quantity(time, Kind.TIME) for key, time in times.items()},

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from roofline_gui.analysis.cards import cards_of
+from roofline_gui.document.recalculation import evaluate
 from roofline_gui.formats.profiles import nsight_report
 from tests.formats.profiles.writers import BASE, SAXPY, launch, long_csv, nsight_text, wide_csv
 
@@ -76,7 +78,9 @@ def test_occupancy_and_stalls_are_shown_and_not_asked_for(opened, cli, names):
         "sm__warps_active.avg.pct_of_peak_sustained_active": ("%", "12.40"),
         "smsp__warp_issue_stalled_barrier_per_warp_active.pct": ("%", "61.00"),
     }
-    path = opened(long_csv(*(launch(SAXPY | metrics, name=name) for name in names))).path
+    result = opened(long_csv(*(launch(SAXPY | metrics, name=name) for name in names)))
+    path, card = result.path, cards_of(evaluate(result.state), False)[-1]
+    assert (card.value, card.note) == ("12.4", "main stall: barrier")
     out = cli("analyze", path, "--peak", 50, "--precision", "fp32").out
     assert "Occupancy is 12%. Its main stalls are barrier (61%, waiting for other warps)." in out
     assert "does not explain the gap" in out and "check latency" not in out
