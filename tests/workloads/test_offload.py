@@ -6,7 +6,7 @@ from pytest import approx
 
 from roofline_gui.analysis.advice import advise_workload
 from roofline_gui.analysis.advice.trying import tried
-from roofline_gui.document.machine_edits import pick_machine
+from roofline_gui.document.machine_edits import pick_machine, set_precision
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.formats.machine_files import find_machine
 from roofline_gui.formats.model_config import load_model
@@ -83,6 +83,13 @@ def test_a_format_sets_the_width_unless_one_is_given():
     assert facts["fits"]
     assert facts["weight_bytes"] == approx(18.6e9, rel=0.01)  # The size of Qwen's own GGUF file.
     assert desk(weight_format="q8_0").named("weight_bits") == 4
+
+
+def test_fp8_weights_at_the_16_bit_peak_are_pointed_out():
+    snapshot = built("llm", phase="serve", weight_format="fp8")
+    assert snapshot.facts()["warnings"].count("change the precision to FP8") == 1
+    assert not evaluate(set_precision(snapshot.state, "fp8")).facts()["warnings"]
+    assert not changed(snapshot, weight_bits=16).facts()["warnings"]
 
 
 def test_the_formats_have_the_published_widths():

@@ -118,6 +118,7 @@ def test_a_token_budget_gives_days_hours_and_cost(small):
 
 def test_a_batch_that_is_far_too_small_for_the_budget_is_pointed_out(small):
     assert "That is 229 million steps" in changed(small, train_tokens=15e12).facts()["warnings"]
+    assert "try a batch of 1024." in changed(small, train_tokens=15e12, context=4096).facts()["warnings"]
     assert "steps" not in changed(small, train_tokens=15e12, batch=2048).facts()["warnings"]
 
 

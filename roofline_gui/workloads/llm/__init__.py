@@ -22,7 +22,7 @@ from roofline_gui.workloads.llm.serving_options import LOAD, SERVING
 from roofline_gui.workloads.llm.sizes import define_sizes, narrowest_width
 from roofline_gui.workloads.llm.summary import write_summary
 from roofline_gui.workloads.llm.training import trains
-from roofline_gui.workloads.llm.weight_formats import WEIGHT_BITS, WEIGHT_FORMAT
+from roofline_gui.workloads.llm.weight_formats import WEIGHT_BITS, WEIGHT_FORMAT, warn_of_wide_arithmetic
 from roofline_gui.workloads.options import MODEL, NEAREST_FAMILY, Option, Values, batch, bits, context, switch
 from roofline_gui.workloads.plan import Plan, Work, times
 from roofline_gui.workloads.shapes import Transformer
@@ -71,6 +71,7 @@ def _warn_of_model(plan: Plan, stack: Stack) -> None:
     if model.read_as:
         plan.warn("TRUE", "The model's family is not known: it is counted as the nearest one that is.")
     plan.warn_of_other_precision(narrowest_width(stack), "act_bits")
+    warn_of_wide_arithmetic(plan)
 
 
 def _write_layers(plan: Plan, stack: Stack) -> None:
