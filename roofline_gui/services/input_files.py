@@ -27,7 +27,7 @@ def check_not_input(path: Path, inputs: Iterable[InputFile]) -> None:
     """Refuse to write to `path` where it is one of `inputs` under any name: its own, a symbolic link or a hard link."""
     inputs = list(inputs)
     same = [each for each in inputs if _is_same(path, each.path)]
-    if path.exists() and any(_is_same(path, file) for each in inputs for file in profiles.read_with(each.path)):
+    if os.path.exists(path) and any(_is_same(path, file) for each in inputs for file in profiles.read_with(each.path)):
         raise RooflineError(f"{path}: this file was read with the profile, and is never written to.")
     if same and not (path.suffix.lower() == _DOCUMENT_SUFFIX and any(each.is_document for each in same)):
         other = "" if same[0].path.name == path.name else f" ({same[0].path.name})"
