@@ -58,12 +58,12 @@ def column_of(state: State, machine: Machine) -> int | None:
     return next((index for index, scenario in enumerate(state.machines) if scenario.base == machine), None)
 
 
-def add_scenarios(state: State, machines: Sequence[Machine]) -> State:
-    """Add those that are not there yet. Two or more take the place of an example machine that nobody has touched.
+def add_scenarios(state: State, machines: Sequence[Machine], enough: int = 2) -> State:
+    """Add those that are not there yet. So many as are `enough` take the place of an untouched example machine.
 
     Where the first would thereby claim measurements that name no machine, it only becomes the baseline.
     """
-    if len(machines) > 1 and state.machines == (Scenario(EXAMPLE_MACHINE),):
+    if len(machines) >= enough and state.machines == (Scenario(EXAMPLE_MACHINE),):
         unclaimed = state.measured_on is None and has_measurements(state)
         state = set_baseline(add_machine(state, machines[0]), 1) if unclaimed else pick_machine(state, machines[0])
     for machine in machines:

@@ -10,6 +10,7 @@ from pytest import approx
 
 from roofline_gui.analysis.scenarios import add_scenarios
 from roofline_gui.analysis.search import read_condition, read_problem, search, usual_setups, with_point, with_setup
+from roofline_gui.analysis.search.form import with_machines
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document import batch as batches
 from roofline_gui.document.book import Book
@@ -336,3 +337,8 @@ def test_a_builders_question_is_put_in_the_documents_names():
         each for each in (second.prefix + "m", (second.prefix + "n",), second.prefix + "time")
     )
     assert search(evaluate(state), setup).feasible == 2
+
+
+def test_the_first_machine_that_is_added_takes_the_place_of_the_example():
+    state = with_machines(State(), SearchSetup(), [find_machine("h200")])
+    assert [each.base.id for each in state.machines] == list(state.search.machines) == ["h200"]

@@ -111,7 +111,7 @@ def with_condition(snapshot: Snapshot, setup: SearchSetup, result: str) -> Searc
 def with_machines(state: State, setup: SearchSetup, machines: Sequence[Machine]) -> State:
     """Added to the document and to the search."""
     before = [each for each in setup.machines or [state.scenario.base.id] if each in _real_machines(state)]
-    state = add_scenarios(state, machines)
+    state = add_scenarios(state, machines, enough=1)
     added = (state.machines[column].base.id for each in machines if (column := column_of(state, each)) is not None)
     return with_setup(state, replace(setup, machines=tuple(dict.fromkeys([*before, *added]))))
 
