@@ -93,7 +93,7 @@ class Reopened:
     def _in_document(self, cell: Cell) -> Cell:
         if not isinstance(cell, Formula):
             return cell
-        return renamed(cell, {option.key: self.name_of(option.key) for option in self.builder.options})
+        return renamed(cell, self._names | {option.key: self.name_of(option.key) for option in self.builder.options})
 
     def _model(self, texts: Mapping[str, str]) -> Any:
         if text := texts.get(MODEL, "").strip():

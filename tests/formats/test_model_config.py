@@ -127,6 +127,39 @@ def test_other_families(config, name):
     assert built("llm", model=config(table)).facts()["parameters"] == parameters
 
 
+GRANITE = shape("granitemoehybrid", 1536, 512, 12, 4, 40, 32000, num_local_experts=64, num_experts_per_tok=6)
+GRANITE |= {
+    "mamba_n_heads": 48,
+    "mamba_d_state": 128,
+    "layer_types": (["mamba"] * 5 + ["attention"] + ["mamba"] * 4) * 4,
+}
+WHISPER = {"model_type": "whisper", "d_model": 1280, "encoder_layers": 32, "decoder_layers": 4, "vocab_size": 51866}
+WHISPER |= {"encoder_attention_heads": 20, "encoder_ffn_dim": 5120, "num_mel_bins": 128}
+SMALL_BERT = shape("bert", 384, 1536, 12, 0, 6, 30522, max_position_embeddings=512)
+
+
+@pytest.mark.parametrize(
+    ("table", "parameters"),
+    [
+        (GRANITE, 6_883_200_576),
+        (WHISPER, 808_878_080),
+        (SMALL_BERT | {"architectures": ["BertModel"]}, 22_713_216),
+        (SMALL_BERT | {"architectures": ["BertForTokenClassification"]}, 22_566_146),
+        (shape("mamba", 768, 0, 0, 0, 32, 50280), 159_308_544),
+        (shape("olmoe", 2048, 2048, 16, 16, 16, 50304, num_experts=64, num_experts_per_tok=8), 13_361_612_800),
+    ],
+)
+def test_further_sizes_and_heads(config, table, parameters):
+    """Counted by Transformers 5.27.1."""
+    assert built("llm", model=config(table)).facts()["parameters"] == approx(parameters, rel=2e-5)
+
+
+def test_a_size_that_a_known_family_does_not_read_is_named(config):
+    assert load_model("llm", config(memory_bank_size=64)).remarks == (
+        "The file has sizes that are not counted: memory_bank_size.",
+    )
+
+
 @pytest.mark.parametrize(
     ("model_type", "more", "parameters"),
     [
@@ -195,6 +228,8 @@ def test_signs_in_a_files_name_do_not_upset_the_summary(config, tmp_path):
         ({"text_config": SMALL | {"model_type": "zamba"}}, "model_type zamba"),
         ({"num_local_experts": 8}, "llama with num_local_experts"),
         ({"layer_types": ["linear_attention"] * 4}, "linear_attention"),
+        ({"routed_expert_hidden_size": 32}, "llama with routed_expert_hidden_size"),
+        (WHISPER | {"decoder_layers": 10**9}, "may have from 1 to 10,000"),
         ({"model_type": None}, "no model_type"),
         ({"vocab_size": None}, "no vocab_size"),
         ({"hidden_size": "wide"}, "hidden_size must be a whole number"),

@@ -8,10 +8,13 @@ import pytest
 from pytest import approx
 
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.document.machine_edits import set_precision
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.formats.model_config import load_model
+from roofline_gui.formats.writing import write_file
 from roofline_gui.workloads.changing import change_workload
-from tests.workloads.building import Row, built, changed
+from tests import libreoffice
+from tests.workloads.building import Row, added, built, changed
 
 MATRIX_KINDS = ("gemm", "experts", "attention_prefill")
 
@@ -168,6 +171,29 @@ def test_gpt_oss_has_narrow_experts_which_are_offloaded_first():
     snapshot = llm("gpt-oss-120b-mxfp4", offload=0.5)
     assert snapshot.facts()["host_bytes_per_device"] == approx(size / 2)
     assert Row(snapshot, "weights from the host").moved["host"] == approx(size / 2 * 4 / 128)
+
+
+def test_a_later_workload_leaves_its_published_widths_behind_with_its_model():
+    state = added(built("gemm").state, "llm", model="deepseek-v3.2").state
+    replaced, _ = change_workload(state, 1, {"model": "llama-2-7b"}, load_model)
+    assert evaluate(replaced.state).facts()["llm_2_weight_bytes"] == 2 * 6_738_415_616 and not replaced.needed
+
+
+def test_fp8_weights_with_scales_suit_the_fp8_peak():
+    snapshot = evaluate(set_precision(llm("minimax-m2.5", tp=4).state, "fp8"))
+    assert not snapshot.facts()["warnings"]
+
+
+def test_the_workbook_agrees_in_libreoffice(program, tmp_path):
+    state = llm("deepseek-v3.2", tp=8, offload=0.5).state
+    for model, phase in (("nemotron-3-nano-30b-a3b", "serve"), ("whisper-small", "train"), ("vit-base", "forward")):
+        state = added(state, "llm", model=model, phase=phase).state
+    write_file(snapshot := evaluate(state), path := tmp_path / "families.xlsx")
+    edits = [{"batch": 3, "experts": 128}, {"weight_bits": 4}]
+    rows = snapshot.book.parameters.defined
+    jobs = [(path, {f"Parameters!B{rows[name] + 1}": value for name, value in each.items()}) for each in edits]
+    for values, each in zip(libreoffice.recalculate(program("soffice"), tmp_path, *jobs), edits, strict=True):
+        assert libreoffice.differences(values, changed(snapshot, **each)) == []
 
 
 def test_a_vision_tower_takes_memory(family):

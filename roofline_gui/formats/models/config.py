@@ -8,9 +8,16 @@ from typing import Any
 from roofline_gui.core.errors import RooflineError
 
 _LARGEST = 10**9
+_MAX_LAYERS = 10_000
 
 FULL, WINDOWED, RECURRENT = "full", "windowed", "recurrent"
 DENSE, EXPERTS = "dense", "experts"
+
+
+def within_limit(layers: int) -> int:
+    if not 0 < layers <= _MAX_LAYERS:
+        raise RooflineError(f"it has {layers:,} layers, and may have from 1 to {_MAX_LAYERS:,}.")
+    return layers
 
 
 class Config:

@@ -1,6 +1,6 @@
 """What families have before and after their layers: positions, patches, encoders, and the head that a class adds."""
 
-from roofline_gui.formats.models.config import Config, Draft, Part
+from roofline_gui.formats.models.config import Config, Draft, Part, within_limit
 
 _GENERATORS = ("", "ForCausalLM", "LMHeadModel", "ForConditionalGeneration", "WithLMHeadModel")
 _CLASSIFIERS = {
@@ -79,7 +79,7 @@ def _with_decoder(config: Config, draft: Draft, layers: int) -> None:
     if draft.task not in (*_GENERATORS, "Model") or draft.task == "ForCausalLM":
         raise config.not_understood(f"the head {draft.task:.60}")
     draft.set(encoder_layers=draft.layers, norms=3)
-    draft.mixers, draft.mlps = draft.mixers[:1] * layers, draft.mlps[:1] * layers
+    draft.mixers, draft.mlps = draft.mixers[:1] * within_limit(layers), draft.mlps[:1] * layers
     config.flag("is_encoder_decoder")
 
 

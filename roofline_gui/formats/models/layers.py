@@ -10,8 +10,9 @@ Rule = Callable[[Config, int], bool]
 
 EXPERT_KEYS = ("num_local_experts", "num_experts", "n_routed_experts")
 BIASES = ("qkv_bias", "out_bias", "mlp_bias")
-ATTENTION_TYPES = {"full_attention": FULL, "attention": FULL, "indexed_attention": FULL}
+ATTENTION_TYPES = {"full_attention": FULL, "attention": FULL}
 ATTENTION_TYPES |= {"sliding_attention": WINDOWED, "chunked_attention": WINDOWED}
+_INDEXED_TYPES = ("indexed_attention", "deepseek_sparse_attention", "full_attention")
 _HYBRID_TYPES = {"full_attention": FULL, "attention": FULL, "linear_attention": RECURRENT, "mamba": RECURRENT}
 
 
@@ -56,6 +57,7 @@ def latent(config: Config, draft: Draft) -> None:
 
 
 def indexer(config: Config, draft: Draft) -> None:
+    config.for_each_layer(draft.layers, dict.fromkeys(_INDEXED_TYPES, FULL), "layer_types")
     meanings = {"full": True, "F": True, "shared": False, "S": False}
     step, first = config.size("index_topk_freq", default=1) or 1, config.size("index_skip_topk_offset", default=2)
     own = config.for_each_layer(draft.layers, meanings, "indexer_types", "index_topk_pattern")

@@ -9,12 +9,12 @@ from roofline_gui.workloads.shapes import Transformer
 
 _NOT_PLAIN = re.compile(
     "mamba|ssm|linear_|conv_|hybrid|cross_attention|encoder|block_configs|type_vocab_size|patch_size|index_|per_layer"
-    "|compress|kv_shared|swa_|global_head"
+    "|compress|kv_shared|swa_|global_head|sparse_attention"
 )
 """In the keys of layers that none of the stand-ins has."""
 _BY_KEY = {
     "kv_lora_rank": "deepseek_v3",
-    "n_routed_experts": "glm4_moe",
+    **dict.fromkeys(("n_routed_experts", "n_shared_experts", "first_k_dense_replace"), "glm4_moe"),
     "shared_expert_intermediate_size": "qwen2_moe",
     "num_experts": "qwen3_moe",
     "num_local_experts": "mixtral",

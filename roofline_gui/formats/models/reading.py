@@ -1,11 +1,12 @@
 """From the keys of a config.json to a shape: which family it is, what all families share, and what is refused."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from roofline_gui.core.errors import RooflineError
-from roofline_gui.formats.models.config import DENSE, FULL, RECURRENT, WINDOWED, Config, Draft
+from roofline_gui.formats.models.config import DENSE, FULL, RECURRENT, WINDOWED, Config, Draft, within_limit
 from roofline_gui.formats.models.families import FAMILIES, KV_HEADS, Family
 from roofline_gui.formats.models.layers import ATTENTION_TYPES, BIASES, EXPERT_KEYS
 from roofline_gui.formats.models.nearest import assumptions, nearest_family
@@ -14,11 +15,22 @@ from roofline_gui.formats.models.vision import vision_tower
 from roofline_gui.workloads.shape_checks import checked_shape
 from roofline_gui.workloads.shapes import Transformer, UnknownFamilyError
 
-_MAX_LAYERS = 10_000
 _NESTED = ("text_config", "llm_config", "language_config")
 _INSIDE = {"llava": "llama", "llava_next": "llama", "mistral3": "mistral", "kimi_k25": "deepseek_v3"}
 """The family of a text_config that names none, where that is not the outer one's with `_text`."""
-_OTHER_PARTS = ("add_cross_attention", "cross_attention_layers", "is_encoder_decoder", "block_configs", "ssm_cfg")
+_OTHER_PARTS: tuple[str, ...] = (
+    "add_cross_attention",
+    "cross_attention_layers",
+    "is_encoder_decoder",
+    "block_configs",
+    "ssm_cfg",
+)
+_OTHER_PARTS += ("kv_lora_rank", "index_topk", "routed_expert_hidden_size", "mla_use_output_gate", *EXPERT_KEYS)
+_SIZE = re.compile(r"(_size|_dim|_rank|_heads|_layers|_experts)$")
+_HARMLESS = re.compile(
+    "chunk|rotary|^ep_|^qk_head|window|(hidden|decoder)_layers|nextn|mtp|time_step|classifier|pool|ngram"
+)
+"""Among the keys that sound like sizes, those that change no count."""
 _HIDDEN = ("hidden_size", "n_embd", "n_embed", "d_model", "dim")
 _LAYERS = ("num_hidden_layers", "n_layer", "num_layers", "n_layers")
 _HEADS = ("num_attention_heads", "n_head", "num_heads", "n_heads", "encoder_attention_heads")
@@ -79,13 +91,22 @@ def _read(
     if any(table.get(key) for key in ("num_nextn_predict_layers", "num_mtp_modules", "mtp_num_hidden_layers")):
         draft.remarks.append("The layers for multi-token prediction are left out.")
     model = _shape(config, draft, name, read_as)
-    remarks = assumptions(config, model) if read_as else []
+    remarks = assumptions(config, model) if read_as else _unread_sizes(config, table, model)
     if config.assumed:
         sizes = ", ".join(f"{key} = {value}" for key, value in config.assumed.items())
         draft.remarks.append(f"The file leaves these out, so the architecture's defaults are used: {sizes}.")
     model = replace(model, remarks=(*remarks, *draft.remarks))
     stored = _quantisation(outer) or _quantisation(table)
     return quantised(model, draft, stored) if stored else model
+
+
+def _unread_sizes(config: Config, table: Mapping[str, Any], model: Transformer) -> list[str]:
+    """A newer model may have added a part under its family's name. A file also has sizes for layers that it lacks."""
+    lacked = [*["expert", "moe"] * (not model.experts), *["mamba"] * (not model.recurrence)]
+    sizes = (key for key, value in table.items() if _SIZE.search(key) and type(value) is int and value > 1)
+    unread = [key for key in sizes if key not in config.read and not _HARMLESS.search(key)]
+    unread = [key for key in unread if not any(word in key for word in lacked)]
+    return [f"The file has sizes that are not counted: {', '.join(unread)}."] if unread else []
 
 
 def _quantisation(table: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -99,14 +120,9 @@ def _quantisation(table: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def _layers(config: Config) -> int:
     listed = config.value("layers_block_type", "hybrid_override_pattern")[1]
-    layers = (
-        len(listed)
-        if isinstance(listed, list | str)
-        else config.size(*["encoder_layers"] * ("encoder_layers" in config.table), *_LAYERS)
-    )
-    if not 0 < layers <= _MAX_LAYERS:
-        raise RooflineError(f"it has {layers:,} layers, and the limit is {_MAX_LAYERS:,}.")
-    return layers
+    if isinstance(listed, list | str):
+        return within_limit(len(listed))
+    return within_limit(config.size("encoder_layers") if "encoder_layers" in config.table else config.size(*_LAYERS))
 
 
 def _common(config: Config, family: Family, task: str) -> Draft:
@@ -116,7 +132,7 @@ def _common(config: Config, family: Family, task: str) -> Draft:
     draft = Draft(fields, [FULL] * layers, [DENSE] * layers, task)
     draft.set(
         kv_heads=config.size(KV_HEADS, default=heads),
-        head_dim=config.size("head_dim", "d_kv", default=0),
+        head_dim=config.size("head_dim", "d_kv", "attention_head_dim", default=0),
         vocab=fields["vocab"] if "vocab" in fields else config.size("vocab_size"),
         ffn=config.size(*_FFN, default=0 if fields["gated"] else 4 * hidden),
         tied=config.flag("tie_word_embeddings", bool(fields.get("tied"))),
@@ -128,8 +144,6 @@ def _common(config: Config, family: Family, task: str) -> Draft:
 
 def _shape(config: Config, draft: Draft, name: str, read_as: str) -> Transformer:
     fields, mixers, mlps = draft.fields, draft.mixers, draft.mlps
-    if draft.layers > _MAX_LAYERS:
-        raise RooflineError(f"it has {draft.layers:,} layers, and the limit is {_MAX_LAYERS:,}.")
     if FULL in mixers or WINDOWED in mixers:
         heads = config.size(*_HEADS)
         if not fields["head_dim"] and draft.hidden % heads:
@@ -150,7 +164,7 @@ def _shape(config: Config, draft: Draft, name: str, read_as: str) -> Transformer
 
 def _refuse_unread_parts(config: Config, draft: Draft) -> None:
     """A model that borrows a known name and adds parts to it would be miscounted."""
-    for key in (*_OTHER_PARTS, *EXPERT_KEYS, "kv_lora_rank", "index_topk"):
+    for key in _OTHER_PARTS:
         if config.table.get(key) and key not in config.read and not (key in EXPERT_KEYS and "" in draft.mixers):
             raise config.not_understood(key)
     if "layer_types" not in config.read:

@@ -19,7 +19,7 @@ from roofline_gui.workloads.llm.inference_questions import inference_questions
 from roofline_gui.workloads.llm.model_options import SIZES
 from roofline_gui.workloads.llm.passes import Pass, keeps_cache, phase_of, reads_text_apart
 from roofline_gui.workloads.llm.serving_options import LOAD, SERVING
-from roofline_gui.workloads.llm.sizes import define_sizes, narrowest_width
+from roofline_gui.workloads.llm.sizes import define_sizes
 from roofline_gui.workloads.llm.summary import write_summary
 from roofline_gui.workloads.llm.training import trains
 from roofline_gui.workloads.llm.weight_formats import WEIGHT_BITS, WEIGHT_FORMAT, warn_of_wide_arithmetic
@@ -70,7 +70,7 @@ def _warn_of_model(plan: Plan, stack: Stack) -> None:
         plan.warn(f"{longest}>{model.max_context}", f"The model was made for at most {model.max_context:,} tokens.")
     if model.read_as:
         plan.warn("TRUE", "The model's family is not known: it is counted as the nearest one that is.")
-    plan.warn_of_other_precision(narrowest_width(stack), "act_bits")
+    plan.warn_of_other_precision("format_bits" if run.published else "weight_bits", "act_bits")
     warn_of_wide_arithmetic(plan)
 
 

@@ -75,13 +75,10 @@ def _define_widths(plan: Plan, stack: Stack, weights: list[Weights]) -> None:
     for part, bits in stored.items():
         note = f"Bits in each weight of {WEIGHT_PARTS.get(part, 'the norms, routers and the rest')}."
         plan.define(run.bits(part), f"IF(weight_bits=published_bits,{bits},weight_bits)", note)
+    narrowest = run.bits(min(stored, key=lambda part: float(stored[part])))
+    plan.define("format_bits", f"INT({narrowest})", "Bits in the narrowest weights, without their scales.")
     size = _local(weights, lambda each: times(each.local, run.bits(each.part)))
     plan.define("local_weight_size", size, "Bits in the weights of the fullest device.")
-
-
-def narrowest_width(stack: Stack) -> str:
-    """The name of the width that most of the arithmetic is done at."""
-    return stack.run.bits(min(_weights(stack), key=lambda each: getattr(stack.model, f"{each.part}_bits", 16)).part)
 
 
 def held(stack: Stack) -> offload.Held:

@@ -229,6 +229,10 @@ class Indexer(Group):
 
     part = "attention"
 
+    def define(self, plan: Plan) -> None:
+        if self.layers == "index_layers":
+            plan.refuse("index_layers>layers", "index_layers is more than the {layers} layers.")
+
     def steps(self) -> Iterator[Step]:
         run = self.run
         yield self.linear("indexer q projection", "q_rank", "index_heads*index_dim", ON_EVERY_RANK)
