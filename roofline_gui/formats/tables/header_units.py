@@ -18,9 +18,10 @@ _POWERS = {"3": "kilo", "6": "mega", "9": "giga", "12": "tera", "15": "peta"}
 _MULTIPLES = {"thousand": "kilo", "million": "mega", "mio": "mega", "billion": "giga", "bn": "giga", "trillion": "tera"}
 _SPELLED = {prefix[0]: prefix for prefix in _POWERS.values()}
 _LETTER = re.compile(
-    r"(?i)(?<=[(\[]) ?[kmgtp](?=[ )\]/])|(?<![^ ])[kmgtp](?= (?:fl|op|mac|byte))|(?<=[ _/])[mg]$|(?<= )[kt]$"
+    r"(?:(?<![^\W_])[MGKTPmg]|(?<![^ (\[])[ktp](?= ))(?=[ _-](?i:fl|op|mac|byte))"
+    r"|(?:(?<=[\W_])[MGKTPmg]|(?<=[ (\[/])[ktp])(?![^\W_])"
 )
-"""Where a letter is a prefix: `Work (G)`, `G FLOPs`, `flops_m`. That of `lts__t_bytes` or `k_bytes` is none."""
+"""Where a letter is a prefix: `G FLOPs`, `Work (G)`, `flops_m`. That of `k_bytes` or `dram_t_bytes` is none."""
 _LAUNCHES = {"launch", "call", "iter", "iteration", "it", "run", "invocation", "step", "kernel", "layer", "instance"}
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{3})(?=[A-Z][a-z]{2})|(?<=\d)(?=[A-Z][a-zA-Z])")
 _SUPERSCRIPTS = re.compile("⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
@@ -86,7 +87,8 @@ def _words(header: str, known: Container[str]) -> list[str]:
     text = re.sub(r"(?i)(flops?|ops?) ?(?::|[-_ ]to[-_ ]) ?(?=byte)", r"\1/", text)
     text = re.sub(r"(?i)[ .*·]?(s|b|byte)\^?[-−⁻]\^?1\b", r"/\1", text)
     text = re.sub(r"(?i)[(\[] ?s ?[)\]]", " (sec) ", text)
-    text = _LETTER.sub(lambda letter: f" {_SPELLED[letter[0].strip().lower()]} ", text)
+    if "__" not in text:  # As it is in the names of Nsight Compute's metrics.
+        text = _LETTER.sub(lambda letter: f" {_SPELLED[letter[0].lower()]} ", text)
     words: list[str] = []
     for found in re.findall(r"[^\W_]+|[/%#]", text):
         pieces = _split(found, known) or [w for cut in _CAMEL.split(found) for w in _split(cut, known) or [cut]]

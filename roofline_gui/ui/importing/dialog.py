@@ -79,7 +79,7 @@ class ImportDialog(QDialog):
         self._change(lambda _: draft)
         self.resize(940, 600)
         self.ok.setDefault(True)
-        self.ok.setFocus()
+        (self.answers[0] if self.answers else self.ok).setFocus()
         self.preview.focus_question()
 
     def _lay_out(self, existing: int) -> None:

@@ -29,8 +29,13 @@ def test_a_letter_inside_a_metric_s_name_is_no_prefix(text):
         [0.1, 0.013],
         [0.2, 0.014],
     ]
-    for header in ("k_bytes", "dram_t_bytes", "bytes_p", "dram__bytes.sum"):
+    for header in ("k_bytes", "dram_t_bytes", "bytes_p", "DRAM__T_BYTES.SUM"):
         assert kernels_of(text(f"name,GFLOP,{header}\na,1,11000000000")) == about([("a", 1, 11, None)])
+
+
+def test_a_letter_that_stands_for_a_prefix(text):
+    for headers in ("G_FLOPs,bytes_K", "flops_g_total,K Bytes", "G-FLOPs,Bytes (k)"):
+        assert kernels_of(text(f"name,{headers}\na,66,11000000")) == about([("a", 66, 11, None)])
 
 
 def test_instructions_are_not_operations(text):
@@ -73,12 +78,18 @@ def test_tflops_beside_a_time_and_an_intensity():
         ("GFLOP,GB,Time (us)\na,66,11,4.5", "'Time (us)' is in ms", (66, 11, 4.5)),
         ("GFLOP,GB,Time (ms)\na,66,11000,4.5", "'GB' is in MB", (66, 11, 4.5)),
         ("GFLOP,GB,Calls,Avg (ms)\na,66,1100,100,4.5", "'GB' covers all launches", (66, 11, 4.5)),
+        ("TFLOPs,GB,Time (ms)\na,100,11,5", "'TFLOPs' is a rate", (500, 11, 5)),
+        ("Work,GB,Time\na,66 PFLOP,11,4.5 ms", "It is right as it is", (66e6, 11, 4.5)),
         ("PFLOP,GB,Time (ms)\na,66,11,4.5", "It is right as it is", (66e6, 11, 4.5)),
     ],
 )
 def test_a_reading_far_above_any_machine_is_a_question(text, table, answer, kernel):
     mapping = answers(text, "name," + table)[answer]
     assert kernels_of(text("name," + table, **mapping)) == about([("a", *kernel)])
+
+
+def test_gflops_spelled_as_a_count_among_rates_is_a_question(text):
+    assert list(answers(text, "name,GFLOPs,GB/s,ms\na,5000,800,2")) == ["A count", "A rate"]
 
 
 def test_one_wild_row_is_no_question(text):
@@ -125,7 +136,7 @@ def test_stacked_blocks(text):
 def test_a_row_for_each_metric(text):
     table = "Kernel,Metric,Unit,Value\na,Work,GFLOP,66\na,Traffic,GB,11\nb,Work,GFLOP,1\nb,Traffic,GB,2"
     assert kernels_of(text(table)) == about([("a", 66, 11, None), ("b", 1, 2, None)])
-    imported = text((FAULTS / "table_long_not_ncu.csv").read_text().replace("ID,", "Run,"))
+    imported = read(FAULTS / "table_long_not_ncu.csv")
     assert columns(imported, "name", "performance", "intensity.memory") == [["solver"], [2.5], [7.5]]
 
 

@@ -66,6 +66,19 @@ def test_cutlass_s_precision_in_its_log(text, name, a, b, unit, precision):
     assert imported.state.kernels["precision"][0] == precision
 
 
+def test_cutlass_writes_another_header_for_each_kind_of_operation(text):
+    gemm = "1,CUTLASS,gemm,64,f16:row,f16:row,tensorop,f32,1000000,4000000,2,0.47,2\n"
+    conv = "Problem,Operation,Filter,Bytes,Flops,Runtime,GB/s,GFLOPs\n1,conv,f64:nhwc,3000000,5000000,1,2.8,5\n"
+    assert kernels_of(text(CUTLASS_HEAD + gemm + conv)) == about([("gemm", 0.004, 0.001, 2), ("conv", 0.005, 0.003, 1)])
+    assert "cut short" in said(text(CUTLASS_HEAD + gemm + gemm[:-8]))
+
+
+@pytest.mark.parametrize("name", ["fvcore_table.md", "torchinfo_summary.txt"])
+def test_a_second_model_is_not_added_to_the_first(text, name):
+    imported = text((FAULTS / name).read_text("utf-8") * 2)
+    assert (len(imported.state.kernels), "only the first was read" in said(imported)) == (2, True)
+
+
 def test_a_recipe_holds_in_a_workbook_and_gives_way_to_the_user(tmp_path):
     rows = [line.split(",") for line in (FAULTS / "cutlass_tf32.csv").read_text().splitlines()]
     path = write_book(tmp_path / "b.xlsx", Results=[["My runs"], *rows])

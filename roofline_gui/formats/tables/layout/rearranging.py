@@ -16,16 +16,23 @@ from roofline_gui.formula.address import column_letters
 _LONG = (("metric name", "metric value", "metric unit"), ("metric", "value", "unit"))
 
 
-def _records(layout: Layout) -> list[Record]:
-    """The rows under the header, by their titles in lower case, but for rules and repeats of the header."""
+def _records(layout: Layout, notes: list[str]) -> list[Record]:
+    """The rows under the header, by their titles in lower case. A tool's later header holds for the rows under it."""
+    grid, recipe, records = layout.grid, layout.recipe, []
     titles = {column: title.lower() for column, title in layout.titles().items()}
-    lines = layout.grid.rows(np.arange(layout.first_row, layout.grid.height))
-    records = ({title: line[column] for column, title in titles.items()} for line in lines)
-    return [
-        record
-        for record in records
-        if not all(RULE.fullmatch(text := text_of(cell)) or text.lower() == key for key, cell in record.items())
-    ]
+    signs = {sign.lower() for sign in recipe.signs} if recipe else set(titles.values())
+    for line in grid.rows(np.arange(layout.first_row, grid.height)):
+        texts = [text_of(cell).lower() for cell in line]
+        if signs.issubset(texts):
+            if recipe and recipe.stands_alone:
+                notes.append(f"The file has several tables from {recipe.tool}, and only the first was read.")
+                break
+            titles = {column: text for column, text in enumerate(texts) if text}
+        elif texts.count("") < len(texts) - 1 and not RULE.fullmatch("".join(texts)):
+            records.append({title: line[column] for column, title in titles.items()})
+    if grid.lengths and 1 < grid.lengths[-1] <= max(titles):
+        notes.append("The last line has fewer cells than the header. The file may be cut short.")
+    return records
 
 
 def _laid_out(records: list[Record], old: Layout, notes: list[str]) -> Layout:
@@ -50,7 +57,7 @@ def by_recipe(grid: Grid, header_row: int | None) -> Layout | None:
     for layout, found in _header_rows(grid, header_row):
         for recipe in (each for each in RECIPES if all(sign.lower() in found for sign in each.signs)):
             layout, notes = replace(layout, recipe=recipe), list[str]()
-            return _laid_out(recipe.tidy(_records(layout), notes), layout, notes) if recipe.tidy else layout
+            return _laid_out(recipe.tidy(_records(layout, notes), notes), layout, notes) if recipe.tidy else layout
     return None
 
 
@@ -68,7 +75,7 @@ def gathered(grid: Grid, layout: Layout, header_row: int | None) -> Layout:
 def _pivoted(layout: Layout, name: str, value: str, unit: str) -> list[Record]:
     """The other columns tell the kernels apart, and a metric that comes again starts another run of its kernel."""
     kernels: dict[tuple[Raw, ...], list[Record]] = {}
-    for row in (rows := _records(layout)):
+    for row in (rows := _records(layout, [])):
         metric = text_of(row.pop(name)) + (f" ({symbol})" if (symbol := row.pop(unit, "")) else "")
         figure, runs = row.pop(value), kernels.setdefault(tuple(row.values()), [])
         if not runs or metric in runs[-1]:

@@ -189,8 +189,6 @@ class FoundTable:
         numeric = np.zeros(len(self.rows), bool)
         for column in self._figures:
             numeric |= np.isfinite(self.numbers(column).values)
-        if self.grid.rearranged and self.layout.recipe:
-            return
         self._keep(without_text_rows(self.layout, numeric, self._figures, self.report))
         self._drop_values_below()
         labels = [column for column in self.titles if column not in self.numeric and column not in self._figures]

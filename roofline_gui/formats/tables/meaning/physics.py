@@ -15,6 +15,8 @@ from roofline_gui.formats.tables.meaning.readings import Reading
 
 FASTEST = {"performance": 1e5, f"bandwidth.{MEMORY}": 200.0} | {f"bandwidth.{role}": 2000.0 for role in CACHES}
 """In TFLOP/s and TB/s, several times what any GPU or CPU does. A wafer or a cluster costs its user one answer."""
+_RARELY_PASSED = 3000.0
+"""In TFLOP/s. Only the newest GPUs pass it, and only with their narrowest formats."""
 
 
 class Excess(NamedTuple):
@@ -33,8 +35,9 @@ def _worked_out(field: str, readings: Mapping[str, Reading], depth: int = 2) -> 
     return None
 
 
-def excess(readings: Mapping[str, Reading]) -> Excess | None:
-    for field, limit in FASTEST.items():
+def excess(readings: Mapping[str, Reading], may_be_rate: bool = False) -> Excess | None:
+    """`may_be_rate` says that only its header's spelling makes the work a count."""
+    for field, limit in (FASTEST | {"performance": _RARELY_PASSED} if may_be_rate else FASTEST).items():
         if found := _worked_out(field, readings):
             speeds, unit = found[0][np.isfinite(found[0]) & (found[0] > 0)], UNITS[field_key(field).family]
             if 2 * np.count_nonzero(speeds > limit) > len(speeds):

@@ -160,11 +160,14 @@ class _Planner:
         free = {c: table.meanings[c] for c in sorted(table.numeric) if c not in self.choices}
         counters = [column for column, meaning in free.items() if meaning.words & WORDS["instructions"]]
         is_times_only = "time" in kinds and (self.pinned or all(m.barred or m.kind in FIGURES for m in free.values()))
+        work = self.used.get("flops")
+        is_confirmed = any(each.field == "flops" for equation in self.best.agreements for each in equation.readings)
+        may_be_rate = work is not None and columns.is_either(work.columns[0]) and not is_confirmed
         if counters and not kinds & {"flops", "intensity", "performance"}:
             self.questions.append(questions.if_instructions(columns, counters))
         elif not kinds & {"flops", "bytes", "intensity", "performance"} and not (is_times_only or "bandwidth" in kinds):
             self.questions.append(questions.for_figures(columns))
-        elif (found := excess(self.used)) and not any(map(self._has_pinned_unit, found.sources)):
+        elif (found := excess(self.used, may_be_rate)) and not any(map(self._has_pinned_unit, found.sources)):
             self.questions.append(questions.too_fast(columns, found, self.used))
 
     def _check_decimal_mark(self) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from roofline_gui.core.units import parse_unit
 from roofline_gui.formats.tables.choices import OWN, USUAL_UNITS, Question, map_key, noun
 from roofline_gui.formats.tables.grid import listed
+from roofline_gui.formats.tables.headers import UNITS
 from roofline_gui.formats.tables.meaning.physics import Excess, excess
 from roofline_gui.formats.tables.meaning.readings import AMOUNTS, Columns, Reading, distance
 
@@ -65,7 +66,7 @@ def for_figures(columns: Columns) -> Question:
 def too_fast(columns: Columns, found: Excess, readings: Mapping[str, Reading]) -> Question:
     """Offers the least changes, each to one column, that would bring the kernels within a machine's reach."""
     asked = tuple(column for source in found.sources for column in source.columns)
-    text, answers = "", {}
+    answers = {}
     for source in found.sources:
         title, rest = columns.quoted(source.columns), {key: r for key, r in readings.items() if r is not source}
         tried = {f"{title} is in {s}": columns.in_unit(source, parse_unit(s)) for s in USUAL_UNITS[source.kind][:5]}
@@ -75,9 +76,10 @@ def too_fast(columns: Columns, found: Excess, readings: Mapping[str, Reading]) -
             changes.insert(0, (f"{title} covers {'all launches' if other.total else 'one launch'}", other))
         if columns.is_either(source.columns[0]) and source.field == "flops":
             changes.insert(0, (f"{title} is a rate", columns.as_stated(source.columns, as_rate=True)))
-            text = f" Is {title} a count of operations or a rate?"
         for words, each in [(words, each) for words, each in changes if not excess({**rest, each.field: each})][:1]:
             answers[words] = columns.mapping(each, scope=each.total != source.total)
-    answers["It is right as it is"] = columns.mapping(found.sources[0])
-    lead = f"Going by {columns.quoted(asked)}, most kernels ran at about {found.speed}, far above any GPU or CPU."
-    return Question(lead + (text or " Is a unit wrong?"), asked, answers)
+    first = found.sources[0]
+    units = [unit or parse_unit(UNITS[first.kind].kind.base) for unit in first.units]
+    answers["It is right as it is"] = columns.mapping(columns.reading(first.field, first.columns, units, first.total))
+    lead = f"Going by {columns.quoted(asked)}, most kernels ran at about {found.speed}."
+    return Question(f"{lead} That is hard to believe of one device. Was a column misread?", asked, answers)

@@ -97,7 +97,7 @@ class Columns:
     def positive(self, columns: Iterable[int]) -> Floats:
         """The numbers above zero, as the file has them."""
         values = np.concatenate([self.written(column) for column in columns])
-        return values[np.isfinite(values) & (values > 0)]
+        return np.extract(np.isfinite(values) & (values > 0), values)
 
     def without_unit(self, columns: Iterable[int]) -> list[int]:
         bare = (column for column in columns if self.meanings[column].unit is None)
@@ -228,8 +228,8 @@ class Columns:
         if _is_count(meaning):
             if not kinds or kinds & {"bytes", "performance", "flops"} or replace(meaning, written="").says_count:
                 return "flops", ""
-            if not (meaning.written == "FLOPS" or is_large or (meaning.says_count and "bandwidth" in kinds)):
-                return "flops", "by its spelling"
+            if meaning.written != "FLOPS":
+                return "" if is_large or (meaning.says_count and "bandwidth" in kinds) else "flops", "by its spelling"
         if "performance" in kinds:
             return "flops", ""
         if counts := [c for c, m in others.items() if _is_count(m) and m.precision == meaning.precision]:

@@ -34,6 +34,7 @@ RECIPES = (
             {layer: "name", "Mult-Adds": "flops:MAC"},
             f"torchinfo {_MACS} It sees only layers that have weights, and so misses attention's products.",
             tidy=layers.torchinfo,
+            stands_alone=True,
         )
         for layer in (f"Layer (type{name}{depth})" for name in ("", " (var_name)") for depth in ("", ":depth-idx"))
     ),
@@ -44,6 +45,7 @@ RECIPES = (
             {"module": "name", "#flops": "flops:MAC"},
             f"fvcore's #flops {_MACS}",
             tidy=layers.fvcore,
+            stands_alone=True,
         )
         for parameters in ("#parameters or shape", "#parameters")
     ),

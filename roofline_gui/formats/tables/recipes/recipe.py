@@ -20,6 +20,8 @@ class Recipe:
     """By header, what to say if the user takes that column as a figure."""
     tidy: Callable[[list[Record], list[str]], list[Record]] | None = None
     """Makes one row for each kernel, and adds to the list what it has assumed."""
+    stands_alone: bool = False
+    """Whether one table is a whole workload, so that a second must not be added to it."""
     binary: bool = False
     """Whether the kB, MB and GB in its cells are powers of 1,024."""
 

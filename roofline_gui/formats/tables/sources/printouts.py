@@ -30,24 +30,23 @@ def _nvprof(lines: Iterable[str]) -> Iterator[list[str]]:
 def _torchinfo(lines: Iterable[str]) -> Iterator[list[str]]:
     header: list[str] = []
     for line in lines:
-        if not header and line.lstrip().startswith("Layer (type"):
+        if line.lstrip().startswith("Layer (type"):
             yield (header := re.split(r"\s{2,}", line.strip()))
         elif header and line.lstrip().startswith("Total params"):
-            return
+            header = []
         elif header and (found := re.fullmatch(r"\s*((?:.*?─)??[^\s│|─├└].*?)\s{2,}(.*)", line.rstrip())):
             cells = [found[1], *_SHAPE_OR_WORD.findall(found[2])]
             yield from [cells] * (len(cells) == len(header))
 
 
 def _fvcore(lines: Iterable[str]) -> Iterator[list[str]]:
-    """Only its first table, since another is of another model."""
     width = 0
     for line in lines:
         cells = re.split("[|│┃]", line)[1:-1]
-        if not width and "#flops" in line:
+        if "#flops" in line:
             width = len(cells)
         elif width and not cells and not re.search("[-─━]{9}", line):
-            return
+            width = 0
         yield from [cells] * (0 < width == len(cells))
 
 
