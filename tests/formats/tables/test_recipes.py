@@ -16,6 +16,12 @@ def test_nvprof_s_text_has_a_block_for_each_kernel():
     assert (imported.state.kernels["count"][0], imported.device) == (4, "Tesla V100-SXM2-16GB")
 
 
+@pytest.mark.parametrize("name", ["nvprof_metrics.txt", "torchinfo_summary.txt", "fvcore_table.md"])
+@pytest.mark.parametrize(("old", "new"), [("\n", "\r"), ("\n", "\r\n"), (" ", "\xa0"), ("\n", "\x1b[0m\n\x1b[1;32m")])
+def test_a_printout_as_a_terminal_or_a_web_page_leaves_it(text, name, old, new):
+    assert kernels_of(text((FAULTS / name).read_text("utf-8").replace(old, new))) == kernels_of(read(FAULTS / name))
+
+
 def test_nvprof_s_summary_gives_the_times_and_leaves_out_copies_and_calls(text):
     summary = (
         "            Type  Time(%)      Time     Calls       Avg       Min       Max  Name\n"

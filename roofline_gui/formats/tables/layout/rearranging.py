@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from roofline_gui.core.display import counted
-from roofline_gui.formats.tables.grid import HEAD_ROWS, Grid, Raw, Record, text_of
+from roofline_gui.formats.tables.grid import Grid, Raw, Record, text_of, trimmed
 from roofline_gui.formats.tables.layout.body import RULE
 from roofline_gui.formats.tables.layout.header_rows import COMPLETE, Layout, figure_kinds, find_layout
 from roofline_gui.formats.tables.numbers import is_number
@@ -86,9 +86,10 @@ def _pivoted(layout: Layout, name: str, value: str, unit: str) -> list[Record]:
 
 def _unstacked(turned: Grid) -> list[Record]:
     """Blocks one under another, each with the same figures down its side and a kernel in each column."""
-    lines = [turned.column(row) for row in range(min(turned.width, HEAD_ROWS))]
+    lines = [list(map(trimmed, turned.column(row))) for row in range(turned.width)]
     left = min(column for line in lines for column, cell in enumerate(line) if cell != "")
-    rows = [(text_of(line[left]).strip(), line[left + 1 :]) for line in lines]
+    labels = {text_of(line[left]).lower(): text_of(line[left]) for line in lines}
+    rows = [(labels[text_of(line[left]).lower()], line[left + 1 :]) for line in lines]
     is_figure = [bool(figure_kinds([label])) and any(map(is_number, cells)) for label, cells in rows]
     starts = [row for row, (label, _) in enumerate(rows) if any(is_figure) and label == rows[is_figure.index(True)][0]]
     records: list[Record] = []
@@ -103,7 +104,7 @@ def _unstacked(turned: Grid) -> list[Record]:
         block = [each for each in rows[start : [*starts, len(rows)][number]] if any(map(is_number, each[1]))]
         for column in range(len(rows[start][1])):
             if any(is_number(cells[column]) for _, cells in block):
-                head = text_of(heads[column]).strip() if heads else column_letters(left + 1 + column)
+                head = text_of(heads[column]) if heads else column_letters(left + 1 + column)
                 figures = {label: cells[column] for label, cells in block}
                 records.append({"Kernel": f"{title} / {head}", "Group": title, **figures})
     return records

@@ -66,7 +66,7 @@ def for_figures(columns: Columns) -> Question:
 def too_fast(columns: Columns, found: Excess, readings: Mapping[str, Reading]) -> Question:
     """Offers the least changes, each to one column, that would bring the kernels within a machine's reach."""
     asked = tuple(column for source in found.sources for column in source.columns)
-    answers = {}
+    answers, doubt = {}, "Was a column misread?"
     for source in found.sources:
         title, rest = columns.quoted(source.columns), {key: r for key, r in readings.items() if r is not source}
         tried = {f"{title} is in {s}": columns.in_unit(source, parse_unit(s)) for s in USUAL_UNITS[source.kind][:5]}
@@ -75,11 +75,12 @@ def too_fast(columns: Columns, found: Excess, readings: Mapping[str, Reading]) -
             other = columns.reading(source.field, source.columns, source.units, not source.total)
             changes.insert(0, (f"{title} covers {'all launches' if other.total else 'one launch'}", other))
         if columns.is_either(source.columns[0]) and source.field == "flops":
-            changes.insert(0, (f"{title} is a rate", columns.as_stated(source.columns, as_rate=True)))
+            answers[f"{title} is a rate"] = columns.mapping(columns.as_stated(source.columns, as_rate=True))
+            doubt = f"Is {title} a count of operations or a rate?"
         for words, each in [(words, each) for words, each in changes if not excess({**rest, each.field: each})][:1]:
             answers[words] = columns.mapping(each, scope=each.total != source.total)
     first = found.sources[0]
     units = [unit or parse_unit(UNITS[first.kind].kind.base) for unit in first.units]
     answers["It is right as it is"] = columns.mapping(columns.reading(first.field, first.columns, units, first.total))
     lead = f"Going by {columns.quoted(asked)}, most kernels ran at about {found.speed}."
-    return Question(f"{lead} That is hard to believe of one device. Was a column misread?", asked, answers)
+    return Question(f"{lead} That is hard to believe of one device. {doubt}", asked, answers)

@@ -15,7 +15,7 @@ def _nvprof(lines: Iterable[str]) -> Iterator[list[str]]:
     """As its CSV has them, with the times of its summary as one more metric."""
     yield ["Device", "Kernel", "Invocations", "Metric Name", "Avg"]
     device, kernel, on_gpu = "", "", False
-    for line in map(str.rstrip, lines):
+    for line in lines:
         on_gpu = "GPU activities:" in line or (on_gpu and "API calls:" not in line and line.startswith(" "))
         if line.startswith('Device "'):
             device = line[7:].strip('"')
@@ -34,7 +34,7 @@ def _torchinfo(lines: Iterable[str]) -> Iterator[list[str]]:
             yield (header := re.split(r"\s{2,}", line.strip()))
         elif header and line.lstrip().startswith("Total params"):
             header = []
-        elif header and (found := re.fullmatch(r"\s*((?:.*?─)??[^\s│|─├└].*?)\s{2,}(.*)", line.rstrip())):
+        elif header and (found := re.fullmatch(r"\s*((?:.*?─)??[^\s│|─├└].*?)\s{2,}(.*)", line)):
             cells = [found[1], *_SHAPE_OR_WORD.findall(found[2])]
             yield from [cells] * (len(cells) == len(header))
 
@@ -64,5 +64,12 @@ _SIGNS: tuple[tuple[str, str, Cutter], ...] = (
 """A word that is quick to look for, the pattern that settles it, and what cuts such a file's lines."""
 
 
+def _plain(text: str) -> str:
+    """Without what a terminal or a web page adds."""
+    return re.sub(r"\x1b\[[\d;]*m", "", text).replace("\xa0", " ").replace("\r", "\n")
+
+
 def cutter_for(sample: str) -> Cutter | None:
-    return next((cut for word, sign, cut in _SIGNS if word in sample and re.search(sign, sample, re.M)), None)
+    text = _plain(sample)
+    cut = next((cut for word, sign, cut in _SIGNS if word in text and re.search(sign, text, re.M)), None)
+    return cut and (lambda lines: cut(_plain(line).rstrip() for line in lines))
