@@ -15,6 +15,17 @@ def recognises(path: Path, head: bytes) -> bool:
     return starts_as_one or path.suffix.lower() == SUFFIX
 
 
+def model_in(path: Path) -> Path | None:
+    """The ONNX file that `path` is, or the only one in a folder that has no config.json."""
+    try:
+        if not path.is_dir():
+            return path if path.suffix.lower() == SUFFIX else None
+        found = [] if (path / "config.json").exists() else list(path.glob(f"*{SUFFIX}"))
+    except OSError:
+        return None
+    return found[0] if len(found) == 1 else None
+
+
 def read(path: Path, options: ReadOptions) -> Imported:
     from roofline_gui.formats.graphs.onnx_file import read_model
 

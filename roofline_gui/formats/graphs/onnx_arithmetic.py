@@ -25,17 +25,13 @@ def _each(function: Callable[..., Any], arity: int = 2) -> _Rule:
     return rule
 
 
-def _whole(*numbers: Any) -> None:
-    if any(isinstance(each, float) for each in numbers):
-        raise TypeError
-
-
 def _sized(on_sizes: Callable[[Any, Any], Any], on_numbers: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def function(a: Any, b: Any) -> Any:
         if not isinstance(a, Open) and not isinstance(b, Open):
             return on_numbers(a, b)
-        _whole(a, b)
-        return on_sizes(a, b)
+        if isinstance(a, float) or isinstance(b, float) or (result := on_sizes(a, b)) is None:
+            raise TypeError("an open size is followed only through whole numbers")
+        return result
 
     return function
 
@@ -46,7 +42,7 @@ _equal, _less = _sized(sizes.is_equal, operator.eq), _sized(sizes.is_less, opera
 
 def _divide(node: Node) -> Any:
     if node[0].element.is_float:
-        return _each(_sized(lambda a, b: sizes.divided(a, b) or _whole(0.5), operator.truediv))(node)
+        return _each(_sized(sizes.divided, operator.truediv))(node)
     return _each(_sized(operator.floordiv, lambda a, b: abs(a) // abs(b) * (1 if a * b > 0 else -1)))(node)
 
 

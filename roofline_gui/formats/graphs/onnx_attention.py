@@ -30,6 +30,8 @@ def attention(node: Node) -> Attention:
     past = {"Attention": 4, "MultiHeadAttention": 6, "GroupQueryAttention": 3}[node.type]
     before = node[past].shape[2] if node.has(past) else 0
     keys = before + k[2]
+    if node.has(past):
+        node.broadcast((node[past].shape[0], node[past].shape[3]), (k[0], k[3]))
     is_causal = node.type == "GroupQueryAttention" or node.get("is_causal") or node.get("unidirectional")
     window = node.get("local_window_size", -1)
     scores = _scores(q[2], before + q[2] if is_causal else keys, bool(is_causal), window if window > 0 else None)

@@ -7,7 +7,7 @@ from roofline_gui.formats.graphs.onnx_shapes import OPERANDS, matrices, operands
 from roofline_gui.formats.graphs.onnx_values import Node, Unknown
 from roofline_gui.workloads import counts
 from roofline_gui.workloads.counts import Pass
-from roofline_gui.workloads.graphs.graph import Fuses, Operator, Tensor, passing, picked
+from roofline_gui.workloads.graphs.graph import Element, Fuses, Operator, Tensor, passing, picked
 from roofline_gui.workloads.graphs.sizes import Count, Size, product
 
 _Rule = Callable[[Node], Operator]
@@ -106,6 +106,12 @@ def _part(node: Node) -> Operator:
     return copy._replace(reads=(picked(copy.reads[0], copy.writes[0]), *copy.reads[1:]))
 
 
+def _quantised_part(node: Node) -> Operator:
+    part = _part(node)
+    table = picked(node[0].tensor, part.writes[0])._replace(element=Element(node.get("bits", 4)))
+    return part._replace(reads=(table, *part.reads[1:]))
+
+
 def _embeddings(node: Node) -> Operator:
     result = node.outputs[0].tensor
     tables = [picked(node[at].tensor, result) for at in (2, 3, 4) if node.has(at)]
@@ -172,6 +178,7 @@ _RULES: dict[str, _Rule] = {
         "DynamicQuantizeLinear": lambda node: _over(node, 4 * node[0].tensor.elements),
         "BatchNormalization": lambda node: _pointwise(node, counts.FIXED_NORM),
         "SkipLayerNormalization SkipSimplifiedLayerNormalization": _skip_norm,
+        "GatherBlockQuantized": _quantised_part,
         "EmbedLayerNormalization": _embeddings,
         "RotaryEmbedding": lambda node: _over(node, 3 * _written(node)),
     }.items()

@@ -22,6 +22,9 @@ from roofline_gui.workloads.graphs.sizes import Size
 
 _NAMELESS = re.compile(r"|\?|None|-1|unk_*\d+|[su]\d+|dim_?\d+|(Dynamic|p2o\.).*", re.I)
 _A_BATCH = re.compile(r".*batch.*|n|b|bs", re.I)
+_CACHE_LENGTHS = ("past_sequence_length", "sequence_length")
+_WHOLE_LENGTH = re.compile(r"total_sequence_length|past_sequence_length \+ (1|sequence_length)")
+"""What exporters of language models call the sum of those two."""
 _LENGTH, _IMAGE_SIDE = 128, 224
 _OTHER_STARTS = (256, 512, 384, 640, 1024, 64, 32, *range(4096, 0, -1))
 _MOST_DIMENSIONS, _MOST_WALKS = 24, 8
@@ -110,9 +113,10 @@ class _Reading:
     def _side(self, of: str, dim: onnx.TensorShapeProto.Dimension, axis: int, rank: int) -> Size:
         name = plain(dim.dim_param)
         is_nameless, leads = bool(_NAMELESS.fullmatch(name)), axis == 0 and rank > 1
+        is_batch = dim.dim_value == self._fixed or (is_nameless and BATCH not in self._start)
         if dim.dim_value > 0 and not (leads and dim.dim_value == self._fixed):
             return dim.dim_value
-        if name == self._batch_name or (leads and is_nameless) or name.lower() == BATCH:
+        if name == self._batch_name or (leads and is_batch) or name.lower() == BATCH:
             name = BATCH
         elif _A_BATCH.fullmatch(name) and BATCH not in self._start and (leads or BATCH in name.lower()):
             self._batch_name, name = name, BATCH
@@ -128,6 +132,9 @@ class _Reading:
     def _walk(self) -> tuple[Walk, dict[str, Size]]:
         """Again, for as long as a pass finds that one open dimension follows from others."""
         follow: dict[str, Size] = {}
+        if set(_CACHE_LENGTHS) <= self._start.keys():
+            whole = sum(map(sizes.named, _CACHE_LENGTHS))
+            follow = {name: whole for name in self._start if _WHOLE_LENGTH.fullmatch(name)}
         for _ in range(_MOST_WALKS):
             walk = Walk(self._model, self._inputs, self._start, self._fixed, follow)
             if not walk.follow:
@@ -149,14 +156,11 @@ class _Reading:
         if len(start) > _MOST_DIMENSIONS:
             raise RooflineError(f"it leaves {len(start)} dimensions open, and the limit is {_MOST_DIMENSIONS}.")
         notes = {
-            name: f"The length that {plain(node)[-80:]} gives, which depends on the data."
+            name: f"It is the length that {plain(node)[-80:]} gives, which depends on the data."
             for name, node in walk.unforeseen.items()
         }
         notes[BATCH] = "How many items are processed together."
-        dimensions = [
-            Dimension(name, value, notes.get(name, "A dimension that the model's file leaves open."))
-            for name, value in start.items()
-        ]
+        dimensions = [Dimension(name, value, notes.get(name, "")) for name, value in start.items()]
         graph = Graph(self._name, walk.operators, walk.outputs, dimensions, follow, needs, walk.parameters)
         return replace(graph, batch_name=self._batch_name), self._report(walk)
 

@@ -222,6 +222,13 @@ def _like_first(node: Node) -> list[Shape]:
     return [node[0].shape] * node.output_count
 
 
+def _of_quantised_table(node: Node) -> list[Shape]:
+    """Bytes may hold several weights each."""
+    (*sides, last), axis = node[0].shape, node.get("gather_axis", 0)
+    table = (*sides, last * node[0].element.bits // node.get("bits", 4))
+    return [(*table[:axis], *node[1].shape, *table[axis:][1:])]
+
+
 def _of_embeddings(node: Node) -> list[Shape]:
     shape = (*node[0].shape, node[2].shape[1])
     return [shape, shape[:1], shape]
@@ -257,6 +264,7 @@ RULES: dict[str, _Rule] = {
         "Dropout Gelu BiasGelu FastGelu QuickGelu RotaryEmbedding QuantizeLinear DequantizeLinear QLinearSigmoid "
         "QLinearLeakyRelu QLinearSoftmax LayerNormalization SimplifiedLayerNormalization GroupNormalization "
         "SkipLayerNormalization SkipSimplifiedLayerNormalization": _like_first,
+        "GatherBlockQuantized": _of_quantised_table,
         "EmbedLayerNormalization": _of_embeddings,
     }.items()
     for name in names.split()

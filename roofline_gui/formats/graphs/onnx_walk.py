@@ -24,7 +24,7 @@ _DOMAINS = ("", "ai.onnx", "com.microsoft")
 _MISFITS = (TypeError, ValueError, LookupError, ArithmeticError, AttributeError)
 _LARGEST_SIDE, _MOST_AXES = 2**62, 32
 _RESULT_LIKE = {"QLinearConv": 7, "QLinearMatMul": 7, "QGemm": 8, "QuantizeLinear": 2, "DequantizeLinear": 1}
-_RESULT_LIKE |= {"MatMulIntegerToFloat": 2, "EmbedLayerNormalization": 2}
+_RESULT_LIKE |= {"MatMulIntegerToFloat": 2, "EmbedLayerNormalization": 2, "GatherBlockQuantized": 2}
 """For operators that the onnx library may not know, the input whose type the result has, where it is not the first."""
 _NO_PARAMETERS = {"BatchNormalization": (3, 4), "DequantizeLinear": (1, 2), "MatMulNBits": (1, 2, 3)}
 _NO_PARAMETERS |= {"MatMulBnb4": (1, 2), "GroupQueryAttention": (7, 8), "RotaryEmbedding": (1, 2, 3)}
@@ -136,12 +136,15 @@ class Walk:
             self._weights[node[at].id] = 0
         if operator.flops and node.get("K") and node.get("N"):
             self._weights[node[1].id] = node.get("K") * node.get("N")
+        if operator.flops is not None and node.type == "GatherBlockQuantized" and node[0].id in self._weights:
+            stored_bits = sizes.at(sizes.product(node[0].shape), self._start) * node[0].element.bits
+            self._weights |= {node[0].id: stored_bits // node.get("bits", 4), node[2].id: 0}
 
     def _branch(self, proto: NodeProto, node: Node) -> bool:
         """Walk the branch that runs. False where the data decides that."""
         test = node[0]
         if test.data is not None:
-            size = test.data.flat[0]
+            size = node.numbers(0)[0]
             taken = sizes.at(size, self._start)
             self._same(size, taken)
         elif test.id in (each.name for each in self._model.graph.input):
@@ -165,7 +168,7 @@ class Walk:
             like = _RESULT_LIKE.get(node.type, 0)
             types = [node[like].type if node.has(like) else TensorProto.FLOAT] * node.output_count
         try:
-            found = rule(node) if rule else shapes
+            found: Sequence[Shape | None] = rule(node) if rule else shapes
             if node.type == "NonZero":
                 found = [(len(node[0].shape), sizes.product(node[0].shape))]
                 self.remarks.append("NonZero is taken to find every element, which is the most that it can.")
@@ -195,9 +198,11 @@ class Walk:
             for name, value in zip(proto.input, node.inputs, strict=True):
                 if value is None:
                     continue
-                shape = value.known_shape if with_shapes else None
-                sides = shape and [s if isinstance(s, int) else opens.setdefault(s, f"s{len(opens)}") for s in shape]
-                types[name] = helper.make_tensor_type_proto(value.type, sides)
+                shape = value.known_shape
+                sides = [s if isinstance(s, int) else opens.setdefault(s, f"s{len(opens)}") for s in shape or ()]
+                types[name] = helper.make_tensor_type_proto(
+                    value.type, sides if with_shapes and shape is not None else None
+                )
                 if with_shapes and value.data is not None and value.type == TensorProto.INT64:
                     with suppress(TypeError):
                         data[name] = numpy_helper.from_array(value.data.astype(np.int64))

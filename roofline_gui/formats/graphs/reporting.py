@@ -10,7 +10,7 @@ from roofline_gui.document.machine_edits import pick_machine
 from roofline_gui.formats.imported import Imported, Report
 from roofline_gui.formats.presets import built_in
 from roofline_gui.workloads.graphs import fusion
-from roofline_gui.workloads.graphs.graph import Graph
+from roofline_gui.workloads.graphs.graph import BATCH, Graph
 from roofline_gui.workloads.graphs.naming import NOT_COUNTED, plain
 from roofline_gui.workloads.graphs.sheet import document_of
 
@@ -33,6 +33,11 @@ def imported(graph: Graph, fuse: bool, report: Report) -> Imported:
             "Reshapes, biases, batch norms and activations are folded into their neighbours, as runtimes fuse them."
         )
         report.read.append(folded)
+    for (name, value, note), parameter in zip(graph.dimensions, state.workloads[0].parameters, strict=False):
+        if name != BATCH:
+            report.assumed.append(
+                f"The file leaves {parameter.name} open: it is {value} unless you set it. {note}".strip()
+            )
     if unknown := [each for each in graph.operators if each.flops is None]:
         report.skipped.append(
             f"Not counted, and so missing from every total: {tally(each.type for each in unknown)}. They are in the "

@@ -39,6 +39,10 @@ def read_module(
     if not first.calls:
         raise RooflineError(f"{name} calls no operator that does any work.")
     graph, report = graph_of(first), Report()
+    if not backward and any(each.flags.get("training") or "bernoulli" in each.type for each in first.calls):
+        report.assumed.append(f"{name} is in training mode. For inference, call its eval() first.")
+    if torch.is_autocast_enabled("cpu") or torch.is_autocast_enabled("cuda"):
+        report.assumed.append("Autocast is not followed. Convert the module and its inputs with to(dtype).")
     tensors = [each for each in tree_leaves((inputs, keywords)) if isinstance(each, torch.Tensor) and each.dim() > 1]
     if tensors and (batch := len(tensors[0])):
 

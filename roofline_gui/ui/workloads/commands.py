@@ -66,6 +66,10 @@ def insert_workload(session: Session) -> None:
     dialog = WorkloadChooser(session.state, session.window)
     request = dialog.request if dialog.exec() else None
     dialog.deleteLater()
+    if dialog.onnx_file:
+        from roofline_gui.ui.importing.importer import import_file
+
+        import_file(session, dialog.onnx_file)
     if request is None:
         return
     first = Address(KERNELS, len(session.state.kernels) + 1, 0)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection
+from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QFileDialog, QGridLayout, QHBoxLayout, QLineEdit, QPushButton, QWidget
@@ -10,6 +11,7 @@ from roofline_gui.formats.model_config import model_presets
 from roofline_gui.ui.answers.lettering import SMALL, scaled
 from roofline_gui.ui.icons import IconButton
 from roofline_gui.ui.messages import plain_label, tooltip
+from roofline_gui.ui.workloads.model_box import ModelBox
 from roofline_gui.workloads.builder import Builder
 from roofline_gui.workloads.options import MODEL, NEAREST_FAMILY, Option, Values
 
@@ -39,6 +41,7 @@ class WorkloadForm(QWidget):
     """A field follows its default, which can depend on other fields, until it is edited."""
 
     edited = Signal()
+    file_chosen = Signal(Path)
 
     def __init__(self, builder: Builder, name_of: Callable[[str], str] = str) -> None:
         """`name_of` gives what formulas call the parameter with a key."""
@@ -131,16 +134,21 @@ class WorkloadForm(QWidget):
     def _field(self, option: Option) -> QLineEdit | QComboBox:
         if option.key != MODEL and not option.choices:
             line = QLineEdit()
+            line.setAcceptDrops(False)
             line.textEdited.connect(lambda text: self._edit(option.key, text))
             return line
-        box = QComboBox()
+        box: QComboBox
+        if option.key == MODEL:
+            box = ModelBox(model_presets(self.builder.kind))
+            box.chosen.connect(lambda source: self._edit(MODEL, source))
+        else:
+            box = QComboBox()
+            for choice in option.choices:
+                box.addItem(choice, choice)
+            box.activated.connect(lambda: self._edit(option.key, box.currentData()))
         box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         box.setMaxVisibleItems(24)
-        items = model_presets(self.builder.kind) if option.key == MODEL else {each: each for each in option.choices}
-        for value, text in items.items():
-            box.addItem(text, value)
         box.setCurrentIndex(max(0, box.findData(option.default)) if isinstance(option.default, str) else 0)
-        box.activated.connect(lambda: self._edit(option.key, box.currentData()))
         return box
 
     def _with_browse_button(self, field: QWidget) -> QHBoxLayout:
@@ -161,12 +169,9 @@ class WorkloadForm(QWidget):
             box.setCurrentIndex(0)
 
     def _choose_file(self) -> None:
-        path, _ = QFileDialog.getOpenFileName(self, "Open a Model", "", "Models (*.json *.toml);;All files (*)")
-        box = self.fields[MODEL]
-        if path and isinstance(box, QComboBox):
-            box.addItem(self.fontMetrics().elidedText(path, Qt.TextElideMode.ElideLeft, box.width() - 40), path)
-            box.setCurrentIndex(box.count() - 1)
-            self._edit(MODEL, path)
+        path, _ = QFileDialog.getOpenFileName(self, "Open a Model", "", "Models (*.json *.toml *.onnx);;All files (*)")
+        if path:
+            self.file_chosen.emit(Path(path))
 
     def _edit(self, key: str, text: str) -> None:
         self._typed[key] = text

@@ -1,18 +1,23 @@
 """The dialog of Insert > Workload."""
 
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLabel, QWidget
 
+from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.book import Book
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.state import State
 from roofline_gui.document.table import Table
+from roofline_gui.formats.graphs import model_in
 from roofline_gui.formats.model_config import load_model
 from roofline_gui.ui.workloads.dialog import WorkloadDialog
 from roofline_gui.ui.workloads.form import WorkloadForm
 from roofline_gui.workloads.builder import Request, add_workload, read_request
 from roofline_gui.workloads.catalog import BUILDERS
+from roofline_gui.workloads.options import MODEL
 
 
 class WorkloadChooser(WorkloadDialog):
@@ -20,6 +25,8 @@ class WorkloadChooser(WorkloadDialog):
         super().__init__("Insert Workload", "&Insert", parent)
         self.request: Request | None = None
         """What the form amounts to; None while something in it is wrong."""
+        self.onnx_file: Path | None = None
+        """To import in place of a workload."""
         # The preview needs the document's machines and parameters, and not its million rows.
         self._state = replace(state, kernels=Table.of({}), summary=Table.of({}), free={})
         self._in_document = set(Book(self._state).names)
@@ -50,6 +57,20 @@ class WorkloadChooser(WorkloadDialog):
         self.share.setText(f"&Share {' and '.join(names)} with the rest of the document")
         self.share.setVisible(bool(names))
         self.refresh()
+
+    def take_file(self, path: Path) -> None:
+        """The kind of workload follows the file. An ONNX model needs no form, and closes the dialog."""
+        if file := model_in(path):
+            self.onnx_file = file
+            self.reject()
+            return
+        kind = "llm" if path.suffix.lower() != ".toml" or MODEL not in self.form.fields else self.form.builder.kind
+        for each in ("llm", "cnn"):
+            with suppress(RooflineError):
+                load_model(each, str(path))
+                kind = each
+        self.kind.setCurrentIndex(self.kind.findData(kind))
+        super().take_file(path)
 
     def _follow_form(self) -> None:
         self.request = None

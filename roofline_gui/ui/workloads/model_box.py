@@ -66,7 +66,9 @@ class ModelBox(QComboBox):
         self._take(self.count() - 1)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """The Enter that ends the typing does not close the dialog too."""
+        """Typing starts a new search. The Enter that ends it does not close the dialog too."""
+        if not self._is_typing and event.text().isalnum() and (line := self.lineEdit()):
+            line.selectAll()
         if self._is_typing and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._finish()
         else:

@@ -25,7 +25,7 @@ def name_of(kernel: Kernel) -> str:
     lead, others = kernel.lead, [each.type for each in kernel.others]
     name = lead.name[-_LONGEST_NAME:].lstrip("/")
     name = name if lead.type.lower() in name.lower() else f"{name} {lead.type}"
-    folded = [f"{len(others)} more"] if len(others) > 2 else others
+    folded = [f"{len(others)} fused"] if len(others) > 2 else others
     return plain(" + ".join([name, *folded]).replace("Normalization", "Norm") if folded else name)
 
 
@@ -41,7 +41,7 @@ def note_of(kernel: Kernel, name_of: sizes.NameOf) -> str:
 def groups_of(kernels: Sequence[Kernel]) -> list[str]:
     """By module, with all the layers of a stack together. Where the names tell no modules, by the sort of operator."""
     modules = _modules([_path(each) for each in kernels])
-    chosen = [".".join(module[-2:])[-_LONGEST_GROUP:] or "other" for module in modules]
+    chosen = [_label(module) for module in modules]
     chosen = chosen if len(set(modules)) > 1 else [_sort(each) for each in kernels]
     spelled: dict[str, str] = {}  # Spreadsheets tell no two groups apart by case.
     return [
@@ -59,6 +59,11 @@ def _modules(paths: Sequence[tuple[str, ...]]) -> list[tuple[str, ...]]:
         if 2 * rows <= len(paths) or split == modules or len(set(split)) > _MOST_GROUPS:
             return modules
         modules = split
+
+
+def _label(module: tuple[str, ...]) -> str:
+    label = ".".join(module[-2:])
+    return (label if len(label) <= _LONGEST_GROUP else module[-1][:_LONGEST_GROUP]) or "other"
 
 
 def _path(kernel: Kernel) -> tuple[str, ...]:

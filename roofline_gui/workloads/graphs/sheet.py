@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from roofline_gui.core.display import listed
 from roofline_gui.core.precision import precision_label
 from roofline_gui.document.book import Book
 from roofline_gui.document.state import State
@@ -13,8 +12,8 @@ from roofline_gui.document.workloads import GRAPH, Better
 from roofline_gui.formula.names import safe_name
 from roofline_gui.workloads.graphs import naming, sizes
 from roofline_gui.workloads.graphs.fusion import Kernel
-from roofline_gui.workloads.graphs.graph import BATCH, Dimension, Graph
-from roofline_gui.workloads.graphs.sizes import Count, Factor, Step
+from roofline_gui.workloads.graphs.graph import BATCH, Dimension, Fuses, Graph
+from roofline_gui.workloads.graphs.sizes import Count, Factor, Size, Step
 from roofline_gui.workloads.options import ACT_BITS, WEIGHT_BITS, Option, batch
 from roofline_gui.workloads.plan import CHECK, Figure, Plan, Work, times
 
@@ -80,7 +79,6 @@ def document_of(graph: Graph, kernels: Sequence[Kernel]) -> State:
     for step, name in list(names.given.items()):
         if isinstance(step, Step):
             plan.define(name, step.text(names), "A side of some of the model's tensors.")
-            plan.refuse(f"{name}<0", "The input is too small for this model.")
     for name, formula in formulas.items():
         plan.define(name, formula, "One of the model's dimensions. It follows from the others, so change those.")
         plan.refuse(f"{name}<>{formula}", f"{name} must equal {formula}. Change that instead.")
@@ -99,7 +97,15 @@ def _option(dimension: Dimension, key: str) -> Option:
     label = key.replace("_", " ").strip().capitalize()
     is_past = "past" in key.lower()
     slider = (max(1, value // 16), max(value * 16, 64))
-    return Option(key, note, value, slider, zero_allowed=is_past, label=label, knob=True)
+    return Option(
+        key,
+        note or "A dimension that the model's file leaves open.",
+        value,
+        slider,
+        zero_allowed=is_past,
+        label=label,
+        knob=True,
+    )
 
 
 def _write_rows(plan: _GraphPlan, kernels: Sequence[Kernel], names: _Names, main: str) -> None:
@@ -129,7 +135,16 @@ def _work(kernel: Kernel, names: _Names, main: str) -> Work:
     return Work(naming.name_of(kernel), flops, bits, naming.note_of(kernel, names), kernel.lead.kind)
 
 
+def _may_vanish(side: Size) -> bool:
+    ones = {each: 1 for each in sizes.factors(side) if isinstance(each, str)}
+    return bool(ones) and sizes.at(side, ones) < 1
+
+
 def _write_checks(plan: Plan, graph: Graph, names: _Names) -> None:
+    results = (each.writes[0] for each in graph.operators if each.flops and each.fuses in (Fuses.HOST, Fuses.NEVER))
+    shrinking = dict.fromkeys(side for each in results for side in each.shape if _may_vanish(side))
+    if sides := [sizes.text(side, names) for side in shrinking][-_MOST_NEEDS:]:
+        plan.refuse(f"MIN({','.join(sides)})<1", "The input is too small for this model.")
     needs = {(sizes.text(a, names), sizes.text(b, names)): operator for a, b, operator in reversed(graph.needs)}
     for (left, right), operator in list(reversed(needs.items()))[:_MOST_NEEDS]:
         where = naming.plain(operator).replace('"', "'")[-60:]
@@ -138,11 +153,9 @@ def _write_checks(plan: Plan, graph: Graph, names: _Names) -> None:
 
 
 def _write_facts(plan: Plan, graph: Graph, names: _Names) -> None:
-    if guessed := {names(name): value for name, value in graph.values.items() if name != BATCH}:
-        untouched = ",".join(f"{key}={value}" for key, value in guessed.items())
-        values = listed(f"{{{key}}}" for key in guessed)
-        plan.warn(f"OR({untouched})", f"The file leaves {listed(guessed)} open: these figures are for {values}.")
-    plan.fact("parameters", "Parameters", str(graph.parameters), None, "The elements of all its weights.")
+    plan.fact(
+        "parameters", "Parameters", str(graph.parameters), None, "The elements of its weights and other constants."
+    )
     time = plan.whole_time()
     if BATCH in graph.values:
         rate = Figure("items_per_second", "Throughput", "items/s", "Items of the batch.", Better.HIGHER, headline=True)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import gcd
 from typing import NamedTuple, Union
 
@@ -125,9 +125,11 @@ def _floor(size: Size, by: Size) -> Size:
     whole = _collected((key, n // by) for key, n in _terms(size - rest))
     if isinstance(rest, int):
         return whole
+    if all(n < 0 for key, n in rest.terms if key):  # So that no step is below zero.
+        return whole - (by - 1 - rest) // by
     common = gcd(by, *(n for key, n in rest.terms if key))
     rest, by = _collected((key, n // common) for key, n in rest.terms), by // common
-    (inner, *others), times = rest.terms[0]
+    (inner, *others), times = _terms(rest)[0]
     if isinstance(inner, Step) and inner.function == "floor" and isinstance(inner.right, int):
         offset = rest - named(inner)
         if not others and times == 1 and isinstance(offset, int):  # Rounding down twice is rounding down once.
@@ -140,8 +142,14 @@ def sign(size: Size) -> int | None:
     if isinstance(size, int):
         return (size > 0) - (size < 0)
     signs = {1 if n > 0 else -1 for _, n in size.terms}
-    is_test = any(isinstance(each, Step) and each.function in ("equal", "less") for each in factors(size))
-    return signs.pop() if len(signs) == 1 and not is_test else None
+    steps = (each for term, _ in size.terms for each in term if isinstance(each, Step))
+    return signs.pop() if len(signs) == 1 and all(map(_is_positive, steps)) else None
+
+
+def _is_positive(step: Step) -> bool:
+    """A side that is rounded down is taken to leave something."""
+    sides = [sign(step.left) == 1, sign(step.right) == 1]
+    return any(sides) if step.function == "max" else all(sides) and step.function in ("floor", "min")
 
 
 def smaller(a: Size, b: Size) -> Size:
@@ -250,6 +258,8 @@ class Count:
 
     @cached_property
     def size(self) -> Size:
+        if len(self.terms) == 1:
+            return product(self.terms[0])
         return _collected(each for term in self.terms for each in _terms(product(term)))
 
     def text(self, name_of: NameOf) -> str:
@@ -265,6 +275,12 @@ def _count(number: Count | int) -> Count:
 
 
 def product(sides: Iterable[Size]) -> Size:
+    return _product(tuple(sides))
+
+
+@lru_cache(maxsize=4096)
+def _product(sides: tuple[Size, ...]) -> Size:
+    """The layers of a model repeat a few shapes."""
     result: Size = 1
     for side in sides:
         result = result * side

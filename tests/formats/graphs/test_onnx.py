@@ -108,6 +108,12 @@ def test_fusion_has_a_switch_and_a_fixed_batch_becomes_a_knob(tmp_path):
     assert figures(apart[2]) == approx((256, 2 * 4 * 256))
 
 
+def test_an_image_smaller_than_the_filter_is_refused(tmp_path):
+    made = model("g (float[n, 2, side, side] x) => (y) { y = Conv(x, w) }", w=(2, 2, 5, 5))
+    with pytest.raises(RooflineError, match="too small"):
+        roofline.open(saved(tmp_path, made)).set(side=2)
+
+
 def test_a_first_axis_that_is_no_batch_stays_fixed(tmp_path):
     made = model("g (float[6, 4] x) => (y) { t = Transpose(x) y = MatMul(x, t) }")
     assert "batch" not in roofline.open(path := saved(tmp_path, made)).parameters

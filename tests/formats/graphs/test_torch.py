@@ -34,7 +34,7 @@ def test_flops_equal_pytorchs_own_counter_at_any_batch(backward):
             if backward:
                 result.sum().backward()
         assert flops(document.set(batch=batch), "gemm", "general") == approx(counter.get_total_flops())
-    assert not document.results()["warnings"]
+    assert ["training mode" in each for each in document.results()["warnings"]] == [True] * (not backward)
 
 
 def test_fusion_has_a_switch():
