@@ -52,6 +52,8 @@ class EarlierRun:
     """The name of the machine that its measured times belong to, where that is not `machine`."""
     pairs: Mapping[str, str] = field(default_factory=dict)
     """By the label of one of its kernels, what that is called later; "" keeps it from being paired."""
+    of_calculator: bool = False
+    """Whether its one row is the Calculator's kernel."""
 
     @property
     def name(self) -> str:

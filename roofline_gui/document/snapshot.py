@@ -222,9 +222,11 @@ class Snapshot:
 
     @cached_property
     def diff(self) -> "Diff | None":
-        """From the run that is chosen as before, where one is."""
+        """From the run that is chosen as before, where one is. The Calculator's kernel is no run of a table."""
         index = self.state.before_index
-        return None if index is None else self.diff_with(index)
+        if index is None or self.state.earlier_runs[index].of_calculator != self.on_calculator:
+            return None
+        return self.diff_with(index)
 
     def since_before(self, key: str) -> Floats:
         """One of the table's columns `SINCE_BEFORE`, in its unit."""

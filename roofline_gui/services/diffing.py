@@ -64,6 +64,8 @@ def joined(before: Loaded, after: Loaded) -> Loaded:
 
 def _diff_of(loaded: Loaded) -> Diff:
     if (diff := loaded.snapshot.diff) is None:
+        if loaded.state.before is not None:
+            raise RooflineError("One run is a kernel table and the other only the Calculator's kernel.")
         raise RooflineError("The document has no earlier run to compare with. Give a second file.")
     return diff
 

@@ -138,6 +138,15 @@ def test_a_series_of_runs_is_saved_with_its_pairs_and_machines(cli, files, write
     assert speedups(roofline.open(three).remove_run("v1").diff().results())["gemm_v2"] == approx(8)
 
 
+def test_the_calculators_kernel_is_compared_only_with_itself(files):
+    doc = roofline.new().keep_run()
+    doc["B5"] = 5.5
+    assert doc.diff().results()["total"]["speedup"] == approx(2)
+    with pytest.raises(roofline.RooflineError, match="only the Calculator's kernel"):
+        doc.diff(files[0])
+    assert "Since" not in str(doc.add_kernel("k", flops=1e9, bytes=1e9))
+
+
 def test_neither_file_is_written_over(cli, files, tmp_path):
     roofline.open(files[0]).save(saved := tmp_path / "first.roofline")
     assert [cli("diff", saved, files[1], "-o", path).status for path in (saved, files[1])] == [2, 2]

@@ -7,39 +7,44 @@ from roofline_gui.analysis.advice.data import duration
 from roofline_gui.analysis.advice.table import AdviceTable, Line
 from roofline_gui.analysis.cards.data import GOOD, NOTHING, TROUBLE, Card, Change
 from roofline_gui.analysis.runs import changes
-from roofline_gui.document.history.diff import NOISE, Diff
+from roofline_gui.document.history.diff import NOISE, Diff, ratio
+from roofline_gui.document.history.pairing import SAME_WORK
 from roofline_gui.document.history.sides import Basis
 
 _SETBACKS = 2
-_NOTABLE = 0.002
-"""A kernel that has lost less than this share of the total is not put first."""
-_BADGED = {"table.measured": lambda diff: diff.totals, "table.wall": lambda diff: diff.wall_times}
+_NOTABLE = 0.005
+"""A kernel that has lost less than this share of the wall time, or else of the total, is not put first."""
 
 
-def _badge(speedup: float) -> Change:
-    moved = abs(math.log(speedup)) > math.log1p(NOISE)
-    return Change(speedup < 1, changes.gain_words(speedup), speedup > 1 if moved else None)
+def _is_better(speedup: float) -> bool | None:
+    return speedup > 1 if abs(math.log(speedup)) > math.log1p(NOISE) else None
 
 
 def with_changes(figures: list[Card], diff: Diff) -> list[Card]:
     """The cards of measured times say how they have changed. Where there is none for the total, one is put first."""
     detail = " ".join([changes.headline(diff), *changes.sentences(diff), *changes.cautions(diff)])
 
-    def compared(card: Card) -> Card:
-        before, after = _BADGED[card.key](diff) if card.key in _BADGED else (math.nan, math.nan)
-        if not (before > 0 and after > 0 and math.isclose(after, card.number)):
-            return card
-        note = f"{duration(before)} in “{diff.before.name}”"
-        return replace(card, note=note, detail=f"{detail} {card.detail}".strip(), since=_badge(before / after))
+    times = {"table.measured": diff.totals, "table.wall": diff.wall_times} if diff.basis is Basis.MEASURED else {}
+    # A card may count rows that the comparison leaves out.
+    same = {card.key for card in figures if card.key in times and math.isclose(times[card.key][1], card.number)}
 
-    cards = list(map(compared, figures)) if diff.basis is Basis.MEASURED else figures
-    if any(card.since and card.key == "table.measured" for card in cards):
+    def compared(card: Card) -> Card:
+        if card.key not in same or math.isnan(speedup := ratio(*times[card.key])):
+            return card
+        words, note = changes.gain_words(speedup), f"{duration(times[card.key][0])} in “{diff.before.name}”"
+        since = None if words == changes.NO_CHANGE else Change(speedup < 1, words, _is_better(speedup))
+        return replace(card, note=note, detail=f"{detail} {card.detail}".strip(), since=since)
+
+    cards = list(map(compared, figures))
+    if "table.measured" in same and diff.speedup > 0:
         return cards
     title, note = f"{changes.time_title(diff.basis)} since “{diff.before.name}”", changes.from_to(*diff.totals)
     if math.isnan(diff.speedup):
         return [Card("runs.gain", title, NOTHING, note="no time to compare", detail=detail), *cards]
-    value, _, unit = changes.gain_words(diff.speedup).replace("no change", "1.00×").partition(" ")
-    tone = {True: GOOD, False: TROUBLE, None: ""}[_badge(diff.speedup).good]
+    value, _, unit = changes.gain_words(diff.speedup).replace(changes.NO_CHANGE, "1.00×").partition(" ")
+    # More time for more work, as at a larger batch, is neither good nor bad.
+    other_work = abs(ratio(diff.before.totals.flops, diff.after.totals.flops) - 1) > SAME_WORK
+    tone = {True: GOOD, False: TROUBLE, None: ""}[None if other_work else _is_better(diff.speedup)]
     return [Card("runs.gain", title, value, unit, note, detail, tone), *cards]
 
 
@@ -48,6 +53,6 @@ def with_setbacks(table: AdviceTable, diff: Diff) -> AdviceTable:
     lines = [
         Line(duration(each.lost), each.change, each.cause, row=each.row)
         for each in changes.setbacks(diff, _SETBACKS)
-        if each.lost > _NOTABLE * diff.totals[1]
+        if each.lost > _NOTABLE * (diff.after.record.wall_time or diff.totals[1])
     ]
     return AdviceTable("What to fix first", "time that could be won", lines + table.lines) if lines else table

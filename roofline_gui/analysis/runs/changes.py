@@ -8,11 +8,13 @@ import numpy as np
 
 from roofline_gui.core.display import counted, format_quantity, general, listed, significant
 from roofline_gui.core.kernels import Floats, Rows
-from roofline_gui.core.names import short_name
+from roofline_gui.core.names import short_name, without_middle
 from roofline_gui.core.units import Kind
 from roofline_gui.document.history.diff import NOISE, Diff
 from roofline_gui.document.history.pairing import SAME_WORK
 from roofline_gui.document.history.sides import Basis, Side
+
+NO_CHANGE = "no change"
 
 _NAMED = 3
 _TITLES = {Basis.MEASURED: "Kernel time", Basis.EXPECTED: "Expected time", Basis.BEST_CASE: "Time at best"}
@@ -32,7 +34,7 @@ def gain_words(speedup: float) -> str:
     if math.isnan(speedup):
         return "not comparable"
     factor = significant(max(speedup, 1 / speedup))
-    return "no change" if factor == "1.00" else f"{factor}× {'faster' if speedup > 1 else 'slower'}"
+    return NO_CHANGE if factor == "1.00" else f"{factor}× {'faster' if speedup > 1 else 'slower'}"
 
 
 def from_to(before: float, after: float) -> str:
@@ -73,14 +75,16 @@ def _with_time(side: Side, row: int, time: float) -> str:
     return name_in(side, row) + f" ({format_quantity(time, Kind.TIME)})" * bool(time > 0)
 
 
-def moves(diff: Diff, most: int = _NAMED) -> list[str]:
+def moves(diff: Diff, most: int = _NAMED, letters: int = 1000) -> list[str]:
     """The kernels that got faster and those that got slower, each led by those that changed the total most."""
     found = []
     weight = np.abs(diff.time_before - diff.time_after) * diff.after.results.kernels.launches
     for title, rows in (("Faster", np.flatnonzero(diff.faster)), ("Slower", np.flatnonzero(diff.slower))):
         named = _largest(rows, weight[rows], most)
         factors = np.fmax(diff.speedups[named], 1 / diff.speedups[named]).tolist()
-        names = [f"{name_in(diff.after, row)} ({significant(by)}×)" for row, by in zip(named, factors, strict=True)]
+        whole = (name_in(diff.after, row) for row in named)
+        short = (name if len(name) <= letters else without_middle(name, letters - 11, 10) for name in whole)
+        names = [f"{name} ({significant(by)}×)" for name, by in zip(short, factors, strict=True)]
         found.append(_some(title, names, len(rows)))
     return list(filter(None, found))
 
@@ -102,7 +106,9 @@ class Setback(NamedTuple):
 
 
 def setbacks(diff: Diff, most: int = _NAMED) -> list[Setback]:
-    """The paired kernels that have cost most time since the earlier run: the first to look at."""
+    """The paired kernels that have lost most measured time since the earlier run: the first to look at."""
+    if diff.basis is not Basis.MEASURED:
+        return []
     rows = np.flatnonzero((diff.rows >= 0) & (-diff.saved > NOISE * diff.time_before * diff.launches_before))
     return [
         Setback(

@@ -94,7 +94,7 @@ def run_grid(snapshot: Snapshot) -> Grid:
         [
             Entry(side.name, Tone.INPUT, side.record.source and f"From {side.record.source}", typed=side.name),
             Entry(role, Tone.MUTED),
-            Entry(side.machine_name),
+            Entry("not given", Tone.MUTED) if side.lacks_machine else Entry(side.machine_name),
             Entry(f"{side.totals.rows:,}"),
             _time(side.total(basis)),
             gain,

@@ -48,7 +48,8 @@ def as_earlier(snapshot: Snapshot) -> EarlierRun:
     machine, precision, factor = snapshot.setups[owners[0] if owners else state.active]
     elsewhere = state.measured_on.name if measured and not owners and state.measured_on else ""
     if snapshot.on_calculator:
-        return EarlierRun(state.run, machine, precision, _calculator_row(snapshot), measured_elsewhere=elsewhere)
+        row = _calculator_row(snapshot)
+        return EarlierRun(state.run, machine, precision, row, measured_elsewhere=elsewhere, of_calculator=True)
     unchosen = measured and machine == EXAMPLE_MACHINE and not elsewhere
     overlap = snapshot.book.summary.overlap_and_devices(snapshot.value)[0]
     return EarlierRun(

@@ -55,6 +55,11 @@ class Side:
         return np.where(known, self.results.share_of_roof, np.nan)
 
     @property
+    def lacks_machine(self) -> bool:
+        """Whether it has measured times, and nobody has said on what."""
+        return self.has(Basis.MEASURED) and self.results.machine == EXAMPLE_MACHINE and not self.measured_elsewhere
+
+    @property
     def machine_name(self) -> str:
         return self.measured_elsewhere or self.results.machine.name
 

@@ -194,7 +194,7 @@ class VerdictPanel(QFrame):
         if is_whole and (diff := session.snapshot.diff):
             from roofline_gui.analysis.runs import cards, changes
 
-            table, since = cards.with_setbacks(table, diff), changes.moves(diff, 1)
+            table, since = cards.with_setbacks(table, diff), changes.moves(diff, most=1, letters=32)
             advice = replace(advice, warnings=(*changes.cautions(diff), *advice.warnings))
         self.title.setText(table.title)
         self.basis.setText(table.basis)

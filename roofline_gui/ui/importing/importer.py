@@ -148,6 +148,8 @@ class _Import:
         how = how or chosen or (self._ask_how(existing) if asked.replace_rows else _How.ADD)
         if how is None:
             return False
+        if how is _How.EARLIER_RUN and incoming.has_kernels and not existing:
+            how = _How.ADD
         is_run = how in (_How.NEXT_RUN, _How.EARLIER_RUN)
         if is_run and not incoming.has_kernels and (existing or how is _How.NEXT_RUN):
             show_error(session.window, f"{name}: it has no kernel table to compare with.")

@@ -104,7 +104,9 @@ class Picture:
 
 def usual_title(scene: Scene, plot: Plot | None) -> str:
     """A plot may be of any of the document's machines, and names them itself."""
-    return "" if plot and len(scene.snapshot.state.machines) > 1 else scene.snapshot.machine.name
+    state, name = scene.snapshot.state, scene.snapshot.machine.name
+    others = len(state.machines) > 1 or any(run.machine and run.machine.name != name for run in state.earlier_runs)
+    return "" if plot and others else name
 
 
 def picture_of(scene: Scene, view: Limits | None = None, thin: bool = False, plot: Plot | None = None) -> Picture:

@@ -19,6 +19,10 @@ from roofline_gui.ui.runs import commands
 from roofline_gui.ui.session import Session
 
 _RUNS_IN_VIEW = 5
+_NOT_COMPARED = {
+    True: "Select a run, and choose Compare with.",
+    False: "A table cannot be compared with the Calculator's kernel.",
+}
 
 
 class RunsPage(Panel[Snapshot]):
@@ -68,7 +72,7 @@ class RunsPage(Panel[Snapshot]):
             self.runs.horizontalHeader().sizeHint().height() + row * min(runs.rows, _RUNS_IN_VIEW) + 4
         )
         self.kernels.show_grid(kernel_grid(diff, self._lines) if diff and self._lines else EMPTY)
-        self.headline.setText(changes.headline(diff) if diff else "Select a run, and choose Compare with.")
+        self.headline.setText(changes.headline(diff) if diff else _NOT_COMPARED[self.session.state.before is None])
         self.notes.say(*(changes.cautions(diff) if diff else ()))
         self._enable()
 
