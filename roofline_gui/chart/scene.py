@@ -131,13 +131,7 @@ class Scene:
                 roofs += other_roofs(machine, precision, machine.name, index)
         if self.baseline:
             then = self.baseline.results
-            name = (
-                "Baseline"
-                if self.baselines
-                else then.machine.name
-                if then.machine.name != self.results.machine.name
-                else self.baseline.name
-            )
+            name = "Baseline" if self.baselines else self.baseline.name
             earlier = list(other_roofs(then.machine, (peaks_in_use(then) or [then.precision])[0], name, BASELINE))
             if not {roof.value for roof in self.all_roofs}.issuperset(roof.value for roof in earlier):
                 roofs += earlier

@@ -127,7 +127,7 @@ def opening_results(snapshot: Snapshot, is_typed: bool) -> Choice:
     spare = [RESULT + "intensity", *["count", "flops"] * bool(snapshot.state.workloads)]
     if is_typed:
         spare += [RESULT + "time"] * (measured or _is_expected(snapshot)) + [RESULT + "expected_time"] * measured
-    if snapshot.state.before is not None:
+    if snapshot.diff and not snapshot.on_calculator:
         # The gain tells more than the share of time, which makes room for it.
         extra = [key for key in usual if key == "measured_share"] + extra
         usual = [*(key for key in usual if key != "measured_share"), "before", "gain"]

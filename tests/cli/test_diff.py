@@ -4,6 +4,10 @@ import pytest
 from pytest import approx
 
 import roofline_gui as roofline
+from roofline_gui.document.document import Document
+from roofline_gui.document.history import edits
+from roofline_gui.formula.address import column_letters
+from tests.support import at
 
 HEADER = "Kernel,GFLOP,GB,Time (ms),Count\n"
 BEFORE = "gemm_v0,100,1,4,2\nsoftmax,1,2,1,1\nnorm,1,1,2,1\ncopy,0,1,1,1\n"
@@ -114,6 +118,11 @@ def test_each_run_is_judged_against_its_own_machine(cli, write):
     assert (report["before"]["name"], report["after"]["name"]) == ("before", "after")
 
 
+def test_an_earlier_run_above_its_roofs_is_questioned(cli, write):
+    files = write("a.csv", "copy,0,3,1,1\n"), write("b.csv", "copy,0,3,1,1\n")
+    assert "“a” has 1 kernel above" in cli("diff", *files, "--machine", "a100-80gb-sxm", "--machine", "h200").err
+
+
 def test_runs_with_only_times_compare(files):
     def timed(*times):
         doc = roofline.new()
@@ -158,3 +167,15 @@ def test_a_kept_run_holds_still_and_formulas_can_read_the_gain():
     doc["F20"] = f"=INDEX(Kernels!2:2,{gain + 1})"
     assert doc.set(n=0.25).diff().to_pandas()["Speed-up"].tolist() == [approx(4)] == [doc["F20"]]
     assert doc.keep_run().rename_run("Run 1", "two").runs == ["one", "two"] and doc["F20"] == 1
+
+
+@pytest.mark.parametrize("formula", ["=Kernels!{0}2", "=SUM(Kernels!{0}:{0})"])
+def test_a_formula_on_the_gain_follows_a_sweep_and_the_choice_of_run(formula):
+    doc = roofline.new().set(n=8).add_kernel("k", flops=1e9, bytes="=n*1e9").keep_run().set(n=4).keep_run().set(n=1)
+    doc["F20"] = formula.format(column_letters(doc.loaded.snapshot.book.kernels.index["result.gain"]))
+    assert doc.sweep("n", [1, 2, 4, 8], show="F20").to_pandas().filter(like="F20").squeeze().tolist() == approx(
+        [4, 2, 1, 0.5]
+    )
+    open_document = Document(doc.loaded.state)
+    open_document.apply("Compare", lambda state: edits.compare_with(state, 0))
+    assert open_document.snapshot.value(at("Calculator!F20")) == approx(8)

@@ -65,6 +65,7 @@ def _some(title: str, names: list[str], of: int) -> str:
     return f"{title}: {listed([*names, *[counted(of - len(names), 'other')] * (of > len(names))])}." if of else ""
 
 
+@np.errstate(all="ignore")
 def gone_sentence(diff: Diff, most: int = _NAMED) -> str:
     rows = _largest(diff.went, diff.saved_by_going, most)
     times = diff.before.times(diff.basis) * diff.before.results.kernels.launches
@@ -75,6 +76,7 @@ def _with_time(side: Side, row: int, time: float) -> str:
     return name_in(side, row) + f" ({format_quantity(time, Kind.TIME)})" * bool(time > 0)
 
 
+@np.errstate(all="ignore")
 def moves(diff: Diff, most: int = _NAMED, letters: int = 1000) -> list[str]:
     """The kernels that got faster and those that got slower, each led by those that changed the total most."""
     found = []
@@ -105,6 +107,7 @@ class Setback(NamedTuple):
     cause: str
 
 
+@np.errstate(all="ignore")
 def setbacks(diff: Diff, most: int = _NAMED) -> list[Setback]:
     """The paired kernels that have lost most measured time since the earlier run: the first to look at."""
     if diff.basis is not Basis.MEASURED:
@@ -144,6 +147,8 @@ def cautions(diff: Diff) -> Iterator[str]:
     if old.machine_name != new.machine_name:
         roofs = "" if old.measured_elsewhere or new.measured_elsewhere else ", each with its own roofs"
         yield f"“{old.name}” is on {old.machine_name} and “{new.name}” on {new.machine_name}{roofs}."
+    if rows := int(np.count_nonzero(old.shares_of_roof > 1 + NOISE)):
+        yield f"“{old.name}” has {counted(rows, 'kernel')} above the roofs of {old.machine_name}. Is that its machine?"
     if math.isnan(diff.speedup):
         return
     if rows := int(diff.lopsided.sum()):

@@ -24,6 +24,7 @@ class Paths:
         sides = [*(diff.before for diff in diffs), snapshot.run]
         return cls(sides, [*(diff.rows for diff in diffs), np.arange(len(snapshot.run.results))], common_basis(sides))
 
+    @np.errstate(all="ignore")
     def times(self, rows: Rows) -> Floats:
         """Of all launches, by run and by each of `rows`. NaN where a run lacks the kernel."""
         every = (side.times(self.basis) * side.results.kernels.launches for side in self.sides)

@@ -1,5 +1,6 @@
 """A run with its results: one side of a comparison."""
 
+from collections import deque
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
@@ -7,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from roofline_gui.core.kernels import Floats
+from roofline_gui.core.kernels import Floats, Texts
 from roofline_gui.core.machine import EXAMPLE_MACHINE, MEMORY
 from roofline_gui.core.roofline import Results, Status
 from roofline_gui.core.workload import Totals, totals
@@ -17,6 +18,9 @@ from roofline_gui.document.machine_rows import Setup
 from roofline_gui.document.run_records import EarlierRun, RunRecord
 from roofline_gui.document.sheets.kernels import KernelSheet
 from roofline_gui.document.state import State
+
+_labelled: deque[tuple[Texts, list[str]]] = deque(maxlen=2)
+"""Most edits leave the column of names as it is."""
 
 
 class Basis(Enum):
@@ -65,7 +69,11 @@ class Side:
 
     @cached_property
     def labels(self) -> list[str]:
-        return labels(self.results.kernels.name)
+        names = self.results.kernels.name
+        known = next((each for each in tuple(_labelled) if each[0] is names), None)
+        if known is None:
+            _labelled.append(known := (names, labels(names)))
+        return known[1]
 
     def has(self, basis: Basis) -> bool:
         return self.total(basis) > 0
