@@ -54,7 +54,7 @@ def export_choices(headers: Mapping[int, str]) -> dict[int, Choice]:
         among_own = among_own and header != first_step
         if key := inputs.pop(header, None):
             unit = input_spec(key).unit
-            choices[column] = Choice(key, unit.symbol if unit else "")
+            choices[column] = Choice(key, unit.symbol if unit else "", total=False)
         else:
             is_result = header in results and not among_own
             choices[column] = Choice(DROPPED if is_result or header.startswith("Compare ") else OWN)
