@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLineEdit
 
 import roofline_gui as roofline
 from roofline_gui.ui.plot.export import picture_of
@@ -119,3 +120,24 @@ def test_the_runs_tab_draws_a_kernel_through_all_runs_and_exports_it(three):
     assert {"naive", "tiled", "gemm_v2"} <= set(exported()) and "8.00 ms" not in exported()
     three.window.documents.start(roofline.new().loaded.state)
     assert panel.tab == "roofline" and not panel.tabs.isTabVisible(panel.tabs.count() - 1)
+
+
+def test_an_import_can_be_the_next_run_and_a_run_can_change_its_machine_and_place(three, files):
+    def as_next_run(dialog):
+        QTest.keyClick(dialog.next_run, Qt.Key.Key_Space)
+        QTest.mouseClick(dialog.ok, LEFT)
+
+    def choose_h200(dialog):
+        QTest.keyClicks(dialog.findChild(QLineEdit), "NVIDIA H200")
+        dialog.accept()
+
+    on_next_dialog(as_next_run)
+    three.window.documents.import_file(files[1])
+    page = three.sheet("Runs")
+    click_row(page.runs, 1)
+    QTest.mouseClick(page.earlier, LEFT)
+    on_next_dialog(choose_h200)
+    QTest.mouseClick(page.machine, LEFT)
+    rows = page.runs.source.grid.texts()[1:]
+    assert [row[:2] for row in rows] == [["tiled", ""], ["naive", ""], ["tuned", "before"], ["tiled 2", "after"]]
+    assert ["H200" in row[2] for row in rows] == [True, False, False, False]
