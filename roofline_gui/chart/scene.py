@@ -223,7 +223,8 @@ class Scene:
             notes.append(f"No dot for {counted(only, 'kernel')} without work or data.")
         if not self.on_calculator and (missing := int(np.count_nonzero(results.status >= Status.INVALID)) - only):
             notes.append(f"{counted(missing, 'kernel')} cannot be drawn. The table says why.")
-        if not results.measured_here and results.kernels.any_measured and snapshot.state.measured_on:
+        has_roofs = results.kernels.any_measured and only < len(results)
+        if not results.measured_here and has_roofs and snapshot.state.measured_on:
             notes.append(f"The measurements belong to {snapshot.state.measured_on.name}, and are not drawn.")
         if self.baseline and not self.diff:
             now = totals(results) if self.on_calculator else snapshot.totals

@@ -44,8 +44,9 @@ def problem(results: Results, row: int, cell_fault: Callable[[str], str | None] 
         if k.collective[row]:
             return "A collective needs a payload and a number of devices."
         given = [role for role, column in k.bytes.items() if not math.isnan(column[row])]
-        if status == Status.NO_FLOPS and results.time_only[row] and not given:
-            return "It has only a time. Type its work and data to get a verdict."
+        if status == Status.NO_FLOPS and results.time_only[row]:
+            lacks = "The FLOP count is missing. Type it" if given else "It has only a time. Type its work and data"
+            return f"{lacks} to get a verdict."
         if status == Status.NO_FLOPS:
             return "The FLOP count is missing." if given else "The FLOP count and the bytes are missing."
         return (

@@ -22,8 +22,8 @@ _MODELLED = ("intensity", "attainable", "time", "expected_time", "total_time", "
 _LEADING = tuple(RESULT + key for key in (*_MEASURED, *_MODELLED, "verdict"))
 _ASIDE = ("kind", "launch", "note", "undercounted")
 """Inputs that describe a row, which builders and the readers of profiles fill in."""
-_LAUNCH_SIZES = ("own.Grid", "own.Block")
-"""A hardware profiler's, which would crowd out the results."""
+_GRID = "own.Grid"
+"""The mark of a GPU's profile, whose other columns would crowd out the results."""
 _MOST_COMPARED = 5_000
 _MOST_OWN = 4
 _SORTED_LENGTHS = range(13, 50_000)
@@ -90,7 +90,7 @@ def opening_inputs(snapshot: Snapshot) -> set[str]:
     if snapshot.on_calculator:
         return {*FOR_TYPING, *sheet.table.columns}
     own = [key for key in sheet.keys if field_key(key).is_own]
-    own = [key for key in own if not (key in _LAUNCH_SIZES and snapshot.kernels.any_measured)]
+    own = [] if _GRID in own and snapshot.kernels.any_measured else own
     if snapshot.state.workloads:
         inputs = ["time", "count", "group"]
     elif _is_profile(snapshot):

@@ -60,7 +60,8 @@ class Incoming:
     def can_refold(self) -> bool:
         """Whether a profile's launches or a model's operators could be read the other way: folded, or a row each."""
         counts = self.imported.state.kernels["count"]
-        return self.is_model or (self.is_profile and (not self.options.fold or bool((counts.numbers({}) > 1).any())))
+        has_launches = self.is_profile and not self.imported.is_summary
+        return self.is_model or (has_launches and (not self.options.fold or bool((counts.numbers({}) > 1).any())))
 
     def named_after(self, path: Path) -> "Incoming":
         """With its kernels as a run that has the file's name. A document keeps the name that it has, or lacks."""

@@ -232,4 +232,5 @@ def _precedents(snapshot: Snapshot, rows: Rows | None, effort: Effort, calculato
 
 def _with_profile(advice: Advice, snapshot: Snapshot, results: Results) -> Advice:
     advice, elsewhere = with_stalls(advice, snapshot.state.kernels), snapshot.measured_elsewhere
-    return replace(advice, measured_elsewhere=elsewhere) if elsewhere and results.kernels.any_measured else advice
+    matters = elsewhere and results.kernels.any_measured and not results.time_only.all()
+    return replace(advice, measured_elsewhere=elsewhere) if matters else advice
