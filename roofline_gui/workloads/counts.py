@@ -34,10 +34,17 @@ def attention_flops(scores: N, key_dim: N, value_dim: N, backward: bool = False)
     return scores * (products + SOFTMAX_FLOPS)
 
 
-def causal_scores(queries: int, keys: int, from_the_end: bool = False) -> int:
-    """Those that a causal mask leaves. It pairs the first query with the first key, or else the last with the last."""
-    side = min(queries, keys)
-    return side * (side + 1) // 2 + (queries * (keys - side) if from_the_end else (queries - side) * keys)
+def visible_scores(queries: int, keys: int, offset: int, left: int, right: int) -> int:
+    """Query i sees the keys from i + offset - left to i + offset + right. A negative side has no limit."""
+
+    def triangle(n: int) -> int:
+        side = max(0, min(n, keys))
+        return side * (side + 1) // 2 + max(0, n - keys) * keys
+
+    def up_to(diagonal: int) -> int:
+        return triangle(queries + diagonal) - triangle(diagonal)
+
+    return (up_to(offset + right) if right >= 0 else queries * keys) - (up_to(offset - left - 1) if left >= 0 else 0)
 
 
 class Pass(NamedTuple):

@@ -54,7 +54,7 @@ def _attention(call: Call, operator: Operator) -> Operator:
     (*heads, queries, depth), (*_, keys, value_depth) = call.inputs[0].shape, call.inputs[2].shape
     scores: list[Size] = [queries, keys]
     if call.flags["is_causal"] and isinstance(queries, int) and isinstance(keys, int):
-        scores = [counts.causal_scores(queries, keys)]
+        scores = [counts.visible_scores(queries, keys, 0, -1, 0)]
     is_backward = call.type.endswith("backward")
     flops = counts.attention_flops(Count.of(*heads, *scores), Count.of(depth), Count.of(value_depth), is_backward)
     kind = "attention_decode" if queries == 1 else "attention_prefill"

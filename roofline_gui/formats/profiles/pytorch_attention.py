@@ -3,7 +3,8 @@
 from functools import partial
 from typing import NamedTuple
 
-from roofline_gui.formats.profiles.pytorch_inputs import SOFTMAX_FLOPS, Cost, Inputs, Rule, Tensor, Uncountable
+from roofline_gui.formats.profiles.pytorch_inputs import Cost, Inputs, Rule, Tensor, Uncountable
+from roofline_gui.workloads.counts import attention_flops, visible_scores
 
 
 class _Schema(NamedTuple):
@@ -22,19 +23,6 @@ class _Schema(NamedTuple):
     """Whether a causal mask lines the last query up with the last key, and not the first with the first."""
     hiding: tuple[int, ...] = ()
     """Arguments that, where given, hide keys in a way that the trace does not show."""
-
-
-def visible_scores(queries: int, keys: int, offset: int, left: int, right: int) -> int:
-    """Query i sees the keys from i + offset - left to i + offset + right. A negative side has no limit."""
-
-    def triangle(n: int) -> int:
-        side = max(0, min(n, keys))
-        return side * (side + 1) // 2 + max(0, n - keys) * keys
-
-    def up_to(diagonal: int) -> int:
-        return triangle(queries + diagonal) - triangle(diagonal)
-
-    return (up_to(offset + right) if right >= 0 else queries * keys) - (up_to(offset - left - 1) if left >= 0 else 0)
 
 
 def _sides(inputs: Inputs, schema: _Schema, q: Tensor, k: Tensor) -> tuple[int, int, int, int]:
@@ -67,12 +55,11 @@ def _cost(inputs: Inputs, schema: _Schema) -> Cost:
     elif left >= 0 or (right >= 0 and not causal):
         note = "Scores outside its sliding window are not counted."
     depth, value_depth = q.shape[-1], v.shape[-1]
-    # The backward pass works out the scores again, and then four gradients.
-    per_score = (6 * depth + 4 * value_depth if schema.backward else 2 * depth + 2 * value_depth) + SOFTMAX_FLOPS
     seen = min(keys, queries + offset if causal else keys) - (max(0, offset - left) if left >= 0 else 0)
     result = batch * heads * queries * value_depth * max(q.size, 2)  # FP8 inputs give a BF16 result.
     moved = (q.bytes + (k.bytes + v.bytes) * seen // max(keys, 1) + result) * (1 + schema.backward)
-    flops, kind = batch * heads * scores * per_score, "attention_decode" if queries == 1 else "attention_prefill"
+    flops = attention_flops(batch * heads * scores, depth, value_depth, schema.backward)
+    kind = "attention_decode" if queries == 1 else "attention_prefill"
     return Cost(f"{q} over {k}", flops, moved + inputs.bytes(schema.mask), q.precision, note, kind)
 
 

@@ -5,13 +5,13 @@ from functools import partial
 from math import prod
 
 from roofline_gui.formats.profiles.pytorch_inputs import (
-    NORM_FLOPS,
     Cost,
     Inputs,
     Rule,
     Tensor,
     Uncountable,
 )
+from roofline_gui.workloads.counts import ACTIVATION_FLOPS, NORM_FLOPS
 
 COMPILED = re.compile(r"triton_(?:poi|red|per|spl)_")
 """Pointwise kernels and reductions. Templates, which are products or attention, say too little of their work."""
@@ -59,6 +59,11 @@ def _each_once(inputs: Inputs, flops: int, kind: str, source: int = 1, written_b
     return Cost(str(x), flops * x.elements, moved, x.precision, kernel_kind=kind)
 
 
+def _activation(inputs: Inputs) -> Cost:
+    """Its result comes first, and if it is gated is half the size of its input."""
+    return _each_once(inputs, 0, "activation")._replace(flops=ACTIVATION_FLOPS * inputs.tensor(0).elements)
+
+
 def _rotary(inputs: Inputs) -> Cost:
     """Each position reads one row of the table, and turns that many elements of each head in place."""
     positions, query, table = inputs.tensor(0), inputs.tensor(1), inputs.tensor(4)
@@ -91,7 +96,7 @@ _BY_LIBRARY: dict[tuple[str, str], Rule] = {
     ("_C", "fused_add_rms_norm"): partial(_NORM, written_back=(0, 1)),
     ("sgl_kernel", "fused_add_rmsnorm gemma_fused_add_rmsnorm"): partial(_NORM, written_back=(0, 1)),
     ("_C", "fused_add_rms_norm_static_fp8_quant"): partial(_NORM, written_back=(2,)),
-    ("_C sgl_kernel", f"{_GATED} gelu_new gelu_fast gelu_quick"): partial(_each_once, flops=1, kind="activation"),
+    ("_C sgl_kernel", f"{_GATED} gelu_new gelu_fast gelu_quick"): _activation,
     ("_C", _QUANTISING): partial(_each_once, flops=1, kind="elementwise"),
     ("_C sgl_kernel", "rotary_embedding"): _rotary,
     ("_C_cache_ops", "reshape_and_cache reshape_and_cache_flash"): _into_cache,

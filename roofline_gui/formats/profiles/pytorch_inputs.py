@@ -5,8 +5,6 @@ from collections.abc import Callable
 from math import prod
 from typing import Any, NamedTuple
 
-SOFTMAX_FLOPS, NORM_FLOPS = 5, 7
-
 _TYPES: dict[str, tuple[int, str | None]] = {
     "double": (8, "fp64"),
     "float": (4, "fp32"),

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 from roofline_gui.formats.profiles import pytorch_attention, pytorch_collectives, pytorch_fused
 from roofline_gui.formats.profiles.pytorch_collectives import Collective
-from roofline_gui.formats.profiles.pytorch_inputs import NORM_FLOPS as NORM_FLOPS
-from roofline_gui.formats.profiles.pytorch_inputs import SOFTMAX_FLOPS as SOFTMAX_FLOPS
 from roofline_gui.formats.profiles.pytorch_inputs import Cost, Inputs, Rule, Tensor, Uncountable, is_shape, shape_words
+from roofline_gui.workloads import counts
+from roofline_gui.workloads.counts import NORM_FLOPS as NORM_FLOPS
+from roofline_gui.workloads.counts import SOFTMAX_FLOPS as SOFTMAX_FLOPS
 
 MATRIX, CONVOLUTION, ATTENTION, ELEMENTWISE = "matrix product", "convolution", "attention", "elementwise"
 COLLECTIVE = "collective"
@@ -62,7 +63,7 @@ def _product(inputs: Inputs, first: int = 0, summed: bool = False, out_dtype: in
     if precision is None:
         raise Uncountable("No machine has a peak for integers of this width.")
     result = (1 if summed else prod(batch)) * m * n * size
-    flops = 2 * prod(batch) * m * n * k * (2 if precision == "fp4" else 1)  # FP4 is stored in pairs.
+    flops = counts.product_flops(prod(batch) * m * n, k * (2 if precision == "fp4" else 1))  # FP4 is stored in pairs.
     return Cost(
         f"{a}x{b}", flops, a.bytes + b.bytes + result + (inputs.bytes(0) if first else 0), precision, kernel_kind="gemm"
     )
@@ -80,8 +81,9 @@ def _product_into(inputs: Inputs) -> Cost:
 
 
 def _convolution_flops(image: Tensor, weight: Tensor, positions: tuple[int, ...], transposed: int) -> int:
-    """Each weight is used once for each position: of the output, or if transposed of the input."""
-    return 2 * image.shape[0] * weight.elements * prod(image.shape[2:] if transposed else positions)
+    return counts.convolution_flops(
+        image.shape[0] * prod(image.shape[2:] if transposed else positions), weight.elements
+    )
 
 
 def _convolution(inputs: Inputs) -> Cost:
@@ -127,7 +129,7 @@ def _pointwise(inputs: Inputs, arity: int, flops: int = 1, result_size: int | No
     )
 
 
-def _pass_over(inputs: Inputs, flops: int, reads: int = 1) -> Cost:
+def _pass_over(inputs: Inputs, flops: int = 1, reads: int = 1) -> Cost:
     """Reads tensors of one shape and writes another, as a softmax or a norm does."""
     x = inputs.tensor(0)
     return Cost(str(x), flops * x.elements, inputs.bytes(*range(reads)) + x.elements * x.size, x.precision)
@@ -147,11 +149,21 @@ def _gather(inputs: Inputs) -> Cost:
     return Cost(f"{table} {index}", 0, min(picked, table.bytes) + picked + index.bytes, None)
 
 
+def _batch_norm(inputs: Inputs) -> Cost:
+    """Its sixth argument says whether it is training."""
+    return _pass_over(inputs, (counts.FIXED_NORM if inputs.numbers(5) == [0] else counts.NORM).flops)
+
+
+def _with_flops(name: str, rule: Rule) -> Rule:
+    """A rule that goes element by element takes the shared count for its name."""
+    each = counts.pass_of(name)
+    return partial(rule, flops=each.flops) if each and isinstance(rule, partial) else rule
+
+
 def _aten(kind: str, rules: Mapping[str, Rule]) -> dict[str, tuple[str, Rule]]:
     """An operator that works in place, with an underscore after its name, costs the same."""
-    return {
-        f"aten::{n}{end}": (kind, rule) for names, rule in rules.items() for n in names.split() for end in ("", "_")
-    }
+    named = {name: _with_flops(name, rule) for names, rule in rules.items() for name in names.split()}
+    return {f"aten::{name}{end}": (kind, rule) for name, rule in named.items() for end in ("", "_")}
 
 
 _RULES: dict[str, tuple[str, Rule]] = {
@@ -180,17 +192,17 @@ _RULES: dict[str, tuple[str, Rule]] = {
             "native_dropout_backward": partial(_pointwise, arity=2),
             "eq ne lt le gt ge": partial(_pointwise, arity=2, result_size=1),
             "where": partial(_pointwise, arity=3),
-            "addcmul addcdiv lerp": partial(_pointwise, arity=3, flops=2),
+            "addcmul addcdiv lerp": partial(_pointwise, arity=3),
             "copy": partial(_pointwise, arity=2, flops=0, reads=1),
             "fill zero": partial(_pointwise, arity=1, flops=0, reads=1),
-            "native_dropout": partial(_pass_over, flops=1),
-            "_softmax _log_softmax": partial(_pass_over, flops=SOFTMAX_FLOPS),
-            "_softmax_backward_data _log_softmax_backward_data": partial(_pass_over, flops=SOFTMAX_FLOPS, reads=2),
-            "native_layer_norm native_group_norm native_batch_norm cudnn_batch_norm miopen_batch_norm "
-            "_native_batch_norm_legit _fused_rms_norm": partial(_pass_over, flops=NORM_FLOPS),
+            "native_dropout _softmax _log_softmax native_layer_norm native_group_norm _fused_rms_norm": partial(
+                _pass_over, reads=1
+            ),
+            "native_batch_norm cudnn_batch_norm miopen_batch_norm _native_batch_norm_legit": _batch_norm,
+            "_softmax_backward_data _log_softmax_backward_data "
             "native_layer_norm_backward native_group_norm_backward native_batch_norm_backward "
             "cudnn_batch_norm_backward miopen_batch_norm_backward "
-            "_fused_rms_norm_backward": partial(_pass_over, flops=NORM_FLOPS, reads=2),
+            "_fused_rms_norm_backward": partial(_pass_over, reads=2),
             "sum mean amax amin": _reduction,
             "index_select": _gather,
         },

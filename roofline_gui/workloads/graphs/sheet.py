@@ -41,7 +41,7 @@ class _Names:
             if isinstance(factor, Step):
                 if len(formula := factor.text(self)) <= _LONGEST_INLINE and factor.function != "floor":
                     return formula
-                first = next(each for each in (*sizes.factors(factor.left), *sizes.factors(factor.right)))
+                first = min((*sizes.factors(factor.left), *sizes.factors(factor.right)), key=lambda each: each == BATCH)
                 word = next(w for n in range(1, 10**6) if (w := f"{self(first)}_{n}").lower() not in self._taken)
             else:
                 word = re.sub(r"\W+", "_", factor).strip("_")[:60] or "size"

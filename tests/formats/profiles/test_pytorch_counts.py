@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from roofline_gui.formats.profiles.pytorch_attention import visible_scores
+from roofline_gui.workloads.counts import visible_scores
 from tests.formats.profiles.writers import kernel, operator, trace
 
 BF16, FP8 = "c10::BFloat16", "c10::Float8_e4m3fn"
