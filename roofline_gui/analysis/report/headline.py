@@ -1,0 +1,127 @@
+"""What a reader needs first: the subject, the question, the answer in a sentence, and the figures that give it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from roofline_gui.analysis.cards import Card, cards_of
+from roofline_gui.analysis.cards.data import TROUBLE
+from roofline_gui.analysis.comparison import Comparison, Outcome
+from roofline_gui.analysis.grids import Entry, Tone, comparison_rows
+from roofline_gui.analysis.runs import changes
+from roofline_gui.analysis.search import Search
+from roofline_gui.core.display import counted, listed
+from roofline_gui.core.money import are_mixed
+from roofline_gui.document.history.diff import Diff
+from roofline_gui.document.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Headline:
+    subject: str
+    """Such as `Llama-3-70B decode on 4 × NVIDIA H100 SXM`."""
+    question: str
+    answer: str
+    figures: tuple[Card, ...] = ()
+    """Each has its cell as `place`. A comparison and a search have a table in their stead."""
+
+
+def _in_sentence(title: str) -> str:
+    """`Step time` loses its capital, and `MFU` does not."""
+    return title[:1].lower() + title[1:] if title[1:2].islower() else title
+
+
+def _clause(card: Card) -> str:
+    """From `Step time, expected`: `the expected step time is 8.82 s`."""
+    name, _, basis = card.title.partition(", ")
+    basis, bracket, mark = basis.partition(" (")
+    words = " ".join(filter(None, [basis, _in_sentence(name)]))
+    return f"the {words} is {card.value} {card.unit}".rstrip().replace(" %", "%") + bracket + mark
+
+
+def headline_of(snapshot: Snapshot, on_calculator: bool | None = None) -> Headline:
+    """On the machine in use. Unless it is told, it is about the Calculator only while the table is empty."""
+    verdict, *figures = cards_of(snapshot, snapshot.on_calculator if on_calculator is None else on_calculator)
+    lead = next((card for card in figures if math.isfinite(card.number) and not card.pinned), None)
+    if verdict.tone == TROUBLE and not verdict.bar:
+        answer = f"{verdict.value}. {verdict.note}".strip()
+    else:
+        answer = f"{verdict.value}: {_clause(lead)}." if lead else f"{verdict.value}."
+    measured = lead is not None and lead.key in ("table.wall", "table.measured")
+    question = "Where does the time go" if measured else "How fast will it run"
+    return Headline(verdict.title, f"{question}, and what holds it back?", answer, tuple(figures))
+
+
+def work_name(snapshot: Snapshot) -> str:
+    """What is being run, without the machine."""
+    workloads = snapshot.state.workloads
+    if snapshot.on_calculator:
+        return "One kernel"
+    if not workloads or len(snapshot.kernels) > sum(len(each.rows) for each in workloads):
+        return counted(snapshot.totals.rows, "kernel")
+    return workloads[0].name if len(workloads) == 1 else f"{len(workloads)} workloads"
+
+
+def runs_headline(snapshot: Snapshot, diff: Diff) -> Headline:
+    now = headline_of(snapshot)
+    question = f"Is “{diff.after.name}” faster than “{diff.before.name}”, and what has changed?"
+    return Headline(f"Before and after: {now.subject}", question, changes.headline(diff), now.figures)
+
+
+def search_headline(snapshot: Snapshot, found: Search) -> Headline:
+    currency = next((each.currency for each in found.outcomes if each.currency), "")
+    limits = [_in_sentence(limit.text(currency)) for limit in found.limits]
+    goal = f"{'highest' if found.goal.maximize else 'lowest'} {_in_sentence(found.goal.measure.title)}"
+    question = f"Which set-up has the {goal}{f', with {listed(limits)}' if limits else ''}?"
+    return Headline(f"The best set-up for {work_name(snapshot)}", question, found.verdict)
+
+
+def is_cost_row(row: list[Entry]) -> bool:
+    return "cost" in row[0].text.lower().split()
+
+
+def deciding_rows(comparison: Comparison) -> tuple[list[Entry] | None, list[Entry] | None]:
+    """The first row of the Compare sheet that marks a best machine for speed, and the first that does for cost."""
+    marked = [row for row in comparison_rows(comparison) if any(entry.tone is Tone.BEST for entry in row)]
+    speed = (row for row in marked if not is_cost_row(row) and not row[0].text.startswith("Memory"))
+    return next(speed, None), next(filter(is_cost_row, marked), None)
+
+
+def winners(comparison: Comparison, row: list[Entry]) -> list[Outcome]:
+    return [each for each, entry in zip(comparison.outcomes, row[1:], strict=True) if entry.tone is Tone.BEST]
+
+
+def _lead(comparison: Comparison, row: list[Entry], one: str, several: str) -> str:
+    names = [each.machine.name for each in winners(comparison, row)]
+    figure = next(entry.text for entry in row if entry.tone is Tone.BEST)
+    verb, whose = (one, "its") if len(names) == 1 else (several, "their")
+    return f"{listed(names)} {verb}: {whose} {_in_sentence(row[0].text)} is {figure}"
+
+
+def _comparison_sentences(comparison: Comparison) -> Iterator[str]:
+    outcomes, (speed, cost) = comparison.outcomes, deciding_rows(comparison)
+    eligible = [each for each in outcomes if each.eligible]
+    among = " of those that can run it" * (len(eligible) < len(outcomes))
+    if not eligible:
+        yield "None of the machines can run all of the work."
+    elif speed is None:
+        yield "No machine is faster than another."
+    else:
+        baseline = outcomes[0].eligible and speed[1].tone is not Tone.BEST and speed[1].text
+        against = f", against {baseline} on {outcomes[0].machine.name}" if baseline else ""
+        yield _lead(comparison, speed, f"is the fastest{among}", f"are the fastest{among}") + f"{against}."
+    if cost is not None:
+        priced = among or " of those with a price" * (not all(entry.text for entry in cost))
+        priced += " and have a price" * bool(among and not all(entry.text for entry in cost))
+        yield _lead(comparison, cost, f"is the cheapest{priced}", f"are the cheapest{priced}") + "."
+    elif are_mixed([each.currency for each in outcomes]):
+        yield "The prices are in different currencies, so costs are not ranked."
+    if too_small := [each.machine.name for each in outcomes if not each.fits]:
+        yield f"It does not fit in the memory of {listed(too_small, 'or')}."
+
+
+def comparison_headline(snapshot: Snapshot, comparison: Comparison) -> Headline:
+    priced = sum(each.machine.price is not None for each in comparison.outcomes) > 1
+    question = "Which machine is the fastest" + ", and which is the cheapest" * priced + "?"
+    subject = f"{work_name(snapshot)}: {counted(len(comparison.outcomes), 'machine')} compared"
+    return Headline(subject, question, " ".join(_comparison_sentences(comparison)))
