@@ -54,9 +54,9 @@ def test_warnings(cli):
     [
         ("llm tp=3", "tp = 3 does not divide the 32 attention heads"),
         ("llm --set tp=3", "tp = 3 does not divide"),
-        ("llm model=llama-9", "'llama-9' is neither a model's file nor a preset. The presets are deepseek-v3"),
+        ("llm model=llama-9", "'llama-9' is neither a model's file nor a preset. The presets are bert-base"),
         ("llm model=resnet-50", "not a language model"),
-        ("llm phase=tune", "phase: 'tune' is none of decode, prefill, request, serve, train"),
+        ("llm phase=tune", "phase: 'tune' is none of decode, prefill, request, serve, forward, train"),
         ("llm batch", "NAME=VALUE, not 'batch'"),
         ("llm batch=", "batch= needs a value"),
         ("gemm m==1/0", "m: #DIV/0!"),
