@@ -87,7 +87,7 @@ def _words(header: str, known: Container[str]) -> list[str]:
     text = re.sub(r"(?i)(flops?|ops?) ?(?::|[-_ ]to[-_ ]) ?(?=byte)", r"\1/", text)
     text = re.sub(r"(?i)[ .*·]?(s|b|byte)\^?[-−⁻]\^?1\b", r"/\1", text)
     text = re.sub(r"(?i)[(\[] ?s ?[)\]]", " (sec) ", text)
-    if "__" not in text:  # As it is in the names of Nsight Compute's metrics.
+    if not re.search(r"(?i)__|(?:lts|l1tex)[\W_]+t[\W_]", text):  # Nsight Compute's metrics have no prefixes.
         text = _LETTER.sub(lambda letter: f" {_SPELLED[letter[0].lower()]} ", text)
     words: list[str] = []
     for found in re.findall(r"[^\W_]+|[/%#]", text):

@@ -29,6 +29,7 @@ def test_a_letter_inside_a_metric_s_name_is_no_prefix(text):
         [0.1, 0.013],
         [0.2, 0.014],
     ]
+    assert columns(text("name,GFLOP,Lts T Bytes\na,1,11000000000"), "bytes.l2") == [[11]]
     for header in ("k_bytes", "dram_t_bytes", "bytes_p", "DRAM__T_BYTES.SUM"):
         assert kernels_of(text(f"name,GFLOP,{header}\na,1,11000000000")) == about([("a", 1, 11, None)])
 

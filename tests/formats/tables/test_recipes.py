@@ -44,6 +44,11 @@ def test_nvprof_s_csv_counts_transactions_of_32_bytes_and_every_precision(text):
     assert [imported.state.kernels[key][0] for key in ("bytes.l2", "precision", "count")] == [0.32, "FP64", 3]
 
 
+def test_two_runs_of_nvprof_stay_apart(text):
+    run = (FAULTS / "nvprof_metrics.txt").read_text()
+    assert [row[1] for row in kernels_of(text(run + run.replace("2000000", "5000000")))] == [0.002, 0.005]
+
+
 def test_nvprof_without_counts_says_what_to_collect(text):
     with refused_with("neither FLOPs nor bytes.*--metrics flop_count_sp"):
         text(NVPROF_HEAD + '"Tesla K80 (0)","k",3,"ipc","Text",1,1,1\n')

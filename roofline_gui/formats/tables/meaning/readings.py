@@ -228,7 +228,7 @@ class Columns:
         if _is_count(meaning):
             if not kinds or kinds & {"bytes", "performance", "flops"} or replace(meaning, written="").says_count:
                 return "flops", ""
-            if meaning.written != "FLOPS":
+            if meaning.written != "FLOPS" or kinds != {"intensity"} or self.is_counted:
                 return "" if is_large or (meaning.says_count and "bandwidth" in kinds) else "flops", "by its spelling"
         if "performance" in kinds:
             return "flops", ""

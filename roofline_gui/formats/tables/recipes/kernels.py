@@ -5,7 +5,7 @@ import re
 
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.precision import PRECISIONS
-from roofline_gui.formats.tables.grid import Record, text_of
+from roofline_gui.formats.tables.grid import Raw, Record, text_of
 from roofline_gui.formats.tables.numbers import amount_in
 
 _FLOP_METRICS = {"fp64": "flop_count_dp", "fp32": "flop_count_sp", "fp16": "flop_count_hp"}
@@ -17,14 +17,18 @@ _OPERAND_TYPES |= {"e5m2": "fp8", "e2m1": "fp4", "s8": "int8", "u8": "int8", "s4
 
 def nvprof(rows: list[Record], notes: list[str]) -> list[Record]:
     """From a row for each metric of each kernel, whose `Avg` is that of one launch."""
-    kernels: dict[tuple[str, str], Record] = {}
-    times = {row["kernel"]: row["avg"] for row in rows if row["metric name"] == "Duration"}
+    kernels: list[Record] = []
+    latest: dict[tuple[Raw, Raw], Record] = {}
+    times = [(row["kernel"], row["avg"]) for row in rows if row["metric name"] == "Duration"]
     for row in (row for row in rows if amount_in(row["invocations"]) > 0):
         if row["metric name"] != "Duration" or len(times) == len(rows):
-            first = {key: row[key] for key in ("kernel", "invocations", "device") if row.get(key)}
-            kernel = kernels.setdefault((text_of(row.get("device", "")), text_of(row["kernel"])), first)
-            kernel[text_of(row["metric name"])] = row["avg"]
-    for kernel in kernels.values():
+            which, metric = (row.get("device", ""), row["kernel"]), text_of(row["metric name"])
+            # A metric that comes again is that of another run.
+            if which not in latest or metric in latest[which]:
+                latest[which] = {key: row[key] for key in ("kernel", "invocations", "device") if row.get(key)}
+                kernels.append(latest[which])
+            latest[which][metric] = row["avg"]
+    for kernel in kernels:
         if work := {precision: amount_in(kernel[name]) for precision, name in _FLOP_METRICS.items() if name in kernel}:
             # nvprof writes <OVERFLOW> for a counter, which then spoils its row.
             kernel["FLOP"] = sum(work.values()) if math.isfinite(sum(work.values())) else "#NUM!"
@@ -34,14 +38,17 @@ def nvprof(rows: list[Record], notes: list[str]) -> list[Record]:
                 moved = sum(amount_in(kernel.get(f"{tier.lower()}_{way}_{what}", "")) for way in ("read", "write"))
                 if math.isfinite(moved):
                     kernel.setdefault(f"{tier} bytes", size * moved)
-        if kernel.get("kernel") in times:
-            kernel["Duration"] = times[kernel["kernel"]]
-    found = {key for kernel in kernels.values() for key in kernel}
+    # Times can be paired with counts only where each kernel has one of each.
+    if len(by_name := dict(times)) == len(times) and len(latest) == len(kernels):
+        kernels = [
+            each | {"Duration": by_name[each["kernel"]]} if each.get("kernel") in by_name else each for each in kernels
+        ]
+    found = {key for kernel in kernels for key in kernel}
     if not found & {"FLOP", "DRAM bytes", "Duration"}:
         raise RooflineError(f"nvprof counted neither FLOPs nor bytes in it. Run {_TO_COLLECT}.")
     notes += [f"To count both FLOPs and bytes, run {_TO_COLLECT}."] * (not found >= {"FLOP", "DRAM bytes"})
     notes += ["nvprof counts only the precisions asked for, and no work on tensor cores."] * ("FLOP" in found)
-    return list(kernels.values())
+    return kernels
 
 
 def cutlass(rows: list[Record], notes: list[str]) -> list[Record]:
