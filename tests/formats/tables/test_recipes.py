@@ -1,7 +1,10 @@
 """Known tools' tables. The expected figures are worked out by hand from each table's cells."""
 
+import random
+
 import pytest
 
+from roofline_gui.core.errors import RooflineError
 from tests.formats.tables.tables_support import FAULTS, about, kernels_of, read, refused_with, said, write_book
 
 NVPROF_HEAD = (
@@ -106,7 +109,9 @@ def test_fvcore_counts_multiply_adds_and_its_first_row_is_their_sum():
 def test_a_module_keeps_the_work_that_its_parts_do_not_have(text):
     rows = {"model": "1.501G", "attn": "1G", "attn.qkv": "0.6G", "attn.qkv.weight": "", "mlp": "N/A", "mlp.0": "0.5G"}
     table = "".join(f"| {name} | 1K | {work} |\n" for name, work in rows.items())
-    imported = text(f"Input: [1, 3]\n| module | #parameters or shape | #flops |\n|:-|:-|:-|\n{table}\nDone in 3 s\n")
+    imported = text(
+        f"Input: [1, 3]\n| module | #parameters or shape | #flops |\n|:-|:-|:-|\n\n{table}\n|a|b|c|\n|-|-|-|\n|x|1|9G|"
+    )
     assert [row[:2] for row in kernels_of(imported)] == about([("attn", 0.8), ("attn.qkv", 1.2), ("mlp.0", 1)])
 
 
@@ -134,3 +139,18 @@ def test_pytorch_s_mb_is_binary_and_is_an_allocation():
     imported = read(FAULTS / "table_pytorch_Mb.csv", bytes="CUDA Mem:total")
     assert kernels_of(imported)[0] == about([("aten::mm", 8, 72 * 2**20 / 3e9, 0.5)])[0]
     assert "memory that was allocated" in said(imported)
+
+
+def test_no_change_to_these_tables_crashes_the_reader(text):
+    chance, outcomes = random.Random(1), set()
+    originals = [path.read_text("utf-8") for path in sorted(FAULTS.iterdir())]
+    for _ in range(100):
+        table = chance.choice(originals)
+        for _ in range(chance.randint(1, 4)):
+            start = chance.randrange(len(table) + 1)
+            table = table[:start] + chance.choice(["", *",|\n0-. (["]) + table[start + chance.choice([0, 1, 9, 60]) :]
+        try:
+            outcomes.add(bool(len(text(table).state.kernels)))
+        except RooflineError:
+            outcomes.add("refused")
+    assert outcomes == {True, "refused"}

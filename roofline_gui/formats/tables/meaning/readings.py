@@ -246,7 +246,7 @@ class Columns:
 
 
 def _is_constant(values: Floats) -> bool:
-    return len(values) > 1 and bool(np.mean(np.abs(values / np.median(values) - 1) < ROUGHLY) > 0.7)
+    return len(values) > 1 and bool(np.mean(np.abs(values / np.median(values) - 1) < 2 * EXACTLY) > 0.7)
 
 
 def _is_count(meaning: Meaning) -> bool:

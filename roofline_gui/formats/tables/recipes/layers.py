@@ -28,7 +28,7 @@ def _own_work(rows: list[Record], key: str, depths: list[int], notes: list[str])
 
 def fvcore(rows: list[Record], notes: list[str]) -> list[Record]:
     """The first row is the whole model, and the others have dotted names."""
-    depths, around = [0], list[str]()
+    depths, around = [0] * bool(rows), list[str]()
     for name in (text_of(row["module"]) for row in rows[1:]):
         around = [*(each for each in around if name.startswith(each + ".")), name]
         depths.append(len(around))

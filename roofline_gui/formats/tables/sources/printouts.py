@@ -40,12 +40,13 @@ def _torchinfo(lines: Iterable[str]) -> Iterator[list[str]]:
 
 
 def _fvcore(lines: Iterable[str]) -> Iterator[list[str]]:
-    width = 0
-    for line in lines:
+    """Its table ends at a line of text, or at the rule under another table's header."""
+    width, top = 0, 0
+    for number, line in enumerate(filter(None, lines)):
         cells = re.split("[|│┃]", line)[1:-1]
         if "#flops" in line:
-            width = len(cells)
-        elif width and not cells and not re.search("[-─━]{9}", line):
+            width, top = len(cells), number
+        elif (re.match(r" *\| ?:?-", line) and number > top + 1) or not (cells or re.search("[-─━]{9}|^ *$", line)):
             width = 0
         yield from [cells] * (0 < width == len(cells))
 
