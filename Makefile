@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test lint bench accuracy package
+.PHONY: run test test-wine lint bench accuracy package
 
 # The set-up script prints a reason only where Qt's libraries are missing and it could not install them.
 run: $(VENV)/.run
@@ -11,6 +11,9 @@ run: $(VENV)/.run
 test: $(VENV)/.dev
 	@sh packaging/bootstrap.sh test >/dev/null
 	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
+
+test-wine: | $(BIN)/pip
+	@packaging/wine/python.sh -m pytest $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

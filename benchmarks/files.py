@@ -18,7 +18,7 @@ def imported(path, count):
 
 
 def bare_csv(path):
-    with path.open(newline="") as file:
+    with path.open(newline="", encoding="utf-8") as file:
         list(csv.reader(file))
 
 

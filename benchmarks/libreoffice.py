@@ -44,7 +44,7 @@ Book.close(True)
 def recalculation_seconds(soffice, folder, state):
     write_file(evaluate(state), book := folder / "recalculated.xlsx")
     libreoffice.run_basic(soffice, _RECALCULATE.format(book=book.as_uri(), times=(times := folder / "times").as_uri()))
-    ticks, totals = zip(*(line.split() for line in times.read_text().splitlines()), strict=True)
+    ticks, totals = zip(*(line.split() for line in times.read_text("utf-8").splitlines()), strict=True)
     assert len(set(totals)) == 4, "the total did not follow the edits"
     return statistics.median(map(int, ticks[1:])) / 1000
 
@@ -64,7 +64,7 @@ def measure(folder):
         lambda: libreoffice.run_basic(soffice, _LOAD.format(book=book.as_uri(), total=(folder / "total").as_uri())),
         repeats=3,
     )
-    assert float((folder / "total").read_text()) > 0
+    assert float((folder / "total").read_text("utf-8")) > 0
     work = "import 100,000 rows of two formulas, start-up included"
     yield Row(work, ours, "LibreOffice loading and recalculating it", theirs, 1)
     state = tables.state(100_000)

@@ -18,7 +18,7 @@ def refused(words, *arguments):
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (_CAP_BYTES, _CAP_BYTES))
 
-    done = subprocess.run([*ROOFLINE, "analyze", *arguments], capture_output=True, text=True, preexec_fn=cap)
+    done = subprocess.run([*ROOFLINE, "analyze", *arguments], capture_output=True, encoding="utf-8", preexec_fn=cap)
     assert (done.returncode, words in done.stderr, "Traceback" in done.stderr) == (2, True, False), done.stderr
 
 
@@ -36,15 +36,17 @@ def inflating_workbook(folder):
 
 
 def measure(folder):
-    (long := folder / "long.csv").write_text("Kernel,GFLOP,GB\n" + "a,1,2\n" * 5_000_000)
+    (long := folder / "long.csv").write_text("Kernel,GFLOP,GB\n" + "a,1,2\n" * 5_000_000, "utf-8")
     (wide := folder / "wide.csv").write_text(
-        ("Kernel,GFLOP,GB" + ",x" * 20_000 + "\n") + ("a,1,2" + ",3" * 20_000 + "\n") * 200
+        ("Kernel,GFLOP,GB" + ",x" * 20_000 + "\n") + ("a,1,2" + ",3" * 20_000 + "\n") * 200, "utf-8"
     )
-    (huge := folder / "huge.csv").write_text("Kernel,GFLOP,GB\n")
+    (huge := folder / "huge.csv").write_text("Kernel,GFLOP,GB\n", "utf-8")
     os.truncate(huge, 3 * 2**30)
     native.write(State(parameters=table_of([Parameter("x", 1.0)])), document := folder / "limits.roofline")
     rows = {"kernels": {"columns": ["flops"], "rows": [[1]] * 1_000_001}}
-    (long_document := folder / "long.roofline").write_text(json.dumps(json.loads(document.read_text()) | rows))
+    (long_document := folder / "long.roofline").write_text(
+        json.dumps(json.loads(document.read_text("utf-8")) | rows), "utf-8"
+    )
     cases = {
         "5,000,000 rows of CSV": ("1,000,000", long),
         "1,000,001 rows in a document": ("1,000,000", long_document),

@@ -32,7 +32,7 @@ def likwid(kernel: str, threads: int, size: int, stride: int, figure: str) -> fl
     work = f"N:{size * threads // 1000}kB:{threads}:1:{stride}"
     rates = []
     for _ in range(REPEATS):
-        run = subprocess.run(["likwid-bench", "-t", kernel, "-w", work], capture_output=True, text=True)
+        run = subprocess.run(["likwid-bench", "-t", kernel, "-w", work], capture_output=True, encoding="utf-8")
         found = re.search(rf"^{figure}:\s+([\d.]+)", run.stdout, re.M)
         if not found:
             print(f"likwid-bench -t {kernel} -w {work} failed:\n{run.stderr}", file=sys.stderr)
@@ -56,11 +56,11 @@ def compare(reading: Reading, vectors: str, stride: int) -> tuple[list[str], boo
 
 
 def main() -> int:
-    flags = set(Path("/proc/cpuinfo").read_text().split()) if shutil.which("likwid-bench") else set()
+    flags = set(Path("/proc/cpuinfo").read_text("utf-8").split()) if shutil.which("likwid-bench") else set()
     if "fma" not in flags:
         print("This needs likwid-bench (Debian: likwid) and an x86 processor with FMA.", file=sys.stderr)
         return 2
-    siblings = Path("/sys/devices/system/cpu/cpu0/topology/thread_siblings_list").read_text()
+    siblings = Path("/sys/devices/system/cpu/cpu0/topology/thread_siblings_list").read_text("utf-8")
     stride = 2 if re.search("[,-]", siblings) else 1
     measured = measure()
     roofs = [reading for reading in measured.roofs if reading.is_product or reading.probe.role == MEMORY]

@@ -13,7 +13,7 @@ from roofline_gui.document.state import CALCULATOR
 def peak_bytes():
     """Linux's getrusage would count the process that started this one too."""
     if (status := Path("/proc/self/status")).exists():
-        return 1024 * int(status.read_text().partition("VmHWM:")[2].split()[0])
+        return 1024 * int(status.read_text("utf-8").partition("VmHWM:")[2].split()[0])
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 

@@ -85,7 +85,7 @@ def formula_xlsx(folder, count):
 
 def csv_file(folder, count):
     if not (path := folder / f"{count}.csv").exists():
-        with path.open("w", newline="") as file:
+        with path.open("w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows([TITLES, *rows(count)])
     return path
 

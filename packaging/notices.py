@@ -100,7 +100,7 @@ def _licence(distribution: metadata.Distribution) -> str:
 def _dpkg(*arguments: str) -> str:
     if not shutil.which("dpkg-query"):
         return ""
-    return subprocess.run(["dpkg-query", *arguments], capture_output=True, text=True, check=False).stdout
+    return subprocess.run(["dpkg-query", *arguments], capture_output=True, encoding="utf-8", check=False).stdout
 
 
 def _system_packages(libraries: set[Path]) -> list[Part]:
@@ -116,6 +116,8 @@ def _debian_package(library: Path) -> Part | None:
     name = owner.partition(":")[0]
     notice, files = Path(f"/usr/share/doc/{name}/copyright"), {}
     if notice.is_file():
-        cited = re.findall(r"/usr/share/common-licenses/[\w.+-]*\w", notice.read_text(errors="replace"))
+        cited = re.findall(
+            r"/usr/share/common-licenses/[\w.+-]*\w", notice.read_text(errors="replace", encoding="utf-8")
+        )
         files = {path.name: path for path in (notice, *map(Path, cited)) if path.is_file()}
     return Part(name, _dpkg("--show", "--showformat=${Version}", owner), "see its notices", files)

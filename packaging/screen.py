@@ -24,7 +24,7 @@ class Screen:
             raise SystemExit(f"FAILED: the window cannot be checked without {' and '.join(lacking)}.")
         self._folder = folder
         command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-screen", "0", "1440x900x24"]
-        self._server = subprocess.Popen([*command, "-fbdir", folder], stdout=subprocess.PIPE, text=True)
+        self._server = subprocess.Popen([*command, "-fbdir", folder], stdout=subprocess.PIPE, encoding="utf-8")
         assert self._server.stdout
         self._display = {"DISPLAY": f":{int(self._server.stdout.readline())}", "LANG": "C.UTF-8"}
         self._process: subprocess.Popen[bytes] | None = None

@@ -14,7 +14,7 @@ SHIPPED = ("pyproject.toml", "README.md", "LICENSE", "roofline_gui", "presets")
 
 
 def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, **options)
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
 

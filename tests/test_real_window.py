@@ -36,7 +36,9 @@ def desktop(program):
     running = [server]
 
     def act(*arguments):
-        return subprocess.run([xdotool, *map(str, arguments)], env=environment, capture_output=True, text=True).stdout
+        return subprocess.run(
+            [xdotool, *map(str, arguments)], env=environment, capture_output=True, encoding="utf-8"
+        ).stdout
 
     def focus(title):
         act("windowfocus", "--sync", wait_for(lambda: act("search", "--onlyvisible", "--name", title)).split()[0])
@@ -58,7 +60,7 @@ def test_typing_and_saving_in_a_real_window(desktop, cli, tmp_path):
     act, _ = desktop(path)
     wait_for(lambda: act("search", "--name", "^study"))
     act("key", "Down", "Down", "4", "2", "2", "4", "ctrl+s")
-    wait_for(lambda: '"flops": 4224.0' in path.read_text())
+    wait_for(lambda: '"flops": 4224.0' in path.read_text("utf-8"))
     assert cli("analyze", path, "--json").json["kernels"][0]["verdict"] == "Compute Bound"
 
 

@@ -1,5 +1,6 @@
 """Writing to standard output and standard error, either of which may be full, closed or a terminal."""
 
+import errno
 import io
 import os
 import sys
@@ -13,13 +14,15 @@ from roofline_gui.formats.plain_text import one_line
 
 
 def prepare_streams() -> None:
-    """What is written to a closed stream is dropped. `print` would send it to the other one."""
+    """A file or a pipe gets UTF-8. The system's own encoding may lack the arrow, or the letters of a kernel's name."""
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)
         if stream is None:
-            setattr(sys, name, stream := open(os.devnull, "w"))  # noqa: SIM115
+            # What is written to a closed stream is dropped. `print` would send it to the other one.
+            setattr(sys, name, stream := open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            keep = stream.encoding.lower().startswith("utf") or (stream.isatty() and stream.encoding != "ascii")
+            stream.reconfigure(encoding=None if keep else "utf-8", errors="replace")
 
 
 def _give_up(stream: TextIO) -> None:
@@ -40,6 +43,9 @@ def printing() -> Iterator[None]:
         _give_up(sys.stdout)
         if isinstance(error, BrokenPipeError):
             raise
+        if sys.platform == "win32" and error.errno == errno.EINVAL:
+            # That is how Windows reports a pipe that its reader has closed.
+            raise BrokenPipeError from error
         from roofline_gui.formats.files import write_fault
 
         raise RooflineError(f"The results could not be printed, because {write_fault(error)}.") from error

@@ -33,7 +33,7 @@ class System(NamedTuple):
 def this_system() -> System:
     with suppress(OSError, ValueError, LookupError, subprocess.SubprocessError):
         if sys.platform == "darwin":
-            return from_sysctl(subprocess.check_output(["/usr/sbin/sysctl", "hw", "machdep.cpu"], text=True))
+            return from_sysctl(subprocess.check_output(["/usr/sbin/sysctl", "hw", "machdep.cpu"], encoding="utf-8"))
         if sys.platform == "win32":
             return _windows()
         if sys.platform == "linux":
@@ -43,7 +43,7 @@ def this_system() -> System:
 
 def _text(path: Path) -> str:
     with suppress(OSError):
-        return path.read_text(errors="replace").strip()
+        return path.read_text(errors="replace", encoding="utf-8").strip()
     return ""
 
 

@@ -60,7 +60,7 @@ def test_a_table_that_is_no_longer_the_traces_has_no_idle_verdict():
 def test_the_times_reach_json_summary_and_a_saved_file(cli, tmp_path):
     path = tmp_path / "trace.json"
     products = (operator("aten::mm", start, 20, [4, 8], [8, 16]) + kernel("gemm", start + 5, 10) for start in (0, 90))
-    path.write_text(trace(*products))
+    path.write_text(trace(*products), "utf-8")
     report = cli("analyze", path, "--json", "-o", tmp_path / "a.xlsx", "-o", tmp_path / "a.roofline").json
     assert report["advice"]["verdict"] == "The GPU is idle"
     for total in report["total"], cli("analyze", tmp_path / "a.roofline", "--json").json["total"]:

@@ -20,7 +20,9 @@ ROOT = Path(__file__).parents[2]
 @pytest.fixture
 def profile(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (path := Path("profile.csv")).write_text("Kernel,GFLOP,GB,Time (ms),Owner\ndecode,66,6.7,4,ann\ncopy,0,3.35,2,bo\n")
+    (path := Path("profile.csv")).write_text(
+        "Kernel,GFLOP,GB,Time (ms),Owner\ndecode,66,6.7,4,ann\ncopy,0,3.35,2,bo\n", "utf-8"
+    )
     return path
 
 
@@ -188,11 +190,11 @@ def test_save_writes_every_format(profile, qapp):
     for suffix, start in (starts | {".svg": b"<?xml", ".json": b"{"}).items():
         assert doc.save(path := Path("out" + suffix)) == []
         assert path.read_bytes().startswith(start)
-    assert json.loads(path.read_text()) == doc.results()
+    assert json.loads(path.read_text("utf-8")) == doc.results()
 
 
 def test_a_question_is_put_in_pythons_words(profile):
-    profile.write_text("Kernel,GFLOP,GB,time\na,66,11,4.5\n")
+    profile.write_text("Kernel,GFLOP,GB,time\na,66,11,4.5\n", "utf-8")
     with pytest.raises(RooflineError, match=r"In what unit.*Say so with columns=\{'time': 'time:ms'\}") as raised:
         roofline.open(profile)
     doc = roofline.open(profile, columns=raised.value.questions[0].answers[0])

@@ -41,7 +41,7 @@ def test_users_text_stays_text(qapp):
 
 def test_a_long_table_is_cut_and_without_qt_there_is_still_a_table(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "roofline_gui.ui.plot.export", None)
-    (path := tmp_path / "k.csv").write_text("Kernel,GFLOP,GB\n" + "k,1,1\n" * 100)
+    (path := tmp_path / "k.csv").write_text("Kernel,GFLOP,GB\n" + "k,1,1\n" * 100, "utf-8")
     page = Page(roofline.open(path))
     assert (len(page.tags["tr"]), "img" in page.tags) == (41, False)
     assert all(words in " ".join(page.texts) for words in ("40 of 100 kernels", "use results() or to_pandas()", "Qt"))

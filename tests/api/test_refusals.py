@@ -35,7 +35,7 @@ CALLS = {
 @pytest.mark.parametrize("name", CALLS)
 def test_any_value_in_any_argument(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("k.csv").write_text("Kernel,GFLOP,GB\na,66,11\n")
+    Path("k.csv").write_text("Kernel,GFLOP,GB\na,66,11\n", "utf-8")
     doc = roofline.new().set(n=1).add_kernel("a", flops="=n", bytes=1)
     before, refused = doc.loaded, 0
     call = getattr(roofline if name in ("new", "open", "build") else doc, name)

@@ -15,7 +15,9 @@ FOUR_CELLS = ("--peak", "990", "--bandwidth", "3.3", "--gflops", "66", "--gbytes
 
 @pytest.fixture
 def table(tmp_path):
-    (path := tmp_path / "kernels.csv").write_text("Kernel,GFLOPs,GBytes,Time (ms)\ndecode,66,11,4.5\nword,lots,11,\n")
+    (path := tmp_path / "kernels.csv").write_text(
+        "Kernel,GFLOPs,GBytes,Time (ms)\ndecode,66,11,4.5\nword,lots,11,\n", "utf-8"
+    )
     return path
 
 
@@ -91,7 +93,7 @@ def test_set_overrides_a_parameter(cli, tmp_path):
 def test_outputs(cli, table):
     outputs = [table.with_name("out" + suffix) for suffix in (".json", ".roofline", ".csv", ".xlsx")]
     assert cli("analyze", table, *(part for path in outputs for part in ("-o", path))).status == 0
-    assert '"attainable": 19800000000000.0' in outputs[0].read_text()
+    assert '"attainable": 19800000000000.0' in outputs[0].read_text("utf-8")
     assert [cli("analyze", path, "--json").json["total"]["flops"] for path in outputs[1:]] == [66e9] * 3
 
 
@@ -116,12 +118,12 @@ def test_a_refusal_is_one_message_and_status_2(cli, table, arguments, words):
 @pytest.mark.parametrize("arguments", [["calc"], ["machines"], ["analyze", "{}", "-o", "{}.xlsx"]])
 def test_commands_do_not_import_qt(table, arguments):
     command = [sys.executable, "-X", "importtime", MAIN, *(argument.format(table) for argument in arguments)]
-    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stderr
     assert ("numpy" in imported, "PySide6" in imported, "pyqtgraph" in imported) == (True, False, False)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can be without a display")
 def test_with_no_display_the_default_calculation_is_printed():
     bare = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")}
-    out = subprocess.run([sys.executable, MAIN], capture_output=True, text=True, check=True, env=bare).stdout
+    out = subprocess.run([sys.executable, MAIN], capture_output=True, encoding="utf-8", check=True, env=bare).stdout
     assert (out.startswith("There is no display"), "19.80 TFLOP/s" in out) == (True, True)

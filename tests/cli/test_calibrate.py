@@ -8,7 +8,7 @@ from roofline_gui.formats.machine_files import find_machine
 def table(tmp_path):
     """Copies that take 20 µs and run at half of the H100's 3.35 TB/s."""
     lines = [f"copy {n},0,{n * 0.00335},{0.02 + n * 0.002}" for n in (2**power for power in range(12))]
-    (path := tmp_path / "runs.csv").write_text("\n".join(["name,work (GFLOP),data (GB),time (ms)", *lines]))
+    (path := tmp_path / "runs.csv").write_text("\n".join(["name,work (GFLOP),data (GB),time (ms)", *lines]), "utf-8")
     return path
 
 

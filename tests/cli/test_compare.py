@@ -88,9 +88,9 @@ def test_a_picture_has_every_scenario(cli, file, tmp_path, qapp):
 
 def test_the_table_that_was_read_is_not_written_over(cli, tmp_path):
     path = tmp_path / "kernels.csv"
-    path.write_text(text := "name,GFLOP,GB\ndecode,66,11\n")
+    path.write_text(text := "name,GFLOP,GB\ndecode,66,11\n", "utf-8")
     assert "never written to" in cli("compare", path, "--machine", "h200", "-o", path).err
-    assert path.read_text() == text
+    assert path.read_text("utf-8") == text
 
 
 def test_a_sweep_doubles_by_default(cli, file):

@@ -19,7 +19,7 @@ AFTER = "norm,1,1,2.5,1\nsoftmax,1,1,0.5,1\ngemm_v1,100,1,1,2\nfused,3,1,1,1\n"
 def write(tmp_path):
     def write(name, rows, header=HEADER):
         (path := tmp_path / name).parent.mkdir(exist_ok=True)
-        path.write_text(header + rows)
+        path.write_text(header + rows, "utf-8")
         return path
 
     return write

@@ -9,7 +9,7 @@ from roofline_gui.formats.presets import own_folder
 
 def test_the_list_has_every_preset_and_names_a_broken_one(cli):
     own_folder().mkdir()
-    (own_folder() / "broken.toml").write_text("format = ")
+    (own_folder() / "broken.toml").write_text("format = ", "utf-8")
     run = cli("machines")
     line = next(line for line in run.out.splitlines() if line.startswith("h100-sxm"))
     assert run.status == 0 and line.split()[-6:] == ["BF16", "989", "TFLOP/s", "3.35", "TB/s", "295"]
@@ -55,5 +55,7 @@ def test_bad_usage(cli, arguments, message):
 
 def test_machines_does_not_import_qt():
     code = "import sys; from roofline_gui.cli.main import main; main(['machines']); sys.exit('PySide6' in sys.modules)"
-    run = subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    run = subprocess.run(
+        [sys.executable, "-c", code], cwd=Path(__file__).parents[2], capture_output=True, encoding="utf-8"
+    )
     assert run.returncode == 0 and "h100-sxm" in run.stdout

@@ -20,7 +20,7 @@ needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="it uses /dev/f
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("k.csv").write_text("Kernel,GFLOP,GB\na,66,11\nb,,11\n")
+    Path("k.csv").write_text("Kernel,GFLOP,GB\na,66,11\nb,,11\n", "utf-8")
 
 
 class FullDisk(io.StringIO):
@@ -45,7 +45,7 @@ def test_a_full_disk_behind_standard_output(cli, monkeypatch, command, flags):
 )
 def test_real_streams_that_are_full_or_closed(redirection, status, prints):
     command = ["sh", "-c", f'"$0" "$1" analyze k.csv --json {redirection}', sys.executable, MAIN]
-    result = subprocess.run(command, capture_output=True, text=True)
+    result = subprocess.run(command, capture_output=True, encoding="utf-8")
     assert (result.returncode, "Traceback" in result.stderr, "Exception" in result.stderr) == (status, False, False)
     assert len(json.loads(result.stdout)["kernels"]) == 2 if prints else not result.stdout
 
@@ -101,7 +101,7 @@ def on_a_terminal(monkeypatch, *arguments):
 
 def test_a_terminal_gets_the_rows_that_take_longest(cli, monkeypatch):
     rows = [f"k{n},1,{n},1" for n in range(1, 100)] + ["often,1,1,100"] + ["bad,,1,1"] * 30
-    Path("k.csv").write_text("\n".join(["Kernel,GFLOP,GB,Count", *rows]))
+    Path("k.csv").write_text("\n".join(["Kernel,GFLOP,GB,Count", *rows]), "utf-8")
     piped = cli("analyze", "k.csv")
     assert (piped.out.count("Bound\n"), piped.err.count("FLOP count is missing")) == (100, 30)
     screen = on_a_terminal(monkeypatch, "analyze", "k.csv")
@@ -116,10 +116,32 @@ def test_a_terminal_gets_the_rows_that_take_longest(cli, monkeypatch):
 
 
 def test_a_name_cannot_move_the_cursor(cli):
-    Path("k.csv").write_text("Kernel,GFLOP,GB\nred\x1b[31m,,11\n")
+    Path("k.csv").write_text("Kernel,GFLOP,GB\nred\x1b[31m,,11\n", "utf-8")
     result = cli("analyze", "k.csv")
     assert ("red [31m" in result.out, "red [31m" in result.err, "\x1b" in result.out + result.err) == (
         True,
         True,
         False,
     )
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii", "cp932"])
+def test_redirected_output_keeps_every_letter(monkeypatch, encoding):
+    Path("k.csv").write_text("Kernel,GFLOP,GB\nréduction 16 → 8,,11\n", "utf-8")
+    for name in ("stdout", "stderr"):
+        monkeypatch.setattr(sys, name, io.TextIOWrapper(io.BytesIO(), encoding))
+    assert main(["analyze", "k.csv"]) == 0
+    assert all("réduction 16 → 8".encode() in stream.buffer.getvalue() for stream in (sys.stdout, sys.stderr))
+
+
+def test_a_real_pipe_in_an_ascii_locale_or_on_windows():
+    Path("k.csv").write_text("Kernel,GFLOP,GB\nréduction 16 → 8,66,11\n", "utf-8")
+    plain = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "réduction 16 → 8".encode() in subprocess.check_output([sys.executable, MAIN, "analyze", "k.csv"], env=plain)
+
+
+def test_a_reader_that_has_had_enough():
+    command = [sys.executable, MAIN, "machines"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)

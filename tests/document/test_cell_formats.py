@@ -107,6 +107,6 @@ def test_they_follow_a_later_versions_layout(table):
 def test_a_damaged_record_is_refused_by_name(table, damage, tmp_path):
     data = json.loads("".join(native.pieces(with_format(table, "Kernels!A3"))))
     data["formats"]["Kernels"][0] |= damage
-    (path := tmp_path / "damaged.roofline").write_text(json.dumps(data))
+    (path := tmp_path / "damaged.roofline").write_text(json.dumps(data), "utf-8")
     with pytest.raises(RooflineError, match="damaged in 'formats'"):
         native.read(path)

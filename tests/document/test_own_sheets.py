@@ -107,7 +107,7 @@ def test_a_file_with_a_sheet_that_cannot_be_is_refused(tmp_path):
     data = json.loads("".join(native.pieces(with_sheet({"'My Data'!B2": "=1"}).state)))
     assert data["own_sheets"] == [{"name": "My Data", "cells": {"B2": {"formula": "=1"}}, "linked": []}]
     data["own_sheets"][0]["name"] = "kernels"
-    (path := tmp_path / "a.roofline").write_text(json.dumps(data))
+    (path := tmp_path / "a.roofline").write_text(json.dumps(data), "utf-8")
     with pytest.raises(RooflineError, match="'kernels' cannot be a name"):
         native.read(path)
 

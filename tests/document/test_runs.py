@@ -149,7 +149,7 @@ def saved(tmp_path_factory):
 
 
 def test_a_run_is_saved_once(saved):
-    data = json.loads(saved.read_text())["kernels"]
+    data = json.loads(saved.read_text("utf-8"))["kernels"]
     assert data["filled"]["bytes.memory"] == [{"from": 1, "to": 20_000, "formula": "=B2+1"}]
     assert data["rows"][-1][:3] == [None, None, 20_000]
     state = read_file(saved).state
@@ -158,7 +158,7 @@ def test_a_run_is_saved_once(saved):
 
 def test_formulas_that_were_saved_cell_by_cell_become_a_run(tmp_path):
     native.write(cell_by_cell(document()), path := tmp_path / "cells.roofline")
-    assert path.read_text().count('"formula"') == 200
+    assert path.read_text("utf-8").count('"formula"') == 200
     assert is_one_formula(state := read_file(path).state, "flops") and typed(state) == typed(document())
 
 
@@ -188,7 +188,7 @@ def test_opening_reports_progress_and_can_be_cancelled(saved):
 def test_a_damaged_run_is_refused(entry, words, tmp_path):
     data = json.loads("".join(native.pieces(document())))
     data["kernels"]["filled"] = entry
-    (path := tmp_path / "damaged.roofline").write_text(json.dumps(data))
+    (path := tmp_path / "damaged.roofline").write_text(json.dumps(data), "utf-8")
     with pytest.raises(RooflineError, match=words):
         read_file(path)
 

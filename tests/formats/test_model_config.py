@@ -215,7 +215,7 @@ def test_what_is_assumed_or_left_out_is_said(config):
 
 
 def test_signs_in_a_files_name_do_not_upset_the_summary(config, tmp_path):
-    (tmp_path / "config.json").with_name(name := "=a~(b){c}.json").write_text(json.dumps(SMALL))
+    (tmp_path / "config.json").with_name(name := "=a~(b){c}.json").write_text(json.dumps(SMALL), "utf-8")
     snapshot = built("llm", model=tmp_path / name)
     assert snapshot.facts()["step_time"] == approx(snapshot.totals.time)
 
@@ -260,7 +260,7 @@ def test_what_is_not_understood_is_refused_by_name(config, changes, message):
     ids=range(8),
 )
 def test_damaged_files(tmp_path, kind, name, text, message):
-    (tmp_path / name).write_text(text)
+    (tmp_path / name).write_text(text, "utf-8")
     with pytest.raises(RooflineError, match=f"{name}: .*{message}"):
         load_model(kind, str(tmp_path / name))
 
@@ -269,7 +269,8 @@ def test_a_network_of_the_users_own(tmp_path):
     (path := tmp_path / "tiny.toml").write_text(
         'format = 1\nkind = "cnn"\nname = "Tiny"\nimage = 32\nbatch_norm = false\nlayers = [\n'
         '{name = "depthwise", op = "conv", inputs = 8, outputs = 8, filter = 3, groups = 8, stride = 2, count = 2},\n'
-        '{name = "head", op = "linear", inputs = 2048, outputs = 10}]'
+        '{name = "head", op = "linear", inputs = 2048, outputs = 10}]',
+        "utf-8",
     )
     facts = built("cnn", model=path).facts()
     assert (facts["parameters"], facts["multiply_adds"]) == (2 * 80 + 20490, 2 * 72 * 256 + 20480)

@@ -80,24 +80,28 @@ def test_any_text_survives(tmp_path):
     ],
 )
 def test_a_damaged_or_newer_file_is_refused_by_name(tmp_path, change, words):
-    (path := tmp_path / "odd.roofline").write_text(json.dumps(json.loads(FORMAT_1.read_bytes()) | change))
+    (path := tmp_path / "odd.roofline").write_text(json.dumps(json.loads(FORMAT_1.read_bytes()) | change), "utf-8")
     with pytest.raises(RooflineError, match=f"odd.roofline: .*{words}"):
         read_file(path)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs symbolic links and modes")
 def test_saving_goes_through_a_link_and_keeps_the_mode(tmp_path):
-    (real := tmp_path / "real.roofline").write_text("old")
+    (real := tmp_path / "real.roofline").write_text("old", "utf-8")
     real.chmod(0o640)
     (link := tmp_path / "link.roofline").symlink_to(real)
     native.write(typed({}).state, link)
-    assert (link.is_symlink(), real.stat().st_mode & 0o777, json.loads(real.read_text())["format"]) == (True, 0o640, 2)
+    assert (link.is_symlink(), real.stat().st_mode & 0o777, json.loads(real.read_text("utf-8"))["format"]) == (
+        True,
+        0o640,
+        2,
+    )
 
 
 def changed(tmp_path, change, source=FORMAT_1):
     data = json.loads(source.read_bytes())
     change(data)
-    (path := tmp_path / "changed.roofline").write_text(json.dumps(data))
+    (path := tmp_path / "changed.roofline").write_text(json.dumps(data), "utf-8")
     return path
 
 

@@ -14,7 +14,7 @@ SMALL = 'format = 1\nname = "Small"\n[peaks]\nfp32 = "20 GFLOP/s"\n[tiers]\nmemo
 
 def own_file(name, text):
     own_folder().mkdir(exist_ok=True)
-    (own_folder() / name).write_text(text)
+    (own_folder() / name).write_text(text, "utf-8")
 
 
 def test_every_preset_loads_with_a_source_for_each_figure():

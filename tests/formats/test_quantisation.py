@@ -22,7 +22,7 @@ def tensors(*groups, ignore=("lm_head",)):
 
 
 def read(folder, **keys):
-    (folder / "config.json").write_text(json.dumps(SIZES | keys))
+    (folder / "config.json").write_text(json.dumps(SIZES | keys), "utf-8")
     return load_model("llm", str(folder))
 
 
@@ -56,7 +56,7 @@ def test_each_part_has_its_width(tmp_path, stored, expected):
 def test_the_kin_of_quantization_config(tmp_path):
     assert widths(read(tmp_path, quantization={"bits": 4, "group_size": 64})) == (4.5,) * 5
     (tmp_path / "hf_quant_config.json").write_text(
-        '{"quantization": {"quant_algo": "FP8", "kv_cache_quant_algo": "FP8"}}'
+        '{"quantization": {"quant_algo": "FP8", "kv_cache_quant_algo": "FP8"}}', "utf-8"
     )
     model = read(tmp_path)
     assert widths(model) == (8, 8, 8, 16, 16) and "Set kv_bits" in model.remarks[-1]

@@ -190,7 +190,7 @@ def test_they_give_the_same_with_more_inputs_results_totals_rows_and_records(tmp
         cwd=tmp_path,
         env=os.environ | {"PYTHONPATH": str(tmp_path)},
         capture_output=True,
-        text=True,
+        encoding="utf-8",
     )
     assert done.returncode == 0, done.stdout[-4000:] + done.stderr
     assert f"{len(FILES)} passed" in done.stdout

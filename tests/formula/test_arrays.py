@@ -139,6 +139,8 @@ def test_the_rest_goes_to_the_general_engine(text):
 
 
 def test_the_manual_lists_the_subset():
-    section = (ROOT / "docs/formulas.md").read_text().partition("## Large tables and sweeps")[2].partition("\n## ")[0]
+    section = (
+        (ROOT / "docs/formulas.md").read_text("utf-8").partition("## Large tables and sweeps")[2].partition("\n## ")[0]
+    )
     table = "".join(line for line in section.splitlines() if line.startswith("|"))
     assert set(re.findall(r"\b[A-Z][A-Z0-9]*\b", table)) == arrays.FUNCTIONS

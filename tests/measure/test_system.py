@@ -15,7 +15,7 @@ def linux(root, extra=()):
                 files[f"{folder}/cache/index{index}/{name}"] = text
     for name, text in (files | dict(extra)).items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
+        (root / name).write_text(text, "utf-8")
     return root
 
 

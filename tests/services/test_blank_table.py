@@ -42,7 +42,7 @@ def test_every_file_agrees(cli, file, qapp):
     with out[".csv"].open(encoding="utf-8-sig") as rows:
         assert [(row["Kernel"], row["Work (GFLOP)"]) for row in csv.DictReader(rows)] == [("Your kernel", "66")]
     assert openpyxl.load_workbook(out[".xlsx"]).active.title == "Calculator"
-    assert "Your kernel" in out[".svg"].read_text()
+    assert "Your kernel" in out[".svg"].read_text("utf-8")
 
 
 def test_a_baseline_and_an_import_agree(cleared, file, tmp_path):
@@ -50,5 +50,5 @@ def test_a_baseline_and_an_import_agree(cleared, file, tmp_path):
     incoming = start_reading(file, True, None, lambda _: None)
     other = typed({"B4": "1"})
     assert brought_in(other.state, incoming, False, None).calculator["flops"] == 66
-    (table := tmp_path / "k.csv").write_text("Kernel,GFLOP,GB\na,1,1\n")
+    (table := tmp_path / "k.csv").write_text("Kernel,GFLOP,GB\na,1,1\n", "utf-8")
     assert not questions(cleared.snapshot, start_reading(table, False, None, lambda _: None)).replace_rows

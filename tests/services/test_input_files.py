@@ -16,7 +16,7 @@ NEVER = "never written to"
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("k.csv").write_text(TABLE)
+    Path("k.csv").write_text(TABLE, "utf-8")
 
 
 @pytest.mark.parametrize("link", [os.symlink, os.link])
@@ -26,7 +26,7 @@ def test_the_source_through_a_link(cli, command, name, link):
     link("k.csv", name)
     result = cli(*command, "k.csv", "-o", "first.json", "-o", name)
     assert (result.status, NEVER in result.err, "(k.csv)" in result.err) == (2, True, True)
-    assert (Path("k.csv").read_text(), Path("first.json").exists()) == (TABLE, False)
+    assert (Path("k.csv").read_text("utf-8"), Path("first.json").exists()) == (TABLE, False)
 
 
 @pytest.mark.parametrize("command", [["calc"], ["analyze", "k.csv"], ["compare", "k.csv"], ["build", "gemm"]])

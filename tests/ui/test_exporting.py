@@ -31,20 +31,20 @@ def test_each_kind_of_workbook(hands, window, tmp_path, item, rows, kind):
 
 
 def test_the_imported_file_is_never_written_over(hands, window, tmp_path):
-    (source := tmp_path / "kernels.csv").write_text("theirs")
+    (source := tmp_path / "kernels.csv").write_text("theirs", "utf-8")
     window.session.open(State(kernels=table(PLAIN_ROWS)), source=source)
     with hands.answering(tmp_path / "kernels", "OK", tmp_path / "results") as said:
         hands.menu("File", "Export CSV")
     assert "never written to" in said[0]
-    assert source.read_text() == "theirs"
+    assert source.read_text("utf-8") == "theirs"
     assert "decode,66,11" in (tmp_path / "results.csv").read_text("utf-8")
 
 
 def test_a_name_typed_without_its_suffix_asks_before_replacing(hands, tmp_path):
-    (tmp_path / "old.csv").write_text("old")
+    (tmp_path / "old.csv").write_text("old", "utf-8")
     with hands.answering(tmp_path / "old", "Cancel", tmp_path / "new") as said:
         hands.menu("File", "Export CSV")
-    assert (said, (tmp_path / "old.csv").read_text()) == (["old.csv already exists."], "old")
+    assert (said, (tmp_path / "old.csv").read_text("utf-8")) == (["old.csv already exists."], "old")
 
 
 def test_a_large_table_is_offered_as_values(hands, window, tmp_path, monkeypatch):
@@ -76,12 +76,12 @@ def test_a_cancelled_export_says_so(hands, window, tmp_path, qtbot, monkeypatch)
 
 @pytest.mark.parametrize("link", [os.symlink, os.link])
 def test_an_imported_file_is_not_saved_over_through_a_link(hands, window, tmp_path, link):
-    (source := tmp_path / "kernels.csv").write_text(text := "Kernel,GFLOP,GB\ndecode,66,11\n")
+    (source := tmp_path / "kernels.csv").write_text(text := "Kernel,GFLOP,GB\ndecode,66,11\n", "utf-8")
     link(source, tmp_path / "link.roofline")
     window.documents.open(source)
     with hands.answering(tmp_path / "link", "Replace", "OK") as said:
         hands.menu("File", "Save As")
-    assert ("never written to" in said[-1], source.read_text(), window.session.path) == (True, text, None)
+    assert ("never written to" in said[-1], source.read_text("utf-8"), window.session.path) == (True, text, None)
 
 
 def test_a_file_that_joined_the_document_is_not_exported_over(hands, window, tmp_path):

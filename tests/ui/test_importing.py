@@ -102,7 +102,7 @@ def test_an_answer_is_remembered_for_the_same_headers_until_it_is_taken_back(win
     with in_dialog(answer_ambiguity):
         assert open_file(window.session, AMBIGUOUS)
     assert (column(window, "name"), column(window, "time")) == (["decode", "batch 64"], [0.0045, 0.00525])
-    (tmp_path / "next.csv").write_text("Kernel;gflops;Time\nother;7;2000")
+    (tmp_path / "next.csv").write_text("Kernel;gflops;Time\nother;7;2000", "utf-8")
     with in_dialog(accept) as seen:
         assert open_file(window.session, tmp_path / "next.csv")
     assert (seen, column(window, "flops"), column(window, "time")) == ([], [7], [2])
@@ -121,7 +121,7 @@ def test_an_answer_is_remembered_for_the_same_headers_until_it_is_taken_back(win
 def test_a_damaged_memory_is_no_memory(window, content):
     with in_dialog(answer_ambiguity):
         open_file(window.session, AMBIGUOUS)
-    remembered_file().write_text(content or remembered_file().read_text().replace("flops", "nothing"))
+    remembered_file().write_text(content or remembered_file().read_text("utf-8").replace("flops", "nothing"), "utf-8")
     with in_dialog(answer_ambiguity) as seen:
         assert open_file(window.session, AMBIGUOUS)
     assert seen
@@ -180,7 +180,7 @@ def test_the_sheet_and_the_header_row_can_be_changed(window, tmp_path):
 
 
 def test_the_decimal_mark_can_be_chosen(window, tmp_path):
-    (tmp_path / "t.csv").write_text("name;GFLOP;GB\na;4.224;11")
+    (tmp_path / "t.csv").write_text("name;GFLOP;GB\na;4.224;11", "utf-8")
 
     def change(dialog):
         choose(dialog.decimal, "Comma: 1.234,5")
@@ -259,7 +259,7 @@ def test_a_profile_offers_its_machine_and_every_launch(window, hands, samples):
 
 
 def test_a_table_in_a_precision_that_the_example_lacks_asks_for_a_machine(window, tmp_path):
-    (tmp_path / "stencil.csv").write_text("name,FP64 GFLOP,GB\na,1,1")
+    (tmp_path / "stencil.csv").write_text("name,FP64 GFLOP,GB\na,1,1", "utf-8")
     assert open_file(window.session, tmp_path / "stencil.csv")
     assert "Choose the machine" in window.notice.label.text()
 
@@ -285,7 +285,7 @@ def test_a_profile_with_no_machine_asks_for_one(window, samples, monkeypatch):
 
 
 def test_each_question_is_answered_with_one_click(window, tmp_path):
-    (tmp_path / "runs.csv").write_text("Kernel;GFLOPS;Time\ndecode;4.224;4")
+    (tmp_path / "runs.csv").write_text("Kernel;GFLOPS;Time\ndecode;4.224;4", "utf-8")
 
     def answer(dialog):
         for words in ("A count", "ms", "A comma"):

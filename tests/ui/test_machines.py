@@ -107,7 +107,7 @@ def test_an_edited_machine_says_so_and_stays_in_the_document(qtbot, session, pic
 
 def test_a_broken_preset_is_named_in_the_list(qtbot, picker):
     own_folder().mkdir()
-    (own_folder() / "broken.toml").write_text("[peaks")
+    (own_folder() / "broken.toml").write_text("[peaks", "utf-8")
     qtbot.mouseClick(picker, Qt.MouseButton.LeftButton)
     assert "broken.toml" in picker.machines.footer.text() and len(shown(picker)) > 41
     picker.hidePopup()
@@ -201,7 +201,7 @@ def test_an_edited_machine_is_saved_as_a_preset_and_offered(qtbot, session, pick
 
 def test_a_preset_is_not_replaced_without_asking(qtbot, session):
     own_folder().mkdir()
-    (own_folder() / "mine.toml").write_text("precious")
+    (own_folder() / "mine.toml").write_text("precious", "utf-8")
 
     def refuse(dialog):
         on_next_dialog(
@@ -212,7 +212,7 @@ def test_a_preset_is_not_replaced_without_asking(qtbot, session):
 
     on_next_dialog(refuse)
     action(actions(session), "Save as My Preset").run()
-    assert (own_folder() / "mine.toml").read_text() == "precious"
+    assert (own_folder() / "mine.toml").read_text("utf-8") == "precious"
 
 
 def test_sharing_a_machine_as_a_file(session, tmp_path, monkeypatch):
@@ -226,7 +226,9 @@ def test_sharing_a_machine_as_a_file(session, tmp_path, monkeypatch):
 
 
 def test_importing_roofs_asks_which_device(qtbot, session, tmp_path, monkeypatch):
-    (tmp_path / "roofline.csv").write_text("device,HBMBw,FP64Flops,LDSBw\n0,1000,20000,9000\n1,1100,21000,9000\n")
+    (tmp_path / "roofline.csv").write_text(
+        "device,HBMBw,FP64Flops,LDSBw\n0,1000,20000,9000\n1,1100,21000,9000\n", "utf-8"
+    )
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(tmp_path / "roofline.csv"), ""))
 
     def second():

@@ -80,7 +80,7 @@ def test_leaving_asks_first(hands, saved, command):
 
 
 def test_a_change_that_another_program_saved_is_not_overwritten_unasked(hands, saved):
-    saved.write_text(saved.read_text().replace('"flops": 100.0', '"flops": 150.0'))
+    saved.write_text(saved.read_text("utf-8").replace('"flops": 100.0', '"flops": 150.0'), "utf-8")
     os.utime(saved, (1, 1))
     hands.enter("B4", "200")
     with hands.answering("Cancel") as said:
@@ -107,7 +107,7 @@ def test_new_and_the_recent_files(hands, saved):
 
 
 def test_dropping_a_file_opens_it(hands, tmp_path):
-    (path := tmp_path / "table.csv").write_text("Kernel,GFLOP,GB\ndecode,66,11\n")
+    (path := tmp_path / "table.csv").write_text("Kernel,GFLOP,GB\ndecode,66,11\n", "utf-8")
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(str(path))])
     QApplication.sendEvent(hands.window, QDragEnterEvent(QPointF(9, 9), Qt.DropAction.CopyAction, data, LEFT, PLAIN))
@@ -138,7 +138,7 @@ def test_a_failed_save_says_why_and_leaves_the_old_file(hands, saved, monkeypatc
 
 
 def test_a_file_that_cannot_be_opened_leaves_the_document(hands, saved):
-    (damaged := saved.with_name("damaged.roofline")).write_text(saved.read_text()[:200])
+    (damaged := saved.with_name("damaged.roofline")).write_text(saved.read_text("utf-8")[:200], "utf-8")
     with hands.answering(damaged, "OK") as said:
         hands.press("Ctrl+O")
     assert ("damaged.roofline: line" in said[0], hands.value("B4"), hands.session.path) == (True, 100, saved)
@@ -152,7 +152,7 @@ def test_an_unexpected_exception_is_shown_and_logged(hands, own_home, monkeypatc
     with hands.answering("OK") as said:
         hands.press("Ctrl+F")
     assert "ZeroDivisionError" in said[0]
-    assert "Traceback" in (own_home / "logs" / "errors.log").read_text()
+    assert "Traceback" in (own_home / "logs" / "errors.log").read_text("utf-8")
     hands.enter("B5", "10")
     assert hands.shown("B10") == "20.00"
 

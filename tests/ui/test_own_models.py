@@ -48,10 +48,10 @@ def test_typing_finds_a_model(qtbot, dialog):
 def test_the_dialog_takes_a_dropped_folder_or_file(qtbot, dialog, tmp_path):
     drop(dialog, bundled_folder("models") / "resnet-50.toml")
     assert chosen(qtbot, dialog).image == 224
-    (tmp_path / "config.json").write_text(json.dumps(CONFIG))
+    (tmp_path / "config.json").write_text(json.dumps(CONFIG), "utf-8")
     drop(dialog, tmp_path)
     assert chosen(qtbot, dialog).layers == 3
-    (tmp_path / "config.json").write_text("{")
+    (tmp_path / "config.json").write_text("{", "utf-8")
     drop(dialog, tmp_path / "config.json")
     assert chosen(qtbot, dialog) is None and "not valid JSON" in dialog.preview.fault.text()
 

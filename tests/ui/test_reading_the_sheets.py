@@ -42,7 +42,7 @@ def test_a_workload_opens_on_its_longest_kernels_with_no_scrolling(hands, tmp_pa
 
 
 def test_a_profile_opens_on_its_measurements(hands, tmp_path):
-    (tmp_path / "k.csv").write_text(PROFILE)
+    (tmp_path / "k.csv").write_text(PROFILE, "utf-8")
     page = open_on(hands, roofline_gui.open(tmp_path / "k.csv"), tmp_path, "Kernels")
     assert titles(page.grid)[3:] == ["Measured", "Count", "Share of time", "Share of roof", "Bound by"]
     # 15 of 1 + 2 + … + 15 = 120 µs, each launched twice; 2 MB in 15 µs.
@@ -52,7 +52,7 @@ def test_a_profile_opens_on_its_measurements(hands, tmp_path):
 
 
 def test_a_column_that_is_emptied_is_not_folded_away(hands, tmp_path):
-    (tmp_path / "k.csv").write_text("name,GFLOP,GB,count\na,1,1,3\n")
+    (tmp_path / "k.csv").write_text("name,GFLOP,GB,count\na,1,1,3\n", "utf-8")
     page = open_on(hands, roofline_gui.open(tmp_path / "k.csv"), tmp_path, "Kernels")
     hands.press("Right", "Right", "Right", "Delete")
     assert (hands.active, hands.value("E2"), "Count" in titles(page.grid)) == ("E2", None, True)
@@ -91,7 +91,7 @@ def test_derived_parameters_stand_apart(hands, tmp_path):
 
 
 def test_an_empty_table_offers_its_ways_in(hands, tmp_path):
-    (tmp_path / "k.csv").write_text(PROFILE)
+    (tmp_path / "k.csv").write_text(PROFILE, "utf-8")
     roofline_gui.open(tmp_path / "k.csv", machine="h200").save(tmp_path / "k.roofline")
     ways = hands.sheet("Kernels").ways_in
     assert [button.accessibleName() for button in ways.buttons if button.isVisible()] == [

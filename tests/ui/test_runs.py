@@ -18,7 +18,7 @@ RUNS = {
 @pytest.fixture
 def files(tmp_path):
     for name, rows in RUNS.items():
-        (tmp_path / f"{name}.csv").write_text("Kernel,GFLOP,GB,Time (ms)\n" + rows)
+        (tmp_path / f"{name}.csv").write_text("Kernel,GFLOP,GB,Time (ms)\n" + rows, "utf-8")
     return [tmp_path / f"{name}.csv" for name in RUNS]
 
 

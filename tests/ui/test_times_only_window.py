@@ -6,7 +6,7 @@ from tests.formats.profiles.writers import NSYS
 
 
 def test_a_summary_opens_on_its_times_and_is_completed_by_typing(window, hands, tmp_path):
-    (path := tmp_path / "kernels.txt").write_text(NSYS)
+    (path := tmp_path / "kernels.txt").write_text(NSYS, "utf-8")
     assert open_file(window.session, path)
     assert window.chart.tab == "time"
     assert cards_of(window.session.snapshot, False)[0].value == "Times only"

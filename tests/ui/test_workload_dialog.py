@@ -117,7 +117,7 @@ def test_a_config_file_is_read_or_refused_by_name(qtbot, opened, tmp_path, monke
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
     sizes = {"n_embd": 768, "n_head": 12, "n_layer": 12, "n_positions": 1024, "vocab_size": 50257}
     for kind in ("rwkv", "gpt2"):
-        path.write_text(json.dumps({"model_type": kind, **sizes}))
+        path.write_text(json.dumps({"model_type": kind, **sizes}), "utf-8")
         qtbot.mouseClick(dialog.form.browse, Qt.MouseButton.LeftButton)
         qtbot.waitUntil(lambda: not dialog.is_stale)
         assert ("rwkv" in dialog.preview.fault.text()) == (kind == "rwkv")
@@ -243,7 +243,7 @@ def test_the_nearest_family_is_agreed_to_for_one_model_at_a_time(qtbot, opened, 
     path, dialog = tmp_path / "config.json", opened()
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
     sizes = {"n_embd": 768, "n_head": 12, "n_layer": 12, "n_positions": 1024, "vocab_size": 50257}
-    path.write_text(json.dumps({"model_type": "novel", "mixing_depth": 3, **sizes}))
+    path.write_text(json.dumps({"model_type": "novel", "mixing_depth": 3, **sizes}), "utf-8")
     assert "nearest_family" not in shown(dialog)
     for _ in range(2):
         qtbot.mouseClick(dialog.form.browse, Qt.MouseButton.LeftButton)

@@ -101,7 +101,7 @@ def test_a_later_workload_changes_between_its_neighbours_and_stays_tied_to_the_f
 
 def test_it_is_changed_when_its_config_file_is_gone(tmp_path):
     sizes = {"n_embd": 768, "n_head": 12, "n_layer": 12, "n_positions": 1024, "vocab_size": 50257}
-    (path := tmp_path / "gpt2.json").write_text(json.dumps({"model_type": "gpt2", **sizes}))
+    (path := tmp_path / "gpt2.json").write_text(json.dumps({"model_type": "gpt2", **sizes}), "utf-8")
     state = built("llm", model=path).state
     path.unlink()
     assert evaluate(change(state, phase="train").state).facts()["parameters"] == 124_439_808

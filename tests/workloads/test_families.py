@@ -221,7 +221,7 @@ def test_the_faults_of_configs(samples, name, key, value):
 def test_an_unknown_family_is_read_as_the_nearest_only_when_that_is_agreed(tmp_path):
     sizes = {"hidden_size": 4096, "intermediate_size": 11008, "num_hidden_layers": 32, "num_attention_heads": 32}
     (path := tmp_path / "config.json").write_text(
-        json.dumps({"model_type": "novel", "vocab_size": 32000, "mixing_depth": 3, **sizes})
+        json.dumps({"model_type": "novel", "vocab_size": 32000, "mixing_depth": 3, **sizes}), "utf-8"
     )
     with pytest.raises(RooflineError, match=r"(?s)nearest_family=yes it is read as llama.*not read: mixing_depth\."):
         llm(path)
@@ -232,6 +232,6 @@ def test_an_unknown_family_is_read_as_the_nearest_only_when_that_is_agreed(tmp_p
     assert "not known" in evaluate(again).facts()["warnings"]
     with pytest.raises(RooflineError, match="nearest_family=yes"):
         change_workload(again, 0, {"model": str(path)}, load_model)
-    path.write_text(json.dumps({"model_type": "novel", "vocab_size": 32000, "mamba_d_state": 16, **sizes}))
+    path.write_text(json.dumps({"model_type": "novel", "vocab_size": 32000, "mamba_d_state": 16, **sizes}), "utf-8")
     with pytest.raises(RooflineError, match="Roofline understands"):
         llm(path, nearest_family="yes")

@@ -211,11 +211,11 @@ def test_the_record_is_saved_and_a_damaged_one_is_refused(tmp_path):
     assert native.read(path).state.workloads == state.workloads
     data = json.loads(path.read_bytes())
     data["workloads"][1]["model"]["fields"]["heads"] = "many"
-    path.write_text(json.dumps(data))
+    path.write_text(json.dumps(data), "utf-8")
     with pytest.raises(RooflineError, match="copy of it is damaged"):
         change_workload(native.read(path).state, 1, {}, load_model)
     data["workloads"][1]["groups"] = {}
-    path.write_text(json.dumps(data))
+    path.write_text(json.dumps(data), "utf-8")
     with pytest.raises(RooflineError, match="damaged in 'workloads'"):
         native.read(path)
 

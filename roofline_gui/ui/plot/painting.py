@@ -52,7 +52,8 @@ def typeface(font: QFont) -> Typeface:
 
 def chart_font(widget: QWidget) -> QFont:
     font = QFont(widget.font())
-    font.setPixelSize(round(_LETTERING * QFontInfo(widget.font()).pixelSize()))
+    # A system with no fonts gives a size of -1.
+    font.setPixelSize(max(1, round(_LETTERING * QFontInfo(widget.font()).pixelSize())))
     return font
 
 

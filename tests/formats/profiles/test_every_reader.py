@@ -159,7 +159,7 @@ def test_progress_rises_and_cancels(opened, layout):
 def test_memory_does_not_grow_with_repeated_launches(tmp_path, layout):
     peaks, path = [], tmp_path / "profile"
     for repeats in (1, 900, 2700):
-        path.write_text(many(layout, repeats))
+        path.write_text(many(layout, repeats), "utf-8")
         tracemalloc.start()
         assert len(profiles.read(path, ReadOptions()).state.kernels) == 1
         peaks.append(tracemalloc.get_traced_memory()[1])

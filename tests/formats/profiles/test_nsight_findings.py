@@ -97,7 +97,7 @@ def test_the_softmax_sample(samples, cli):
 @pytest.mark.skipif(os.name == "nt", reason="The stand-in is a script.")
 def test_a_binary_report_goes_through_the_users_ncu(tmp_path, monkeypatch, opened, refusal):
     def stand_in(code):
-        (tmp_path / "ncu").write_text(f"#!{sys.executable}\nimport sys\n{code}\n")
+        (tmp_path / "ncu").write_text(f"#!{sys.executable}\nimport sys\n{code}\n", "utf-8")
         (tmp_path / "ncu").chmod(0o755)
 
     monkeypatch.setenv("PATH", str(tmp_path))

@@ -69,15 +69,15 @@ def test_counters_that_are_always_zero_are_no_measurement(opened):
 
 def test_a_folder_gives_the_device_and_the_roofs_and_is_not_written_to(tmp_path, cli):
     (folder := tmp_path / "run" / "MI300X").mkdir(parents=True)
-    (folder / "pmc_perf.csv").write_text(pmc_csv(VECTOR | SIZES))
+    (folder / "pmc_perf.csv").write_text(pmc_csv(VECTOR | SIZES), "utf-8")
 
     def report(units):
-        (folder / "sysinfo.csv").write_text(f"gpu_model,gpu_arch,cu_per_gpu\nMI300X_A1,gfx942,{units}\n")
+        (folder / "sysinfo.csv").write_text(f"gpu_model,gpu_arch,cu_per_gpu\nMI300X_A1,gfx942,{units}\n", "utf-8")
         return cli("analyze", folder.parent, "--json").json
 
     assert report(304)["machine"]["id"] == "mi300x"
     assert report(38)["kernels"][0]["share_of_roof"] is None
-    (folder / "roofline.csv").write_text(ROOFS)
+    (folder / "roofline.csv").write_text(ROOFS, "utf-8")
     assert report(38)["kernels"][0]["share_of_roof"] == pytest.approx(4608 / 1e12 / 20e-6)
     for name in ("pmc_perf.csv", "roofline.csv"):
         assert "never written to" in cli("analyze", folder, "-o", folder / name).err
@@ -86,9 +86,9 @@ def test_a_folder_gives_the_device_and_the_roofs_and_is_not_written_to(tmp_path,
 def test_the_passes_of_a_run_make_one_row(tmp_path, cli):
     for number, counters in enumerate((VECTOR, SIZES, {"SQ_WAVES": 4})):
         (folder := tmp_path / f"pass_{number}").mkdir()
-        (folder / f"{number}_counter_collection.csv").write_text(counter_csv(counters, process=number))
+        (folder / f"{number}_counter_collection.csv").write_text(counter_csv(counters, process=number), "utf-8")
         (folder / f"{number}_agent_info.csv").write_text(
-            "Agent_Type,Cu_Count,Product_Name\nGPU,304,AMD Instinct MI300X"
+            "Agent_Type,Cu_Count,Product_Name\nGPU,304,AMD Instinct MI300X", "utf-8"
         )
     report = cli("analyze", tmp_path, "--json").json
     (kernel,) = report["kernels"]
@@ -101,9 +101,9 @@ def test_the_passes_of_a_run_make_one_row(tmp_path, cli):
 def test_passes_beside_their_sysinfo_and_two_runs_in_one_folder(tmp_path, cli):
     for run in "ab":
         (folder := tmp_path / run).mkdir()
-        (folder / "sysinfo.csv").write_text("gpu_model,gpu_arch,cu_per_gpu\nMI355,gfx950,256\n")
-        (folder / "results_pmc_perf_0.csv").write_text(pmc_csv(VECTOR))
-        (folder / "results_SQ_LEVEL_WAVES.csv").write_text(pmc_csv(SIZES))
+        (folder / "sysinfo.csv").write_text("gpu_model,gpu_arch,cu_per_gpu\nMI355,gfx950,256\n", "utf-8")
+        (folder / "results_pmc_perf_0.csv").write_text(pmc_csv(VECTOR), "utf-8")
+        (folder / "results_SQ_LEVEL_WAVES.csv").write_text(pmc_csv(SIZES), "utf-8")
     report = cli("analyze", folder, "--json").json
     assert (report["total"]["flops"], report["machine"]["id"]) == (pytest.approx(1472), "mi355x")
     assert "reads can be twice" in " ".join(report["warnings"])
@@ -140,7 +140,7 @@ def test_json(opened, refusal):
 
 
 def test_the_matrix_units_of_other_gpus_give_peaks_too(tmp_path, cli):
-    (path := tmp_path / "roofline.csv").write_text("device,HBMBw,FP16Flops,WMMAF16Flops\n0,1000,300,4000\n")
+    (path := tmp_path / "roofline.csv").write_text("device,HBMBw,FP16Flops,WMMAF16Flops\n0,1000,300,4000\n", "utf-8")
     assert cli("calc", "--machine", path, "--gflops", 1, "--gbytes", 1, "--json").json["machine"]["peaks"] == {
         "fp16": 4e12
     }

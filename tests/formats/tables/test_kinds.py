@@ -9,7 +9,9 @@ from tests.formats.tables.tables_support import read
 
 def table(folder, title, *words, **mapping):
     path = folder / "kernels.csv"
-    path.write_text(f"Kernel,GFLOP,GB,{title}\n" + "".join(f"k{n},1,2,{word}\n" for n, word in enumerate(words)))
+    path.write_text(
+        f"Kernel,GFLOP,GB,{title}\n" + "".join(f"k{n},1,2,{word}\n" for n, word in enumerate(words)), "utf-8"
+    )
     return read(path, **mapping).state
 
 

@@ -9,7 +9,7 @@ from roofline_gui.formats.tables.choices import AmbiguityError
 from roofline_gui.formats.tables.meaning.physics import FASTEST
 from tests.formats.tables.tables_support import FAULTS, about, kernels_of, read, refused_with, said
 
-AGGREGATED = (FAULTS / "table_ncu_aggregated_with_count.csv").read_text()
+AGGREGATED = (FAULTS / "table_ncu_aggregated_with_count.csv").read_text("utf-8")
 ONE_LAUNCH = about([("gemm", 8, 0.02, 0.2), ("axpy", 0.002, 0.012, 0.02)])
 
 
@@ -143,7 +143,7 @@ def test_a_row_for_each_metric(text):
 
 @pytest.mark.parametrize("before", ["", "8\n16\n-- Built --\n"])
 def test_units_in_the_cells_of_a_table_with_no_header(text, before):
-    imported = text(before + (FAULTS / "table_headerless_units_in_cells.txt").read_text() * 3)
+    imported = text(before + (FAULTS / "table_headerless_units_in_cells.txt").read_text("utf-8") * 3)
     assert [each[0] for each in columns(imported, "intensity.memory", "performance")] == [0.25, 0.325]
 
 

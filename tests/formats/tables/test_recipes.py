@@ -32,7 +32,7 @@ def test_nvprof_s_summary_gives_the_times_and_leaves_out_copies_and_calls(text):
         "                   20.00%  20.000us         1  20.000us  20.000us  20.000us  [CUDA memcpy HtoD]\n"
         "      API calls:   99.00%  90.000ms         2  45.000ms  1.0000us  89.999ms  cudaMalloc\n"
     )
-    both = text(summary + (FAULTS / "nvprof_metrics.txt").read_text())
+    both = text(summary + (FAULTS / "nvprof_metrics.txt").read_text("utf-8"))
     assert kernels_of(both) == about([("axpy(float*, float*, int)", 0.002, 0.012, 0.02)])
     assert kernels_of(text(summary)) == about([("axpy(float*, float*, int)", None, None, 0.02)])
 
@@ -94,7 +94,7 @@ def test_a_second_model_is_not_added_to_the_first(text, name):
 
 
 def test_a_recipe_holds_in_a_workbook_and_gives_way_to_the_user(tmp_path):
-    rows = [line.split(",") for line in (FAULTS / "cutlass_tf32.csv").read_text().splitlines()]
+    rows = [line.split(",") for line in (FAULTS / "cutlass_tf32.csv").read_text("utf-8").splitlines()]
     path = write_book(tmp_path / "b.xlsx", Results=[["My runs"], *rows])
     assert kernels_of(read(path, time="Runtime"))[0][1:] == pytest.approx((137.472507904, 0.201326592, 1.2))
     assert kernels_of(read(path, time="Runtime:s"))[0][3] == 1200

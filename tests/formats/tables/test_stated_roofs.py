@@ -41,7 +41,7 @@ def test_roofs_above_the_table_follow_the_parameters_that_they_have_become(tmp_p
 
 def test_a_text_file_has_a_peak_for_each_precision(tmp_path):
     lines = ["Peak FP32 (GFLOPS),10000", "Peak FP16 (TFLOPS),0.01", "Bandwidth (TB/s),2", ""]
-    (path := tmp_path / "a.csv").write_text("\n".join([*lines, *(",".join(map(str, row)) for row in TABLE)]))
+    (path := tmp_path / "a.csv").write_text("\n".join([*lines, *(",".join(map(str, row)) for row in TABLE)]), "utf-8")
     imported = read(path)
     assert times(imported.state) == [10, 100]
     assert "not read" not in said(imported)

@@ -35,7 +35,7 @@ def test_before_and_gain_do_not_come_back_as_own_columns(tuned, tmp_path, name, 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "csv"])
 def test_an_own_column_may_be_called_gain(tmp_path, suffix):
-    (table := tmp_path / "k.csv").write_text("Kernel,GFLOP,GB,Time (ms),Gain\na,1,1,2,7\n")
+    (table := tmp_path / "k.csv").write_text("Kernel,GFLOP,GB,Time (ms),Gain\na,1,1,2,7\n", "utf-8")
     roofline.open(table, columns={"own": "Gain"}).keep_run().save(path := tmp_path / f"out.{suffix}")
     own = {key: column[0] for key, column in roofline.open(path).loaded.state.kernels.columns.items() if "own." in key}
     assert list(own.values()) == [7]

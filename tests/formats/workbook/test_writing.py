@@ -261,7 +261,7 @@ def test_cancelling_at_any_point_leaves_the_old_file(tmp_path):
     shares, snapshot = [], evaluate(State())
     write_file(snapshot, path := tmp_path / "kept.xlsx", progress=shares.append)
     assert (shares == sorted(shares), shares[-1]) == (True, 1)
-    path.write_text("old")
+    path.write_text("old", "utf-8")
     for limit in (0, 0.5, 1):
 
         def stop(share, limit=limit):
@@ -270,4 +270,4 @@ def test_cancelling_at_any_point_leaves_the_old_file(tmp_path):
 
         with pytest.raises(Cancelled):
             write_file(snapshot, path, progress=stop)
-        assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+        assert [each.read_text("utf-8") for each in tmp_path.iterdir()] == ["old"]

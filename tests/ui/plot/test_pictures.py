@@ -53,12 +53,14 @@ def test_a_name_stays_text_in_an_svg(written):
 
 def test_a_picture_keeps_every_dot_that_the_screen_thins_away(written):
     path = written("a.svg", crowd(4000), colour_by="tier")
-    assert len(re.findall("<circle|<ellipse", path.read_text())) >= 4000
+    assert len(re.findall("<circle|<ellipse", path.read_text("utf-8"))) >= 4000
 
 
 def test_a_pdf_has_real_text_on_a_page_of_the_chosen_size(written, program):
     path = written("a.pdf", cluster_step(), width_mm=127.0, height_mm=101.6, font_pt=7.0)
-    text = subprocess.run([program("pdftotext"), "-bbox", path, "-"], capture_output=True, text=True, check=True).stdout
+    text = subprocess.run(
+        [program("pdftotext"), "-bbox", path, "-"], capture_output=True, encoding="utf-8", check=True
+    ).stdout
     assert '<page width="360.000000" height="288.000000">' in text
     assert ">sharded<" in text and ">989<" in text
 
@@ -81,10 +83,10 @@ def test_saved_limits_and_the_time_view_are_used(written):
 
 
 def test_a_picture_that_cannot_be_made_leaves_the_old_file(written, tmp_path):
-    (tmp_path / "a.svg").write_text("old")
+    (tmp_path / "a.svg").write_text("old", "utf-8")
     with pytest.raises(RooflineError, match="36 pt text must be at least 276 × 191 mm"):
         written("a.svg", State(), font_pt=36.0)
-    assert (tmp_path / "a.svg").read_text() == "old"
+    assert (tmp_path / "a.svg").read_text("utf-8") == "old"
     with pytest.raises(RooflineError, match="its folder does not exist"):
         written("absent/a.svg", State())
 
@@ -93,7 +95,7 @@ def test_the_command_line_writes_a_picture_with_no_display(tmp_path):
     bare = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")}
     flags = ["--peak", "990", "--bandwidth", "3.3", "--gflops", "132", "--gbytes", "11", "-o", tmp_path / "chart.svg"]
     main = Path(__file__).parents[3] / "main.py"
-    done = subprocess.run([sys.executable, main, "calc", *flags], env=bare, capture_output=True, text=True)
+    done = subprocess.run([sys.executable, main, "calc", *flags], env=bare, capture_output=True, encoding="utf-8")
     assert (done.returncode, done.stderr) == (0, "")
     assert "at best 39.6 TFLOP/s" in svg_texts(tmp_path / "chart.svg")
 
