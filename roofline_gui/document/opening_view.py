@@ -12,6 +12,7 @@ from roofline_gui.document.sheets.kernels import SINCE_BEFORE, KernelSheet
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS
 from roofline_gui.document.views import SortKey
+from roofline_gui.document.workloads import GRAPH
 
 VERDICT = RESULT + "verdict"
 FOR_TYPING = ("name", "flops", "bytes.memory", "time", "count", "precision", "group")
@@ -92,7 +93,9 @@ def opening_inputs(snapshot: Snapshot) -> set[str]:
     own = [key for key in sheet.keys if field_key(key).is_own]
     own = [] if _GRID in own and snapshot.kernels.any_measured else own
     if snapshot.state.workloads:
-        inputs = ["time", "count", "group"]
+        # An operator's long name tells its group already.
+        is_graph = all(each.kind == GRAPH for each in snapshot.state.workloads)
+        inputs = ["time", "count", *["group"] * (not is_graph)]
     elif _is_profile(snapshot):
         kept = ["count", *own] if len(own) <= _MOST_OWN and not sheet.table["kind"].is_used else ["count"]
         to_type = ["flops", "bytes.memory"] * bool(snapshot.results.time_only.mean() > 0.5)

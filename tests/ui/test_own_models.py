@@ -41,6 +41,7 @@ def test_typing_finds_a_model(qtbot, dialog):
     assert chosen(qtbot, dialog).experts == 8
     qtbot.keyClick(box, Qt.Key.Key_Return)
     assert box.currentText().startswith("Mixtral") and dialog.isVisible()
+    assert not box.completer().popup().isVisible()
     qtbot.keyClicks(box, "no such thing")
     assert chosen(qtbot, dialog) is None and "no such thing" in dialog.preview.fault.text()
 

@@ -131,7 +131,9 @@ def _reduction(node: Node) -> Operator:
 
 def _resize(node: Node) -> Operator:
     axes = sum(a != b for a, b in zip(node[0].shape, node.outputs[0].shape, strict=True))
-    taps = {"linear": 2, "bilinear": 2, "cubic": 4}.get(node.get("mode"))
+    is_sampling = node.type == "GridSample"
+    axes = len(node[0].shape) - 2 if is_sampling else axes
+    taps = {"linear": 2, "cubic": 4}.get(node.get("mode", "linear" * is_sampling).removeprefix("bi"))
     return _over(node, counts.product_flops(_written(node), Count.of(taps**axes)) if taps else Count())
 
 
@@ -173,7 +175,7 @@ _RULES: dict[str, _Rule] = {
         ),
         "ReduceMean ReduceSum ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2 ReduceSumSquare ReduceLogSum "
         "ReduceLogSumExp ArgMax ArgMin": _reduction,
-        "Resize Upsample": _resize,
+        "Resize Upsample GridSample": _resize,
         "DequantizeLinear": _dequantise,
         "DynamicQuantizeLinear": lambda node: _over(node, 4 * node[0].tensor.elements),
         "BatchNormalization": lambda node: _pointwise(node, counts.FIXED_NORM),

@@ -43,8 +43,8 @@ def read_model(path: Path, options: ReadOptions) -> Imported:
             graph, report = _with_batch_freed(graph, report, _Reading(model, name, fixed), fixed)
         options.progress(0.7)
         return imported(graph, options.fold, report)
-    except (TypeError, ValueError, LookupError, ArithmeticError, AttributeError, RecursionError) as error:
-        raise RooflineError(f"the model is damaged: {plain(str(error))[:200]}.") from error
+    except (TypeError, ValueError, LookupError, ArithmeticError, AttributeError, RuntimeError) as error:
+        raise RooflineError(f"the model could not be read, and may be damaged ({plain(str(error))[:120]}).") from error
 
 
 def _loaded(path: Path) -> onnx.ModelProto:

@@ -23,6 +23,7 @@ class ModelBox(QComboBox):
         for id, name in presets.items():
             self.addItem(name, id)
         self.setLineEdit(line := QLineEdit(placeholderText="Type to find a model"))
+        line.setStyleSheet("padding: 0; border: none; background: transparent;")
         self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self._found = QStringListModel(self)
         completer = QCompleter(self._found, self)
@@ -35,13 +36,13 @@ class ModelBox(QComboBox):
         self.activated.connect(self._take)
 
     def _matches(self, text: str) -> list[int]:
-        """The models in which each typed word or number starts one, and first those in which most are whole."""
+        """The models in which each typed word or number starts one, the closest first."""
         typed = _words(text)
         names = [_words(f"{self.itemText(at)} {self.itemData(at)}") for at in range(self.count())]
         found = [at for at, name in enumerate(names) if all(any(w.startswith(t) for w in name) for t in typed)]
 
-        def distance(at: int) -> tuple[bool, int]:
-            return _words(self.itemText(at)) != typed, sum(word not in names[at] for word in typed)
+        def distance(at: int) -> tuple[bool, int, int]:
+            return _words(self.itemText(at)) != typed, sum(word not in names[at] for word in typed), len(names[at])
 
         return sorted(found, key=distance) if typed else []
 
@@ -53,6 +54,8 @@ class ModelBox(QComboBox):
 
     def _take(self, index: int) -> None:
         self._is_typing = False
+        if (completer := self.completer()) and (popup := completer.popup()):
+            popup.hide()
         self.setCurrentIndex(index)
         self.setEditText(self.itemText(index))
         self.chosen.emit(self.itemData(index))

@@ -115,6 +115,11 @@ def test_fused_kernels_move_each_tensor_once(opened, name, inputs, blocks, eleme
     assert row["bytes.memory"] == (elements and 2 * elements)
 
 
+@pytest.mark.parametrize(("name", "flops"), [("relu", 1), ("gelu", 5), ("silu_", 5), ("_softmax", 5)])
+def test_an_element_costs_what_the_manual_gives_for_builders(opened, name, flops):
+    assert only_row(opened, operator(f"aten::{name}", 0, 9, [4, 100]))["flops"] == pytest.approx(400 * flops)
+
+
 def comms(name, given, received, group=8, **more):
     args = {"Collective name": name, "In msg nelems": given, "Out msg nelems": received, "Group size": group}
     return operator("record_param_comms", 0, 20, dtype=BF16, **args, **more)
