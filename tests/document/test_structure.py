@@ -7,7 +7,7 @@ from roofline_gui.core import RooflineError
 from roofline_gui.document import machine_edits, structure
 from roofline_gui.document.merge import merge
 from roofline_gui.formats.machine_files import find_machine
-from tests.support import source, typed, value
+from tests.support import first_cell, source, typed, value
 
 
 def do(document, operation, *arguments):
@@ -104,7 +104,7 @@ def test_measured_times_belong_to_the_first_machine_picked():
     assert value(document, "Kernels!Q2") == approx(0.5)
     do(document, machine_edits.pick_machine, find_machine("h200"))
     assert [value(document, cell) for cell in ("Kernels!Q2", "Kernels!S2", "B16")] == ["", "", ""]
-    assert "Measured on NVIDIA H100 SXM" in value(document, "Kernels!U2")
+    assert "Measured on NVIDIA H100 SXM" in value(document, first_cell(document, "result.remarks"))
     assert value(do(document, machine_edits.assign_measurements), "Kernels!Q2") == approx(6.7 / 4.8 / 4)
 
 

@@ -90,6 +90,8 @@ class Places:
     def fingerprint(self, cell: Cell, home: str) -> str:
         if isinstance(cell, Formula):
             text = "".join(self._spelled(part, home) for part in cell.parsed.parts)
+            # LibreOffice writes these two as calls.
+            text = text.replace("TRUE()", "TRUE").replace("FALSE()", "FALSE")
         elif isinstance(cell, str):
             text = "<name>" if home == SUMMARY and cell == self.workload.name else f"'{cell}"
         else:
