@@ -23,6 +23,7 @@ from roofline_gui.services.loading import Loaded, open_file
 
 if TYPE_CHECKING:
     from roofline_gui.api.calibration import CalibratedMachine
+    from roofline_gui.api.report import WrittenReport
 
 _LONGEST_TIMING_S = 3600
 
@@ -259,7 +260,7 @@ class RooflineDocument(Shown):
 
         The keywords are the flags of `roofline search`. The document does not change.
         """
-        from roofline_gui.services.searching import SearchRequest, search_workload, with_prices
+        from roofline_gui.services.searching import SearchRequest, search_workload
 
         def values(name: str, given: object) -> str | list[float | str]:
             return given if isinstance(given, str) else arguments.several(arguments.parameter, name, given)
@@ -271,10 +272,33 @@ class RooflineDocument(Shown):
             show=arguments.several(arguments.text, "show", show),
             **{key: arguments.optional(arguments.text, key, name) for key, name in names.items()},
         )
-        amounts = arguments.by_name(arguments.parameter, "prices", prices)
-        typed = {key: each if isinstance(each, str) else exact(each) for key, each in amounts.items()}
         loaded, columns = self._on_machines(machines, precision, peak, bandwidth)
-        return SearchStudy(*search_workload(with_prices(loaded, typed), columns, request))
+        return SearchStudy(*search_workload(_priced(loaded, prices), columns, request))
+
+    @refusing
+    def report(
+        self,
+        *paths: FileName,
+        title: str | None = None,
+        note: str | None = None,
+        about: str | None = None,
+        machines: MachineName | Iterable[MachineName] = (),
+        prices: Mapping[str, Number | str] | None = None,
+        precision: str | None = None,
+        peak: Amount | None = None,
+        bandwidth: Amount | None = None,
+    ) -> "WrittenReport":
+        """Write the report to each of `paths`, as .pdf, .html or .md. What it returns prints as Markdown.
+
+        The keywords are the flags of `roofline report`. The document does not change.
+        """
+        from roofline_gui.api.report import write_reports
+
+        given = {"title": title, "note": note, "about": about}
+        texts = {key: arguments.text(key, text) for key, text in given.items() if text is not None}
+        loaded, columns = self._on_machines(machines, precision, peak, bandwidth)
+        targets = [arguments.path("path", each) for each in paths]
+        return write_reports(_priced(loaded, prices), bool(columns), texts, targets)
 
     @refusing
     def diff(
@@ -326,6 +350,13 @@ class RooflineDocument(Shown):
     def _on_machines(self, machines: object, *figures: object) -> tuple[Loaded, list[int]]:
         named = arguments.several(arguments.machine, "machines", machines)
         return self.loaded.on_machines(named, arguments.overrides(*figures))
+
+
+def _priced(loaded: Loaded, prices: object) -> Loaded:
+    from roofline_gui.services.searching import with_prices
+
+    amounts = arguments.by_name(arguments.parameter, "prices", prices)
+    return with_prices(loaded, {key: each if isinstance(each, str) else exact(each) for key, each in amounts.items()})
 
 
 def _loaded(name: str, given: object) -> Loaded:

@@ -16,6 +16,7 @@ COMMANDS = {
     "diff": "what has changed from one run to another",
     "sweep": "a workload over a range of one parameter",
     "search": "the best values of several parameters, on several machines",
+    "report": "the answer as a PDF, HTML or Markdown, for someone else to read",
     "machines": "list the presets, or show one machine",
     "measure": "measure this computer",
     "calibrate": "fit a machine's expected times to your measurements",

@@ -16,11 +16,12 @@ from roofline_gui.analysis.search import (
     usual_setups,
     with_setup,
     with_winners,
+    wording,
 )
 from roofline_gui.analysis.search.inputs import Setting
 from roofline_gui.analysis.search.results import PRICE
 from roofline_gui.chart.trade_off_view import draw_trade_off
-from roofline_gui.core.display import counted, listed
+from roofline_gui.core.display import listed
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.messages import Argument, Hint, Message
 from roofline_gui.document.book import Book
@@ -161,19 +162,10 @@ def _sections(found: Search) -> list[Section]:
     goal = f"{'Highest' if found.goal.maximize else 'Lowest'}: {found.goal.measure.title}."
     currency = next((each.currency for each in found.outcomes if each.currency), "")
     asked = [goal, *(f"{limit.text(currency)}." for limit in found.limits)]
-    counts = (
-        f"{found.feasible:,} of {counted(found.candidates, 'candidate')} qualif{'ies' if found.feasible == 1 else 'y'}."
-    )
-    winners = [(each, each.best) for each in found.outcomes if each.best]
-    rows = [
-        ["", *(each.machine.name for each, _ in winners)],
-        *([i.label, *(i.text(best.values[i.key]) for _, best in winners)] for i in found.inputs),
-        *([m.title, *(each.text(m, best) for each, best in winners)] for m in found.results),
-    ]
     reasons = [f"{each.machine.name}: {each.reason}" for each in found.outcomes if each.reason]
     return [
-        one_line(" ".join([*asked, counts])),
-        *([TextTable.of(rows)] if winners else []),
+        one_line(" ".join([*asked, wording.qualifying(found)])),
+        *([TextTable.of(wording.winner_rows(found))] if any(each.best for each in found.outcomes) else []),
         "\n".join(one_line(each) for each in reasons if each not in found.verdict),
         one_line(found.verdict),
     ]

@@ -46,7 +46,8 @@ def headline_of(snapshot: Snapshot, on_calculator: bool | None = None) -> Headli
     if verdict.tone == TROUBLE and not verdict.bar:
         answer = f"{verdict.value}. {verdict.note}".strip()
     else:
-        answer = f"{verdict.value}: {_clause(lead)}." if lead else f"{verdict.value}."
+        in_all = " in all" * (len(snapshot.state.workloads) > 1 and lead is not None and "table." in lead.key)
+        answer = f"{verdict.value}: {_clause(lead)}{in_all}." if lead else f"{verdict.value}."
     measured = lead is not None and lead.key in ("table.wall", "table.measured")
     question = "Where does the time go" if measured else "How fast will it run"
     return Headline(verdict.title, f"{question}, and what holds it back?", answer, tuple(figures))
@@ -80,6 +81,11 @@ def is_cost_row(row: list[Entry]) -> bool:
     return "cost" in row[0].text.lower().split()
 
 
+def row_title(row: list[Entry]) -> str:
+    """On paper, a row of the Compare sheet has no tooltip to say what it means."""
+    return "Cost of one run at best" if row[0].text == "Cost" else row[0].text
+
+
 def deciding_rows(comparison: Comparison) -> tuple[list[Entry] | None, list[Entry] | None]:
     """The first row of the Compare sheet that marks a best machine for speed, and the first that does for cost."""
     marked = [row for row in comparison_rows(comparison) if any(entry.tone is Tone.BEST for entry in row)]
@@ -95,7 +101,7 @@ def _lead(comparison: Comparison, row: list[Entry], one: str, several: str) -> s
     names = [each.machine.name for each in winners(comparison, row)]
     figure = next(entry.text for entry in row if entry.tone is Tone.BEST)
     verb, whose = (one, "its") if len(names) == 1 else (several, "their")
-    return f"{listed(names)} {verb}: {whose} {_in_sentence(row[0].text)} is {figure}"
+    return f"{listed(names)} {verb}: {whose} {_in_sentence(row_title(row))} is {figure}"
 
 
 def _comparison_sentences(comparison: Comparison) -> Iterator[str]:

@@ -2,17 +2,32 @@
 
 from collections.abc import Sequence
 
-from roofline_gui.analysis.search.data import Limit, Miss, Outcome, Point
+from roofline_gui.analysis.search.data import Limit, Miss, Outcome, Point, Search
 from roofline_gui.analysis.search.inputs import Input
 from roofline_gui.analysis.search.problem import Problem
 from roofline_gui.analysis.search.results import FIGURES
 from roofline_gui.analysis.search.trying import Trial
-from roofline_gui.core.display import format_quantity, listed, significant
+from roofline_gui.core.display import counted, format_quantity, listed, significant
 from roofline_gui.core.units import Kind
 
 
 def settings(inputs: Sequence[Input], point: Point) -> str:
     return ", ".join(f"{each.key}={each.text(point.values[each.key])}" for each in inputs)
+
+
+def qualifying(found: Search) -> str:
+    verb = "qualifies" if found.feasible == 1 else "qualify"
+    return f"{found.feasible:,} of {counted(found.candidates, 'candidate')} {verb}."
+
+
+def winner_rows(found: Search) -> list[list[str]]:
+    """Headers, and then the inputs and the results, with a column for each machine that has a best."""
+    winners = [(each, each.best) for each in found.outcomes if each.best]
+    return [
+        ["", *(each.machine.name for each, _ in winners)],
+        *([i.label, *(i.text(best.values[i.key]) for _, best in winners)] for i in found.inputs),
+        *([m.title, *(each.text(m, best) for each, best in winners)] for m in found.results),
+    ]
 
 
 def _failure(limit: Limit, point: Point, currency: str) -> str:

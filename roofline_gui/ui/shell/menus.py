@@ -23,6 +23,7 @@ from roofline_gui.ui.grid.view import SheetView
 from roofline_gui.ui.machines import commands as machine_actions
 from roofline_gui.ui.plot import panel
 from roofline_gui.ui.preferences import Preferences
+from roofline_gui.ui.report import commands as report
 from roofline_gui.ui.runs import commands as runs
 from roofline_gui.ui.session import COMPARE, Session
 from roofline_gui.ui.shell import exporting
@@ -144,6 +145,8 @@ def _file(window: Parts) -> Menu:
         None,
         Action("&Import…", documents.import_file, "Ctrl+Shift+I"),
         *exporting.actions(window.session),
+        None,
+        *report.actions(window.session),
         None,
         Action("&Quit", window.close, "Ctrl+Q;Ctrl+W"),
     ]

@@ -1,0 +1,1 @@
+"""The report on paper: its pages, its dialog, and printing."""

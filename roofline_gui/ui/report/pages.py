@@ -1,0 +1,195 @@
+"""A report laid out on A4 pages, for a PDF, a printer and the preview alike. None of this needs a display."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontInfo,
+    QFontMetricsF,
+    QGuiApplication,
+    QImage,
+    QPagedPaintDevice,
+    QPageSize,
+    QPainter,
+    QPdfWriter,
+    QTextDocument,
+)
+
+from roofline_gui.analysis.report.data import Report
+from roofline_gui.formats.plain_text import one_line
+from roofline_gui.formats.report import html_report
+from roofline_gui.services.reporting import Material
+from roofline_gui.ui.headless import start_qt
+from roofline_gui.ui.plot.export import Picture, picture_of
+from roofline_gui.ui.plot.painting import paint
+
+PAGE = QSizeF(794, 1123)
+"""In pixels of 96 to the inch, like all lengths here."""
+_MM = 25.4 / 96
+_MARGIN = 57
+_WIDTH, _HEIGHT = PAGE.width() - 2 * _MARGIN, PAGE.height() - 2 * _MARGIN - 10
+_GAP = 14
+_CHART_LEAST, _CHART_USUAL, _CHART_MOST = 250, 400, 460
+_CHART_PT = 8
+_PNG_DPI = 192
+
+
+class _Piece(NamedTuple):
+    """The part of a text that starts `skipped` below its top, placed at `top` on a page."""
+
+    text: QTextDocument
+    top: float
+    height: float
+    skipped: float = 0.0
+
+
+class Pages:
+    def __init__(self, report: Report, material: Material) -> None:
+        start_qt()
+        self.report, self._material = report, material
+        self._font = QFont(QFontInfo(QGuiApplication.font()).family())
+        self._font.setPixelSize(12)
+        self._font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+
+    def _text(self, body: str) -> QTextDocument:
+        text = QTextDocument()
+        text.setDefaultFont(self._font)
+        text.setUseDesignMetrics(True)
+        text.setDocumentMargin(0)
+        text.setDefaultStyleSheet(html_report.STYLE)
+        # Qt sizes a heading by its level, whatever the style says.
+        paragraphs = re.sub(r"<(h[12])>(.*?)</\1>", r'<p class="\1">\2</p>', body)
+        text.setHtml(f"<body>{paragraphs}</body>")
+        text.setTextWidth(_WIDTH)
+        return text
+
+    def _for_bars(self, height: float) -> float:
+        """A few bars need less room."""
+        return min(height, 140 + 30 * self._material.bars) if self._material.bars else height
+
+    def _picture(self, height: float) -> Picture:
+        scene = self._material.scene
+        options = replace(scene.options, font_pt=_CHART_PT, title="", width_mm=_WIDTH * _MM, height_mm=height * _MM)
+        return picture_of(replace(scene, options=options), thin=True, plot=self._material.plot)
+
+    @cached_property
+    def _first(self) -> tuple[list[_Piece], Picture, float]:
+        """Its texts, and the chart with its top. The chart takes the room that the texts leave."""
+        opening = self._text(html_report.opening(self.report))
+        closing = [self._text(html_report.section(each)) for each in self.report.closing]
+        taken = sum(each.size().height() + _GAP for each in (opening, *closing))
+        height = self._for_bars(min(max(_HEIGHT - taken, _CHART_LEAST), _CHART_MOST))
+        pieces = [_Piece(opening, 0, opening.size().height())]
+        top = pieces[0].height + height + _GAP
+        for text in closing:
+            pieces.append(_Piece(text, top, text.size().height()))
+            top += pieces[-1].height + _GAP
+        return pieces, self._picture(height), pieces[0].height + _GAP / 2
+
+    @cached_property
+    def _later(self) -> list[list[_Piece]]:
+        """A section is parted only where it is longer than a page."""
+        pages: list[list[_Piece]] = []
+        top = _HEIGHT
+        for each in self.report.details:
+            text = self._text(html_report.section(each))
+            if (height := text.size().height()) > _HEIGHT:
+                text.setPageSize(QSizeF(_WIDTH, _HEIGHT))
+                pages += [[_Piece(text, 0, _HEIGHT, page * _HEIGHT)] for page in range(text.pageCount())]
+                top = _HEIGHT
+                continue
+            if top + height > _HEIGHT:
+                pages.append([])
+                top = 0
+            pages[-1].append(_Piece(text, top, height))
+            top += height + 1.5 * _GAP
+        return pages
+
+    @property
+    def left_out(self) -> list[str]:
+        """Sentences on what the chart could not fit."""
+        return getattr(self._first[1], "left_out", [])
+
+    def __len__(self) -> int:
+        return 1 + len(self._later)
+
+    def _paint(self, painter: QPainter, page: int) -> None:
+        painter.save()
+        painter.translate(_MARGIN, _MARGIN)
+        self._paint_footer(painter, page)
+        pieces = self._later[page - 1] if page else self._first[0]
+        # The first page stays one page, and no table runs over the edge: what is too large is drawn smaller.
+        tall = 1.0 if page else max(1.0, (pieces[-1].top + pieces[-1].height) / _HEIGHT)
+        painter.scale(1 / tall, 1 / tall)
+        for index, (text, top, height, skipped) in enumerate(pieces):
+            painter.save()
+            wide = max(1.0, text.size().width() / _WIDTH)
+            painter.translate(0, top)
+            painter.scale(1 / wide, 1 / wide)
+            painter.translate(0, -skipped)
+            text.drawContents(painter, QRectF(0, skipped, wide * _WIDTH + 1, height))
+            painter.restore()
+            if not (page or index):
+                self._paint_chart(painter)
+        painter.restore()
+
+    def _paint_chart(self, painter: QPainter) -> None:
+        _, picture, top = self._first
+        painter.save()
+        painter.translate(0, top)
+        painter.scale(_WIDTH / picture.drawing.width, _WIDTH / picture.drawing.width)
+        paint(painter, picture.drawing, picture.font)
+        painter.restore()
+
+    def _paint_footer(self, painter: QPainter, page: int) -> None:
+        font, line = QFont(self._font), QRectF(0, _HEIGHT + 14, _WIDTH, 16)
+        font.setPixelSize(10)
+        painter.setFont(font)
+        painter.setPen(QColor("#57606a"))
+        words = one_line(self.report.title) if page else self.report.footer
+        painter.drawText(line, QFontMetricsF(font).elidedText(words, Qt.TextElideMode.ElideRight, _WIDTH - 100))
+        painter.drawText(line, Qt.AlignmentFlag.AlignRight, f"Page {page + 1} of {len(self)}")
+
+    def print_on(self, device: QPagedPaintDevice, pages: Sequence[int] | None = None) -> bool:
+        """As large as the device's paper allows. False where the device cannot be started."""
+        painter = QPainter()
+        if not painter.begin(device):
+            return False
+        scale = min(device.width() / PAGE.width(), device.height() / PAGE.height())
+        painter.translate((device.width() - scale * PAGE.width()) / 2, 0)
+        painter.scale(scale, scale)
+        for turn, page in enumerate(range(len(self)) if pages is None else pages):
+            if turn:
+                device.newPage()
+            self._paint(painter, page)
+        return painter.end()
+
+    def image(self, page: int, width: int) -> QImage:
+        image = QImage((PAGE * (width / PAGE.width())).toSize(), QImage.Format.Format_RGB32)
+        image.fill(Qt.GlobalColor.white)
+        with QPainter(image) as painter:
+            painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.TextAntialiasing)
+            painter.scale(width / PAGE.width(), width / PAGE.width())
+            self._paint(painter, page)
+        return image
+
+    def pdf(self) -> bytes:
+        """Made in memory, because Qt's writer does not report a full disk."""
+        buffer = QBuffer()
+        buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+        writer = QPdfWriter(buffer)
+        writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
+        writer.setPageMargins(QMarginsF())
+        writer.setTitle(self.report.title)
+        writer.setCreator("Roofline")
+        self.print_on(writer)
+        return bytes(buffer.data().data())
+
+    def chart(self, suffix: str) -> bytes:
+        return self._picture(self._for_bars(_CHART_USUAL)).encoded(suffix, dpi=_PNG_DPI)
