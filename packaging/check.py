@@ -92,6 +92,17 @@ def check_files(copy: Copy) -> None:
     check_export(copy, copy.home / "résultat.xlsx")
 
 
+def check_report(copy: Copy) -> None:
+    """It writes a report in each format, with no display."""
+    names = [f"rapport d'été.{suffix}" for suffix in ("pdf", "html", "md")]
+    copy.run("report", copy.workbook, "--title", "Été", *(each for name in names for each in ("-o", name)))
+    pdf, *pages = ((copy.home / name).read_bytes() for name in names)
+    expect(pdf.startswith(b"%PDF") and b"/Font" in pdf, "the report's PDF has no text")
+    for text in ("Été", "décode", f"{1e3 * sum(SECONDS):.2f}"):
+        expect(all(text.encode() in page for page in pages), f"the report lacks {text}")
+    expect((copy.home / "rapport d'été-chart.png").is_file(), "the report's chart is missing")
+
+
 def check_model(copy: Copy) -> None:
     """It reads an ONNX model, and holds no PyTorch."""
     text = "g (float[batch, 8] x, float[8, 4] w) => (y) { a = MatMul(x, w) y = Softmax(a) }"
@@ -123,7 +134,7 @@ def check_desktop_files(copy: Copy) -> None:
 
 
 def check_window(copy: Copy) -> None:
-    """The window opens an example and paints its chart, imports a workbook, and exports one."""
+    """The window opens an example and paints its chart, offers to print, imports a workbook, and exports one."""
     from screen import Screen
 
     earlier = set(copy.home.iterdir())
@@ -138,6 +149,8 @@ def check_window(copy: Copy) -> None:
             loaded = Path(f"/proc/{process.pid}/maps").read_text(encoding="utf-8").splitlines()
             foreign = {line for line in loaded if str(copy.folder) not in line and ("ython" in line or "Qt" in line)}
             expect(not foreign, f"it loads another Python or Qt: {foreign}")
+            screen.press("ctrl+p")
+            screen.wait_for_window("Print")
         with screen.running([copy.folder / "roofline-gui", copy.workbook], copy.environment):
             screen.wait_for_window(copy.workbook.stem)
             screen.wait_for_chart()
@@ -155,7 +168,7 @@ def check_window(copy: Copy) -> None:
 
 def main() -> None:
     expect(BUILD.is_dir(), f"{BUILD} is not there. Run make package first.")
-    checks = [check_contents, check_commands, check_files, check_model]
+    checks = [check_contents, check_commands, check_files, check_report, check_model]
     checks += [check_desktop_files, check_window] if sys.platform.startswith("linux") else []
     with tempfile.TemporaryDirectory() as place:
         copy = Copy(Path(place).resolve())

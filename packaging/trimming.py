@@ -13,7 +13,7 @@ HIDDEN_MODULES = ["PySide6.QtOpenGL", "PySide6.QtOpenGLWidgets"]
 """pyqtgraph imports these by name as it starts, although the chart does not use OpenGL."""
 
 EXCLUDED_MODULES = [
-    *(f"PySide6.Qt{name}" for name in ("DBus", "Network", "PrintSupport", "Test", "UiTools")),
+    *(f"PySide6.Qt{name}" for name in ("DBus", "Network", "Test", "UiTools")),
     *("pyqtgraph.examples", "pyqtgraph.jupyter", "pyqtgraph.opengl"),
     # The program makes no connection, and readline's licence is the GPL.
     *("ssl", "_ssl", "_hashlib", "readline", "curses", "sqlite3", "tkinter"),
@@ -26,13 +26,25 @@ _PLUGINS = {
     "platforms": "xcb|wayland|windows|cocoa|offscreen",
     "platformthemes": "xdgdesktopportal",
     "platforminputcontexts": "compose|ibus",
+    "printsupport": ".",
     "styles": ".",
     "iconengines": "svg",
     "imageformats": "svg",
     "wayland-shell-integration": "xdg-shell",
     "wayland-decoration-client": "bradient",
 }
-_QT_LIBRARIES = {"Core", "DBus", "Gui", "OpenGL", "OpenGLWidgets", "Svg", "WaylandClient", "Widgets", "XcbQpa"}
+_QT_LIBRARIES = {
+    "Core",
+    "DBus",
+    "Gui",
+    "OpenGL",
+    "OpenGLWidgets",
+    "PrintSupport",
+    "Svg",
+    "WaylandClient",
+    "Widgets",
+    "XcbQpa",
+}
 _QT_LIBRARY = re.compile(r"(?:^|/)(?:lib)?Qt6?(\w+)\.(?:so|dll|framework)")
 
 
@@ -60,7 +72,10 @@ def trimmed(binaries: list[Entry], datas: list[Entry]) -> tuple[list[Entry], lis
 def _still_needed(binaries: list[Entry]) -> list[Entry]:
     """Without the libraries that came only for plugins that are left out, such as all of GTK."""
     loaded = [entry for entry in binaries if entry[2] == "EXTENSION" or re.search("/plugins/|^libpython", entry[0])]
+    # Printing takes the system's own CUPS, which would otherwise bring its network libraries along.
+    printing = [entry for entry in loaded if "/printsupport/" in entry[0]]
     search = sorted({str(Path(source).parent) for _, source, _ in binaries})
     # On Linux the imports of a file include those of the libraries that it loads.
-    needed = {Path(name).name for _, source, _ in loaded for name, _ in get_imports(source, search)}
+    sources = (entry[1] for entry in loaded if entry not in printing)
+    needed = {Path(name).name for source in sources for name, _ in get_imports(source, search)}
     return [entry for entry in binaries if entry in loaded or Path(entry[0]).name in needed]

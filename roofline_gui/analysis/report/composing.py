@@ -129,7 +129,7 @@ def compared(snapshot: Snapshot, comparison: Comparison) -> Draft:
     sources = (assumptions.sources(each, column, _results(each, on_calculator)) for column, each in on_each.items())
     return Draft(
         headline.comparison_headline(snapshot, comparison),
-        [f"{devices:,.0f} devices of each"] * (devices > 1 and not varying)
+        [f"{devices:,.0f} devices work together"] * (devices > 1 and not varying)
         + assumptions.main_inputs(first, on_calculator, varying),
         _overlapping(comparison),
         tables.advice_section(advice_table(_advice(best, on_calculator)), f"on {best.machine.name}"),
@@ -152,8 +152,8 @@ def searched(snapshot: Snapshot, found: Search) -> Draft:
     details = [*tables.search_sections(found)]
     if point:
         outcome = next(each for each in found.outcomes if each.best is point)
-        cards = (Card(each.key, each.title, outcome.text(each, point)) for each in found.results[:_MOST_CARDS])
-        summary = replace(summary, figures=tuple(cards))
+        cards = [Card(each.key, each.title, text) for each in found.results if (text := outcome.text(each, point))]
+        summary = replace(summary, figures=tuple(cards[:_MOST_CARDS]))
         chosen = "".join(f"{each.label}: {each.text(point.values[each.key])}. " for each in found.inputs)
         unchecked = ("These gains are in time, and were not checked against the conditions.",) * bool(found.limits)
         helps = tables.advice_section(advice_table(advice), "that set-up", unchecked)

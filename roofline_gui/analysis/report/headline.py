@@ -89,8 +89,10 @@ def row_title(row: list[Entry]) -> str:
 def deciding_rows(comparison: Comparison) -> tuple[list[Entry] | None, list[Entry] | None]:
     """The first row of the Compare sheet that marks a best machine for speed, and the first that does for cost."""
     marked = [row for row in comparison_rows(comparison) if any(entry.tone is Tone.BEST for entry in row)]
-    speed = (row for row in marked if not is_cost_row(row) and not row[0].text.startswith("Memory"))
-    return next(speed, None), next(filter(is_cost_row, marked), None)
+    speeds = [row for row in marked if not is_cost_row(row) and not row[0].text.startswith("Memory")]
+    # A builder may have a plainer name for the same time, such as that of a token or a step.
+    same = [row for row in speeds if [each.text for each in row[1:]] == [each.text for each in speeds[0][1:]]]
+    return same[-1] if same else None, next(filter(is_cost_row, marked), None)
 
 
 def winners(comparison: Comparison, row: list[Entry]) -> list[Outcome]:

@@ -18,6 +18,7 @@ from roofline_gui.core.kernels import Floats, Rows
 from roofline_gui.core.machine import MEMORY, Machine
 from roofline_gui.core.money import money
 from roofline_gui.core.names import short_name
+from roofline_gui.core.precision import precision_label
 from roofline_gui.core.roofline import Results
 from roofline_gui.core.units import Kind
 from roofline_gui.document.history.diff import Diff
@@ -133,19 +134,23 @@ def machines_at_a_glance(comparison: Comparison) -> Grid:
     def having(word: str) -> str:
         return first(*(title for title in rows if word in title.lower()))
 
-    time = first(speed, "Expected time", "Time at best")
+    time, outcomes = first(speed, "Expected time", "Time at best"), comparison.outcomes
+    speedup = first("Expected speed-up" if time.startswith("Expected") else "Speed-up at best", "Speed-up")
     titles = [
         time,
-        first("Expected speed-up") if time == "Expected time" else first("Speed-up at best", "Speed-up"),
+        speedup * all(each.same_work for each in outcomes),
+        having("time per token") * time.startswith("Expected"),
         having("devices needed") or having("throughput"),
         _PRICE,
         first(cost, *(title for title, row in rows.items() if is_cost_row(row))),
         "Fits",
     ]
     chosen = [rows[title] for title in dict.fromkeys(titles) if title in rows]
-    lines = []
+    lines, mixed = [], len({each.setup.precision for each in outcomes}) > 1
     for column, (name, outcome) in enumerate(zip(scenario_headers(comparison), comparison.outcomes, strict=True), 1):
-        own = ", ".join(f"{key}={rows[key][column].text}" for key in outcome.values)
+        settings = [f"{key}={rows[key][column].text}" for key in outcome.values]
+        precision = precision_label(outcome.setup.precision)
+        own = ", ".join([precision] * (mixed and precision not in name) + settings)
         lines.append([Entry(name + f" with {own}" * bool(own)), *(row[column] for row in chosen)])
     return Grid.of(["Machine", *(row[0].text for row in chosen)], lines)
 
