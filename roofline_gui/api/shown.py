@@ -94,8 +94,9 @@ class Shown:
             raise RooflineError(f"A picture needs Qt, which could not be loaded: {error}") from error
         return picture_of_workload(self.findings.snapshot, self.findings.overlay, thin, self.findings.plot)
 
-    def _draw(self, path: Path) -> None:
-        self._picture().write(path)
+    def _draw(self, path: Path) -> list[str]:
+        (picture := self._picture()).write(path)
+        return picture.left_out
 
 
 class Study(Shown):

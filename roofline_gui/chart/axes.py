@@ -1,6 +1,7 @@
 """Log-log axes. Positions are log10 of FLOP/B and of FLOP/s."""
 
 import math
+import re
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -15,6 +16,10 @@ Position = TypeVar("Position", float, Points)
 _NARROWEST, _FURTHEST = 0.02, 300.0
 _SLACK = 2.5
 """Decades of empty chart past which starting afresh is better than holding still."""
+_RATE = re.compile(
+    r"(?:\b(?P<prefix>[kMGTPE]|kilo|mega|giga|tera|peta|exa)[- ]?|(?<=[(\[]))(?:FL)?OP(?:s\b|s?\s*(?:/|per )\s*s)", re.I
+)
+_PER_BYTE = re.compile(r"OPs?\s*(/|per\b|:)\s*B", re.I)
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -134,17 +139,27 @@ def rate_unit(limits: Limits) -> tuple[str, int]:
     return list(PREFIXES)[step] + "FLOP/s", 3 * step
 
 
+def _titled_unit(title: str, limits: Limits) -> tuple[str, str, int]:
+    """The rate axis's title, unit and power of ten. The ticks are in the unit that the title names, and a title
+    that names none gets theirs."""
+    if prefixes := _RATE.findall(title):
+        step = [each.upper() for each in PREFIXES].index(prefixes[-1][:1].upper())
+        return title, list(PREFIXES)[step] + "FLOP/s", 3 * step
+    unit, power = rate_unit(limits)
+    return f"{title or 'Performance'} ({unit})", unit, power
+
+
 def _minor_ticks(low: float, high: float, scale: float) -> list[float]:
     powers = range(math.floor(low), math.ceil(high)) if scale > 36 else ()
     return [at for power in powers for digit in range(2, 10) if low < (at := power + math.log10(digit)) < high]
 
 
 def draw_axes(
-    room: Box, limits: Limits, face: Typeface, colours: Colours, ruled: bool = True
+    room: Box, limits: Limits, face: Typeface, colours: Colours, ruled: bool = True, titles: tuple[str, str] = ("", "")
 ) -> tuple[Frame, list[Shape], list[Shape]]:
     """The frame that fits into `room`, its grid, and its axes with titles. `ruled` axes have tick marks."""
     line, ink = face.height, colours.text if ruled else colours.muted
-    unit, power = rate_unit(limits)
+    y_title, unit, power = _titled_unit(titles[1].strip(), limits)
     bottom = max(room.bottom - 2 * line - 10, room.top + 10)
     y_ticks = log_ticks(limits.y0 - power, limits.y1 - power, (bottom - room.top) / (1.8 * line))
     left = room.left + line + 12 + max([face.width("1,000"), *(face.width(text) for _, text in y_ticks)])
@@ -168,7 +183,9 @@ def draw_axes(
     # A label in the corner is lifted clear of the other axis's.
     lowest = bottom + 5 - line / 2
     axes += [face.text(text, left - 7, min(y, lowest), ink, 1) for y, (_, text) in zip(ys, y_ticks, strict=True)]
-    x_title, y_title = "Operational intensity (FLOP/B)", f"Performance ({unit})"
+    x_title = titles[0].strip() or "Operational intensity"
+    x_title = face.fitted(x_title + " (FLOP/B)" * (not _PER_BYTE.search(x_title)), max(box.width + 20, 16 * line))
+    y_title = face.fitted(y_title, 1e4)
     y_title = y_title if face.width(y_title) <= box.height + line else unit
     axes.append(face.text(x_title, (left + box.right) / 2, bottom + 9 + 1.5 * line, ink, 0.5))
     axes.append(face.text(y_title, room.left + line / 2, (box.top + bottom) / 2, ink, 0.5, -math.pi / 2))

@@ -63,6 +63,7 @@ class Placer:
         self._box, self._face = box, face
         self._ink = np.zeros((int(box.height / _CELL) + 2, int(box.width / _CELL) + 2), np.float32)
         self._dots: list[Edges] = []
+        self._kept: list[Edges] = []
         self.start_again()
 
     def avoid_dots(self, markers: Sequence[Markers]) -> None:
@@ -88,8 +89,42 @@ class Placer:
             self._ink[self._cells(x0 + along * (x1 - x0), y0 + along * (y1 - y0))] += weight
 
     def start_again(self) -> None:
-        """Forget the labels, and keep the ink."""
+        """Forget the labels, and keep the ink and what the user has put in place."""
         self._taken, self._leaders = _Area(), _Area()
+        for edges in self._kept:
+            self._taken.add(*edges)
+
+    def _keep(self, box: Box) -> None:
+        self._kept.append(box)
+        self._taken.add(*box)
+
+    def corner(self, width: float, height: float) -> Box:
+        """Room for a legend, in the corner where it hides least."""
+        frame = self._box
+        left, right = frame.left + 6, max(frame.right - width - 4, frame.left + 2)
+        top, low = frame.top + 1, max(frame.bottom - height - self._face.height - 8, frame.top)
+        boxes = [Box(x, y, x + width, y + height) for x, y in ((left, top), (right, low), (right, top), (left, low))]
+        self._keep(best := min(boxes, key=lambda box: self._covered(*box) + 1e4 * self._taken.meets(*box)))
+        return best
+
+    def at(self, lines: Sequence[str], colour: str, dot: complex, gap: float, middle: complex) -> list[Shape]:
+        """A label where the user has put it, as far as the frame allows, with a line to its dot if that is far."""
+        face, frame = self._face, self._box
+        across, down = max(map(face.width, lines)) / 2 + 1, face.height * len(lines) / 2
+        x = max(min(middle.real, frame.right - across), frame.left + 1 + across)
+        y = max(min(middle.imag, frame.bottom - down), frame.top + down)
+        self._keep(box := Box(x - across, y - down, x + across, y + down))
+        end = complex(min(max(dot.real, box.left - 1), box.right + 1), min(max(dot.imag, box.top), box.bottom))
+        shapes: list[Shape] = []
+        if abs(end - dot) > gap + 6:
+            start = dot + (end - dot) / abs(end - dot) * (gap - 3)
+            shapes.append(Lines(np.array([[start.real, start.imag, end.real, end.imag]]), colour, 0.8, 0.75))
+            for point in np.linspace(start, end, int(abs(end - start) / 4) + 2)[2:].tolist():
+                self._keep(Box(point.real - 1, point.imag - 1, point.real + 1, point.imag + 1))
+        plate = self._covered(*box) > 4
+        for number, line in enumerate(lines):
+            shapes.append(face.text(line, x, box.top + (number + 0.5) * face.height, colour, 0.5)._replace(plate=plate))
+        return shapes
 
     def _is_free(self, *edges: float) -> bool:
         return not (self._taken.meets(*edges) or self._leaders.meets(*edges))
@@ -164,7 +199,8 @@ class Placer:
         """
         face, frame, x, y, gap = self._face, self._box, float(x), float(y), float(gap)
         width, height = max(map(face.width, lines)) + 2, face.height * len(lines)
-        others = [d for d in self._dots if math.hypot((d[0] + d[2]) / 2 - x, (d[1] + d[3]) / 2 - y) > SAME_PLACE]
+        same = max(SAME_PLACE, gap - 4)
+        others = [d for d in self._dots if math.hypot((d[0] + d[2]) / 2 - x, (d[1] + d[3]) / 2 - y) > same]
         least, found = tolerance, None
         for reach, dx, dy, side in _CANDIDATES:
             if reach / 4 >= least:

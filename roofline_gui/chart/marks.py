@@ -41,6 +41,8 @@ class Looks:
         self._scene, self._colours = scene, colours
         dots, results, own = scene.dots, scene.results, scene.snapshot.state.own_roles
         self._codes: np.ndarray | None = None
+        self.paints: dict[str, tuple[str, str]] = {}
+        """By its key in the options, the name and colour of each kind of dot that has no roof."""
         count = np.count_nonzero(dots.drawn)
         self.radius = 6.0 if count == 1 else 5.0 if count <= 40 else 4.0 if count <= 400 else 3.0
         self._opacity = 1.0 if count <= 400 else 0.75
@@ -63,7 +65,8 @@ class Looks:
             self._keys = [bound_key(results, bound, colours, own) for bound in results.bounds]
             self._codes = results.bound
             if len(small := self._launch_bound()):
-                taken = {self._keys[code][0].shape for code in distinct(results.bound[dots.drawn]).tolist()}
+                self.paints["launch"] = "Launch", colours.bound("launch")
+                taken = {self._keys[code][0].shape for code in np.flatnonzero(np.bincount(results.bound[dots.drawn]))}
                 shape = next((each for each in (*SHAPES[3:], *SHAPES) if each not in taken), SHAPES[-1])
                 self._codes = results.bound.copy()
                 self._codes[small] = len(self._keys)
@@ -72,15 +75,29 @@ class Looks:
             names, codes = groups_of(results)
             times = sums(codes, dots.time, len(names))
             chosen = np.sort(longest(times, np.arange(len(names)), GROUP_COLOURS))
-            self._keys = [(Symbol(SHAPES[n], colours.group(n)), names[code]) for n, code in enumerate(chosen)]
+            self._keys = [(Symbol(SHAPES[n], colours.group(n, names[c])), names[c]) for n, c in enumerate(chosen)]
+            self.paints = {f"group.{name}": (name, symbol.colour) for symbol, name in self._keys}
             self._keys.append((Symbol(SHAPES[-1], colours.muted), "Other groups"))
             table = np.full(len(names), len(chosen), np.int8)
             table[chosen] = np.arange(len(chosen))
             self._codes = table[codes]
+        usual = len(self._keys)
+        if scene.series:
+            self._codes = self._codes.astype(np.int16)
+            for number, series in enumerate(scene.series):
+                self._codes[list(series.rows)] = len(self._keys)
+                self._keys.append((Symbol(SHAPES[number % len(SHAPES)], colours.series(number, series.colour)), ""))
         sure = dots.drawn & ~results.kernels.undercounted
-        self._used = [code for code in range(len(self._keys)) if (sure & (self._codes == code)).any()]
+        self._used = [code for code in range(usual) if (sure & (self._codes == code)).any()]
         if scene.colour_by == "verdict":
             self._mute(results.bounds)
+
+    def series_symbol(self, number: int) -> Symbol | None:
+        """None where dots are coloured by tier, and a series is only a line."""
+        if self._codes is None:
+            return None
+        filled = bool(self._lowered or self._scene.dots.measured[list(self._scene.series[number].rows)].any())
+        return self._keys[number - len(self._scene.series)][0]._replace(filled=filled)
 
     def _launch_bound(self) -> Rows:
         """The rows that the table marks so, of those whose dot shows what the launch costs."""

@@ -1,4 +1,4 @@
-"""Dots on the move: arrows from the baseline, and the trails of a sweep."""
+"""Lines between dots: arrows from the baseline, the trails of a sweep, and the user's series."""
 
 import numpy as np
 
@@ -43,12 +43,36 @@ def arrows(scene: Scene, marks: Marks, looks: Looks, frame: Frame, colours: Colo
                 _markers(ghosts.real, ghosts.imag, frame.box, Symbol("circle", colours.muted, 3.0, filled, 0.7))
             )
         shaft, unit = abs(step) - looks.radii(rows) - 1.5, step / abs(step)
-        tails, tips, unit = ((each)[shaft > 5] for each in (start + 3 * unit, start + shaft * unit, unit))
-        ends = np.concatenate([tails, tips - unit * _HEAD * np.exp(0.45j), tips - unit * _HEAD * np.exp(-0.45j)])
-        tips = np.tile(tips, 3)
-        segments = clipped(np.column_stack([ends.real, ends.imag, tips.real, tips.imag]), frame.box)
-        shapes.append(Lines(segments, colours.text, 1.2, 0.8 if len(rows) <= 40 else 0.35))
+        segments = _arrows(*(each[shaft > 5] for each in (start + 3 * unit, start + shaft * unit, unit)))
+        shapes.append(Lines(clipped(segments, frame.box), colours.text, 1.2, 0.8 if len(rows) <= 40 else 0.35))
     return shapes
+
+
+def _arrows(tails: np.ndarray, tips: np.ndarray, unit: np.ndarray) -> Points:
+    """The segments of arrows, from complex points and directions."""
+    ends = np.concatenate([tails, tips - unit * _HEAD * np.exp(0.45j), tips - unit * _HEAD * np.exp(-0.45j)])
+    tips = np.tile(tips, 3)
+    return np.column_stack([ends.real, ends.imag, tips.real, tips.imag])
+
+
+def series_lines(scene: Scene, marks: Marks, looks: Looks, frame: Frame, colours: Colours) -> list[Lines]:
+    """A kernel with no place on the axes is passed over."""
+    found = []
+    for number, series in enumerate(scene.series):
+        rows = np.array(series.rows, np.intp)
+        rows = rows[scene.dots.drawn[rows]]
+        if len(rows) < 2:
+            continue
+        rows = rows[np.isfinite(scene.dots.x[scene.dots.main[rows], rows])]
+        x, y = marks.centres(rows)
+        segments = np.column_stack([x[:-1], y[:-1], x[1:], y[1:]])
+        if series.arrows:
+            step = np.diff(x) + 1j * np.diff(y)
+            long = (shaft := abs(step) - looks.radii(rows[1:]) - 1.5) > _HEAD + 3
+            start, unit = (x + 1j * y)[:-1][long], step[long] / abs(step[long])
+            segments = np.vstack([segments[~long], _arrows(start, start + shaft[long] * unit, unit)])
+        found.append(Lines(clipped(segments, frame.box), colours.series(number, series.colour), 1.5))
+    return found
 
 
 @np.errstate(all="ignore")

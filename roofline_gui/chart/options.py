@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from roofline_gui.document.annotations import is_colour
 from roofline_gui.document.state import State
 
 SETTING = "chart"
@@ -29,6 +30,7 @@ class Options:
     size_by_time: bool = False
     binding_only: bool = False
     labels: bool = True
+    """Whether the chart chooses kernels to label, besides those that the user has."""
     hidden: tuple[str, ...] = ()
     """The figure keys of roofs that are not drawn."""
     peaks: tuple[str, ...] = ()
@@ -44,9 +46,18 @@ class Options:
     limits: Ends = OPEN_ENDS
     greyscale: bool = False
 
-    # The window only.
+    # The window and pictures again.
     other_machines: bool = True
-    """Whether the window draws the roofs of the machines that are being compared."""
+    """Whether the roofs of the machines that are being compared are drawn."""
+    x_title: str = ""
+    y_title: str = ""
+    """Blank for the usual one."""
+    legend: str = "below"
+    """Or `inside`, or `none`."""
+    shading: str = "auto"
+    """Under the roofs: `on`, `off`, or `auto` for in pictures and behind the Calculator's dot."""
+    colours: tuple[tuple[str, str], ...] = ()
+    """The user's own, as `#rrggbb`, each after what it is for: a bound, `group.NAME` or `machine.NAME`."""
 
 
 def _within(low: float, high: float) -> Callable[[Any], bool]:
@@ -72,7 +83,10 @@ _CHECKS: dict[str, Callable[[Any], bool]] = {
     "width_mm": _within(*WIDTH_MM),
     "height_mm": _within(*HEIGHT_MM),
     "font_pt": _within(*FONT_PT),
-    "title": lambda value: isinstance(value, str),
+    **dict.fromkeys(("title", "x_title", "y_title"), lambda value: isinstance(value, str)),
+    "legend": ("below", "inside", "none").__contains__,
+    "shading": ("auto", "on", "off").__contains__,
+    "colours": lambda value: isinstance(value, dict) and all(map(is_colour, value.values())),
 }
 
 
@@ -81,7 +95,7 @@ def options_of(state: State) -> Options:
     saved = state.settings.get(SETTING)
     items = saved.items() if isinstance(saved, dict) else ()
     usable: dict[str, Any] = {
-        key: tuple(value) if isinstance(value, list) else value
+        key: tuple(value.items()) if key == "colours" else tuple(value) if isinstance(value, list) else value
         for key, value in items
         if key in _CHECKS and _CHECKS[key](value)
     }
@@ -93,7 +107,7 @@ def with_options(state: State, **changes: Any) -> State:
     before = options_of(state)
     after = replace(before, **changes)
     saved = {
-        key: list(value) if isinstance(value, tuple) else value
+        key: dict(value) if key == "colours" else list(value) if isinstance(value, tuple) else value
         for key, value in asdict(after).items()
         if value != getattr(Options, key)
     }

@@ -4,7 +4,7 @@ They follow Okabe and Ito's palette for colour-blind readers, darkened or lighte
 """
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 # For a light and for a dark background.
 _BOUNDS = {
@@ -33,6 +33,9 @@ SHAPES = ("circle", "square", "triangle", "diamond", "pentagon", "hexagon", "wed
 _SHAPE_ORDER = ("memory", "compute", "l1", "l2", "l3", "host", "scaleup", "scaleout", "latency")
 _OWN_SHAPES = ("kite", "bowtie", "dome", "slab")
 _GROUP_ORDER = ("memory", "compute", "scaleup", "scaleout", "l1", "l2", "l3", "host")
+_MACHINE_ORDER = ("scaleout", "l1", "l3", "host", "l2", "latency")
+_SERIES_ORDER = ("scaleup", "scaleout", "l2", "l1", "l3", "host")
+"""Both keep clear of the colours of the main roofs."""
 _GREYS = {"memory": "#1a1a1a", "compute": "#666666", "scaleup": "#404040", "scaleout": "#737373"}
 
 GROUP_COLOURS = len(_GROUP_ORDER)
@@ -51,12 +54,35 @@ class Colours:
     alarm: str
     dark: bool = False
     grey: bool = False
+    own: tuple[tuple[str, str], ...] = ()
+    """As in the chart's options."""
 
-    def bound(self, bound: str) -> str:
+    def with_own(self, own: tuple[tuple[str, str], ...]) -> "Colours":
+        return replace(self, own=own) if own else self
+
+    def _usual(self, bound: str) -> str:
         return _GREYS.get(bound, "#4d4d4d") if self.grey else bound_colour(bound, self.dark)
 
-    def group(self, index: int) -> str:
-        return self.bound(_GROUP_ORDER[index % GROUP_COLOURS])
+    def _chosen(self, colour: str | None, otherwise: str) -> str:
+        """The user's colour is for white paper. On a dark background, one that would not show is made lighter."""
+        if colour is None or self.grey:
+            return self._usual(otherwise)
+        red, green, blue = parts = bytes.fromhex(colour[1:])
+        if self.dark and 0.3 * red + 0.59 * green + 0.11 * blue < 90:
+            return "#" + bytes((part + 255) // 2 for part in parts).hex()
+        return colour
+
+    def bound(self, bound: str) -> str:
+        return self._chosen(dict(self.own).get(bound), bound)
+
+    def group(self, index: int, name: str = "") -> str:
+        return self._chosen(dict(self.own).get(f"group.{name}"), _GROUP_ORDER[index % GROUP_COLOURS])
+
+    def machine(self, index: int, name: str) -> str:
+        return self._chosen(dict(self.own).get(f"machine.{name}"), _MACHINE_ORDER[index % len(_MACHINE_ORDER)])
+
+    def series(self, index: int, colour: str | None) -> str:
+        return self._chosen(colour, _SERIES_ORDER[index % len(_SERIES_ORDER)])
 
 
 LIGHT = Colours("#ffffff", "#1c1e21", "#666c78", "#e7e9ec", "#c4001d")

@@ -1,27 +1,28 @@
 """The roofline chart, laid out on a page."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain, islice
 
 import numpy as np
 
 from roofline_gui.analysis.runs.changes import headline
 from roofline_gui.chart.axes import Frame, Limits, draw_axes
-from roofline_gui.chart.kernel_labels import CROWD, kernel_labels
+from roofline_gui.chart.kernel_labels import CROWD, KernelLabels
 from roofline_gui.chart.labels import Placer
-from roofline_gui.chart.margins import Page, draw_margins
+from roofline_gui.chart.legends import draw_inset, fits_inside, machine_key, machine_stroke
+from roofline_gui.chart.margins import Entries, Page, Stroke, draw_margins
 from roofline_gui.chart.marks import Looks, Marks
-from roofline_gui.chart.movement import arrows, trail_shapes
+from roofline_gui.chart.movement import arrows, series_lines, trail_shapes
 from roofline_gui.chart.palette import Colours
 from roofline_gui.chart.roofs import Roof, Weight, roof_names, without_maker
 from roofline_gui.chart.scene import BASELINE, Scene
 from roofline_gui.chart.shapes import Drawing, Lines, Markers, Patch, Points, Shape, Symbol, Text, Typeface, clipped
-from roofline_gui.core.display import significant
+from roofline_gui.core.display import listed, significant
 from roofline_gui.core.kernels import Rows
 
 _GRAB = 5.0
-_OTHERS_DASHES = ((6.0, 3.0), (2.0, 2.0), (7.0, 2.0, 1.5, 2.0), (11.0, 3.0))
 _LEADING_LABELS = 6
 
 
@@ -49,21 +50,38 @@ class RooflineDrawing(Drawing):
         """The row whose label is at a point."""
         return next((row for row, texts in self.kernel_labels.items() if any(t.holds(x, y) for t in texts)), None)
 
+    def label_middle(self, row: int) -> tuple[float, float]:
+        """Or where its dot is, if it has no label."""
+        if texts := self.kernel_labels.get(row):
+            return texts[0].x, (texts[0].y + texts[-1].y) / 2
+        (x,), (y,) = self.marks.centres(np.array([row]))
+        return float(x), float(y)
+
 
 def draw_roofline(scene: Scene, page: Page, limits: Limits, selected: Rows) -> RooflineDrawing:
+    options = scene.options
+    page = replace(page, colours=page.colours.with_own(options.colours))
     colours, looks = page.colours, Looks(scene, page.colours)
     drawing = RooflineDrawing(page.width, page.height, colours.background)
-    legend = looks.legend()
-    if scene.baseline and not scene.on_calculator:
-        legend.append((Symbol("circle", colours.muted, 3.0, bool(scene.dots.measured.any()), 0.7), scene.baseline.name))
+    # The machines' key takes the place of their roofs' labels, so it stays where the legend goes.
+    key, legend = machine_key(scene, colours), [] if options.legend == "none" else _legend(scene, looks, colours)
+    inset: Entries = [*key, *legend] if options.legend == "inside" else key
+    if not fits_inside(inset, page):
+        drawing.left_out += ["The legend has no room inside, and is below."] * (options.legend == "inside")
+        inset = key if fits_inside(key, page) else []
+    below = [*key, *legend][len(inset) :]
     # In the window, a card says what has changed.
     since = [headline(scene.diff)] if scene.diff and page.ruled else []
-    room = draw_margins(drawing, page, legend, [*scene.notes, *since])
-    frame, grid, axes = draw_axes(room, limits, page.face, colours, page.ruled)
+    room = draw_margins(drawing, page, below, [*scene.notes, *since])
+    frame, grid, axes = draw_axes(room, limits, page.face, colours, page.ruled, (options.x_title, options.y_title))
     drawing.frame, drawing.marks = frame, (marks := Marks(scene, frame, looks, page.thin))
     placer = Placer(frame.box, page.face)
     shapes = drawing.shapes
-    shapes += [*grid, *(_regions(scene, frame, colours) if page.ruled or scene.on_calculator else ()), *axes]
+    shaded = page.ruled or scene.on_calculator if options.shading == "auto" else options.shading == "on"
+    shapes += [*grid, *(_regions(scene, frame, colours) if shaded else ()), *axes]
+    for title in filter(str.strip, (options.x_title, options.y_title)):
+        if not any(text.text.startswith(page.face.fitted(title, 1e4)) for text in drawing.texts):
+            drawing.left_out.append(f"There is no room for the axis title '{title}'.")
 
     drawing.roof_lines = {roof: line[0] for roof in scene.roofs if len(line := _roof_line(roof, scene, frame))}
     for roof, line in reversed(drawing.roof_lines.items()):
@@ -77,6 +95,9 @@ def draw_roofline(scene: Scene, page: Page, limits: Limits, selected: Rows) -> R
     focus = np.flatnonzero(scene.dots.drawn) if scene.on_calculator else selected
     stems, likely = marks.expected(focus, colours)
     strokes = [*guides, *stems, marks.joins(focus, colours), *marks.ceilings(focus, colours)]
+    for lines in series_lines(scene, marks, looks, frame, colours):
+        shapes.append(lines)
+        placer.avoid_lines(lines, 2.0)
     first_mark = len(shapes)
     dots_in_order = [*likely, *markers] if len(scene.lowered.rows) else [*markers, *likely]
     shapes += [*strokes, *(shape for trail in trails for shape in trail), *moves, *dots_in_order, *marks.alarms()]
@@ -85,26 +106,63 @@ def draw_roofline(scene: Scene, page: Page, limits: Limits, selected: Rows) -> R
         placer.avoid_lines(lines, 0.4)
     placer.avoid_dots([shape for shape in shapes[first_mark:] if isinstance(shape, Markers)])
 
+    labels = KernelLabels(scene, page, frame.box, marks, looks, placer)
+    by_hand = labels.by_hand()
+    box = draw_inset(page, inset, placer) if inset else []
+
     # A few dots must not vanish behind a roof's label, nor the label behind a crowd.
     at = len(shapes) if len(marks.leading) > CROWD else first_mark
+    ends = [(trail.label, dots) for trail, (_, dots) in zip(scene.overlay.trails, trails, strict=True) if len(dots.x)]
+    words = _label(drawing, scene, page, placer, partial(labels.placed, focus), ends)
+    # A picture is worth more tries, in which the kernels that found no room choose early.
+    for _ in labels.retries() if page.ruled else ():
+        words = _label(drawing, scene, page, placer, partial(labels.placed, focus), ends)
+    shapes[at:at] = drawing.roof_labels.values()
+    shapes[first_mark:first_mark] = box
+    shapes += [*words, *by_hand]
+    drawing.kernel_labels = labels.texts
+    if page.ruled:
+        drawing.left_out += labels.left_out()
+        if bare := [roof.name for roof in _to_label(drawing, scene) if roof not in drawing.roof_labels]:
+            drawing.left_out.append(f"There is no room to label the {'roof' + 's' * (len(bare) > 1)} {listed(bare)}.")
+    return drawing
+
+
+def _label(
+    drawing: RooflineDrawing,
+    scene: Scene,
+    page: Page,
+    placer: Placer,
+    kernel_labels: Callable[[], Iterator[list[Shape]]],
+    trails: list[tuple[str, Markers]],
+) -> list[Shape]:
+    """Finds every label a place, afresh. Those of roofs are noted in `drawing`, and the others returned."""
     # A roof that limits nothing lets the leading kernels choose first, unless that leaves it no room.
     for ahead in (_LEADING_LABELS, 0):
         placer.start_again()
-        drawing.roof_labels, drawing.kernel_labels = {}, {}
+        drawing.roof_labels = {}
         _label_roofs(drawing, scene, page, placer, idle=False)
-        kernels = kernel_labels(scene, page, frame.box, marks, looks, placer, focus, drawing.kernel_labels)
-        first = list(chain.from_iterable(islice(kernels, ahead)))
+        kernels = kernel_labels()
+        shapes = list(chain.from_iterable(islice(kernels, ahead)))
         if _label_roofs(drawing, scene, page, placer, idle=True):
             break
-    shapes += first
-    shapes[at:at] = drawing.roof_labels.values()
-    shapes += _ridge_label(scene, frame, colours, placer)
-    for trail, (_, dots) in zip(scene.overlay.trails, trails, strict=True):
-        if len(dots.x):
-            text = page.face.fitted(trail.label, frame.box.width / 3)
-            shapes += placer.beside([text], colours.muted, dots.x[-1], dots.y[-1], 6, tolerance=20)
-    shapes += chain.from_iterable(kernels)
-    return drawing
+    shapes += _ridge_label(scene, drawing.frame, page.colours, placer)
+    for label, dots in trails:
+        text = page.face.fitted(label, drawing.frame.box.width / 3)
+        shapes += placer.beside([text], page.colours.muted, dots.x[-1], dots.y[-1], 6, tolerance=20)
+    return [*shapes, *chain.from_iterable(kernels)]
+
+
+def _legend(scene: Scene, looks: Looks, colours: Colours) -> Entries:
+    legend: list[tuple[Symbol | Stroke, str]] = [
+        (Stroke(colours.series(number, series.colour), (), looks.series_symbol(number)), series.name)
+        for number, series in enumerate(scene.series)
+        if series.name.strip() and scene.dots.drawn[list(series.rows)].any()
+    ]
+    legend += looks.legend()
+    if scene.baseline and not scene.on_calculator:
+        legend.append((Symbol("circle", colours.muted, 3.0, bool(scene.dots.measured.any()), 0.7), scene.baseline.name))
+    return legend
 
 
 def _roof_line(roof: Roof, scene: Scene, frame: Frame) -> Points:
@@ -124,7 +182,9 @@ def _roof_line(roof: Roof, scene: Scene, frame: Frame) -> Points:
 
 
 def _colour(roof: Roof, scene: Scene, colours: Colours) -> str:
-    return colours.bound(roof.bound) if roof.owner is None and not scene.in_background(roof) else colours.muted
+    if roof.owner is not None:
+        return machine_stroke(scene, roof, colours).colour
+    return colours.muted if scene.in_background(roof) else colours.bound(roof.bound)
 
 
 def _strokes(roof: Roof, scene: Scene, frame: Frame, line: Points, colours: Colours) -> list[Lines]:
@@ -135,7 +195,8 @@ def _strokes(roof: Roof, scene: Scene, frame: Frame, line: Points, colours: Colo
     if roof.weight is Weight.MINOR:
         return [stroke]
     if roof.weight is not Weight.USED:
-        return [stroke._replace(dashes=_OTHERS_DASHES[(roof.owner or 0) % len(_OTHERS_DASHES)])]
+        colour, dashes, _ = machine_stroke(scene, roof, colours)
+        return [stroke._replace(colour=colour, dashes=dashes)]
     stroke = stroke._replace(width=2.6 if roof in (scene.peak, scene.slope) else 1.9)
     slopes = [other.level for other in scene.roofs if other.weight is Weight.USED and not other.flat]
     if not (roof.flat and slopes):
@@ -180,15 +241,20 @@ def _guides(scene: Scene, marks: Marks, frame: Frame, colours: Colours) -> list[
     return guides
 
 
+def _to_label(drawing: RooflineDrawing, scene: Scene) -> dict[Roof, list[str]]:
+    present = {roof.value for roof in scene.roofs if roof.owner is None}
+    names = roof_names([roof for roof in drawing.roof_lines if roof.owner not in scene.keyed_machines])
+    return {roof: each for roof, each in names.items() if not (roof.owner == BASELINE and roof.value in present)}
+
+
 def _label_roofs(drawing: RooflineDrawing, scene: Scene, page: Page, placer: Placer, idle: bool) -> bool:
     """Those that limit nothing, or the others. Says whether all found room."""
-    face, present = page.face, {roof.value for roof in scene.roofs if roof.owner is None}
+    face = page.face
     if idle and drawing.frame.box.width < 18 * face.height:
         return True
-    all_fit, names = True, roof_names(drawing.roof_lines)
+    all_fit, names = True, _to_label(drawing, scene)
     for roof in sorted(names, key=lambda roof: (roof.weight is not Weight.USED, not roof.flat)):
-        unmoved = roof.owner == BASELINE and roof.value in present
-        if unmoved or (roof.weight is Weight.IDLE) != idle:
+        if (roof.weight is Weight.IDLE) != idle:
             continue
         line, colour = drawing.roof_lines[roof], _colour(roof, scene, page.colours)
         for text in dict.fromkeys(f"{name}  {roof.figure}" for name in _ever_shorter(roof, names[roof], face)):

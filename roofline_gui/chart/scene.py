@@ -17,6 +17,7 @@ from roofline_gui.core.kernels import Mask, Rows
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.roofline import INVALID, Results, Status
 from roofline_gui.core.workload import totals
+from roofline_gui.document.annotations import CALCULATOR_ROW, Annotations, KernelLabel, Series
 from roofline_gui.document.history.diff import Diff
 from roofline_gui.document.snapshot import Snapshot
 
@@ -47,6 +48,26 @@ class Scene:
     @property
     def filter(self) -> Mask | None:
         return None if self.on_calculator else self.visible
+
+    @cached_property
+    def _annotations(self) -> Annotations:
+        return self.snapshot.state.annotated
+
+    @property
+    def series(self) -> tuple[Series, ...]:
+        return () if self.on_calculator else self._annotations.series
+
+    @cached_property
+    def labels(self) -> dict[int, KernelLabel]:
+        """Those that the user has set, by row of the results."""
+        every = self._annotations.labels
+        return {max(label.row, 0): label for label in every if (label.row == CALCULATOR_ROW) == self.on_calculator}
+
+    @cached_property
+    def keyed_machines(self) -> list[int]:
+        """The owners of other machines' roofs, where there are so many that a key must tell them apart."""
+        owners = list(dict.fromkeys(roof.owner for roof in self.roofs if roof.owner not in (None, BASELINE)))
+        return [owner for owner in owners if owner is not None] if len(owners) > 1 else []
 
     @cached_property
     def _every_dot(self) -> Dots:

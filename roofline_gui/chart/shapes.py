@@ -137,6 +137,8 @@ class Drawing:
     background: str
     shapes: list[Shape] = field(default_factory=list)
     spots: list[Spot] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list, kw_only=True)
+    """Sentences on what there was no room for. Only a picture's are complete."""
 
     @property
     def texts(self) -> list[Text]:

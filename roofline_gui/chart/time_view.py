@@ -128,7 +128,7 @@ def _tip(bar: Bar, keys: Legend, on_calculator: bool) -> str:
 
 
 def draw_time(scene: Scene, page: Page, selected: Rows) -> Drawing:
-    face, colours, results = page.face, page.colours, scene.results
+    face, colours, results = page.face, page.colours.with_own(scene.options.colours), scene.results
     drawing = Drawing(page.width, page.height, colours.background)
     keys = [bound_key(results, bound, colours, scene.snapshot.state.own_roles) for bound in results.bounds]
     keys.append((Symbol("cross", colours.muted), UNCERTAIN))
@@ -137,7 +137,9 @@ def draw_time(scene: Scene, page: Page, selected: Rows) -> Drawing:
     expects = bool((_expected_times(scene, best) > 0).any())
     legend += [(Symbol("slab", colours.text, 5.0, filled=False), "expected")] * expects
     legend += [(Symbol("slab", colours.muted, 5.5, opacity=0.35), "measured")] if measured.any() else []
-    room = draw_margins(drawing, page, [] if scene.on_calculator else legend, scene.notes)
+    room = draw_margins(
+        drawing, page, [] if scene.on_calculator or scene.options.legend == "none" else legend, scene.notes
+    )
     bottom = room.bottom - 2 * face.height - 10
     most = max(2, int((bottom - room.top) / (face.height + 7)))
     bars = calculator_bars(scene) if scene.on_calculator else table_bars(scene, most)

@@ -77,7 +77,7 @@ class Document:
             after = self._runner(before)(lambda _: change(before))
         except Cancelled:
             return False
-        if after is before or not self._evaluate(_tidy(after)):
+        if after is before or not self._evaluate(_tidy(_with_annotations_following(before, after))):
             return False
         if gesture is not None and self._done and self._done[-1].gesture == gesture:
             before = self._done.pop().before
@@ -171,5 +171,12 @@ class Document:
             listener()
 
 
+def _with_annotations_following(before: State, after: State) -> State:
+    if after.kernels is before.kernels or after.annotations is not before.annotations:
+        return after
+    return after.with_annotations(after.annotations.on(after.kernels, before.kernels))
+
+
 def _tidy(state: State) -> State:
+    state = state.with_annotations(state.annotated)
     return with_measurements_assigned(without_stale_values(state.with_roles_listed()))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.machine import EXAMPLE_MACHINE, ROLES, Machine
+from roofline_gui.document.annotations import Annotations
 from roofline_gui.document.cell_formats import Formats
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.run_records import EarlierRun, RunRecord
@@ -149,6 +150,16 @@ class State:
     """The oldest first. No two have one name."""
     before: str | None = None
     """The name of the earlier run that the table is compared with."""
+    annotations: Annotations = field(default_factory=Annotations)
+    """As they were last set. Read `annotated`."""
+
+    @property
+    def annotated(self) -> Annotations:
+        """The chart's labels and series, with the rows that their kernels have now."""
+        return self.annotations.on(self.kernels)
+
+    def with_annotations(self, annotations: Annotations) -> "State":
+        return self if annotations == self.annotations else replace(self, annotations=annotations)
 
     @property
     def sheet_names(self) -> tuple[str, ...]:
@@ -192,7 +203,7 @@ class State:
 
     def differs_only_in_looks(self, other: "State") -> bool:
         changed = {key for key, value in vars(self).items() if value is not getattr(other, key)}
-        return bool(changed) and changed <= {"views", "formats"}
+        return bool(changed) and changed <= {"views", "formats", "annotations"}
 
     def with_roles_listed(self) -> "State":
         """With every role that a machine or a column uses in `own_roles`."""

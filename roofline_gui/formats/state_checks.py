@@ -9,6 +9,7 @@ from roofline_gui.core.display import counted, general
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.precision import PRECISIONS
+from roofline_gui.document.annotations import is_colour
 from roofline_gui.document.book import Book
 from roofline_gui.document.cells import Cell, Quantity, Spec, constant, read_entry
 from roofline_gui.document.input_columns import possible_inputs
@@ -63,7 +64,16 @@ def checked(state: State) -> State:
     if twice := repeated(fact.key for each in state.workloads for fact in each.facts):
         raise RooflineError(f"it is damaged in 'workloads': two have the result '{twice}'.")
     _check_runs(state)
+    _check_annotations(state)
     return book.state
+
+
+def _check_annotations(state: State) -> None:
+    for series in state.annotations.series:
+        if series.colour is not None and not is_colour(series.colour):
+            raise RooflineError(f"it is damaged in 'annotations': {series.colour!r:.40} is no colour like '#0072b2'.")
+    if not all(abs(part) < 1e6 for label in state.annotations.labels for part in label.offset or ()):
+        raise RooflineError("it is damaged in 'annotations': a label's offset is out of range.")
 
 
 def _check_runs(state: State) -> None:

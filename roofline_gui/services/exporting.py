@@ -22,14 +22,14 @@ def check_target(findings: Findings, path: Path) -> None:
 
 
 def export(
-    findings: Findings, path: Path, values_only: bool, report: Callable[[], Json], draw: Callable[[Path], None]
+    findings: Findings, path: Path, values_only: bool, report: Callable[[], Json], draw: Callable[[Path], list[str]]
 ) -> list[str]:
     """Returns what the user should know about the file. The front end words the JSON, and draws a picture."""
     check_target(findings, path)
     suffix = path.suffix.lower()
     if suffix in _PICTURES:
-        draw(path)
-    elif suffix == ".json":
+        return draw(path)
+    if suffix == ".json":
         write_json(report(), path)
     elif suffix == ".csv" and findings.records is not None:
         from roofline_gui.formats.csv_export import write_records

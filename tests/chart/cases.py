@@ -116,8 +116,8 @@ def scene_of(state, **context):
     return Scene(evaluate(state), options_of(state), not len(state.kernels), **context)
 
 
-def drawn(scene, selected=(), size=(660, 490), thin=True, limits=None):
-    page, rows = Page(*size, FACE, LIGHT, thin=thin), np.array(selected, np.intp)
+def drawn(scene, selected=(), size=(660, 490), thin=True, limits=None, picture=True):
+    page, rows = Page(*size, FACE, LIGHT, thin=thin, ruled=picture), np.array(selected, np.intp)
     if scene.options.view == "time":
         return draw_time(scene, page, rows)
     return draw_roofline(scene, page, limits or scene.fitted, rows)

@@ -90,10 +90,13 @@ def test_on_a_table_unused_tiers_that_are_asked_for_are_grey_and_do_not_stretch_
 def test_kernels_in_one_place_share_a_label_and_a_selected_one_has_it_alone():
     state = table(name=[*"abcdea"], flops=[66] * 6, bytes_memory=[11] * 6, count=[2, 3, 4, 5, 6, 1])
 
-    def labels(selected):
-        return [text.text for texts in drawn(scene_of(state), selected).kernel_labels.values() for text in texts]
+    def labels(selected, picture=False, size=(660, 490)):
+        drawing = drawn(scene_of(state), selected, size, picture=picture)
+        return [text.text for texts in drawing.kernel_labels.values() for text in texts]
 
     assert labels([]) == ["e", "d", "c  +2 more"]
+    assert labels([], size=(520, 290)) == ["e  +4 more"]
+    assert labels([], picture=True) == [*"edcba"]
     assert labels([1]) == ["b", "at best 19.8 TFLOP/s"]
 
 
@@ -236,25 +239,25 @@ def overlaid(*machines, size=(900, 600)):
         state = add_machine(state, replace(NODE, id=str(number), name=name, peaks={"bf16": peak * 1e12}, tiers=tiers))
     drawing = drawn(scene_of(state, overlay=Overlay(tuple(range(len(machines) + 1)))), size=size)
     assert not overlapping(drawing.texts)
-    return {text.text for roof, text in drawing.roof_labels.items() if roof.owner is not None}
+    key = {text.text for text in drawing.texts if "B/s, " in text.text}
+    return key | {text.text for roof, text in drawing.roof_labels.items() if roof.owner is not None}
 
 
 def test_another_machine_s_label_has_its_precision_once_and_none_on_the_active_machine_s_roof():
     assert overlaid(("Mine, BF16", 1980, 3.3)) == {"Mine, BF16  1.98 PFLOP/s"}
 
 
-def test_other_machines_whose_roofs_coincide_share_a_label():
+def test_several_other_machines_have_a_key_in_place_of_labels_along_their_roofs():
     assert overlaid(("A", 2000, 8), ("B", 2000, 1), ("A, more", 4000, 8)) == {
-        "A BF16 / B BF16  2 PFLOP/s",
-        "A, more BF16  4 PFLOP/s",
-        "A  8 TB/s",
-        "B  1 TB/s",
+        "A  8 TB/s, 2 PFLOP/s",
+        "B  1 TB/s, 2 PFLOP/s",
+        "A, more  8 TB/s, 4 PFLOP/s",
     }
 
 
 def test_a_long_name_loses_its_maker_and_not_its_middle():
     assert overlaid(("NVIDIA B200 (HGX), FP8, half the bytes", 990, 8)) == {"B200 (HGX), FP8, half the bytes  8 TB/s"}
-    assert overlaid(("Old H100", 990, 1), ("New H100", 990, 8)) == {"Old H100  1 TB/s", "New H100  8 TB/s"}
+    assert overlaid(("Old H100", 990, 1)) == {"Old H100  1 TB/s"}
 
 
 def test_dots_of_different_groups_in_one_place_all_show():

@@ -14,15 +14,17 @@ from PySide6.QtWidgets import QApplication
 from roofline_gui.chart.axes import Limits
 from roofline_gui.chart.margins import Page, Plot
 from roofline_gui.chart.options import options_of
-from roofline_gui.chart.overlay import Overlay
+from roofline_gui.chart.overlay import Overlay, compared_machines
 from roofline_gui.chart.palette import GREYSCALE, LIGHT
 from roofline_gui.chart.roofline_view import draw_roofline
 from roofline_gui.chart.scene import Scene
 from roofline_gui.chart.shapes import Drawing, Markers
 from roofline_gui.chart.time_view import draw_time
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.document.kernel_view import Labels, rows_passing
 from roofline_gui.document.progress import Progress, no_progress
 from roofline_gui.document.snapshot import Snapshot
+from roofline_gui.document.state import KERNELS
 from roofline_gui.formats.files import replacing
 from roofline_gui.ui.plot.painting import paint, paint_markers, typeface
 
@@ -43,6 +45,11 @@ class Picture:
     width_mm: float
     height_mm: float
     title: str
+
+    @property
+    def left_out(self) -> list[str]:
+        """Sentences on what it could not fit."""
+        return self.drawing.left_out
 
     def _paint(self, device: QPaintDevice, scale: float, progress: Progress) -> None:
         total, done = sum(len(shape.x) for shape in self.drawing.shapes if isinstance(shape, Markers)), 0
@@ -138,7 +145,8 @@ def picture_of(scene: Scene, view: Limits | None = None, thin: bool = False, plo
 def picture_of_workload(
     snapshot: Snapshot, overlay: Overlay | None = None, thin: bool = False, plot: Plot | None = None
 ) -> Picture:
-    """The kernel table, or with no table the Calculator's kernel, with the options saved in the document."""
+    """The kernel table, or with no table the Calculator's kernel, with the choices saved in the document: its
+    options, its filter, and the machines that it compares."""
     application = QApplication.instance()
     if application is None:
         # Windows and macOS need no display, and their fonts are out of the offscreen platform's reach.
@@ -148,5 +156,9 @@ def picture_of_workload(
         QApplication(["roofline", *offscreen])
     elif not isinstance(application, QGuiApplication):
         raise RooflineError("No picture can be drawn, because this program has started Qt without its graphics.")
-    scene = Scene(snapshot, options_of(snapshot.state), snapshot.on_calculator, overlay=overlay or Overlay())
+    options = options_of(snapshot.state)
+    overlay = overlay or Overlay(compared_machines(snapshot.state) if options.other_machines else ())
+    view = snapshot.state.view_of(KERNELS)
+    visible = rows_passing(snapshot, Labels(snapshot), view) if view.search or view.filters else None
+    scene = Scene(snapshot, options, snapshot.on_calculator, visible, overlay)
     return picture_of(scene, thin=thin, plot=plot)

@@ -67,6 +67,9 @@ class ExportDialog(QDialog):
         self._form.addRow(
             plain_label("Blank limits are those on screen. These choices are saved with the document.", True)
         )
+        self.left_out = plain_label(wrap=True)
+        self.left_out.setAccessibleName("Left out")
+        self._form.addRow(self.left_out)
         self.preview = plain_label(wrap=True)
         self.preview.setAccessibleName("Preview")
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -148,6 +151,7 @@ class ExportDialog(QDialog):
             picture = self._picture(thin=True)
         except RooflineError as error:
             self.preview.setText(str(error))
+            self.left_out.clear()
             usable = False
         else:
             ratio = self.devicePixelRatioF()
@@ -155,6 +159,7 @@ class ExportDialog(QDialog):
             pixmap = QPixmap.fromImage(picture.image(dpi=per_mm * 25.4 * ratio))
             pixmap.setDevicePixelRatio(ratio)
             self.preview.setPixmap(pixmap)
+            self.left_out.setText("\n".join(picture.left_out))
             usable = True
         self.save_button.setEnabled(usable)
         self.copy_button.setEnabled(usable)
@@ -194,11 +199,12 @@ class ExportDialog(QDialog):
 
 def copy_picture(chart: Chart, parent: QWidget | None) -> None:
     try:
-        image = run_task(parent, "Drawing the picture…", picture_of(chart.scene, chart.limits, plot=chart.plot).image)
+        picture = picture_of(chart.scene, chart.limits, plot=chart.plot)
+        image = run_task(parent, "Drawing the picture…", picture.image)
     except Cancelled:
         return
     except RooflineError as error:
         show_error(parent, str(error))
         return
     QGuiApplication.clipboard().setImage(image)
-    chart.session.message.emit("The chart is on the clipboard.")
+    chart.session.message.emit(" ".join(["The chart is on the clipboard.", *picture.left_out]))

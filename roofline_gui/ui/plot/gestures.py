@@ -9,6 +9,7 @@ from roofline_gui.chart.dragging import Handle
 from roofline_gui.chart.roofline_view import RooflineDrawing
 from roofline_gui.chart.shapes import Box, Drawing
 from roofline_gui.ui.messages import ask
+from roofline_gui.ui.plot.annotating import set_labels
 from roofline_gui.ui.plot.chart import Chart
 
 
@@ -68,6 +69,27 @@ class Band(Gesture):
 
     def cancel(self) -> None:
         self._view.show_band(None)
+
+
+class MoveLabel(Gesture):
+    """A kernel's label follows the pointer, as one undo step."""
+
+    def __init__(self, view: Surface, drawing: RooflineDrawing, start: QPointF, row: int) -> None:
+        self._chart, self._row, self._before = view.chart, row, view.chart.session.state
+        (x,), (y,) = drawing.marks.centres(np.array([row]))
+        self._from = complex(*drawing.label_middle(row)) - complex(x, y) - complex(start.x(), start.y())
+        self._box, self._line = drawing.frame.box, drawing.kernel_labels[row][0].height
+
+    def move(self, point: QPointF) -> None:
+        box = self._box
+        inside = complex(min(max(point.x(), box.left), box.right), min(max(point.y(), box.top), box.bottom))
+        offset = (self._from + inside) / self._line
+        place = round(offset.real, 2), round(offset.imag, 2)
+        set_labels(self._chart, "Move label", [self._row], self, offset=place, shown=True)
+
+    def cancel(self) -> None:
+        if self._chart.session.state is not self._before:
+            self._chart.session.document.undo()
 
 
 class WhatIf(Gesture):

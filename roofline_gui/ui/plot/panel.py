@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 from roofline_gui.chart.roofs import is_shown, on_request, toggled
 from roofline_gui.ui.actions import Action, Menu, fill_menu, literal
 from roofline_gui.ui.icons import IconButton
+from roofline_gui.ui.plot.annotating import kernel_menu
 from roofline_gui.ui.plot.chart import Chart
 from roofline_gui.ui.plot.view import ZOOM_STEP, ChartView
 from roofline_gui.ui.runs import commands as runs
@@ -51,6 +52,7 @@ class ChartPanel(QFrame):
         self._plot_tab = ""
         self.view = ChartView(chart, self)
         self.view.menu_wanted.connect(self._show_menu)
+        self.view.kernel_menu_wanted.connect(lambda point: self._show_menu(point, _kernel_menu(self)))
         self.buttons: dict[str, QToolButton] = {}
         self._checks: dict[str, Callable[[], bool]] = {}
         self.tabs = QTabBar(expanding=False, usesScrollButtons=False)
@@ -194,10 +196,10 @@ class ChartPanel(QFrame):
     def _show_options(self) -> None:
         self._show_menu(QPointF(self.view.mapFrom(self, self.buttons["Options"].geometry().bottomLeft())))
 
-    def _show_menu(self, point: QPointF) -> None:
+    def _show_menu(self, point: QPointF, items: Menu = ()) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        fill_menu(menu, actions(self.session, self))
+        fill_menu(menu, items or actions(self.session, self))
         menu.popup(self.view.mapToGlobal(point.toPoint()))
 
     def export(self) -> None:
@@ -205,6 +207,18 @@ class ChartPanel(QFrame):
 
         self.session.settled()
         dialog = ExportDialog(self.chart, self)
+        dialog.exec()
+        dialog.deleteLater()
+
+    def edit_figure(self) -> None:
+        from roofline_gui.ui.plot.figure_dialog import FigureDialog
+
+        self.session.settled()
+        dialog = FigureDialog(self.chart, self)
+        # Beside the chart, which is its preview.
+        dialog.adjustSize()
+        corner = self.mapToGlobal(self.rect().topLeft())
+        dialog.move(max(corner.x() - dialog.width() - 8, self.window().x()), corner.y())
         dialog.exec()
         dialog.deleteLater()
 
@@ -250,6 +264,12 @@ def _roof_menu(chart: Chart) -> Menu:
     ]
 
 
+def _kernel_menu(panel: ChartPanel) -> Menu:
+    view = panel.view
+    reword = Action("&Reword Label", lambda: view.reword(view.chosen[0]), enabled=view.can_reword)
+    return kernel_menu(panel.chart, view.chosen, reword)
+
+
 def actions(session: Session, panel: ChartPanel) -> list[Action | None]:
     chart = panel.chart
 
@@ -274,6 +294,12 @@ def actions(session: Session, panel: ChartPanel) -> list[Action | None]:
         _switch(chart, "Si&ze by Share of Time", "size_by_time"),
         _switch(chart, "&Binding Dots Only", "binding_only"),
         _switch(chart, "Kernel &Names", "labels"),
+        Action(
+            "Labels and Series of the Selected &Kernels",
+            children=lambda: _kernel_menu(panel),
+            enabled=lambda: panel.tab == "roofline" and bool(panel.view.chosen),
+        ),
+        Action("Titles, Le&gend and Colours…", panel.edit_figure, enabled=lambda: panel.tab == "roofline"),
         None,
         Action("Zoom &In", lambda: chart.zoom(1 / ZOOM_STEP), enabled=can_move),
         Action("Zoom &Out", lambda: chart.zoom(ZOOM_STEP), enabled=can_move),

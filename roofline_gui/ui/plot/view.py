@@ -19,8 +19,9 @@ from roofline_gui.chart.shapes import Drawing
 from roofline_gui.chart.time_view import draw_time
 from roofline_gui.core.kernels import Rows
 from roofline_gui.ui.messages import tooltip
+from roofline_gui.ui.plot.annotating import LabelEditor
 from roofline_gui.ui.plot.chart import Chart
-from roofline_gui.ui.plot.gestures import Band, Gesture, Pan, WhatIf
+from roofline_gui.ui.plot.gestures import Band, Gesture, MoveLabel, Pan, WhatIf
 from roofline_gui.ui.plot.painting import chart_font, paint, typeface
 from roofline_gui.ui.plot.sprites import stamp_markers
 from roofline_gui.ui.theme import current_theme
@@ -93,6 +94,7 @@ class _Canvas(pg.GraphicsObject):  # type: ignore[misc]
 
 class ChartView(pg.GraphicsView):  # type: ignore[misc]
     menu_wanted = pg.QtCore.Signal(QPointF)
+    kernel_menu_wanted = pg.QtCore.Signal(QPointF)
 
     def __init__(self, chart: Chart, parent: QWidget) -> None:
         self._canvas: _Canvas | None = None
@@ -101,6 +103,7 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
         self.keyboard_focus = False
         self._drawing: Drawing | None = None
         self._gesture: Gesture | None = None
+        self._pressed_label: int | None = None
         self._canvas = _Canvas(self)
         self.addItem(self._canvas)
         self._take_font()
@@ -202,8 +205,14 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
 
     def click(self, event: Any) -> None:
         session, hit = self.chart.session, self.hit(event.pos())
+        on_kernel = len(hit.rows) and isinstance(self.drawing, RooflineDrawing)
         if event.button() == Qt.MouseButton.RightButton:
-            self.menu_wanted.emit(event.pos())
+            if on_kernel and not session.on_calculator and not np.isin(hit.rows, session.selected).any():
+                session.select(hit.rows[:1], by=self)
+            self.show_tip("", event.pos())
+            (self.kernel_menu_wanted if on_kernel else self.menu_wanted).emit(event.pos())
+        elif event.button() == _LEFT and event.double() and self._pressed_label is not None:
+            self.reword(self._pressed_label)
         elif event.button() == _LEFT and event.double() and not hit.tip:
             self.chart.fit()
         elif event.button() == _LEFT and not session.on_calculator and not hit.roof:
@@ -213,6 +222,27 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
                 rows = rows[:1] if adding else _after(rows, session.selected, 1)
             session.select(np.setxor1d(session.selected, rows) if adding else rows, by=self)
             self.hover(event.pos())
+
+    def mousePressEvent(self, event: Any) -> None:
+        # The first click of two selects the kernel, which may move its label from under the second.
+        hit = self.hit(event.position())
+        is_label = len(hit.rows) and not hit.layer and isinstance(self.drawing, RooflineDrawing)
+        self._pressed_label = int(hit.rows[0]) if is_label else None
+        super().mousePressEvent(event)
+
+    @property
+    def chosen(self) -> list[int]:
+        """The rows of the scene that commands on labels are for."""
+        return [0] if self.chart.scene.on_calculator else self.chart.session.selected.tolist()
+
+    def can_reword(self) -> bool:
+        rows, drawing = self.chosen, self.drawing
+        return len(rows) == 1 and isinstance(drawing, RooflineDrawing) and bool(drawing.marks.in_view[rows[0]])
+
+    def reword(self, row: int) -> None:
+        if isinstance(drawing := self.drawing, RooflineDrawing):
+            self.show_tip("", QPointF())
+            LabelEditor(self.chart, row, QPointF(*drawing.label_middle(row)), self)
 
     def drag(self, event: Any) -> None:
         if event.isStart() and self._gesture is None:
@@ -231,6 +261,8 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
         if not isinstance(drawing, RooflineDrawing):
             return Gesture()
         if button == _LEFT:
+            if len(hit.rows) and not hit.layer and not modifiers:
+                return MoveLabel(self, drawing, start, int(hit.rows[0]))
             if session.on_calculator and hit.layer in session.snapshot.calculator.roles:
                 return WhatIf(self, drawing, start, dot_handle(session.snapshot, hit.layer, by_work=shifted))
             if hit.roof and not modifiers and (handle := roof_handle(session.snapshot, hit.roof)):
@@ -264,6 +296,8 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
             self.chart.pan(*_PANS[Qt.Key(key)])
         elif key in _ZOOMS:
             self.chart.zoom(_ZOOMS[Qt.Key(key)])
+        elif key == Qt.Key.Key_F2 and self.can_reword():
+            self.reword(self.chosen[0])
         elif key == Qt.Key.Key_Home:
             self.chart.fit()
         elif key in _STEPS:
