@@ -1,0 +1,167 @@
+"""The report, read back from its files. The figures are worked out by hand from the presets' roofs."""
+
+import os
+import re
+import subprocess
+import sys
+from html.parser import HTMLParser
+
+import pytest
+
+import roofline_gui as roofline
+from roofline_gui.core.errors import RooflineError
+from roofline_gui.formats.files import bundled_folder
+
+AWKWARD = ["<script>alert(1)</script>", "a|b *c* [d](e) `f`", "<img src=x> &amp; décode"]
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), set(), ""
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes |= dict(attributes).keys()
+
+    def handle_data(self, data):
+        self.text += data
+
+
+@pytest.fixture
+def pdf_pages(program):
+    def read(path):
+        done = subprocess.run([program("pdftotext"), path, "-"], capture_output=True, encoding="utf-8", check=True)
+        return [" ".join(page.split()) for page in done.stdout.split("\f")[:-1]]
+
+    return read
+
+
+def streaming(machine="h100-sxm", **more):
+    """67 GB take 20 ms at an H100's 3.35 TB/s, and 14 ms at an H200's 4.8."""
+    return roofline.new(machine=machine).add_kernel("stream", flops=67e9, bytes=67e9, **more)
+
+
+def row(text, start):
+    return next(line for line in text.splitlines() if line.startswith(f"| {start}"))
+
+
+def test_all_three_formats_give_the_answer_without_a_display(tmp_path, pdf_pages):
+    roofline.new().save(tmp_path / "one.roofline")
+    outputs = [each for suffix in ("pdf", "html", "md") for each in ("-o", tmp_path / f"r.{suffix}")]
+    bare = {key: value for key, value in os.environ.items() if key not in ("DISPLAY", "QT_QPA_PLATFORM")}
+    start = "import sys; from roofline_gui.cli.main import main; sys.exit(main())"
+    subprocess.run([sys.executable, "-c", start, "report", tmp_path / "one.roofline", *outputs], env=bare, check=True)
+    first, second = pdf_pages(tmp_path / "r.pdf")
+    markdown = (tmp_path / "r.md").read_text("utf-8")
+    for text in (first, Page(tmp_path / "r.html").text, markdown):
+        # 66 GFLOP over 11 GB at 3.3 TB/s.
+        assert "Memory-Bandwidth Bound: the speed at best is 19.8 TFLOP/s." in text
+        assert "3.33 ms" in text and "What would help" in text and "no real product" in text
+    assert "Operational intensity" in first and "Sources" in second
+    assert "![Chart](r-chart.png)" in markdown and (tmp_path / "r-chart.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_users_text_stays_text_and_the_page_loads_nothing(qapp, tmp_path, pdf_pages):
+    document = roofline.new(machine="h100-sxm")
+    for turn, name in enumerate(AWKWARD, 1):
+        document.add_kernel(name, flops=10.0**turn * 1e9, bytes=1e9)
+    title, note = "<b>Q3</b> & more", "# no heading\n- no list\n1. no number"
+    written = document.report(tmp_path / "r.html", tmp_path / "r.pdf", title=title, note=note)
+    page = Page(tmp_path / "r.html")
+    assert "svg" in page.tags and not page.tags & {"script", "img", "image", "link", "a", "iframe"}
+    assert not page.attributes & {"src", "href", "xlink:href"} and "url(" not in page.text
+    for text in (page.text, " ".join(pdf_pages(tmp_path / "r.pdf"))):
+        assert all(each in text for each in (*AWKWARD, title, *note.splitlines()))
+    assert "<" not in written.markdown and r"| a\|b \*c\* \[d\](e) \`f\` |" in written.markdown
+    assert "> \\# no heading  \n> \\- no list  \n> 1\\. no number" in written.markdown
+
+
+def test_a_comparison_names_the_model_the_prices_and_their_currency():
+    document = roofline.build("llm", model="llama-3.1-8b", machine="h100-sxm")
+    text = document.report(machines=["h100-sxm", "h200"], prices={"h100-sxm": "2 EUR", "h200": "9 EUR"}).markdown
+    first = text.partition("## The machines in full")[0]
+    assert first.startswith("# Llama-3.1-8B decode: 2 machines compared")
+    assert "NVIDIA H200 is the fastest: its expected time per token is" in first
+    assert "NVIDIA H100 SXM is the cheapest: its expected cost per million tokens is" in first
+    assert "2.00 EUR" in row(first, "NVIDIA H100") and "9.00 EUR" in row(first, "NVIDIA H200")
+    assert "| Price per hour | 9.00 EUR | Set in this document. |" in text
+
+
+def test_a_comparison_has_each_machines_time_and_cost():
+    text = streaming().report(machines=["h100-sxm", "h200"], prices={"h100-sxm": "€3600", "h200": "€7200"}).markdown
+    assert row(text, "Time at best") == "| Time at best | 20.0 ms | 14.0 ms |"
+    assert "NVIDIA H100 SXM is the cheapest: its cost of one run at best is €0.0200." in text
+
+
+def test_prices_in_two_currencies_are_not_ranked():
+    text = streaming().report(machines=["h100-sxm", "h200"], prices={"h100-sxm": "€2", "h200": "£9"}).markdown
+    assert "is the cheapest:" not in text and "different currencies" in text
+
+
+def test_a_machine_that_is_too_small_never_wins():
+    # 16 GB of weights and 2.1 GB of cache for each of 8 sequences: too much for 24 GB, and not for the slower L40S.
+    document = roofline.build("llm", model="llama-3.1-8b", batch=8, context=16384, machine="h100-sxm")
+    text = document.report(machines=["rtx-4090", "l40s"]).markdown
+    assert "NVIDIA L40S is the fastest of those that can run it" in text
+    assert "It does not fit in the memory of NVIDIA GeForce RTX 4090." in text
+
+
+def test_before_and_after():
+    text = streaming(time=0.08).diff(streaming(time=0.04)).document.report().markdown
+    assert "kernel time 80.0 ms → 40.0 ms, 2.00× faster" in text
+    assert row(text.partition("## What changed")[2], "stream").startswith("| stream | 80.0 ms | 40.0 ms | **2.00×** |")
+
+
+def test_a_saved_search_is_answered_and_its_kernels_are_those_of_the_best():
+    document = roofline.build("gemm", m=1, n=4096, k=4096, machine="h100-sxm")
+    best = document.search({"m": [1, 2, 4096]}, maximize="throughput", where="time<=1ms").best.set(m=1)
+    text = best.report().markdown
+    assert "with m=4096" in text and "3 of 3 candidates qualify" in text
+    # 2 × 4096³ FLOP at 989.4 TFLOP/s.
+    assert "139 µs" in text.partition("## The top kernels")[2]
+    assert "Memory-Bandwidth Bound" in best.report(about="workload").markdown
+
+
+def test_a_search_that_lacks_its_prices_is_passed_over_aloud(cli):
+    result = cli("report", bundled_folder("examples") / "serving-fleet.roofline")
+    assert "machines compared" in result.out and "The saved search has no answer" in result.err
+
+
+def test_a_figure_that_was_typed_over_loses_its_source():
+    assert "| HBM3 bandwidth | 2 TB/s | Set in this document. |" in streaming().report(bandwidth="2 TB/s").markdown
+
+
+def test_an_estimated_roof_is_marked(cli, tmp_path):
+    (table := tmp_path / "levels.csv").write_text("name,GFLOP,GB,L1 (GB)\na,1,1,4\n", "utf-8")
+    text = cli("report", table, "--machine", "h100-sxm").out
+    assert "From levels.csv" in text and "30.92 TB/s (estimate) | Estimate." in row(text, "L1 bandwidth")
+
+
+def test_the_first_page_stays_one_page_whatever_is_written(qapp, tmp_path, pdf_pages):
+    words = [f"word{number}" for number in range(1500)]
+    streaming().report(tmp_path / "r.pdf", title="long " * 100, note=" ".join(words))
+    first, *others = pdf_pages(tmp_path / "r.pdf")
+    assert "What would help" in first and "note is on the next page" in first
+    assert re.findall(r"word\d+", " ".join(others)) == words
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["-o", "r.md", "-o", "r.docx"], "must end in .pdf, .html or .md"),
+        (["-o", "r.pdf", "-o", "kernels.md"], "never written to"),
+        (["-o", "r.pdf", "--about", "runs"], "has no earlier run"),
+    ],
+)
+def test_a_refusal_writes_nothing(cli, tmp_path, monkeypatch, flags, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "kernels.md").write_text("| name | GFLOP | GB |\n|---|---|---|\n| a | 1 | 1 |\n", "utf-8")
+    result = cli("report", "kernels.md", *flags)
+    assert (result.status, cause in result.err, os.listdir()) == (2, True, ["kernels.md"])
+
+
+def test_an_unknown_subject_is_refused():
+    with pytest.raises(RooflineError, match="Choose from runs, search, comparison, workload or kernel"):
+        streaming().report(about="everything")
