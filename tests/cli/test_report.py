@@ -118,7 +118,7 @@ def test_a_saved_search_is_answered_and_its_kernels_are_those_of_the_best():
     document = roofline.build("gemm", m=1, n=4096, k=4096, machine="h100-sxm")
     best = document.search({"m": [1, 2, 4096]}, maximize="throughput", where="time<=1ms").best.set(m=1)
     text = best.report().markdown
-    assert "with m=4096" in text and "3 of 3 candidates qualify" in text
+    assert "with m=4,096" in text and "3 of 3 candidates qualify" in text
     # 2 × 4096³ FLOP at 989.4 TFLOP/s.
     assert "139 µs" in text.partition("## The top kernels")[2]
     assert "Memory-Bandwidth Bound" in best.report(about="workload").markdown

@@ -16,6 +16,7 @@ from roofline_gui.analysis.subject import kernel_name, time_shares
 from roofline_gui.core.display import counted, significant
 from roofline_gui.core.expected import MOSTLY
 from roofline_gui.core.machine import MEMORY, is_link
+from roofline_gui.core.names import short_name
 from roofline_gui.core.roofline import STATUS_WORDS, Results, Status
 from roofline_gui.core.workload import Totals, totals
 from roofline_gui.document.sheets.calculator import CALCULATOR_KERNEL, RESULT_ROWS
@@ -120,7 +121,9 @@ def _rows_left_out(snapshot: Snapshot, title: str, profile: bool) -> Card | None
     row = int(np.argmax(faulty if faulty.any() else ~np.isin(status, [Status.EMPTY, Status.COUNTS, Status.IDLE])))
     why = snapshot.problem(row) or "It has no work or data to give it a time."
     what = f"{sums.left_out:,} of {counted(sums.rows, 'row')} left out"
-    return _trouble(title, what, f"{kernel_name(snapshot.kernels, row)}: {why}", Address(KERNELS, row + 1, 0))
+    return _trouble(
+        title, what, f"{short_name(kernel_name(snapshot.kernels, row))}: {why}", Address(KERNELS, row + 1, 0)
+    )
 
 
 def _times_only(snapshot: Snapshot, title: str, advice: Advice) -> Card | None:

@@ -99,29 +99,33 @@ def winners(comparison: Comparison, row: list[Entry]) -> list[Outcome]:
     return [each for each, entry in zip(comparison.outcomes, row[1:], strict=True) if entry.tone is Tone.BEST]
 
 
-def _lead(comparison: Comparison, row: list[Entry], one: str, several: str) -> str:
+def _lead(comparison: Comparison, row: list[Entry], rank: str) -> str:
     names = [each.machine.name for each in winners(comparison, row)]
     figure = next(entry.text for entry in row if entry.tone is Tone.BEST)
-    verb, whose = (one, "its") if len(names) == 1 else (several, "their")
-    return f"{listed(names)} {verb}: {whose} {_in_sentence(row_title(row))} is {figure}"
+    verb, whose = ("is", "its") if len(names) == 1 else ("are", "their")
+    return f"{listed(names)} {verb} {rank}: {whose} {_in_sentence(row_title(row))} is {figure}"
 
 
 def _comparison_sentences(comparison: Comparison) -> Iterator[str]:
     outcomes, (speed, cost) = comparison.outcomes, deciding_rows(comparison)
     eligible = [each for each in outcomes if each.eligible]
     among = " of those that can run it" * (len(eligible) < len(outcomes))
-    if not eligible:
+    if not any(each.totals.time > 0 or each.totals.cannot_run for each in outcomes):
+        yield "There is no time to compare, because no kernel has valid work and data."
+    elif not eligible:
         yield "None of the machines can run all of the work."
     elif speed is None:
         yield "No machine is faster than another."
     else:
         baseline = outcomes[0].eligible and speed[1].tone is not Tone.BEST and speed[1].text
         against = f", against {baseline} on {outcomes[0].machine.name}" if baseline else ""
-        yield _lead(comparison, speed, f"is the fastest{among}", f"are the fastest{among}") + f"{against}."
+        # Machines that do different amounts of work may lead on one figure and trail on the next.
+        rank = "the fastest" if all(each.same_work for each in outcomes) else "ahead on one measure"
+        yield f"{_lead(comparison, speed, rank + among)}{against}."
     if cost is not None:
         priced = among or " of those with a price" * (not all(entry.text for entry in cost))
         priced += " and have a price" * bool(among and not all(entry.text for entry in cost))
-        yield _lead(comparison, cost, f"is the cheapest{priced}", f"are the cheapest{priced}") + "."
+        yield _lead(comparison, cost, f"the cheapest{priced}") + "."
     elif are_mixed([each.currency for each in outcomes]):
         yield "The prices are in different currencies, so costs are not ranked."
     if too_small := [each.machine.name for each in outcomes if not each.fits]:

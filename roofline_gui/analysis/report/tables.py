@@ -123,7 +123,7 @@ def _priced_rows(comparison: Comparison) -> list[list[Entry]]:
     return [[Entry(_PRICE), *prices]] * any(each.text for each in prices) + rows
 
 
-def machines_at_a_glance(comparison: Comparison) -> Grid:
+def machines_at_a_glance(comparison: Comparison) -> Grid | None:
     """A line for each machine, with the few rows of the Compare sheet that decide between them."""
     rows = {row[0].text: row for row in _priced_rows(comparison)}
     speed, cost = (row and row_title(row) for row in deciding_rows(comparison))
@@ -152,7 +152,7 @@ def machines_at_a_glance(comparison: Comparison) -> Grid:
         precision = precision_label(outcome.setup.precision)
         own = ", ".join([precision] * (mixed and precision not in name) + settings)
         lines.append([Entry(name + f" with {own}" * bool(own)), *(row[column] for row in chosen)])
-    return Grid.of(["Machine", *(row[0].text for row in chosen)], lines)
+    return Grid.of(["Machine", *(row[0].text for row in chosen)], lines) if chosen else None
 
 
 def comparison_sections(comparison: Comparison) -> Iterator[Section]:
@@ -168,7 +168,7 @@ def comparison_sections(comparison: Comparison) -> Iterator[Section]:
     def entry(row: int, column: int) -> Entry:
         return kernels.entry(row, column) if column else Entry(short_name(kernels.entry(row, 0).text))
 
-    yield from _in_parts("The top kernels", text, kernels._replace(entry=entry))
+    yield from _in_parts("The top kernels", text, kernels._replace(entry=entry)) if len(rows) else ()
 
 
 def winners_at_a_glance(found: Search) -> Grid | None:

@@ -1,7 +1,7 @@
 """A report laid out on A4 pages, for a PDF, a printer and the preview alike. None of this needs a display."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -21,7 +21,7 @@ from PySide6.QtGui import (
     QTextDocument,
 )
 
-from roofline_gui.analysis.report.data import Report
+from roofline_gui.analysis.report.data import Report, Section
 from roofline_gui.formats.plain_text import one_line
 from roofline_gui.formats.report import html_report
 from roofline_gui.services.reporting import Material
@@ -41,12 +41,27 @@ _PNG_DPI = 192
 
 
 class _Piece(NamedTuple):
-    """The part of a text that starts `skipped` below its top, placed at `top` on a page."""
-
     text: QTextDocument
     top: float
-    height: float
-    skipped: float = 0.0
+
+    @property
+    def bottom(self) -> float:
+        return self.top + self.text.size().height()
+
+
+def _halves(part: Section) -> list[Section]:
+    """Empty where it cannot be parted."""
+    title, text, table, points = part
+    rest = Section(title.removesuffix(", continued") + ", continued")
+    if table and table.rows > 1:
+        half, entry = table.rows // 2, table.entry
+        lower = table._replace(rows=table.rows - half, entry=lambda row, column: entry(half + row, column))
+        return [Section(title, text, table._replace(rows=half)), rest._replace(table=lower, points=points)]
+    if half := len(points) // 2:
+        return [part._replace(points=points[:half]), rest._replace(points=points[half:])]
+    half = len(text) // 2
+    at = next((found for mark in "\n " if (found := text.rfind(mark, half // 2, half)) > 0), half)
+    return [Section(title, text[:at]), rest._replace(text=text[at:].lstrip())] if at and not (table or points) else []
 
 
 class Pages:
@@ -85,30 +100,27 @@ class Pages:
         closing = [self._text(html_report.section(each)) for each in self.report.closing]
         taken = sum(each.size().height() + _GAP for each in (opening, *closing))
         height = self._for_bars(min(max(_HEIGHT - taken, _CHART_LEAST), _CHART_MOST))
-        pieces = [_Piece(opening, 0, opening.size().height())]
-        top = pieces[0].height + height + _GAP
+        pieces, top = [_Piece(opening, 0)], opening.size().height() + height + _GAP
         for text in closing:
-            pieces.append(_Piece(text, top, text.size().height()))
-            top += pieces[-1].height + _GAP
-        return pieces, self._picture(height), pieces[0].height + _GAP / 2
+            pieces.append(_Piece(text, top))
+            top = pieces[-1].bottom + _GAP
+        return pieces, self._picture(height), pieces[0].bottom + _GAP / 2
+
+    def _fitting(self, sections: Sequence[Section]) -> Iterator[QTextDocument]:
+        """A section is parted only where it is longer than a page."""
+        for each in sections:
+            text = self._text(html_report.section(each))
+            halves = _halves(each) if text.size().height() > _HEIGHT else []
+            yield from self._fitting(halves) if halves else [text]
 
     @cached_property
     def _later(self) -> list[list[_Piece]]:
-        """A section is parted only where it is longer than a page."""
         pages: list[list[_Piece]] = []
-        top = _HEIGHT
-        for each in self.report.details:
-            text = self._text(html_report.section(each))
-            if (height := text.size().height()) > _HEIGHT:
-                text.setPageSize(QSizeF(_WIDTH, _HEIGHT))
-                pages += [[_Piece(text, 0, _HEIGHT, page * _HEIGHT)] for page in range(text.pageCount())]
-                top = _HEIGHT
-                continue
-            if top + height > _HEIGHT:
-                pages.append([])
-                top = 0
-            pages[-1].append(_Piece(text, top, height))
-            top += height + 1.5 * _GAP
+        for text in self._fitting(self.report.details):
+            if pages and (below := _Piece(text, pages[-1][-1].bottom + 1.5 * _GAP)).bottom <= _HEIGHT:
+                pages[-1].append(below)
+            else:
+                pages.append([_Piece(text, 0)])
         return pages
 
     @property
@@ -125,15 +137,14 @@ class Pages:
         self._paint_footer(painter, page)
         pieces = self._later[page - 1] if page else self._first[0]
         # The first page stays one page, and no table runs over the edge: what is too large is drawn smaller.
-        tall = 1.0 if page else max(1.0, (pieces[-1].top + pieces[-1].height) / _HEIGHT)
+        tall = max(1.0, pieces[-1].bottom / _HEIGHT)
         painter.scale(1 / tall, 1 / tall)
-        for index, (text, top, height, skipped) in enumerate(pieces):
+        for index, (text, top) in enumerate(pieces):
             painter.save()
             wide = max(1.0, text.size().width() / _WIDTH)
             painter.translate(0, top)
             painter.scale(1 / wide, 1 / wide)
-            painter.translate(0, -skipped)
-            text.drawContents(painter, QRectF(0, skipped, wide * _WIDTH + 1, height))
+            text.drawContents(painter)
             painter.restore()
             if not (page or index):
                 self._paint_chart(painter)
