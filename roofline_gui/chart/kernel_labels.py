@@ -26,7 +26,9 @@ _NAMES_TO_A_PLACE = 3
 _NAMES_IN_A_PICTURE = 8
 _NAMES_IN_A_MESSAGE = 8
 _RETRIES = 4
-_GOOD_PLACE, _POOR_PLACE = 12.0, 110.0
+_GOOD_PLACE, _FAIR_PLACE = 12.0, 45.0
+_SHORT_TABLE = 10
+"""With no more kernels than this, each is there for a reason, however little time it takes."""
 _NEXT_TO_ITS_DOT = 2.0
 _SMALL_LINES = 18
 """A chart on screen that is fewer lines of text high than this has one line for each place."""
@@ -36,7 +38,7 @@ _SIGNATURE = re.compile(r"^void (.+)\([^()]*\)$")
 
 def _tolerance(rank: int, crowded: bool) -> float:
     """How poor a place a label may take. In a crowd none is good, and only a few are tried."""
-    return math.inf if rank == 0 else _POOR_PLACE if crowded else 45 if rank < 4 else 28 if rank < 10 else _GOOD_PLACE
+    return math.inf if rank == 0 else 110 if crowded else _FAIR_PLACE if rank < 4 else 28 if rank < 10 else _GOOD_PLACE
 
 
 def _rate(scene: Scene, row: int) -> list[str]:
@@ -121,7 +123,9 @@ class KernelLabels:
             rows, centres, reach, most = rows[~here], centres[~here], reach[~here], most - 1
 
     def _is_minor(self, rows: list[int]) -> bool:
-        """Whether they have next to none of the time, however it is reckoned."""
+        """Whether they have next to none of the time, however it is reckoned, and are in no series."""
+        if any(rows[0] in series.rows for series in self._scene.series):
+            return False
         expected, time = self._scene.expected, self._scene.dots.time
         theirs = sum(each for row, each in zip(expected.rows.tolist(), expected.times, strict=True) if row in rows)
         ranked = time[rows].sum() < NOTABLE_SHARE * time[self._marks.leading].sum()
@@ -143,8 +147,9 @@ class KernelLabels:
             first, tolerance = rows[0], _tolerance(rank, crowded)
             dot, radius = self._dot(first)
             if thorough:
-                tolerance = max(tolerance, _POOR_PLACE)
-            elif small and rank and not crowded and first not in chosen and self._is_minor(rows):
+                # A label that could be taken for another dot's is worse than one that is said to be missing.
+                tolerance = _FAIR_PLACE if self._early else max(tolerance, _FAIR_PLACE)
+            elif small and rank and _SHORT_TABLE < len(order) <= CROWD and first not in chosen and self._is_minor(rows):
                 tolerance = _NEXT_TO_ITS_DOT
             ringed = (first in chosen and not scene.on_calculator) or (
                 scene.dots.measured[first] and results.above_roof[first]
@@ -153,7 +158,7 @@ class KernelLabels:
             names: dict[str, list[int]] = {}
             for row in rows[:1] if alone else rows:
                 names.setdefault(label_text(scene, row), []).append(row)
-            tries = [(_NAMES_IN_A_PICTURE, room, 45.0)] * (thorough and len(names) > 1)
+            tries = [(_NAMES_IN_A_PICTURE, room, _FAIR_PLACE)] * (thorough and len(names) > 1)
             tries += [(_NAMES_TO_A_PLACE, room, _GOOD_PLACE)] * (len(names) > 1 and not (small or (crowded and rank)))
             tries.append((1, room, tolerance))
             if (rank < 3 or thorough) and face.width(next(iter(names))) > (least := 9 * face.height):
@@ -208,7 +213,8 @@ class KernelLabels:
 
     def _some(self, rows: list[int], count: int = 0) -> str:
         names = [label_text(self._scene, row) for row in rows[:_NAMES_IN_A_MESSAGE]]
-        return f"{counted(count or len(rows), 'kernel')}: {', '.join(names)}{' and more' * (len(rows) > len(names))}"
+        listing = ("; " if any("," in name for name in names) else ", ").join(names)
+        return f"{counted(count or len(rows), 'kernel')}: {listing}{' and more' * (len(rows) > len(names))}"
 
 
 def kernel_labels(

@@ -98,13 +98,16 @@ class Placer:
         self._kept.append(box)
         self._taken.add(*box)
 
-    def corner(self, width: float, height: float) -> Box:
-        """Room for a legend, in the corner where it hides least."""
+    def corner(self, width: float, height: float, tolerance: float) -> Box | None:
+        """Room for a legend, in the corner where it hides least ink. None where that is more than `tolerance`."""
         frame = self._box
         left, right = frame.left + 6, max(frame.right - width - 4, frame.left + 2)
         top, low = frame.top + 1, max(frame.bottom - height - self._face.height - 8, frame.top)
         boxes = [Box(x, y, x + width, y + height) for x, y in ((left, top), (right, low), (right, top), (left, low))]
-        self._keep(best := min(boxes, key=lambda box: self._covered(*box) + 1e4 * self._taken.meets(*box)))
+        best = min(boxes, key=lambda box: (self._taken.meets(*box), round(self._covered(*box), 0)))
+        if self._covered(*best) > tolerance:
+            return None
+        self._keep(best)
         return best
 
     def at(self, lines: Sequence[str], colour: str, dot: complex, gap: float, middle: complex) -> list[Shape]:

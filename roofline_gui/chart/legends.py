@@ -1,5 +1,7 @@
 """What the colours stand for: the key to other machines' roofs, and a legend inside the axes."""
 
+import math
+
 from roofline_gui.chart.labels import Placer
 from roofline_gui.chart.margins import Entries, Page, Stroke, sample_shapes, sample_width
 from roofline_gui.chart.marks import Looks
@@ -10,6 +12,7 @@ from roofline_gui.chart.shapes import Patch, Shape
 
 _DASHES = ((6.0, 3.0), (2.0, 2.0), (7.0, 2.0, 1.5, 2.0), (11.0, 3.0), (4.0, 1.5, 1.0, 1.5, 1.0, 1.5))
 _PADDING = 3.0
+_LITTLE_INK = 20.0
 
 
 def machine_stroke(scene: Scene, roof: Roof, colours: Colours) -> Stroke:
@@ -57,10 +60,13 @@ def fits_inside(entries: Entries, page: Page) -> bool:
     return width <= 0.66 * page.width and height <= 0.4 * page.height
 
 
-def draw_inset(page: Page, entries: Entries, placer: Placer) -> list[Shape]:
-    face, box = page.face, placer.corner(*_size(entries, page))
+def draw_inset(page: Page, entries: Entries, placer: Placer, needed: bool) -> list[Shape]:
+    """Empty where it would hide a dot or a roof, unless it is `needed` there."""
+    face, box = page.face, placer.corner(*_size(entries, page), math.inf if needed else _LITTLE_INK)
+    if box is None:
+        return []
     indent = max(sample_width(sample) for sample, _ in entries)
-    shapes: list[Shape] = [Patch(box.corners(), page.colours.background, 0.8)]
+    shapes: list[Shape] = [Patch(box.corners(), page.colours.background, 0.92)]
     for number, (sample, name) in enumerate(entries):
         left, y = box.left + _PADDING, box.top + _PADDING + (number + 0.5) * (face.height + 1)
         shapes += sample_shapes(sample, left + (indent - sample_width(sample)) / 2, y)

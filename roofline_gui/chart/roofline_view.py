@@ -58,14 +58,15 @@ class RooflineDrawing(Drawing):
         return float(x), float(y)
 
 
-def draw_roofline(scene: Scene, page: Page, limits: Limits, selected: Rows) -> RooflineDrawing:
+def draw_roofline(scene: Scene, page: Page, limits: Limits, selected: Rows, key_below: bool = False) -> RooflineDrawing:
+    """The key to several machines goes into a free corner, and else below the chart."""
     options = scene.options
     page = replace(page, colours=page.colours.with_own(options.colours))
     colours, looks = page.colours, Looks(scene, page.colours)
     drawing = RooflineDrawing(page.width, page.height, colours.background)
     # The machines' key takes the place of their roofs' labels, so it stays where the legend goes.
     key, legend = machine_key(scene, colours), [] if options.legend == "none" else _legend(scene, looks, colours)
-    inset: Entries = [*key, *legend] if options.legend == "inside" else key
+    inset: Entries = [*key, *legend] if options.legend == "inside" else [] if key_below else key
     if not fits_inside(inset, page):
         drawing.left_out += ["The legend has no room inside, and is below."] * (options.legend == "inside")
         inset = key if fits_inside(key, page) else []
@@ -97,7 +98,7 @@ def draw_roofline(scene: Scene, page: Page, limits: Limits, selected: Rows) -> R
     strokes = [*guides, *stems, marks.joins(focus, colours), *marks.ceilings(focus, colours)]
     for lines in series_lines(scene, marks, looks, frame, colours):
         shapes.append(lines)
-        placer.avoid_lines(lines, 2.0)
+        placer.avoid_lines(lines, 3.0)
     first_mark = len(shapes)
     dots_in_order = [*likely, *markers] if len(scene.lowered.rows) else [*markers, *likely]
     shapes += [*strokes, *(shape for trail in trails for shape in trail), *moves, *dots_in_order, *marks.alarms()]
@@ -108,7 +109,9 @@ def draw_roofline(scene: Scene, page: Page, limits: Limits, selected: Rows) -> R
 
     labels = KernelLabels(scene, page, frame.box, marks, looks, placer)
     by_hand = labels.by_hand()
-    box = draw_inset(page, inset, placer) if inset else []
+    box = draw_inset(page, inset, placer, options.legend == "inside") if inset else []
+    if inset and not box:
+        return draw_roofline(scene, page, limits, selected, key_below=True)
 
     # A few dots must not vanish behind a roof's label, nor the label behind a crowd.
     at = len(shapes) if len(marks.leading) > CROWD else first_mark

@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from roofline_gui.chart.axes import Limits
 from roofline_gui.chart.options import options_of, with_options
+from roofline_gui.chart.overlay import Overlay
 from roofline_gui.chart.palette import DARK, GREYSCALE
 from roofline_gui.chart.shapes import Lines, Markers, Patch
 from roofline_gui.core.errors import RooflineError
@@ -184,3 +186,15 @@ def test_a_picture_names_the_kernels_beyond_its_axes_and_a_title_that_does_not_f
         f"There is no room for the axis title '{'very ' * 30}long'.",
         "The axes leave out 1 kernel: softmax.",
     ]
+
+
+@pytest.mark.parametrize(("size", "inside"), [((642, 453), True), ((440, 316), False)])
+def test_four_machines_are_told_apart_by_a_key_that_hides_nothing(size, inside):
+    state = read_file(Path(__file__).parents[2] / "presets" / "examples" / "four-gpus.roofline").state
+    drawing = drawn(scene_of(state, overlay=Overlay((0, 1, 2, 3))), size=size)
+    key = [text for text in drawing.texts if "TB/s, " in text.text]
+    assert [text.text.split()[0] for text in key] == ["H200", "B200", "MI300X"]
+    assert {drawing.frame.box.holds(text.x, text.y) for text in key} == {inside}
+    dashed = {(s.colour, s.dashes) for s in drawing.shapes if isinstance(s, Lines) and len(s.dashes) and s.width > 1}
+    assert len(dashed) == len({colour for colour, _ in dashed}) == len({dashes for _, dashes in dashed}) == 3
+    assert not overlapping(drawing.texts)

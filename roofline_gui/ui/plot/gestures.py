@@ -9,7 +9,6 @@ from roofline_gui.chart.dragging import Handle
 from roofline_gui.chart.roofline_view import RooflineDrawing
 from roofline_gui.chart.shapes import Box, Drawing
 from roofline_gui.ui.messages import ask
-from roofline_gui.ui.plot.annotating import set_labels
 from roofline_gui.ui.plot.chart import Chart
 
 
@@ -81,6 +80,8 @@ class MoveLabel(Gesture):
         self._box, self._line = drawing.frame.box, drawing.kernel_labels[row][0].height
 
     def move(self, point: QPointF) -> None:
+        from roofline_gui.ui.plot.annotating import set_labels
+
         box = self._box
         inside = complex(min(max(point.x(), box.left), box.right), min(max(point.y(), box.top), box.bottom))
         offset = (self._from + inside) / self._line

@@ -21,7 +21,6 @@ from PySide6.QtWidgets import (
 from roofline_gui.chart.roofs import is_shown, on_request, toggled
 from roofline_gui.ui.actions import Action, Menu, fill_menu, literal
 from roofline_gui.ui.icons import IconButton
-from roofline_gui.ui.plot.annotating import kernel_menu
 from roofline_gui.ui.plot.chart import Chart
 from roofline_gui.ui.plot.view import ZOOM_STEP, ChartView
 from roofline_gui.ui.runs import commands as runs
@@ -265,6 +264,8 @@ def _roof_menu(chart: Chart) -> Menu:
 
 
 def _kernel_menu(panel: ChartPanel) -> Menu:
+    from roofline_gui.ui.plot.annotating import kernel_menu
+
     view = panel.view
     reword = Action("&Reword Label", lambda: view.reword(view.chosen[0]), enabled=view.can_reword)
     return kernel_menu(panel.chart, view.chosen, reword)

@@ -19,7 +19,6 @@ from roofline_gui.chart.shapes import Drawing
 from roofline_gui.chart.time_view import draw_time
 from roofline_gui.core.kernels import Rows
 from roofline_gui.ui.messages import tooltip
-from roofline_gui.ui.plot.annotating import LabelEditor
 from roofline_gui.ui.plot.chart import Chart
 from roofline_gui.ui.plot.gestures import Band, Gesture, MoveLabel, Pan, WhatIf
 from roofline_gui.ui.plot.painting import chart_font, paint, typeface
@@ -240,6 +239,8 @@ class ChartView(pg.GraphicsView):  # type: ignore[misc]
         return len(rows) == 1 and isinstance(drawing, RooflineDrawing) and bool(drawing.marks.in_view[rows[0]])
 
     def reword(self, row: int) -> None:
+        from roofline_gui.ui.plot.annotating import LabelEditor
+
         if isinstance(drawing := self.drawing, RooflineDrawing):
             self.show_tip("", QPointF())
             LabelEditor(self.chart, row, QPointF(*drawing.label_middle(row)), self)
