@@ -126,7 +126,7 @@ def _priced_rows(comparison: Comparison) -> list[list[Entry]]:
 def machines_at_a_glance(comparison: Comparison) -> Grid | None:
     """A line for each machine, with the few rows of the Compare sheet that decide between them."""
     rows = {row[0].text: row for row in _priced_rows(comparison)}
-    speed, cost = (row and row_title(row) for row in deciding_rows(comparison))
+    speed, cost = (row_title(row) if row else None for row in deciding_rows(comparison))
 
     def first(*titles: str | None) -> str:
         return next((title for title in titles if title in rows), "")

@@ -1,13 +1,12 @@
 """The chart as a PNG, SVG or PDF. None of this needs a display."""
 
 import re
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSize, QSizeF
-from PySide6.QtGui import QFont, QFontInfo, QGuiApplication, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
+from PySide6.QtGui import QFont, QFontInfo, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QApplication
 
@@ -26,6 +25,7 @@ from roofline_gui.document.progress import Progress, no_progress
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import KERNELS
 from roofline_gui.formats.files import replacing
+from roofline_gui.ui.headless import start_qt
 from roofline_gui.ui.plot.painting import paint, paint_markers, typeface
 
 SUFFIXES = (".png", ".svg", ".pdf")
@@ -147,15 +147,7 @@ def picture_of_workload(
 ) -> Picture:
     """The kernel table, or with no table the Calculator's kernel, with the choices saved in the document: its
     options, its filter, and the machines that it compares."""
-    application = QApplication.instance()
-    if application is None:
-        # Windows and macOS need no display, and their fonts are out of the offscreen platform's reach.
-        offscreen = (
-            [] if sys.platform in ("win32", "darwin") else ["-platform", "offscreen", "-platformtheme", "generic"]
-        )
-        QApplication(["roofline", *offscreen])
-    elif not isinstance(application, QGuiApplication):
-        raise RooflineError("No picture can be drawn, because this program has started Qt without its graphics.")
+    start_qt()
     options = options_of(snapshot.state)
     overlay = overlay or Overlay(compared_machines(snapshot.state) if options.other_machines else ())
     view = snapshot.state.view_of(KERNELS)

@@ -126,7 +126,7 @@ class Pages:
     @property
     def left_out(self) -> list[str]:
         """Sentences on what the chart could not fit."""
-        return getattr(self._first[1], "left_out", [])
+        return self._first[1].left_out
 
     def __len__(self) -> int:
         return 1 + len(self._later)
