@@ -27,7 +27,8 @@ from roofline_gui.formats.files import manual_folder
 from roofline_gui.ui.icons import IconButton
 from roofline_gui.ui.theme import current_theme
 
-_FIRST = ("tour", "sheets", "workloads", "verdict", "chart", "what-if", "machines", "profilers", "import", "export")
+_JOBS = ("tour", "verdict", "runs", "language-models", "own-models", "search", "chart", "report", "export")
+_FIRST = (*_JOBS, "sheets", "formulas", "workloads", "what-if", "import", "profilers", "machines", "model")
 _LAST = ("architecture", "performance", "packaging")
 """The pages for developers. Those that are in neither list stand between them."""
 _SIZE = QSize(1080, 680)
