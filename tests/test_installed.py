@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-SHIPPED = ("pyproject.toml", "README.md", "LICENSE", "roofline_gui", "presets")
+SHIPPED = ("pyproject.toml", "README.md", "LICENSE", "roofline_gui", "presets", "docs")
 
 
 def run(*command, **options):
@@ -57,7 +57,8 @@ def test_an_installed_copy_is_whole_and_runs(copy, tmp_path, program, route):
         site,
         what,
     )
-    expected = files_under(ROOT / "roofline_gui") | {"presets" / path for path in files_under(ROOT / "presets")}
+    beside = {name / path for name in ("presets", "docs") for path in files_under(ROOT / name)}
+    expected = files_under(ROOT / "roofline_gui") | beside
     assert files_under(site / "roofline_gui") == expected
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     where = run(sys.executable, "-c", "from roofline_gui.formats.files import *; print(bundled_folder(''))", **outside)

@@ -59,7 +59,7 @@ def test_notes_are_shown(hands, window, tmp_path, qtbot):
     window.session.open(State(free={(0, 6): Formula("=G1")}))
     with qtbot.waitSignal(window.session.notice) as notice, hands.answering(tmp_path / "out.xlsx"):
         hands.press("Ctrl+E")
-    assert "circular" in notice.args[0]
+    assert "Circular" in notice.args[0] and "Calculator!G1" in notice.args[0]
 
 
 def test_a_cancelled_export_says_so(hands, window, tmp_path, qtbot, monkeypatch):
