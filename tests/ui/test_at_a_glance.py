@@ -184,12 +184,14 @@ def test_every_control_has_a_name_and_every_pane_can_be_reached(hands, window):
     reached = set()
     for _ in range(8):
         hands.press("F6")
+        settle(hands)
         start = QApplication.focusWidget()
         for _ in range(0 if start is hands.grid else 22):
             reached.add(QApplication.focusWidget())
             if QApplication.focusWidget() is not hands.grid:
                 hands.press("Tab")
         start.setFocus()
+    settle(hands)
     wanted = [*window.strip.cards, *(view.field for view in window.knobs.views), window.knobs.all_inputs]
     wanted += [*window.chart.buttons.values(), window.chart.tabs, window.verdict.rows[0].button]
     assert [each.accessibleName() or each.text() for each in wanted if each not in reached] == []
