@@ -26,7 +26,8 @@ def wall_line(run: RunRecord) -> str:
     """Empty unless the table is a trace's."""
     if run.wall_time is None:
         return ""
-    idle = "" if run.idle_time is None else f", with the GPU idle for {format_quantity(run.idle_time, Kind.TIME)}"
+    how_long = f"idle for {format_quantity(run.idle_time, Kind.TIME)}" if run.idle_time else "never idle"
+    idle = "" if run.idle_time is None else f", with the GPU {how_long}"
     alone = f" and only communicating for {format_quantity(run.exposed_time, Kind.TIME)}" if run.exposed_time else ""
     return f"The trace's wall time is {format_quantity(run.wall_time, Kind.TIME)}{idle}{alone}."
 

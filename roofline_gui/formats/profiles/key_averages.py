@@ -29,6 +29,8 @@ _OVERHEAD = re.compile(
     r"|(?:cuda|hip|cu)[A-Z]\w+"
 )
 """The profiler's own events and the driver's calls, to which it can attribute a kernel a second time."""
+_OPERATOR = re.compile(r"\w+::\w+|autograd::.*|\w+Backward\d*")
+"""Tells an operator from a kernel where the table has no times on the CPU."""
 _ROUNDING = 0.02
 
 
@@ -43,22 +45,27 @@ class _Event(NamedTuple):
     flops: float
 
 
+def _title_of_calls(table: PrintedTable) -> str | None:
+    return next((title for title in table.titles if title.endswith(" of calls")), None)
+
+
 def _events(table: PrintedTable, device: str) -> list[_Event]:
     prefix = next(filter(None, (re.fullmatch("total ([kmgtp]?)flops", title) for title in table.titles)), None)
     scale = PREFIXES[prefix[1].upper().replace("K", "k")] if prefix else math.nan
     decimal = "," if any(re.search(r",\d\d%", cells.get("self cpu %", "")) for _, cells in table.rows) else "."
-    events = []
+    counts, events = _title_of_calls(table), []
     for at, cells in table.rows:
         host, own, whole = (
             printed.seconds(cells.get(title, ""), decimal=decimal)
             for title in ("cpu total" if "cpu total" in cells else "self cpu", f"self {device}", f"{device} total")
         )
-        calls = printed.number(cells.get("# of calls") or cells.get("number of calls", ""))
+        calls = printed.number(cells.get(counts, "")) if counts else 1.0
         flops = printed.number(cells.get(prefix[0], ""), decimal) * scale if prefix else math.nan
         if not (cells.get("name") and calls >= 1 and own >= 0):
             table.unread.append(at)
         else:
-            events.append(_Event(cells["name"], cells.get("input shapes", ""), calls, host > 0, own, whole, flops))
+            on_host = bool(_OPERATOR.fullmatch(cells["name"])) if math.isnan(host) else host > 0
+            events.append(_Event(cells["name"], cells.get("input shapes", ""), calls, on_host, own, whole, flops))
     return events
 
 
@@ -115,7 +122,8 @@ def read(path: Path, options: ReadOptions) -> Imported:
     report = Report()
     table = printed.chosen_table(tables, options.sheet, report)
     devices = [match[1] for title in table.titles if (match := re.fullmatch(r"(\w+) time avg", title))]
-    device = devices[-1] if devices else "cuda" if "self cuda" in table.titles else "cpu"
+    devices += [each for each in ("cuda", "xpu") if f"self {each}" in table.titles]
+    device = devices[-1] if devices else "cpu"
     if device == "cpu" and "self cpu total" in table.titles:
         table.rows = [(at, cells | {"self cpu": cells.get("self cpu total", "")}) for at, cells in table.rows]
     elif f"self {device}" not in table.titles:
@@ -142,6 +150,8 @@ def read(path: Path, options: ReadOptions) -> Imported:
         cause = "Print it with row_limit=-1 for the rest." if share < 1 else "Some may be annotations around others."
         total = format_quantity(stated, Kind.TIME)
         report.skipped.append(f"The rows add up to {percent(share)} of the table's own total, {total}. {cause}")
+    if not _title_of_calls(table):
+        report.assumed.append("The table has no column of calls, so each row's time is that of all its calls.")
     if any(row["flops"] for row in rows):
         report.assumed.append("The table does not give the types, so its FLOPs take the document's precision.")
     printed.report_unread(table.unread, report)

@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from roofline_gui.core.display import listed as listed
-from roofline_gui.core.machine import EXAMPLE_MACHINE, Machine
+from roofline_gui.core.machine import Machine
 from roofline_gui.core.messages import Argument, Hint, Message
-from roofline_gui.core.precision import PRECISIONS, fall_back, precision_label
+from roofline_gui.core.precision import PRECISIONS, precision_label
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.input_columns import input_spec
 from roofline_gui.document.state import MachineTag, State
@@ -70,13 +70,6 @@ def measured_on(
     if not preset:
         unknown = f"{device} has no preset." if device else unnamed
         choose = Message("The times belong to the machine that you choose", Hint(" with ", Argument("machine")), ".")
-        advice = "The file's own clocks and peaks give roofs for it." if own_roofs else choose + _example_lacks(rows)
+        advice = "The file's own clocks and peaks give roofs for it." if own_roofs else choose
         report.assumed.insert(0, Message(unknown, " ", advice))
     return Imported(state, report, device, preset, own_roofs)
-
-
-def _example_lacks(rows: Iterable[Row]) -> str:
-    """A sentence on the rows that cannot run until a machine is chosen, with a space before it; or nothing."""
-    used = {row.get("precision") for row in rows if row.get("flops")}
-    lacking = [precision_label(p) for p in PRECISIONS if p in used and not fall_back(p, EXAMPLE_MACHINE.peaks)]
-    return f" The example machine has no peak for {listed(lacking)}, so those rows cannot run on it." if lacking else ""

@@ -17,7 +17,12 @@ SUMMARY_HEADER = (
     r"|(?=.*\bkernel_?name\b)(?=.*\bcount\b).*\bsum\([num]?s\)"
     r"|(?=.*\bcorrid\b).*\bduration \([num]?s\))"
 )
-KEY_AVERAGES_HEADER = r"^(?=.*\bname\b)(?=.*self cpu (?:total )?%).*(?:#|number) of calls"
+KEY_AVERAGES_HEADER = (
+    r"^(?=.*\bname\b)(?:(?=.*self cpu (?:total )?%).*(?:#|number) of calls"
+    r"|(?!.*(?:bytes|intensity|traffic|\b(?:data|work|[gm]b)\b|(?<!total )\b[kmgt]?flop))"
+    r"(?=.*\bself (?:cpu|cuda|xpu)(?:  |[ \"]*(?:[,;\t|]|$))).*(?:# of calls|(?:cpu|cuda|xpu) total))"
+)
+"""People often keep only some of its columns."""
 ROCPROF_HEADER = (
     rf"^(?={_CELL}kernel[_ ]?name{_END})(?={_CELL}(?:dispatch[_ ]id|correlation[_ ]id|index){_END})"
     r".*(?:start[_ ]timestamp|beginns|counter[_ ]name|\bsq_\w|\btcc_\w|fetch_?size|gpu[-_]id)"
@@ -43,7 +48,7 @@ _SIGNS = (
     ("nsight", "metric name", r"^ *metric name  +metric unit +(?:metric value|minimum)"),
     ("nsight", ", stream ", r", context \d+, stream \d+(?s:.{0,2000})(?:section: |\w__\w)"),
     ("rocprof", "kernel", ROCPROF_HEADER),
-    ("key_averages", " of calls", KEY_AVERAGES_HEADER),
+    ("key_averages", "self ", KEY_AVERAGES_HEADER),
     *(("summaries", word, SUMMARY_HEADER) for word in ("instances", "calls", "kern inst", "sum(", "corrid")),
     ("likwid", "rdtsc", r'^[ |"]*(?:rdtsc runtime|runtime \(rdtsc\)) \[s\](?: stat)?[ "]*[|,;\t][ "]*\d'),
     ("nersc", "roof", r"\A(?=(?s:.*)^[ \t]*(?:mem|comp)_roof_names\s)(?s:.*)^[ \t]*(?:mem|comp)roofs\s"),

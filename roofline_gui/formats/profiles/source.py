@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import io
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,19 +10,11 @@ from pathlib import Path
 
 from roofline_gui.core.errors import MAX_INPUT_BYTES, RooflineError, cannot_read
 from roofline_gui.document.progress import Progress
-from roofline_gui.formats.encoding import encoding_of
+from roofline_gui.formats.encoding import encoding_of, plain_text
 
 _GZIP = b"\x1f\x8b"
 _BLOCK = 2**18
 _LONGEST_LINE = 2**26
-_COLOURS = re.compile(r"\x1b\[[\d;]{0,40}[mK]")
-_PLAIN_SIGNS = {0xA0: 0x20} | {0xFEE0 + code: code for code in range(0x21, 0x7F)}
-
-
-def _plain(text: str) -> str:
-    """Without what a terminal, a web page or a keyboard for wide characters adds to a tool's output."""
-    text = _COLOURS.sub("", text) if "\x1b" in text else text
-    return text if text.isascii() else text.translate(_PLAIN_SIGNS)
 
 
 def head_text(head: bytes) -> str:
@@ -33,7 +24,7 @@ def head_text(head: bytes) -> str:
             head = zlib.decompressobj(wbits=31).decompress(head, _BLOCK)
         except zlib.error:
             return ""
-    return _plain(head.decode(encoding_of(head), "replace").replace("\r", "\n"))
+    return plain_text(head.decode(encoding_of(head), "replace").replace("\r", "\n"))
 
 
 def blocks(path: Path, progress: Progress) -> Iterator[str]:
@@ -60,14 +51,14 @@ def lines(path: Path, progress: Progress) -> Iterator[tuple[int, str]]:
         *whole, rest = block.split("\n")
         if whole:
             whole[0] = "".join(begun) + whole[0]
-            yield from enumerate(map(_plain, whole), number)
+            yield from enumerate(map(plain_text, whole), number)
             number, length, begun = number + len(whole), 0, []
         begun.append(rest)
         length += len(rest)
         if length > _LONGEST_LINE:
             raise RooflineError(f"line {number} is longer than the limit of {_LONGEST_LINE:,} characters.")
     if length:
-        yield number, _plain("".join(begun))
+        yield number, plain_text("".join(begun))
 
 
 @contextmanager

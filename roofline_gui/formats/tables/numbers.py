@@ -12,6 +12,7 @@ import numpy as np
 
 from roofline_gui.core.kernels import Floats, Rows
 from roofline_gui.core.units import Kind, Unit, UnitError, parse_unit, plain_digits, split_quantity
+from roofline_gui.formats.encoding import plain_text
 from roofline_gui.formats.tables.grid import BLOCK_ROWS, JOINT, Raw
 
 _PLACEHOLDER = re.compile(r"(?:n/?a|n\.a\.|none|null|tbd|[-–—_?]+)\*?", re.I)
@@ -24,7 +25,6 @@ _SHOWS = {
     for mark, other in (".,", ",.")
 }
 """For each decimal mark, the numbers that can be read with no other."""
-_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _TIMES_TEN = re.compile(r"(?<=\d) ?[x×*·] ?10(\^[-−+]?\d+|⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)")
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-", "^")
 _ASIDE = re.compile(r" ?(?:±|\+/-) ?[\d.,]+(?: ?%)?| \([~≈]?\d[^()]*\)$")
@@ -41,7 +41,7 @@ def is_placeholder(cell: Raw) -> bool:
 @lru_cache(maxsize=65536)
 def read_number(text: str, decimal: str = ".") -> tuple[float, str] | None:
     """The number in a cell, and the unit or prefix after it."""
-    text = text.translate(_FULL_WIDTH).strip().strip("\u200b\u200e\u200f")
+    text = plain_text(text).strip().strip("\u200b\u200e\u200f")
     text = (text.strip("*`") if text.startswith(("**", "`")) else text).lstrip("'~≈")
     if "10" in text:
         text = _TIMES_TEN.sub(lambda found: "e" + found[1].translate(_RAISED), text)

@@ -369,8 +369,9 @@ def test_a_device_with_no_preset_is_not_judged_against_another(opened, cli):
     assert cli("analyze", path, "--json").json["kernels"][0]["share_of_roof"] == pytest.approx(4e6 / 3.2e12 / 12.5e-6)
 
 
-def test_with_no_device_the_report_says_what_to_do(opened):
-    warnings = opened(long_csv(launch())).warnings
-    assert all(words in warnings for words in ("compute capability 8.0", "--machine", "no peak for FP32"))
-    warnings = opened(on("NVIDIA Z1")).warnings
-    assert all(words in warnings for words in ("NVIDIA Z1 has no preset", "--machine", "no peak for FP32"))
+def test_with_no_device_the_report_says_what_to_do(opened, cli):
+    for text, device in ((long_csv(launch()), "compute capability 8.0"), (on("NVIDIA Z1"), "NVIDIA Z1 has no preset")):
+        path = opened(text).path
+        warnings = " ".join(cli("analyze", path, "--json").json["warnings"])
+        assert all(words in warnings for words in (device, "--machine", "no peak for FP32"))
+        assert "no peak" not in " ".join(cli("analyze", path, "--machine", "h100-sxm", "--json").json["warnings"])

@@ -99,3 +99,10 @@ def test_samples(samples, cli):
     assert report["advice"]["verdict"] == "Times only"
     first = cli("analyze", samples / "profiles/nsys_kern_sum.csv", "--json").json["kernels"][0]
     assert first["count"] * first["measured_time"] == pytest.approx(907_697e-9)
+
+
+@pytest.mark.parametrize(("title", "cell", "calls"), [("  # of Calls", "  3", 3), ("", "", 1)])
+def test_key_averages_with_only_some_columns(opened, title, cell, calls):
+    rows = "".join(f"{name}  1.500ms  1.500ms{cell}\n" for name in ("aten::mm", "ampere_sgemm"))
+    result = opened(f"Name  Self CUDA  CUDA total{title}\n{rows}Self CUDA time total: 1.500ms\n")
+    assert times(result) == [("aten::mm", calls, 1.5e-3 / calls, None)]

@@ -170,3 +170,23 @@ def test_names_and_times_open_unless_other_numbers_may_be_the_work(text):
     assert kernels_of(text("name,Time (ms),Time (%)\na,4.5,100")) == about([("a", None, None, 4.5)])
     with refused_with("No header names"):
         text("name,Time (ms),Aufwand\na,4.5,66")
+
+
+def test_where_a_bare_time_proves_to_be_a_total_the_work_is_asked_about(text):
+    table = "Kernel,Calls,GFLOP,GB,Time (ms),Time %\na,10,100,10,20,66.67\nb,5,10,1,8,26.67\nc,1,10,1,2,6.67\n"
+    with refused_with("Is 'GFLOP' for one launch, or the total"):
+        text(table)
+    assert kernels_of(text(table, flops="GFLOP:total", bytes="GB:total"))[0] == about([("a", 10, 1, 2)])[0]
+    assert kernels_of(text(table, flops="GFLOP:each"))[0] == about([("a", 100, 10, 2)])[0]
+
+
+def test_a_function_s_self_figures_cover_all_its_calls(text):
+    table = "Function,Self Time (s),Self GFLOP,Self Memory (GB),Call Count\nloop,2,10,40,100\n"
+    assert kernels_of(text(table)) == about([("loop", 0.1, 0.4, 20)])
+
+
+def test_a_table_that_is_drawn_with_lines(text):
+    table = (
+        "┏━━━━━━━┳━━━━━━━┳━━━━┓\n┃ Kernel ┃ GFLOP ┃ GB ┃\n┡━━━━━━━╇━━━━━━━╇━━━━┩\n│ big mm │ 66 │ 11 │\n└───┴───┴───┘\n"
+    )
+    assert kernels_of(text(table)) == [("big mm", 66, 11, None)]

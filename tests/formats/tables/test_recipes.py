@@ -154,3 +154,39 @@ def test_no_change_to_these_tables_crashes_the_reader(text):
         except RooflineError:
             outcomes.add("refused")
     assert outcomes == {True, "refused"}
+
+
+NVPROF_SUMMARIES = {
+    "csv": '"Type","Time(%)","Time","Calls","Avg","Min","Max","Name"\n,%,ms,,us,us,us,\n'
+    '"GPU activities",60,6,100,60,59,61,"mm(int)"\n"GPU activities",40,4,1,4000,4000,4000,"[CUDA memcpy HtoD]"\n'
+    '"API calls",100,180,2,90000,10,179990,"cudaMalloc"\n',
+    "old csv": "Time(%),Time,Calls,Avg,Min,Max,Name\n%,ms,,ms,ms,ms,\n100,6,100,0.06,0.05,0.07,mm(int)\n\n"
+    "==1== API calls:\nTime(%),Time,Calls,Avg,Min,Max,Name\n%,ms,,us,us,us,\n100,180,2,90000,10,179990,cudaMalloc\n",
+    "old text": "==1== Profiling result:\nTime(%)  Time  Calls  Avg  Min  Max  Name\n"
+    "100.00%  6.0000ms  100  60.000us  59.000us  61.000us  mm(int)\n\n==1== API calls:\n"
+    "Time(%)  Time  Calls  Avg  Min  Max  Name\n100.00%  180.00ms  2  90.000ms  10.000us  179.99ms  cudaMalloc\n",
+    "ranges": " GPU activities:  100.00%  6.0000ms  100  60.000us  59.000us  61.000us  mm(int)\n==1== NVTX result:\n"
+    "          Range:  100.00%  9.0000ms  1  9.0000ms  9.0000ms  9.0000ms  step\n"
+    " GPU activities:  100.00%  6.0000ms  100  60.000us  59.000us  61.000us  mm(int)\n",
+}
+
+
+@pytest.mark.parametrize("form", NVPROF_SUMMARIES)
+def test_each_form_of_nvprof_s_summary_gives_each_kernel_once(text, form):
+    imported = text(NVPROF_SUMMARIES[form])
+    assert (kernels_of(imported), imported.state.kernels["count"][0]) == (about([("mm(int)", None, None, 0.06)]), 100)
+
+
+def test_nvprof_s_metrics_for_each_launch(text):
+    header = "Device,Context,Stream,Kernel,flop_count_sp,dram_read_transactions,dram_write_transactions\n,,,,,,\n"
+    imported = text(header + "K80 (0),1,7,k,2000000,250000,125000\nK80 (0),1,7,k,4000000,500000,250000\n")
+    assert kernels_of(imported) == about([("k", 0.002, 0.012, None), ("k", 0.004, 0.024, None)])
+
+
+def test_flop_counter_mode_counts_each_operator_once(text):
+    table = (
+        "Module            FLOP    % Total\n------------  --------  ---------\nNet             3.000B    100.00%\n"
+        " - aten.mm      2.000B     66.67%\n - aten.bmm     1.000B     33.33%\n"
+        " Net.fc         2.000B     66.67%\n  - aten.mm     2.000B     66.67%\n"
+    )
+    assert kernels_of(text(table)) == about([("aten.mm", 2, None, None), ("aten.bmm", 1, None, None)])

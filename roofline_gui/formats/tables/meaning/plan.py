@@ -147,8 +147,16 @@ class _Planner:
 
     def _is_scope_open(self, reading: Reading) -> bool:
         """`Total data` may add up reads and writes, or launches. A bare `Data` beside `Total work` may be either."""
-        work = self.used.get("flops")
-        if work is None or self.columns.known_scope(reading) is not None:
+        columns, work = self.columns, self.used.get("flops")
+        if columns.known_scope(reading) is not None:
+            return False
+        # Where a bare `Time` proves to be a total, so may a bare `Work` be.
+        time = self.best.readings.get("time")
+        if time and time.total and reading is not time and not columns.meanings[time.columns[0]].total:
+            is_said = time.columns[0] in self.pinned or (work and work.columns[0] in self.pinned and not work.total)
+            if not (reading.total or is_said) and reading.kind in AMOUNTS:
+                return True
+        if work is None:
             return False
         return reading.total != work.total if reading.kind == "bytes" else work.total > reading.total
 

@@ -52,7 +52,8 @@ def if_footprint(columns: Columns, reading: Reading) -> Question:
 
 
 def if_instructions(columns: Columns, found: Sequence[int]) -> Question:
-    text = f"No column gives the work: {columns.quoted(found)} reads like a count of instructions, not of operations."
+    like = "read like counts" if found[1:] else "reads like a count"
+    text = f"No column gives the work: {columns.quoted(found)} {like} of instructions, not of operations."
     kept = {OWN: "+".join(columns.titles[column] for column in found)}
     return Question(f"{text} Which does?", tuple(found), {"": {"flops": "COLUMN:UNIT"}, "None does": kept})
 

@@ -182,7 +182,8 @@ class Columns:
         """The costs of taking a figure for one launch (False) and for all (True)."""
         if (known := self.known_scope(stated)) is not None:
             return {known: 0}
-        says = self.meanings[stated.columns[0]].total
+        # Profilers give a function's own time, or its `self` time, over all its calls.
+        says = self.meanings[stated.columns[0]].total or "self" in self.meanings[stated.columns[0]].words
         # `Total data` may only add up reads and writes.
         return {says: 0, not says: 0.04 if not says else 0.02 if stated.kind == "bytes" else 0.4}
 

@@ -5,14 +5,15 @@ from roofline_gui.formats.tables.recipes.recipe import Recipe
 
 _MACS = "counts multiply-adds, and each was taken as 2 FLOP."
 _ALLOCATED = "is memory that was allocated, which is not the traffic. PyTorch's Mb was read as MiB."
+_NVPROF = {"Kernel": "name", "Invocations": "count", "FLOP": "flops:FLOP each", "Precision": "precision"}
+_NVPROF |= {"DRAM bytes": "bytes:B each", "L2 bytes": "bytes.l2:B each", "Duration": "time:s each"}
 
 RECIPES = (
-    Recipe(
-        "nvprof",
-        ("Kernel", "Invocations", "Metric Name", "Avg"),
-        {"Kernel": "name", "Invocations": "count", "FLOP": "flops:FLOP each", "Precision": "precision"}
-        | {"DRAM bytes": "bytes:B each", "L2 bytes": "bytes.l2:B each", "Duration": "time:s each"},
-        tidy=kernels.nvprof,
+    Recipe("nvprof", ("Kernel", "Invocations", "Metric Name", "Avg"), _NVPROF, tidy=kernels.nvprof),
+    Recipe("nvprof", ("Time(%)", "Time", "Calls", "Avg", "Min", "Max", "Name"), _NVPROF, tidy=kernels.nvprof_times),
+    *(
+        Recipe("nvprof", ("Context", "Stream", "Kernel", metric), _NVPROF, tidy=kernels.nvprof_launches)
+        for metric in kernels.FLOP_METRICS.values()
     ),
     Recipe(
         "the CUTLASS profiler",
@@ -48,6 +49,14 @@ RECIPES = (
             stands_alone=True,
         )
         for parameters in ("#parameters or shape", "#parameters")
+    ),
+    Recipe(
+        "PyTorch's FlopCounterMode",
+        ("Module", "FLOP", "% Total"),
+        {"Module": "name", "FLOP": "flops:FLOP"},
+        "FlopCounterMode lists each operator again under every module. Only those of the whole model were kept.",
+        tidy=layers.flop_counter,
+        stands_alone=True,
     ),
     Recipe(
         "NERSC's script for Nsight Compute",

@@ -8,7 +8,7 @@ from roofline_gui.core.precision import PRECISIONS
 from roofline_gui.formats.tables.grid import Raw, Record, text_of
 from roofline_gui.formats.tables.numbers import amount_in
 
-_FLOP_METRICS = {"fp64": "flop_count_dp", "fp32": "flop_count_sp", "fp16": "flop_count_hp"}
+FLOP_METRICS = {"fp64": "flop_count_dp", "fp32": "flop_count_sp", "fp16": "flop_count_hp"}
 _BYTES_EACH = {"bytes": 1, "transactions": 32}
 _TO_COLLECT = "nvprof --metrics flop_count_sp,flop_count_dp,dram_read_transactions,dram_write_transactions"
 _OPERAND_TYPES = {"f64": "fp64", "f32": "fp32", "tf32": "tf32", "f16": "fp16", "bf16": "bf16", "e4m3": "fp8"}
@@ -29,7 +29,7 @@ def nvprof(rows: list[Record], notes: list[str]) -> list[Record]:
                 kernels.append(latest[which])
             latest[which][metric] = row["avg"]
     for kernel in kernels:
-        if work := {precision: amount_in(kernel[name]) for precision, name in _FLOP_METRICS.items() if name in kernel}:
+        if work := {precision: amount_in(kernel[name]) for precision, name in FLOP_METRICS.items() if name in kernel}:
             # nvprof writes <OVERFLOW> for a counter, which then spoils its row.
             kernel["FLOP"] = sum(work.values()) if math.isfinite(sum(work.values())) else "#NUM!"
             kernel["Precision"] = max(work, key=lambda each: (work[each], each == "fp32"))
@@ -49,6 +49,26 @@ def nvprof(rows: list[Record], notes: list[str]) -> list[Record]:
     notes += [f"To count both FLOPs and bytes, run {_TO_COLLECT}."] * (not found >= {"FLOP", "DRAM bytes"})
     notes += ["nvprof counts only the precisions asked for, and no work on tensor cores."] * ("FLOP" in found)
     return kernels
+
+
+def nvprof_launches(rows: list[Record], notes: list[str]) -> list[Record]:
+    """From a row for each launch, with a column for each metric."""
+    launches = (row | {"invocations": 1.0} for row in rows if row["kernel"])
+    metrics = [row | {"metric name": key, "avg": row[key]} for row in launches for key in row if "_" in key]
+    return nvprof(metrics, notes)
+
+
+def nvprof_times(rows: list[Record], notes: list[str]) -> list[Record]:
+    """From its summary as CSV, which has its units in a row, and lists copies and calls on the CPU among kernels."""
+    unit, times = "", list[Record]()
+    for row in rows:
+        name = text_of(row["name"])
+        if row["time(%)"] == "%":
+            unit = text_of(row["avg"])
+        elif row.get("type", "GPU activities") == "GPU activities" and not re.match(r"\[|cu(?:da)?[A-Z]\w+$", name):
+            mean = f"{text_of(row['avg'])} {unit}"
+            times.append({"kernel": name, "invocations": row["calls"], "metric name": "Duration", "avg": mean})
+    return nvprof(times, notes)
 
 
 def cutlass(rows: list[Record], notes: list[str]) -> list[Record]:

@@ -1,7 +1,8 @@
-"""The trees of a network's modules that torchinfo and fvcore print."""
+"""The trees of a network's modules that torchinfo, fvcore and FlopCounterMode print."""
 
 import math
 import re
+from itertools import takewhile
 
 from roofline_gui.formats.tables.grid import Record, listed, text_of
 from roofline_gui.formats.tables.numbers import amount_in
@@ -33,6 +34,12 @@ def fvcore(rows: list[Record], notes: list[str]) -> list[Record]:
         around = [*(each for each in around if name.startswith(each + ".")), name]
         depths.append(len(around))
     return _own_work(rows, "#flops", depths, notes)
+
+
+def flop_counter(rows: list[Record], notes: list[str]) -> list[Record]:
+    """The first row is the whole model, and its operators follow it, each after a dash."""
+    operators = takewhile(lambda row: text_of(row["module"]).startswith("-"), rows[1:])
+    return [row | {"module": text_of(row["module"]).lstrip("- ")} for row in operators] or rows
 
 
 def torchinfo(rows: list[Record], notes: list[str]) -> list[Record]:

@@ -23,6 +23,8 @@ _SEPARATORS = ("\t", ";", ",", "|", _ALIGNED, " ")
 _SAMPLE = 2**18
 _LONGEST_CELL = 2**24
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_BOXED = re.compile(r"^ *[\u2500-\u257f].*[\u2500-\u257f] *\r?$", re.M)
+_BOX = dict.fromkeys(range(0x2500, 0x2580), "-") | dict.fromkeys(map(ord, "│┃║"), "|")
 
 
 def read_text(path: Path, head: bytes, progress: Progress) -> Grid:
@@ -45,7 +47,7 @@ def _read(path: Path, encoding: str, errors: str, progress: Progress) -> Grid:
         if not is_ours and len(_CONTROL.findall(sample[:8192].rstrip("\0"))) > 2 + min(len(sample), 8192) / 25:
             raise RooflineError("it is neither a workbook nor a text table: it holds binary data.")
         cutter = None if is_ours else cutter_for(sample)
-        separator = "," if cutter else _separator(sample.replace("\0", ""))
+        separator = "," if cutter else _separator(_unboxed(sample.replace("\0", "")))
         padded = f'{separator} "' in sample
         csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
         for strict in (True, False):
@@ -82,7 +84,12 @@ def _pieces(file: TextIO) -> Iterator[str]:
         # Fixed-width exports pad a cell with NUL. Inside a cell, it stands where data was lost.
         if "\0" in text and re.search(r"\0[^\0\s,;|\"]|\0{256}", text):
             raise RooflineError("it is damaged: part of its text has been overwritten with zero bytes.")
-        yield text.replace("\0", "")
+        yield _unboxed(text.replace("\0", ""))
+
+
+def _unboxed(text: str) -> str:
+    """A table that is drawn with lines reads as one that is typed with bars and dashes."""
+    return _BOXED.sub(lambda line: line[0].translate(_BOX), text) if "─" in text or "│" in text else text
 
 
 def _rows(lines: Iterable[str], separator: str, padded: bool = True, strict: bool = False) -> Iterator[list[str]]:

@@ -4,19 +4,25 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from roofline_gui.formats.encoding import plain_text
+
 Cutter = Callable[[Iterable[str]], Iterator[list[str]]]
 
 _SHAPE_OR_WORD = re.compile(r"\[[^\]]*\]+|\S+")
 _METRIC = re.compile(r"\s*(\d+)\s+([a-z]\w+)\s.*\s((?:\w+ \(\d+\))|[^\s(]+)")
-_ACTIVITY = re.compile(r"(?: *GPU activities:)?\s+[\d.]+%\s+\S+s\s+(\d+)\s+(\S+s)\s+\S+s\s+\S+s\s+([^\[\s].*)")
+_HEADING = re.compile(r"(?:==\d*=*)? *(GPU activities|API calls|\w+ result|Open(?:ACC|MP)[ \w()]*|Range):")
+_ACTIVITY = re.compile(r"(?: *GPU activities:)?\s*[\d.]+%\s+\S+s\s+(\d+)\s+(\S+s)\s+\S+s\s+\S+s\s+([^\[\s].*)")
 
 
 def _nvprof(lines: Iterable[str]) -> Iterator[list[str]]:
     """As its CSV has them, with the times of its summary as one more metric."""
     yield ["Device", "Kernel", "Invocations", "Metric Name", "Avg"]
-    device, kernel, on_gpu = "", "", False
+    device, kernel, on_gpu, in_ranges = "", "", True, False
     for line in lines:
-        on_gpu = "GPU activities:" in line or (on_gpu and "API calls:" not in line and line.startswith(" "))
+        if heading := _HEADING.match(line):
+            # Each NVTX range lists its kernels once more.
+            in_ranges = heading[1] == "NVTX result" or (in_ranges and heading[1] != "Profiling result")
+            on_gpu = heading[1] in ("GPU activities", "Profiling result") and not in_ranges
         if line.startswith('Device "'):
             device = line[7:].strip('"')
         elif line.lstrip().startswith("Kernel: "):
@@ -58,6 +64,7 @@ def _cutlass(lines: Iterable[str]) -> Iterator[list[str]]:
 _SIGNS: tuple[tuple[str, str, Cutter], ...] = (
     ("Invocations", r"^ *Invocations +Metric Name +Metric Description ", _nvprof),
     ("GPU activities:", r"^ *GPU activities: +[\d.]+% ", _nvprof),
+    ("Time(%)", r"^ *Time\(%\) +Time +Calls +Avg +Min +Max +Name", _nvprof),
     ("Layer (type", r"^ *Layer \(type.*  Mult-Adds", _torchinfo),
     ("#flops", r"[|│┃] *module +[|│┃] *#parameters.*#flops", _fvcore),
     ("Provider: CUTLASS", r"^ +Provider: CUTLASS", _cutlass),
@@ -65,12 +72,7 @@ _SIGNS: tuple[tuple[str, str, Cutter], ...] = (
 """A word that is quick to look for, the pattern that settles it, and what cuts such a file's lines."""
 
 
-def _plain(text: str) -> str:
-    """Without what a terminal or a web page adds."""
-    return re.sub(r"\x1b\[[\d;]*m", "", text).replace("\xa0", " ").replace("\r", "\n")
-
-
 def cutter_for(sample: str) -> Cutter | None:
-    text = _plain(sample)
+    text = plain_text(sample).replace("\r", "\n")
     cut = next((cut for word, sign, cut in _SIGNS if word in text and re.search(sign, text, re.M)), None)
-    return cut and (lambda lines: cut(_plain(line).rstrip() for line in lines))
+    return cut and (lambda lines: cut(plain_text(line).rstrip() for line in lines))
