@@ -16,6 +16,9 @@ _PURPOSE = re.compile(r"\b\w*(?:Functor|[a-z]Ops?\b|_kernel|Kernel|launch_)\w*")
 _GENERIC = re.compile(r"gpu_kernel|elementwise|^(?:[AB]?Unary|Binary)Functor$|^ReduceOp$|traits$|_t$")
 _PIECE = re.compile(r"(?:\d[\d.]*(?:,\d{3}(?!\d))*|[A-Z]*[a-z]+\d*|[A-Z]+\d*|[^\W_]+)[\W_]*|[\W_]+", re.A)
 """A word or a whole number, with the marks that follow it."""
+_PATH = re.compile(r"[\w.-]+/|(?:\w+\.){2}")
+"""The start of an operator's name in a model, such as encoder/layer.3/output."""
+_LAYER = re.compile(r"\d[./]$")
 _MARKS = "_ ,:"
 _MOST_PIECES = 120
 
@@ -71,7 +74,8 @@ def abridged(name: str, others: Iterable[str], fits: Callable[[str], bool]) -> s
         return "".join(parts)
 
     kept: set[int] = set()
-    for at in (*telling[:1], 0, *telling[1:]):
+    layers = [at for at, piece in enumerate(pieces) if _LAYER.search(piece)] if _PATH.match(whole) else []
+    for at in (*telling[:1], *layers[:2], 0, *telling[1:]):
         kept |= {at} if fits(text(kept | {at})) else set()
     # What is kept then grows to the right, a piece at a time in each place.
     ends = sorted(kept)

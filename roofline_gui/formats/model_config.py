@@ -1,6 +1,7 @@
 """The shapes of models, from presets and from the user's own files."""
 
 import json
+import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import MISSING, fields
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 
 from roofline_gui.core.errors import RooflineError, cannot_read
 from roofline_gui.formats.files import bundled_folder
+from roofline_gui.formats.models import CONFIG, is_checkpoint
 from roofline_gui.formats.models.reading import read_config
 from roofline_gui.workloads.shape_checks import checked_shape, require
 from roofline_gui.workloads.shapes import LAYER_OPS, VECTORS, Layer, Network, Transformer, UnknownFamilyError
@@ -35,7 +37,8 @@ def model_file(source: str) -> Path | None:
     """The file that `load_model` reads for `source`, if there is one."""
     try:
         path = _presets().get(source.lower()) or Path(source).expanduser()
-        path = path / "config.json" if path.is_dir() else path
+        if is_checkpoint(path):
+            path = path / CONFIG if path.is_dir() else path.with_name(CONFIG)
         return path if path.is_file() else None
     except (OSError, RuntimeError):
         return None
@@ -44,6 +47,8 @@ def model_file(source: str) -> Path | None:
 def load_model(kind: str, source: str) -> Transformer | Network:
     """`source` is a preset's id, a .toml file like a preset's, a config.json, or a folder that holds one."""
     path = model_file(source)
+    if path is None and os.path.isdir(source):
+        raise RooflineError(f"model: the folder '{source}' has no {CONFIG}.")
     if path is None:
         known = ", ".join(model_presets(kind))
         raise RooflineError(f"model: '{source}' is neither a model's file nor a preset. The presets are {known}.")

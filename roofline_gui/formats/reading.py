@@ -5,9 +5,10 @@ from pathlib import Path
 from types import ModuleType
 
 from roofline_gui.core.errors import MAX_INPUT_BYTES, RooflineError, cannot_read
+from roofline_gui.formats import graphs, models
 from roofline_gui.formats.imported import Imported, ReadOptions
 
-_READERS = ("native", "graphs", "profiles", "machine_files", "workbook", "tables")
+_READERS = ("native", "graphs", "profiles", "models", "machine_files", "workbook", "tables")
 """Asked in turn. Each has `recognises(path, head)` and `read(path, options)`, and is imported only when asked."""
 
 _HEAD_BYTES = 2**18
@@ -15,8 +16,10 @@ _HEAD_BYTES = 2**18
 
 def reader_for(path: Path) -> ModuleType:
     try:
+        if models.is_checkpoint(path):
+            return models
         if path.is_dir():
-            return import_module("roofline_gui.formats.profiles")
+            return graphs if graphs.model_in(path) else import_module("roofline_gui.formats.profiles")
         with path.open("rb") as file:
             head = file.read(_HEAD_BYTES)
         size = path.stat().st_size

@@ -9,15 +9,24 @@ from roofline_gui.document.edits import set_cells
 from roofline_gui.document.sheets.parameters import HIGH, LOW, NAME, VALUE
 from roofline_gui.document.slider import SliderScale
 from roofline_gui.document.state import PARAMETERS
+from roofline_gui.document.workloads import Role
 from roofline_gui.formula.address import Address
+from roofline_gui.formula.parse import Formula
 from roofline_gui.ui.session import Session
 
 _STEPS: dict[int, int] = {Qt.Key.Key_Right: 1, Qt.Key.Key_Up: 1, Qt.Key.Key_Left: -1, Qt.Key.Key_Down: -1}
 
 
 def slid_number(session: Session, row: int) -> float | None:
-    """A formula or text has no slider, so that dragging never overwrites one."""
-    value = constant(session.snapshot.book.parameters.cell(row, VALUE))
+    """A formula or text has no slider, so that dragging never overwrites one. A knob that only names what its builder
+    has worked out, such as a checkpoint's width, does have one."""
+    cell = session.snapshot.book.parameters.cell(row, VALUE)
+    value: object = constant(cell)
+    if isinstance(cell, Formula):
+        roles = {each.name: each.role for workload in session.state.workloads for each in workload.parameters}
+        name = session.snapshot.text(Address(PARAMETERS, row, NAME))
+        if roles.get(name) is Role.KNOB and roles.get(cell.text[1:]) is Role.DERIVED:
+            value = session.snapshot.value(Address(PARAMETERS, row, VALUE))
     return value if isinstance(value, float) else None
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.precision import PRECISIONS
@@ -141,6 +141,10 @@ class Plan:
         """A named constant, or a step that several formulas share."""
         self._derived.append(Parameter(name, _cell(value) if isinstance(value, str) else float(value), note))
 
+    def restyle(self, key: str, **changes: Any) -> None:
+        """Gives an option the label, help, slider or knob that suits this workload."""
+        self._options = [replace(each, **changes) if each.key == key else each for each in self._options]
+
     def refuse(self, condition: str, message: str) -> None:
         """While `condition` holds, the rows give `message` in place of figures. The first that holds is shown."""
         self._faults.append((condition, sentence(message)))
@@ -257,11 +261,16 @@ class Plan:
     def _groups(self) -> list[str]:
         return list(dict.fromkeys(str(row["group"]) for row in self._rows))
 
+    @property
+    def _needed_groups(self) -> list[str]:
+        """Those without whose every row the workload has no time."""
+        return self._groups
+
     def _counted(self, column: str | None = None) -> str:
         """How many of its rows there are, or have a time in a named column."""
         test = f',{column},">=0"' if column else ""
         return "+".join(
-            f"COUNTIF{'S' if column else ''}(kernel_group,{quoted_criterion(g)}{test})" for g in self._groups
+            f"COUNTIF{'S' if column else ''}(kernel_group,{quoted_criterion(g)}{test})" for g in self._needed_groups
         )
 
     def time(self, key: str = "time", label: str = "Time at best", headline: bool = True) -> str:

@@ -118,6 +118,9 @@ class Transformer:
     embedding_bits: float = 16.0
     head_bits: float = 16.0
 
+    narrower: str = ""
+    """A warning, where a preset starts at 16 bits although its checkpoint has fewer."""
+
     read_as: str = ""
     """The family that stands in for its own, which is not known."""
 

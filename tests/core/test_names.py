@@ -57,3 +57,9 @@ def test_abridged_names_differ_and_keep_their_numbers_whole(room):
 
 def test_a_short_name_is_not_cut_inside_a_number():
     assert short_name("a" * 40 + "123456" + "b" * 30 + "7890" + "c" * 18) == "a" * 40 + "…" + "c" * 18
+
+
+def test_an_operator_of_a_model_keeps_the_number_of_its_layer():
+    name, other = "encoder/layer.3/intermediate/dense/MatMul", "encoder/layer.3/output/dense/MatMul"
+    short = abridged(name, [other], lambda text: len(text) <= 24)
+    assert "3/intermediate" in short

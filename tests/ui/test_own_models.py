@@ -57,6 +57,21 @@ def test_the_dialog_takes_a_dropped_folder_or_file(qtbot, dialog, tmp_path):
     assert chosen(qtbot, dialog) is None and "not valid JSON" in dialog.preview.fault.text()
 
 
+@pytest.mark.parametrize("name", ["", "config.json", "model.safetensors"])
+def test_a_checkpoint_that_is_dropped_on_the_window_opens_through_the_dialog(hands, tmp_path, name):
+    stored = {"quantization_config": {"quant_method": "fp8"}}
+    (tmp_path / "config.json").write_text(json.dumps(CONFIG | stored), "utf-8")
+    (tmp_path / "model.safetensors").write_bytes(b"")
+    on_next_dialog(lambda dialog: hands.qtbot.mouseClick(dialog.confirm, Qt.MouseButton.LeftButton))
+    drop(hands.window, tmp_path / name)
+    hands.qtbot.waitUntil(lambda: bool(hands.session.state.workloads))
+    assert hands.session.snapshot.named("layers") == 3 and hands.session.sheet == "Kernels"
+    published = hands.session.snapshot.named("weight_bits")
+    (knob,) = [each for each in hands.window.knobs.views if each.knob.label.startswith("Weight")]
+    hands.qtbot.keyClick(knob.field, Qt.Key.Key_Down)
+    assert hands.session.snapshot.named("weight_bits") < published < 16
+
+
 def test_a_dropped_onnx_model_opens_and_its_fusion_has_a_switch(hands, tmp_path):
     drop(hands.window, saved(tmp_path, attention()))
     hands.qtbot.waitUntil(lambda: len(hands.session.state.kernels) == 6)

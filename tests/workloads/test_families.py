@@ -7,10 +7,14 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from roofline_gui.analysis.cards.figures import table_cards
+from roofline_gui.analysis.cards.verdict import table_verdict
+from roofline_gui.analysis.knobs import knobs_of
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.machine_edits import set_precision
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.formats.model_config import load_model
+from roofline_gui.formats.models.reading import read_config
 from roofline_gui.formats.writing import write_file
 from roofline_gui.workloads.changing import change_workload
 from tests import libreoffice
@@ -141,6 +145,30 @@ def test_what_cannot_be_counted_is_refused(model, values, reason):
     assert reason in llm(model, **values).facts()["status"]
 
 
+def test_the_fullest_stage_has_whole_layers_of_each_kind():
+    """Of Qwen3-Next's 48 layers every fourth attends, so a stage of 3 has at most 1 of those and 3 of the others."""
+    facts = llm("qwen3-next-80b-a3b", pp=16, context=4096).facts()
+    assert facts["kv_bytes_per_device"] == approx(4096 * 2 * 2 * 256 * 2)
+    assert facts["state_bytes_per_device"] == approx(3 * (32 * 128 * 128 + 8192 * 4) * 2)
+    assert "spread evenly" in facts["warnings"]
+    # Every sixth of Gemma 3's 62 layers has no window, so a stage of 8 has 2 of those.
+    facts = llm("gemma-3-27b", pp=8, context=65536).facts()
+    assert facts["kv_bytes_per_device"] == approx((2 * 65536 + 6 * 1024) * 2 * 16 * 128 * 2)
+    # Only the first 3 of DeepSeek-V3's layers are dense.
+    assert llm("deepseek-v3", pp=16).named("local_expert_params") == approx(4 * 256 * 3 * 7168 * 2048)
+
+
+def test_a_model_shows_the_knobs_and_the_rate_that_suit_it(family):
+    def knobs(snapshot):
+        return [each.label for each in knobs_of(snapshot.book, False)[0]]
+
+    vit = llm("vit-base", batch=8)
+    assert vit.facts()["images_per_second"] == approx(8 / vit.facts()["step_time"]) and "Patches" in knobs(vit)
+    assert [card.unit for card in table_cards(vit, None) if "/s" in card.unit] == ["images/s"]
+    assert "Context" not in knobs(llm(family("mamba2-1b-fla")))
+    assert "leaves out the encoder" in llm("whisper-small").facts()["warnings"]
+
+
 def test_experts_can_be_typed_over():
     """Mixtral has 32 layers of 8 experts, each of 3 × 4096 × 14336, and a router."""
     facts = llm("mixtral-8x7b", experts=16, active_experts=4, expert_ffn=7168).facts()
@@ -180,8 +208,48 @@ def test_a_later_workload_leaves_its_published_widths_behind_with_its_model():
 
 
 def test_fp8_weights_with_scales_suit_the_fp8_peak():
-    snapshot = evaluate(set_precision(llm("minimax-m2.5", tp=4).state, "fp8"))
-    assert not snapshot.facts()["warnings"]
+    wide = llm("minimax-m2.5", tp=4)
+    assert "Only the weights are FP8" in wide.facts()["warnings"]
+    assert not evaluate(set_precision(wide.state, "fp8")).facts()["warnings"]
+
+
+def test_a_preset_at_16_bits_points_to_its_real_size():
+    assert "gpt-oss-120b-mxfp4" in table_verdict(llm("gpt-oss-120b"), None).warning
+    assert "set weight_bits to 8" in (wide := llm("deepseek-v3")).facts()["warnings"]
+    assert not table_verdict(changed(wide, weight_bits=8), None).warning
+
+
+_INT4 = {"config_groups": {"all": {"weights": {"num_bits": 4, "group_size": 128}}}}
+_MLX = {f"model.layers.{layer}.mlp.switch_mlp.down_proj": {"bits": 8, "group_size": 32} for layer in range(48)}
+
+
+@pytest.mark.parametrize(
+    ("stored", "widths"),
+    [
+        (
+            {"quant_method": "gptq", "dynamic": {"lm_head": {}, "-:.*attn.*": {}, "+:.*shared_exp.*": {"bits": 8}}},
+            (16, 16, 4 + 20 / 128, 8 + 24 / 128, 16),
+        ),
+        (
+            {"quant_method": "auto-round", "extra_config": {".*self_attn.*": {"bits": 16}, "linear_attn": {"bits": 8}}},
+            (16, 8 + 24 / 128, 4 + 20 / 128, 4 + 20 / 128, 16),
+        ),
+        ({"quant_method": "mlx", "bits": 4, "lm_head": False, **_MLX}, (4.5, 4.5, (2 * 4.5 + 9) / 3, 4.5, 16)),
+        (
+            {
+                "quant_method": "compressed-tensors",
+                "ignore": ["lm_head", "re:.*self_attn.*", r"re:.*mlp\.up_proj"],
+                **_INT4,
+            },
+            (16, 4.125, 4.125, 4.125, 16),
+        ),
+    ],
+)
+def test_modules_that_a_checkpoint_treats_apart(family, stored, widths):
+    table = json.loads(family("qwen3-next-80b-a3b").read_text("utf-8"))
+    model = read_config(table | {"quantization_config": stored}, "model")
+    parts = "attention", "recurrent", "expert", "shared", "head"
+    assert [getattr(model, f"{part}_bits") for part in parts] == approx(widths)
 
 
 def test_the_workbook_agrees_in_libreoffice(program, tmp_path):

@@ -96,7 +96,10 @@ def _workload_trouble(snapshot: Snapshot, workload: Workload, title: str) -> Car
         why = ""
         if isinstance(needs, float) and isinstance(has, float):
             why = f"A device needs {significant(needs)} GB and has {significant(has)} GB."
-        return _trouble(title, "Does not fit in memory", why, places[FITS])
+        card = _trouble(title, "Does not fit in memory", why, places[FITS])
+        narrower = str(workload.model.fields.get("narrower", "")) if workload.model else ""
+        is_too_wide = narrower and WARNINGS in places and narrower in snapshot.text(places[WARNINGS])
+        return replace(card, warning=narrower) if is_too_wide else card
     if STATUS in places and snapshot.totals.left_out and (status := snapshot.text(places[STATUS])) != "OK":
         return _trouble(title, STATUS_WORDS[Status.INVALID], status, places[STATUS])
     return None

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from roofline_gui.formats.imported import Imported, ReadOptions
+from roofline_gui.formats.models import is_checkpoint
 
 SUFFIX = ".onnx"
 
@@ -20,7 +21,7 @@ def model_in(path: Path) -> Path | None:
     try:
         if not path.is_dir():
             return path if path.suffix.lower() == SUFFIX else None
-        found = [] if (path / "config.json").exists() else list(path.glob(f"*{SUFFIX}"))
+        found = [] if is_checkpoint(path) else list(path.glob(f"*{SUFFIX}"))
     except OSError:
         return None
     return found[0] if len(found) == 1 else None
@@ -29,4 +30,4 @@ def model_in(path: Path) -> Path | None:
 def read(path: Path, options: ReadOptions) -> Imported:
     from roofline_gui.formats.graphs.onnx_file import read_model
 
-    return read_model(path, options)
+    return read_model(model_in(path) or path, options)

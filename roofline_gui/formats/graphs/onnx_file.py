@@ -44,7 +44,7 @@ def read_model(path: Path, options: ReadOptions) -> Imported:
         options.progress(0.7)
         return imported(graph, options.fold, report)
     except (TypeError, ValueError, LookupError, ArithmeticError, AttributeError, RuntimeError) as error:
-        raise RooflineError(f"the model could not be read, and may be damaged ({plain(str(error))[:120]}).") from error
+        raise RooflineError("the model could not be read, and may be damaged.") from error
 
 
 def _loaded(path: Path) -> onnx.ModelProto:

@@ -81,12 +81,42 @@ def _config_groups(stored: Config, has_head: bool) -> Iterator[Scheme]:
             yield Scheme(width, lambda aliases: aliases != _EMBEDDING) if has_head else Scheme(width)
 
 
+def _by_width(widths: Mapping[str, float]) -> list[Scheme]:
+    return [Scheme(bits, Modules([n for n in widths if widths[n] == bits])) for bits in sorted(set(widths.values()))]
+
+
+def _integers(stored: Config) -> float:
+    """With a scale and a zero for each group."""
+    bits = stored.size("bits", "w_bit", default=4)
+    return float(bits) if bits >= _PLAIN else _grouped(bits, _group(stored, 128), 16 + bits)
+
+
+def _exceptions(stored: Config) -> Iterator[Scheme]:
+    """GPTQModel's patterns, of which those with a minus are left alone, and AutoRound's list of modules."""
+    patterns, listed = stored.inner("dynamic"), stored.inner("extra_config")
+
+    def width(among: Config, name: str) -> float:
+        return _integers(Config(among.inner(name).table, stored.table))
+
+    for name, changes in patterns.table.items():
+        if not name.startswith("-:") and not (isinstance(changes, dict) and changes):
+            continue
+        modules = Modules(["re:" + name.removeprefix("-:").removeprefix("+:")])
+        yield Scheme(_PLAIN if name.startswith("-:") else width(patterns, name), modules)
+    yield from _by_width(
+        {"re:" * bool(re.search(r"\.\*|\\", name)) + name: width(listed, name) for name in listed.table}
+    )
+
+
+def _mlx(stored: Config) -> float:
+    beside = 32 if stored.table.get("mode", "affine") == "affine" else 8
+    return _grouped(stored.size("bits"), _group(stored, 64), beside)
+
+
 def _schemes(stored: Config, method: str) -> list[Scheme]:
     """Empty where the method is not known. The first scheme that applies to a matrix holds."""
     if listed := stored.inner("quantized_layers").table:
-        widths = {name: _algorithm(each) or _PLAIN for name, each in listed.items()}
-        named = [Scheme(bits, Modules([n for n in widths if widths[n] == bits])) for bits in set(widths.values())]
-        return sorted(named, key=lambda each: each.bits)
+        return _by_width({name: _algorithm(each) or _PLAIN for name, each in listed.items()})
     if stored.table.get("config_groups"):
         schemes = _config_groups(stored, method == "compressed-tensors")
         return sorted(schemes, key=lambda each: not isinstance(each.applies, Modules))
@@ -99,16 +129,20 @@ def _schemes(stored: Config, method: str) -> list[Scheme]:
         case "mxfp4":
             return [Scheme(_ALGORITHMS["MXFP4"], Modules(["experts"]))]
         case "awq" | "gptq" | "auto-round":
-            whole = stored.size("bits", "w_bit", default=4)
-            width = _grouped(whole, _group(stored, 128), 16 + whole)
-            return [Scheme(width), *[Scheme(width, Modules(_HEAD))] * stored.flag("lm_head")]
+            whole = _integers(stored)
+            return [*_exceptions(stored), Scheme(whole), *[Scheme(whole, Modules(_HEAD))] * stored.flag("lm_head")]
         case "bitsandbytes" if stored.flag("load_in_4bit") or stored.flag("_load_in_4bit"):
             return [Scheme(4 + 8 / 64 + 32 / (64 * 256) if stored.flag("bnb_4bit_use_double_quant") else 4 + 32 / 64)]
         case "bitsandbytes":
             return [Scheme(8)]
         case "mlx":
-            whole, size = stored.size("bits"), _group(stored, 64)
-            return [Scheme(_grouped(whole, size, 32 if stored.table.get("mode", "affine") == "affine" else 8), bool)]
+            apart = {name: each for name, each in stored.table.items() if "." in name or name in _HEAD}
+            own = {
+                name: _PLAIN if each is False else _mlx(stored.inner(name))
+                for name, each in apart.items()
+                if each is not True
+            }
+            return [*_by_width(own), Scheme(_mlx(stored), bool)]
         case "quark":
             kind = str(stored.inner("global_quant_config").inner("weight").table.get("dtype"))
             return [Scheme(bits)] if (bits := _algorithm("MXFP4" if kind == "fp4" else kind)) else []
@@ -132,18 +166,21 @@ def _attention(model: Transformer) -> dict[str, int]:
     }
 
 
-def _matrices(model: Transformer, draft: Draft) -> Iterator[tuple[str, list[str], int]]:
+def _matrices(model: Transformer, draft: Draft, method: str) -> Iterator[tuple[str, list[str], int]]:
     """The part, the names and the size of each, in proportion to the others of that part."""
     values, keys = model.state_heads * model.state_head_dim, model.state_groups * model.state_dim
     mlp = {"gate_proj w1": model.gated, "up_proj w3": 1, "down_proj w2": 1}
-    recurrent = {"in_proj in_proj_qkvz in_proj_qkv q_proj": 2 * (values + keys), "out_proj o_proj": values}
+    mixers, into, out = ("linear_attn", "mamba", "mixer"), "in_proj in_proj_qkvz in_proj_qkv", "out_proj"
+    if model.recurrence == "kimi-delta":
+        mixers, into, out = ("self_attn", "linear_attn", "mixer"), "q_proj", "o_proj"
     owners = ("mlp", "block_sparse_moe", "feed_forward", "mixer")
+    granite = ["shared_mlp"] * (model.recurrence == "mamba2" and not model.mlp_layers)
     blocks: dict[str, tuple[Sequence[str], Mapping[str, int]]] = {
         "attention": (("self_attn", "mixer"), _attention(model)),
-        "recurrent": (("linear_attn", "mamba", "mixer", "self_attn"), recurrent),
-        "mlp": (("mlp", "feed_forward", "mixer", "shared_mlp"), mlp),
-        "expert": ([f"{each}.experts.0" for each in owners], mlp),
-        "shared": ([f"{each}.shared_expert{s}" for each in owners for s in ("", "s")] + ["shared_mlp"], mlp),
+        "recurrent": (mixers, {into: 2 * (values + keys), out: values}),
+        "mlp": (("mlp", "feed_forward", "mixer", *granite), mlp),
+        "expert": (["mlp.switch_mlp"] if method == "mlx" else [f"{each}.experts.0" for each in owners], mlp),
+        "shared": ([f"{each}.shared_expert{s}" for each in owners for s in ("", "s")] + granite, mlp),
     }
     for layer, (mixer, kind) in enumerate(zip(draft.mixers, draft.mlps, strict=True)):
         parts = ["recurrent" if mixer == RECURRENT else "attention"] * bool(mixer) + ["mlp"] * (kind == DENSE)
@@ -163,7 +200,7 @@ def quantised(model: Transformer, draft: Draft, table: Mapping[str, Any]) -> Tra
     method = str(table.get("quant_method") or table.get("quant_algo") or unnamed).lower()[:40]
     schemes, kept = _schemes(stored, method), Modules([name for key in _LISTS for name in stored.items(key) or []])
     sizes, bits = Counter[str](), dict.fromkeys(WEIGHT_PARTS, 0.0)
-    for part, aliases, size in _matrices(model, draft) if schemes else ():
+    for part, aliases, size in _matrices(model, draft, method) if schemes else ():
         width = next((each.bits for each in schemes if each.applies(aliases)), _PLAIN)
         sizes[part] += size
         bits[part] += size * (_PLAIN if width == _PLAIN or kept(aliases) else width)

@@ -46,7 +46,7 @@ _KINDS = {
     "Workbooks": "*.xlsx *.xlsm *.xls *.ods",
     "Text tables": "*.csv *.tsv *.txt",
     "Profiles": "*.csv *.json *.gz *.log *.txt *.out *.ncu-rep",
-    "ONNX models": "*.onnx",
+    "Models": "*.onnx *.json *.toml",
     "Machines": "*.toml *.json *.csv",
 }
 FILE_FILTER = ";;".join(

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from roofline_gui.document.progress import Progress
 from roofline_gui.document.state import CALCULATOR, KERNELS, State
-from roofline_gui.formats import native
+from roofline_gui.formats import models, native
 from roofline_gui.formats.imported import Imported, ReadOptions
 from roofline_gui.formats.reading import read_file, reader_for
 from roofline_gui.ui.actions import Action
@@ -18,6 +18,7 @@ from roofline_gui.ui.preferences import Preferences
 from roofline_gui.ui.session import COMPARE, Session
 from roofline_gui.ui.shell.autosave import Autosave, abandoned
 from roofline_gui.ui.tasks import attempt
+from roofline_gui.ui.workloads.commands import insert_workload, open_model
 
 _DOCUMENT_FILTER = "Roofline documents (*.roofline)"
 
@@ -102,6 +103,8 @@ class Documents(QObject):
             return
         if reader is native:
             opened = self._load(path, path, is_document=True) is not None
+        elif reader is models:
+            opened = open_model(self._session, path)
         else:
             from roofline_gui.ui.importing.importer import open_file
 
@@ -119,11 +122,10 @@ class Documents(QObject):
     def import_file(self, path: Path | None = None) -> None:
         from roofline_gui.ui.importing.importer import import_file
 
-        if (
-            self._session.commit_entry()
-            and (path := path or self._choose("Import"))
-            and import_file(self._session, path)
-        ):
+        if not (self._session.commit_entry() and (path := path or self._choose("Import"))):
+            return
+        reader = attempt(self._session.window, "Opening…", lambda _: reader_for(path))
+        if reader and (insert_workload if reader is models else import_file)(self._session, path):
             self._preferences.remember(path)
 
     def save(self) -> bool:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtWidgets import QInputDialog
 
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.built.places import title_of, workload_at
 from roofline_gui.document.built.replacing import remove_workload
-from roofline_gui.document.state import KERNELS, PARAMETERS
+from roofline_gui.document.machine_edits import pick_machine
+from roofline_gui.document.state import KERNELS, PARAMETERS, State
 from roofline_gui.document.workloads import GRAPH
 from roofline_gui.formula.address import Address
 from roofline_gui.ui.actions import Action, literal
@@ -57,28 +59,41 @@ def _ask_which(session: Session) -> int | None:
     return titles.index(chosen) if accepted else None
 
 
-def insert_workload(session: Session) -> None:
+def open_model(session: Session, model: Path) -> bool:
+    """As a new document, which keeps the machine in use."""
+    return insert_workload(session, model, pick_machine(State(), session.state.scenario.base))
+
+
+def insert_workload(session: Session, model: Path | None = None, new: State | None = None) -> bool:
+    """The dialog starts with `model`. The workload goes into the present document, unless a `new` one is given."""
     from roofline_gui.ui.workloads.inserting import WorkloadChooser
     from roofline_gui.workloads.builder import add_workload
 
     if not session.commit_entry():
-        return
-    dialog = WorkloadChooser(session.state, session.window)
+        return False
+    dialog = WorkloadChooser(new or session.state, session.window)
+    if new:
+        dialog.setWindowTitle("Open a Model")
+        dialog.confirm.setText("O&pen")
+    if model:
+        dialog.take_file(model)
     request = dialog.request if dialog.exec() else None
     dialog.deleteLater()
     if dialog.onnx_file:
-        from roofline_gui.ui.importing.importer import import_file
+        from roofline_gui.ui.importing.importer import import_file, open_file
 
-        import_file(session, dialog.onnx_file)
-    if request is None:
-        return
+        (open_file if new else import_file)(session, dialog.onnx_file)
+    if request is None or (new and not session.open(new, source=model)):
+        return False
     first = Address(KERNELS, len(session.state.kernels) + 1, 0)
-    if session.apply("Insert Workload", lambda state: add_workload(state, request).state, first):
-        # A new table is sorted by time, so its first row may be far from the top.
-        session.revealing.emit(first if first.row > 1 else KERNELS)
-        # With no row selected, the verdict is about the whole workload.
-        session.select(session.selected[:0])
-        session.message.emit("The workload was inserted. Turn the knobs above the sheet to change it.")
+    if not session.apply("Insert Workload", lambda state: add_workload(state, request).state, first):
+        return False
+    # A new table is sorted by time, so its first row may be far from the top.
+    session.revealing.emit(first if first.row > 1 else KERNELS)
+    # With no row selected, the verdict is about the whole workload.
+    session.select(session.selected[:0])
+    session.message.emit("The workload was inserted. Turn the knobs above the sheet to change it.")
+    return True
 
 
 def change(session: Session, index: int) -> None:

@@ -8,6 +8,8 @@ from PySide6.QtCore import QStringListModel, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit
 
+from roofline_gui.ui.messages import tooltip
+
 
 def _words(text: str) -> list[str]:
     return re.findall(r"\d+(?:\.\d+)?|[^\W\d_]+", text.lower())
@@ -65,7 +67,8 @@ class ModelBox(QComboBox):
             self._take(found[0] if found else self.currentIndex())
 
     def take_file(self, path: Path) -> None:
-        self.addItem(self.fontMetrics().elidedText(str(path), Qt.TextElideMode.ElideLeft, self.width() - 50), str(path))
+        self.addItem(str(Path(*path.parts[-2:])), str(path))
+        self.setItemData(self.count() - 1, tooltip(str(path)), Qt.ItemDataRole.ToolTipRole)
         self._take(self.count() - 1)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

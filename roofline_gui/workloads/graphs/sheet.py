@@ -24,6 +24,10 @@ class _GraphPlan(Plan):
     def _group_of(self, part: str) -> str:
         return part
 
+    @property
+    def _needed_groups(self) -> list[str]:
+        return [each for each in self._groups if each != naming.NOT_COUNTED] or self._groups
+
     def blank(self, key: str) -> None:
         """Clear a cell of the last row."""
         self._rows[-1][key] = None
@@ -83,6 +87,7 @@ def document_of(graph: Graph, kernels: Sequence[Kernel]) -> State:
         plan.define(name, formula, "One of the model's dimensions. It follows from the others, so change those.")
         plan.refuse(f"{name}<>{formula}", f"{name} must equal {formula}. Change that instead.")
     plan.warn_of_other_precision(WEIGHT_BITS.key, ACT_BITS.key)
+    _warn_of_uncounted(plan, kernels)
     _write_facts(plan, graph, names)
     state = plan.state()
     (workload,) = state.workloads
@@ -152,12 +157,24 @@ def _write_checks(plan: Plan, graph: Graph, names: _Names) -> None:
         plan.refuse(f"{left}<>{right}", message)
 
 
+def _warn_of_uncounted(plan: Plan, kernels: Sequence[Kernel]) -> None:
+    """Until the user has typed their work and data."""
+    if types := Counter(naming.plain(each.lead.type).replace('"', "'")[:40] for each in kernels if each.flops is None):
+        group = f'kernel_group,"{naming.NOT_COUNTED}"'
+        missing = f'COUNTIF({group})-COUNTIFS({group},kernel_total_time,">=0")'
+        named = ", ".join(name for name, _ in types.most_common(4)) + " and others" * (len(types) > 4)
+        plan.warn(f"{missing}>0", f"The time leaves out {{{missing}}} of the rows, which are not counted: {named}.")
+
+
 def _write_facts(plan: Plan, graph: Graph, names: _Names) -> None:
     plan.fact(
         "parameters", "Parameters", str(graph.parameters), None, "The elements of its weights and other constants."
     )
-    time = plan.whole_time()
+    # What is left out may be most of the work, so the figures say so wherever they are shown.
+    part = " of the counted part" * any(each.flops is None for each in graph.operators)
+    time = plan.whole_time(label=f"Time{part}")
     if BATCH in graph.values:
-        rate = Figure("items_per_second", "Throughput", "items/s", "Items of the batch.", Better.HIGHER, headline=True)
+        label = f"Throughput{part}"
+        rate = Figure("items_per_second", label, "items/s", "Items of the batch.", Better.HIGHER, headline=not part)
         plan.figure(rate, lambda step: f"1000*{names(BATCH)}/{step}", time)
     plan.fact("flops", "Work", plan.total("kernel_total_flops"), "GFLOP", "A multiply-add is 2 FLOP.", [time.best])

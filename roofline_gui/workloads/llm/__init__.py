@@ -70,6 +70,15 @@ def _warn_of_model(plan: Plan, stack: Stack) -> None:
         plan.warn(f"{longest}>{model.max_context}", f"The model was made for at most {model.max_context:,} tokens.")
     if model.read_as:
         plan.warn("TRUE", "The model's family is not known: it is counted as the nearest one that is.")
+    if model.recurrence and model.recurrent_layers < model.layers:
+        uneven = (
+            "Its kinds of layer are taken to be spread evenly over the stages. A stage with more needs more memory."
+        )
+        plan.warn("pp>1", uneven)
+    if model.encoder_layers and plan.values["phase"] == "decode":
+        plan.warn("TRUE", "Decode leaves out the encoder, which runs once for each input. The phase request has both.")
+    if model.narrower and run.phase != "train":
+        plan.warn("weight_bits=16", model.narrower.translate({34: "'", 123: "(", 125: ")"}))
     plan.warn_of_other_precision("format_bits" if run.published else "weight_bits", "act_bits")
     warn_of_wide_arithmetic(plan)
 
@@ -127,10 +136,24 @@ def _write_links(plan: Plan, stack: Stack) -> None:
         training.write_links(plan, bool(model.experts), stack.average(lambda group: group.shared()))
 
 
+def _restyle_context(plan: Plan, model: Transformer, phase: str) -> None:
+    if model.patch:
+        note = "Tokens in each image: its patches, and one for the class. Another number means another size of image."
+        plan.restyle("context", label="Patches", help=note, slider=(2, 4 * model.positions))
+    elif model.encoder_tokens:
+        note = "Tokens that the decoder starts from. The encoder always reads encoder_tokens."
+        plan.restyle("context", label="Prompt tokens", help=note, slider=(1, model.max_context or 448))
+    elif model.bidirectional and model.max_context > 16:
+        plan.restyle("context", slider=(16, model.max_context))
+    elif phase == "decode" and not model.attention_layers:
+        plan.restyle("context", help="It changes nothing here: the state is as large at any length.", knob=False)
+
+
 def _write(plan: Plan) -> None:
     model, phase = plan.values[MODEL], phase_of(plan.values)
     if not model.decodes and phase not in ("forward", "train"):
         raise RooflineError(f"phase: {model.name} generates no tokens, so it has no {phase}. Choose forward or train.")
+    _restyle_context(plan, model, phase)
     served = None
     if phase == "serve":
         served = serving.write_rows(plan, _write_step)

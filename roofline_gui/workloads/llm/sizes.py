@@ -6,7 +6,7 @@ from roofline_gui.workloads.llm import offload, training
 from roofline_gui.workloads.llm.groups import Stack
 from roofline_gui.workloads.llm.groups.encoder import ENCODED
 from roofline_gui.workloads.llm.groups.ends import embedding_table, head_matrices
-from roofline_gui.workloads.llm.groups.group import OTHER, Weights, norm_size, total
+from roofline_gui.workloads.llm.groups.group import OTHER, Weights, in_stage, norm_size, total
 from roofline_gui.workloads.plan import Plan, term, times
 from roofline_gui.workloads.shapes import WEIGHT_PARTS
 
@@ -34,7 +34,8 @@ def define_sizes(plan: Plan, stack: Stack) -> None:
     if model.experts:
         (routed,) = (each.local for each in weights if each.total == _EXPERTS)
         note = "Parameters in the routed experts of the fullest device."
-        plan.define("local_expert_params", f"{routed}*stage_layers/layers", note)
+        share = f"{in_stage('expert_layers')}/MAX(1,expert_layers)"
+        plan.define("local_expert_params", f"{routed}*{share}", note)
     note = "Parameters on the fullest device, which has the largest stage and an embedding table."
     plan.define("local_params", _local(weights, lambda each: each.local), note)
     if run.published:

@@ -50,11 +50,19 @@ def _write_waits(plan: Plan, phase: str, step: Lines) -> None:
 
 
 def _write_rates(plan: Plan, phase: str, step: Lines) -> Lines:
-    read = "encoder_tokens" if phase != "train" and plan.values[MODEL].encoder_layers else "context"
+    model = plan.values[MODEL]
+    read = "encoder_tokens" if phase != "train" and model.encoder_layers else "context"
     tokens = {"decode": "batch", "request": "batch*output"}.get(phase, f"batch*{read}")
     note = f"Tokens {'generated' if phase in ('decode', 'request') else 'read'}, in total."
     has_budget = plan.values.get("train_tokens") is not None
-    whole = Figure("tokens_per_second", "Throughput", "tokens/s", note, Better.HIGHER, headline=not has_budget)
+    counts_inputs = not (model.decodes or has_budget)
+    leads = not (has_budget or counts_inputs)
+    whole = Figure("tokens_per_second", "Throughput", "tokens/s", note, Better.HIGHER, headline=leads)
+    if counts_inputs:
+        inputs = "images" if model.patch else "sequences"
+        figure = Figure(f"{inputs}_per_second", "Throughput", f"{inputs}/s", "In total.", Better.HIGHER, headline=True)
+        plan.figure(figure, lambda time: f"1000*batch/{time}", step)
+        whole = whole._replace(label="Throughput in tokens")
     rate = plan.figure(whole, lambda time: f"1000*{tokens}/{time}", step)
     each = "sequence" if phase in ("train", "forward") else "user"
     label, note = f"Rate per {each}", f"The throughput divided by the number of {each}s."

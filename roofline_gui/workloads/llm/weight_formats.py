@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from roofline_gui.workloads.llm.passes import is_as_published
-from roofline_gui.workloads.options import Option, Values, bits
+from roofline_gui.workloads.options import MODEL, Option, Values, bits
 from roofline_gui.workloads.plan import Plan
 
 _PLAIN = {"bf16": 16, "fp16": 16, "fp32": 32, "fp8": 8, "int8": 8}
@@ -73,8 +73,11 @@ _COMPUTED_IN = {"fp8": "FP8", "nvfp4": "FP4"}
 
 def warn_of_wide_arithmetic(plan: Plan) -> None:
     """At the 16-bit peak a prompt takes twice as long, and nothing else would look wrong."""
-    if narrow := _COMPUTED_IN.get(chosen := plan.values["weight_format"]):
+    published = is_as_published(plan.values)
+    chosen = plan.values[MODEL].quantisation.removeprefix("fbgemm_") if published else plan.values["weight_format"]
+    if narrow := _COMPUTED_IN.get(chosen):
         plan.warn(
-            f'AND(weight_bits={BITS[chosen]},OR(machine_precision="BF16",machine_precision="FP16"))',
+            f"AND(weight_bits={'published_bits' if published else BITS[chosen]},"
+            'OR(machine_precision="BF16",machine_precision="FP16"))',
             f"Only the weights are {narrow}. To compute in it too, change the precision to {narrow}.",
         )

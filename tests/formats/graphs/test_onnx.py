@@ -191,7 +191,13 @@ def test_an_unknown_operator_is_listed_and_the_rest_is_counted(tmp_path):
     unknown, product = found["kernels"]
     assert (unknown["name"], unknown["group"], unknown["flops"]) == ('=SUM((1))" Relu', "not counted", None)
     assert product["flops"] == approx(256) and "missing from every total: Relu" in found["warnings"][0]
-    assert found["facts"]["time"] is None
+    assert found["facts"]["time"] == approx(product["time"], rel=1e-9, abs=0)
+    assert "leaves out 1 of the rows, which are not counted: Relu." in found["facts"]["warnings"]
+
+
+def test_a_folder_with_one_model_opens_as_that_model(tmp_path):
+    saved(tmp_path, model("g (float[n, 8] x) => (y) { y = MatMul(x, w) }", w=(8, 4)))
+    assert rows(roofline.open(tmp_path))[0]["flops"] == approx(64)
 
 
 def test_weights_in_other_files_are_not_needed(tmp_path):

@@ -82,9 +82,8 @@ class Stack:
     def local_cache_bits(self, length: str) -> str:
         """What the fullest device holds of one sequence's cache, at `length` tokens."""
         cache = self.sum(lambda group: group.cache(length, local=True))
-        return cache and times(cache, "stage_layers/layers", "kv_bits")
+        return cache and times(cache, "kv_bits")
 
     def local_state_bits(self) -> str:
         """Likewise of its state."""
-        state = self.sum(lambda group: group.state_bits(local=True))
-        return state and times(state, "stage_layers/layers")
+        return self.sum(lambda group: group.state_bits(local=True))

@@ -4,7 +4,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from roofline_gui.workloads.attention import Heads, attention_work, refuse_uneven_groups
-from roofline_gui.workloads.llm.groups.group import ON_EVERY_RANK, ONCE, Group, Step, Weights, less, scaled, total
+from roofline_gui.workloads.llm.groups.group import (
+    ON_EVERY_RANK,
+    ONCE,
+    Group,
+    Step,
+    Weights,
+    in_stage,
+    less,
+    scaled,
+    total,
+)
 from roofline_gui.workloads.llm.passes import Pass
 from roofline_gui.workloads.plan import Plan, Work, term, times
 
@@ -158,9 +168,11 @@ class Attention(Group):
         return f"2*{'local_' * local}kv_heads*head_dim"
 
     def cache(self, length: str, local: bool = False) -> str:
-        slots = (
-            times(each.layers, f"MIN({length},{each.window})" if each.window else length) for each in self._reaches
-        )
+        layers = [in_stage(each.layers, local) for each in self._reaches]
+        if local and len(layers) > 1:
+            layers[1] = less(in_stage(self.layers), layers[0])
+        kept = (f"MIN({length},{each.window})" if each.window else length for each in self._reaches)
+        slots = map(times, layers, kept)
         return times(total(*slots), self._width(local))
 
     def cache_for_token(self) -> str:
@@ -251,7 +263,7 @@ class Indexer(Group):
         return "2*index_dim"
 
     def cache(self, length: str, local: bool = False) -> str:
-        return times(self.layers, length, "index_dim")
+        return times(in_stage(self.layers, local), length, "index_dim")
 
     def kept(self) -> str:
         return "(index_heads+1)*index_dim"

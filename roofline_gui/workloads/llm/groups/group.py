@@ -48,6 +48,13 @@ class Exchange(NamedTuple):
     note: str
 
 
+def in_stage(layers: str, local: bool = True) -> str:
+    """The most of these layers that a pipeline stage has, where they are spread evenly. Without `local`, all."""
+    if not local:
+        return layers
+    return "stage_layers" if layers == "layers" else f"ROUNDUP({term(layers)}*stage_layers/layers,0)"
+
+
 class Group:
     """Layers of one kind. Every size is a formula, and a part that the group lacks is an empty one."""
 
@@ -73,7 +80,7 @@ class Group:
         return ""
 
     def cache(self, length: str, local: bool = False) -> str:
-        """Elements that a sequence of `length` tokens has in the KV cache. `local` asks for one tp rank's."""
+        """Elements that a sequence of `length` tokens has in the KV cache. `local` asks for the fullest device's."""
         return ""
 
     def cache_for_token(self) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from roofline_gui.workloads.llm.groups.group import Exchange, Group, Step, Weights, scaled, total
+from roofline_gui.workloads.llm.groups.group import Exchange, Group, Step, Weights, in_stage, scaled, total
 from roofline_gui.workloads.llm.passes import Pass
 from roofline_gui.workloads.plan import Plan, Work, times
 
@@ -111,7 +111,7 @@ class Recurrent(Group):
         return _sized(total(times(self._kind.convolved, "conv_kernel"), self._kind.vectors), False)
 
     def state_bits(self, local: bool = False) -> str:
-        return times(self.layers, self._state(local), "state_bits")
+        return times(in_stage(self.layers, local), self._state(local), "state_bits")
 
     def kept(self) -> str:
         return _sized(total(self._matrices[0][2], self._kind.convolved, "2*{v}"), True)
