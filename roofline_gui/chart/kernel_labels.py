@@ -136,7 +136,8 @@ class KernelLabels:
         results, face = scene.results, page.face
         chosen = longest(scene.dots.time, focus[marks.in_view[focus]], _SELECTED_LABELS).tolist()
         # A picture cannot be pointed at, so it names all that it can.
-        thorough, small = page.ruled and not crowded, not page.ruled and box.height < _SMALL_LINES * face.height
+        thorough = page.ruled and not crowded
+        small = not (page.ruled or crowded) and box.height < _SMALL_LINES * face.height
         most = CROWD if thorough else max(3, int(box.width * box.height / face.height**2 / (110 if crowded else 30)))
         order = list(dict.fromkeys([*chosen, *self._early, *marks.leading.tolist()]))
         # Only the leading kernels are looked at, so among more the number in one place is not known.
@@ -149,7 +150,7 @@ class KernelLabels:
             if thorough:
                 # A label that could be taken for another dot's is worse than one that is said to be missing.
                 tolerance = _FAIR_PLACE if self._early else max(tolerance, _FAIR_PLACE)
-            elif small and rank and _SHORT_TABLE < len(order) <= CROWD and first not in chosen and self._is_minor(rows):
+            elif small and rank and len(order) > _SHORT_TABLE and first not in chosen and self._is_minor(rows):
                 tolerance = _NEXT_TO_ITS_DOT
             ringed = (first in chosen and not scene.on_calculator) or (
                 scene.dots.measured[first] and results.above_roof[first]
