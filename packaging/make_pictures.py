@@ -1,13 +1,15 @@
 """Writes the manual's pictures, docs/*.png, from the real program. Name some to make only those.
 
-It needs no display. Every measured time in the pictures is made up here.
+It needs no display, but LibreOffice and `pdftoppm` to show printed pages. Every measured time and price is made up.
 """
 
 import os
+import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import onnx.parser
@@ -17,6 +19,8 @@ from PySide6.QtWidgets import QApplication, QProgressBar
 
 import roofline_gui as roofline
 from roofline_gui.api.document import RooflineDocument
+from roofline_gui.chart.options import with_options
+from roofline_gui.document import annotation_edits
 from roofline_gui.document.state import State
 from roofline_gui.formats.files import bundled_folder
 from roofline_gui.ui.session import COMPARE
@@ -27,6 +31,7 @@ DOCS = Path(__file__).resolve().parents[1] / "docs"
 _WINDOW = (1440, 800)
 _SETTLING_S = 3
 """Advice follows the first painting, and a chart follows its search."""
+_PRICES = {"h100-sxm": "$2.50", "h200": "$3.20", "b200": "$5.50", "mi300x": "$2.40"}
 _KERNELS = (
     # Name, kind, launches, GFLOP, GB, and ms before and after tuning.
     ("qkv projection", "gemm", 32, 412.3, 0.369, 0.60, 0.60),
@@ -80,6 +85,11 @@ def _narrowed(path: str, width: int) -> QImage:
     return QImage(path).scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
 
 
+def _first_page(pdf: str) -> QImage:
+    subprocess.run(["pdftoppm", "-png", "-singlefile", "-r", "90", pdf, "page"], check=True)
+    return QImage("page.png")
+
+
 def _example(name: str) -> RooflineDocument:
     return roofline.open(bundled_folder("examples") / f"{name}.roofline")
 
@@ -119,10 +129,36 @@ def compare() -> QImage:
 
 
 def search() -> QImage:
-    prices = {"h100-sxm": "$2.50", "h200": "$3.20", "b200": "$5.50", "mi300x": "$2.40"}
-    _example("serving-fleet").search(prices=prices).save("fleet.roofline")
+    _example("serving-fleet").search(prices=_PRICES).save("fleet.roofline")
     state = roofline.open("fleet.roofline").loaded.state.with_setting("about", "")
     return _window(state, lambda window: window.workspace.show_sheet(COMPARE))
+
+
+def figure() -> QImage:
+    document = roofline.new(peak=20e12, bandwidth=2e12)
+    versions = {"naive": (0.6, 0.5e12), "coalesced": (2.5, 2.2e12), "tiled": (16, 7e12), "in registers": (90, 17e12)}
+    for name, (intensity, rate) in versions.items():
+        document.add_kernel(name, flops=137e9, bytes=137e9 / intensity, time=137e9 / rate)
+    for n, rate in {64: 0.15e12, 128: 0.8e12, 256: 3.5e12, 1024: 13e12, 4096: 18e12}.items():
+        document.add_kernel(f"n = {n}", flops=2 * n**3, bytes=12 * n**2, time=2 * n**3 / rate)
+    state = annotation_edits.joined(annotation_edits.joined(document.loaded.state, range(4)), range(4, 9))
+    ours, library = state.annotated.series
+    series = [replace(ours, name="Our kernel", arrows=True), replace(library, name="Library, by size")]
+    state = with_options(annotation_edits.with_series(state, series), title="Matrix products", height_mm=110.0)
+    RooflineDocument(document.loaded.changed(state)).save("figure.png")
+    return _narrowed("figure.png", 800)
+
+
+def report() -> QImage:
+    _example("four-gpus").report("report.pdf", title="Which GPU for Llama-3-70B?", prices=_PRICES)
+    return _first_page("report.pdf")
+
+
+def workbook() -> QImage:
+    roofline.build("llm", model="llama-3-70b", tp=4, batch=32, machine="h200").save("llama.xlsx")
+    own_profile = f"-env:UserInstallation={Path('office').resolve().as_uri()}"
+    subprocess.run(["soffice", own_profile, "--headless", "--convert-to", "pdf", "llama.xlsx"], check=True)
+    return _first_page("llama.pdf")
 
 
 def notebook() -> QImage:
@@ -130,10 +166,8 @@ def notebook() -> QImage:
     return _narrowed("chart.png", 700)
 
 
-PICTURES = {
-    make.__name__.replace("_", "-"): make
-    for make in (calculator, profile, runs, language_model, own_model, compare, search, notebook)
-}
+_OF_THE_WINDOW = (calculator, profile, runs, language_model, own_model, compare, search)
+PICTURES = {make.__name__.replace("_", "-"): make for make in (*_OF_THE_WINDOW, figure, report, workbook, notebook)}
 
 
 def main(names: list[str]) -> None:
