@@ -14,7 +14,7 @@ from pathlib import Path
 
 import onnx.parser
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtWidgets import QApplication, QProgressBar
 
 import roofline_gui as roofline
@@ -88,6 +88,15 @@ def _narrowed(path: str, width: int) -> QImage:
 def _first_page(pdf: str) -> QImage:
     subprocess.run(["pdftoppm", "-png", "-singlefile", "-r", "90", pdf, "page"], check=True)
     return QImage("page.png")
+
+
+def _framed(picture: QImage) -> QImage:
+    """Without an edge, a white picture would read as part of the manual's page."""
+    framed = picture.convertToFormat(QImage.Format.Format_RGB888)
+    with QPainter(framed) as painter:
+        painter.setPen(QColor("#b8bec6"))
+        painter.drawRect(framed.rect().adjusted(0, 0, -1, -1))
+    return framed
 
 
 def _example(name: str) -> RooflineDocument:
@@ -178,7 +187,7 @@ def main(names: list[str]) -> None:
         os.chdir(folder)
         make_application()
         for name in names or PICTURES:
-            PICTURES[name]().convertToFormat(QImage.Format.Format_RGB888).save(str(DOCS / f"{name}.png"))
+            _framed(PICTURES[name]()).save(str(DOCS / f"{name}.png"))
         os.chdir(DOCS)
 
 
