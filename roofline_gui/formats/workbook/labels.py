@@ -6,6 +6,10 @@ from roofline_gui.formula.parse import Formula
 
 MANIFEST_SHEET = "Roofline data"
 ROWS_SHEET = "Table rows"
+OWN_NAME = "_roofline."
+"""Before the defined names that only a workbook has."""
+OVERVIEW_NAME, PEAK_NAME = OWN_NAME + "overview", OWN_NAME + "peak"
+"""The cells of the Overview, and the peak on Machines, which formulas read in place of a hidden Calculator's."""
 WORKBOOK_PART = "xl/workbook.xml"
 
 FORMULA = "="

@@ -38,6 +38,16 @@ class Original(NamedTuple):
     """The name in its row, by which it is found again after a sort."""
 
 
+class OverviewRecord(NamedTuple):
+    sheet: str
+    knobs: dict[str, str]
+    """By its label there, the name of each parameter that is typed on it."""
+    values: dict[str, float | str]
+    """By the same names, what was written."""
+    constants: list[float | str]
+    """All that was written on it, formulas apart."""
+
+
 class Manifest(NamedTuple):
     state: State
     """With the Kernels sheet's columns and none of its rows, and the user's own sheets without their cells."""
@@ -47,6 +57,7 @@ class Manifest(NamedTuple):
     extra_headings: list[str]
     """Of the Kernels sheet's columns that only the workbook has."""
     originals: list[Original]
+    overview: OverviewRecord | None = None
 
 
 def without_rows(state: State) -> State:
@@ -73,9 +84,14 @@ def from_pieces(pieces: Iterable[Any]) -> tuple[Manifest, Relayout]:
         sheets, headings = (list(map(str, data[key])) for key in ("sheets", "extra_headings"))
         relayout = relayout_from_json(data["state"])
         originals = [_relaid(each, relayout) for each in originals]
-        return Manifest(relayout.state(), bool(data["live"]), sheets, headings, originals), relayout
+        overview = _overview(*data["overview"]) if data.get("overview") else None
+        return Manifest(relayout.state(), bool(data["live"]), sheets, headings, originals, overview), relayout
     except (ValueError, KeyError, TypeError, RecursionError):
         raise RooflineError(f"its hidden sheet '{MANIFEST_SHEET}' is damaged." + TABLE_ALONE) from None
+
+
+def _overview(sheet: Any, knobs: Any, values: Any, constants: Any) -> OverviewRecord:
+    return OverviewRecord(str(sheet), {k: str(v) for k, v in dict(knobs).items()}, dict(values), list(set(constants)))
 
 
 def _relaid(original: Original, relayout: Relayout) -> Original:

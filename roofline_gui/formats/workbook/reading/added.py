@@ -6,6 +6,7 @@ from roofline_gui.formats.imported import Report
 from roofline_gui.formats.tables.allowance import Allowance, too_large_note
 from roofline_gui.formats.tables.grid import listed
 from roofline_gui.formats.workbook.manifest import Manifest
+from roofline_gui.formats.workbook.reading.overview import overview_in
 from roofline_gui.formats.workbook.reading.stored import Package, Stored
 from roofline_gui.formula.parse import Formula
 
@@ -14,12 +15,13 @@ def own_sheets_in(package: Package, manifest: Manifest, report: Report) -> dict[
     """By their names in the document, in the workbook's order. One that was exported comes back at any size."""
     exported = [each.name for each in manifest.state.own_sheets]
     found, too_large, added, allowance = dict[str, Stored](), list[str](), list[str](), Allowance()
+    written = {*manifest.sheets} - {manifest.overview and manifest.overview.sheet} | {overview_in(package, manifest)}
     for name in package.sheets:
         if name in package.charts:
             report.skipped.append(f"The added sheet '{name}' is a chart, and is left out.")
         elif name in exported:
             found[name] = package.read(name)
-        elif name not in manifest.sheets:
+        elif name not in written:
             stored = package.read(name)
             cells = [cell for _, cell in stored.cells()]
             has_room = max(stored.columns, default=0) < MAX_COLUMNS and len(exported) + len(added) < MAX_SHEETS

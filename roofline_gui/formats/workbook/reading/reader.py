@@ -17,6 +17,7 @@ from roofline_gui.document.references import line_map
 from roofline_gui.document.runs import SHORTEST_RUN, runs_in
 from roofline_gui.document.sheets import parameters
 from roofline_gui.document.sheets.base import Sheet
+from roofline_gui.document.sheets.calculator import PEAK
 from roofline_gui.document.sheets.kernels import WITHOUT_FORMULA
 from roofline_gui.document.sheets.machines import FIRST_MACHINE
 from roofline_gui.document.sheets.table_sheet import TableSheet
@@ -28,13 +29,14 @@ from roofline_gui.formats.state_json import with_missing_kinds
 from roofline_gui.formats.stored_values import Difference, differences
 from roofline_gui.formats.tables.grid import listed
 from roofline_gui.formats.workbook import kernel_columns, manifest
-from roofline_gui.formats.workbook.labels import MANIFEST_SHEET, ROWS_SHEET, TABLE_ALONE
-from roofline_gui.formats.workbook.links import is_link_to
+from roofline_gui.formats.workbook.labels import MANIFEST_SHEET, PEAK_NAME, ROWS_SHEET, TABLE_ALONE
+from roofline_gui.formats.workbook.links import absolute, is_link_to
 from roofline_gui.formats.workbook.reading import layout
 from roofline_gui.formats.workbook.reading.added import own_sheets_in
 from roofline_gui.formats.workbook.reading.form_layouts import calculator_layout, parameter_layout, summary_layout
 from roofline_gui.formats.workbook.reading.layout import Layout, Lines
 from roofline_gui.formats.workbook.reading.machine_columns import machine_layout
+from roofline_gui.formats.workbook.reading.overview import Knobs
 from roofline_gui.formats.workbook.reading.records import with_keys, with_records_followed
 from roofline_gui.formats.workbook.reading.restoring import Restorer, own_names, same
 from roofline_gui.formats.workbook.reading.stored import Package, Place, as_cell, unwanted
@@ -67,6 +69,9 @@ class _Reader:
         for name in SHEETS:
             if name not in package.sheets:
                 raise RooflineError(f"it no longer has a sheet called {name}. Put it back." + TABLE_ALONE)
+        self._names = self._names | {PEAK_NAME: absolute(Address(CALCULATOR, *PEAK))}
+        self._knobs = Knobs(package, self._manifest, self._old, self.report)
+        self._is_calculator_hidden = PEAK_NAME in package.names
         self._own = own_sheets_in(package, self._manifest, self.report)
         self._stored = {name: package.read(name) for name in SHEETS if name != KERNELS} | self._own
         self._table_rows = package.read(ROWS_SHEET) if ROWS_SHEET in package.sheets else None
@@ -86,6 +91,7 @@ class _Reader:
 
     def state(self) -> State:
         relayout, stored = self._relayout, self._stored
+        self._ignored += self._knobs.take_home(stored, parameter_layout(stored[PARAMETERS], relayout))
         rows = relayout.saved.rows[MACHINES]
         shape, machines, self._exported = machine_layout(self._old, rows, stored[MACHINES], self._names, self.report)
         self._layouts = {
@@ -229,7 +235,7 @@ class _Reader:
                 if isinstance(typed, Formula):
                     typed = sheet.cell(*home) if typed == before else rehomed(typed, CALCULATOR, MACHINES)
                 edits[home] = typed
-            else:
+            elif not self._is_calculator_hidden:
                 title = self._old.calculator.spec(*place).title
                 self.report.assumed.append(f"{title} was typed over on Machines, and that stands in {linked} too.")
         return {place: cell for place, cell in edits.items() if not same(cell, sheet.cell(*place))}

@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import NamedTuple
 
 import numpy as np
 
-from roofline_gui.chart.palette import bound_colour
-from roofline_gui.core.kernels import Floats, Rows
+from roofline_gui.chart.dots import groups_of, longest
+from roofline_gui.chart.options import options_of
+from roofline_gui.chart.palette import GROUP_COLOURS, LIGHT, bound_colour
+from roofline_gui.core.kernels import Floats, Mask, Rows
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.core.precision import PRECISIONS
 from roofline_gui.core.roofline import UNCERTAIN
-from roofline_gui.core.units import TFLOP_S
+from roofline_gui.core.units import MS, TFLOP_S
 from roofline_gui.document.cells import as_text
 from roofline_gui.document.expected_rows import expects
 from roofline_gui.document.machine_rows import IN_USE
@@ -22,6 +26,7 @@ from roofline_gui.document.state import CALCULATOR
 from roofline_gui.formats.workbook.links import absolute
 from roofline_gui.formats.workbook.writing.chart_roofs import (
     NOT_DRAWN,
+    SHEET,
     Frame,
     RoofData,
     Series,
@@ -32,17 +37,34 @@ from roofline_gui.formats.workbook.writing.chart_roofs import (
 )
 from roofline_gui.formats.workbook.writing.export import Export
 from roofline_gui.formats.workbook.writing.kernel_sheet import whole_column
-from roofline_gui.formats.workbook.writing.sheet_xml import Block, Strip
+from roofline_gui.formats.workbook.writing.sheet_xml import Block, Strip, WrittenCell
 from roofline_gui.formats.workbook.writing.styles import GREY
-from roofline_gui.formula.address import Address, column_letters
+from roofline_gui.formula.address import Address, Area, column_letters
 from roofline_gui.formula.values import Value
 
 MAX_DOTS = 10_000
 
 _INK = "#222222"
-_NAMED_DOTS, _NAME_LENGTH = 6, 26
+_STEPS_COLUMN = 8
+_SHAPES = ("circle", "square", "triangle", "diamond")
+_ADDED_ROWS = 200
+"""Past the spare rows, for those that are copied or inserted."""
+_NAMED_DOTS, _NAME_LENGTH = 10, 26
+_NAME_WIDTH, _NAME_HEIGHT, _LAST_START = 0.3, 0.06, 0.85
+"""As shares of the chart."""
+_LEAST_WEIGHT, _TIE_BREAK = 1e-12, 1e-11
+"""Rows with no time, or with the same, are ranked in the table's order."""
 _GAP = "\u00a0\u00a0"
 """Keeps a name off its dot."""
+
+
+class Dots(NamedTuple):
+    """The rows that are drawn, where their names go, and the times that rank them."""
+
+    rows: Rows
+    x: Floats
+    y: Floats
+    weights: Floats
 
 
 class ChartData(RoofData):
@@ -50,6 +72,12 @@ class ChartData(RoofData):
         super().__init__(export)
         self.calculator = list(self._calculator())
         self.table = list(self._table(spare))
+
+    def aside(self, column: int, entries: Sequence[WrittenCell]) -> Area:
+        """Keep a column of the Overview's steps on this sheet, to the right of the roofs."""
+        column += _STEPS_COLUMN
+        self._page.cells.entries.update({(row, column): entry for row, entry in enumerate(entries, 1)})
+        return Area(SHEET, 1, column, len(entries), column)
 
     def _calculator(self) -> Iterator[Series]:
         x, y, measured = (
@@ -88,13 +116,18 @@ class ChartData(RoofData):
         y, measured = (
             np.where(each[rows] == 0, frame.bottom.value, each[rows]) + shown for each in (attainable, achieved)
         )
-        # The names come first on the sheet, and their cells lie in the table that follows them and its heading.
-        named = self._named(rows, x, y, frame)
-        top = self._row + len(named) + 1
-        labels = [self._label(top + at, int(rows[at]), float(x[at]), float(y[at])) for at in named]
         likely = np.where(results.expected_time[rows] > 0, results.time[rows], math.nan) / results.expected_time[rows]
         likely *= np.where(attainable[rows] > 0, y, math.nan)
-        yield from self._dots(np.append(rows, len(results) + np.arange(spare)), x, y, measured, likely, frame)
+        added = len(results) + np.arange(spare + _ADDED_ROWS if self._export.live else 0)
+        all_rows = np.append(rows, added)
+        # The names come first on the sheet, and read the table that follows them and its heading.
+        is_named = options_of(snapshot.state).labels and len(all_rows) > 0
+        top = self._row + (2 + _NAMED_DOTS) * is_named + 1
+        weights = np.nan_to_num(np.where(results.total_measured > 0, results.total_measured, results.total_time)[rows])
+        weights = np.where(np.isnan(x), 0.0, weights / MS.scale + _LEAST_WEIGHT) * (1 - (rows + 2) * _TIE_BREAK)
+        dots = Dots(rows, x, np.where(np.isnan(measured), y, measured), weights)
+        labels = list(self._labels(dots, range(top, top + len(all_rows)), frame)) if is_named else []
+        yield from self._dots(all_rows, x, y, measured, likely, weights, frame)
         yield from labels
 
     def _drawn_rows(self) -> Rows:
@@ -104,26 +137,56 @@ class ChartData(RoofData):
         self._export.notes.append(f"The chart shows the {MAX_DOTS:,} rows that take longest now, of {len(results):,}.")
         return np.sort(np.argpartition(-np.nan_to_num(results.total_time), MAX_DOTS)[:MAX_DOTS])
 
-    def _named(self, rows: Rows, x: Floats, y: Floats, frame: Frame) -> list[int]:
+    def _labels(self, dots: Dots, lines: range, frame: Frame) -> Iterator[Series]:
         """Of the rows that take longest, those whose names would not lie on each other or run off the chart."""
-        results, chosen = self._snapshot.results, list[int]()
-        width = math.log10(frame.right.value / frame.left.value)
-        across = np.log10(x / frame.left.value) / width
-        up = np.log10(y) / max(1.0, math.log10(extent(y)[1] / frame.bottom.value) + 1)
-        for at in np.argsort(-np.nan_to_num(results.total_time[rows]), kind="stable")[:200].tolist():
-            is_clear = all(abs(across[at] - across[i]) > 0.24 or abs(up[at] - up[i]) > 0.05 for i in chosen)
-            if 0 < across[at] < 0.85 and results.kernels.name[rows[at]] and is_clear:
-                chosen.append(at)
-        return chosen[:_NAMED_DOTS]
+        numbers, xs, ys, measured, weights = (f"${c}${lines[0] + 1}:${c}${lines[-1] + 1}" for c in "ABCDE")
+        left, right, bottom = frame
+        wide = self._step("Decades across", f"LOG10({right.text}/{left.text})", np.log10(right.value / left.value))
+        high = f"LOG10({self._top.text}/{bottom.text})+0.5", np.log10(self._top.value / bottom.value) + 0.5
+        tall = self._step("Decades up", *high)
+        first, shown = self._row + 1, list[tuple[float, float]]()
+        order = [at for at in np.argsort(-dots.weights, kind="stable")[:_NAMED_DOTS].tolist() if dots.weights[at] > 0]
+        for rank, at in zip_longest(range(1, _NAMED_DOTS + 1), order):
+            n = self._row + 1
+            x, y = (math.nan, math.nan) if at is None else (float(dots.x[at]), float(dots.y[at]))
+            across = float(np.log10(x / left.value) / wide.value)
+            up = float(np.log10(y / bottom.value) / tall.value)
+            name = "" if at is None else self._snapshot.kernels.name[dots.rows[at]][:_NAME_LENGTH]
+            is_clear = all(abs(across - a) > _NAME_WIDTH or abs(up - b) > _NAME_HEIGHT for a, b in shown)
+            is_shown = bool(name) and 0 <= across < _LAST_START and is_clear
+            shown += [(across, up)] * is_shown
+            near = f"(ABS(E{first}:E{n - 1}-E{n})<={_NAME_WIDTH})*(ABS(F{first}:F{n - 1}-F{n})<={_NAME_HEIGHT})"
+            clear = f",SUMPRODUCT(G{first}:G{n - 1}*{near})=0" * (n > first)
+            rate = f"IFERROR(INDEX({measured},D{n}),INDEX({ys},D{n}))"
+            named = f"LEFT(INDEX({whole_column(self._export, 'name')},INDEX({numbers},D{n})),{_NAME_LENGTH})"
+            weight = f"LARGE({weights},{rank})"
+            row = self._put(
+                (f'"{_GAP}"&IFERROR({named},"")', _GAP + name),
+                (f"IF(G{n}=1,INDEX({xs},D{n}),NA())", x if is_shown else NOT_DRAWN),
+                (f"IF(G{n}=1,{rate},NA())", y if is_shown else NOT_DRAWN),
+                (
+                    f"IFERROR(IF({weight}>0,MATCH({weight},{weights},0),NA()),NA())",
+                    drawn(math.nan if at is None else at + 1.0),
+                ),
+                (f"IFERROR(LOG10(INDEX({xs},D{n})/{left.text})/{wide.text},-1)", -1.0 if across != across else across),
+                (f"IFERROR(LOG10({rate}/{bottom.text})/{tall.text},-1)", -1.0 if up != up else up),
+                (f"IF(AND(LEN(A{n})>{len(_GAP)},E{n}>=0,E{n}<{_LAST_START}{clear}),1,0)", float(is_shown)),
+            )
+            spans = (Span(row, c, row, c, [self._page.cells.entries[row, c].value]) for c in range(3))
+            yield Series("name", _INK, *spans)
 
-    def _label(self, sheet_row: int, row: int, x: float, y: float) -> Series:
-        n = sheet_row + 1
-        formula = f'"{_GAP}"&LEFT(INDEX({whole_column(self._export, "name")},$A${n}),{_NAME_LENGTH})'
-        name = formula, _GAP + self._snapshot.kernels.name[row][:_NAME_LENGTH]
-        return self._points("name", _INK, name, [Term(f"$B${n}", x)], [Term(f"$C${n}", y)])
+    def _groups(self, rows: Rows) -> list[tuple[str, str, Mask]]:
+        """The name, colour and rows of each group that has a colour in the window, where dots are coloured so."""
+        if options_of(self._snapshot.state).colour_by != "group" or not len(rows):
+            return []
+        results = self._snapshot.results
+        names, codes = groups_of(results)
+        times = np.where(results.total_measured > 0, results.total_measured, results.total_time)
+        chosen = np.sort(longest(np.bincount(codes, np.fmax(times, 0.0)), np.arange(len(names)), GROUP_COLOURS))
+        return [(names[code], LIGHT.group(n), codes[rows] == code) for n, code in enumerate(chosen.tolist())]
 
     def _dots(
-        self, rows: Rows, x: Floats, y: Floats, measured: Floats, likely: Floats, frame: Frame
+        self, rows: Rows, x: Floats, y: Floats, measured: Floats, likely: Floats, weights: Floats, frame: Frame
     ) -> Iterator[Series]:
         """A dot reads its row by number, so that rows of Kernels can be sorted, inserted and deleted."""
         export, machine = self._export, self._snapshot.machine
@@ -132,6 +195,10 @@ class ChartData(RoofData):
             for key in ("verdict", "attainable", "intensity", "achieved", "time", "expected_time")
         )
         left, right, bottom = (term.text + "+0" for term in frame)
+        taken, total = (
+            f"N(INDEX({whole_column(export, 'result.total_' + key)},$A{{row}}))" for key in ("measured", "time")
+        )
+        time = f"IF({taken}>0,{taken},{total})"
         pinned = f"IF(ISNUMBER({intensity}),IF({intensity}>0,{intensity},{left}),{right})"
         columns: list[tuple[tuple[str | None, str], str, Floats]] = [
             ((None, "Intensity"), f"IF(ISNUMBER({rate}),{pinned},NA())", x),
@@ -141,18 +208,35 @@ class ChartData(RoofData):
                 f"IF(AND(ISNUMBER({rate}),ISNUMBER({achieved})),IF({achieved}>0,{achieved},{bottom}),NA())",
                 measured,
             ),
+            (
+                (None, "Weight"),
+                f"IF(ISNUMBER({rate}),({time}+{_LEAST_WEIGHT:G})*(1-$A{{row}}*{_TIE_BREAK:G}),0)",
+                weights,
+            ),
         ]
         bounds = ["compute", *roles_of(export.book.kernels.inputs), "latency"]
         kinds = [(bound_words(bound, name_in_use), machine.verdict(bound), bound_colour(bound)) for bound in bounds]
         kinds += [(f'"{UNCERTAIN}"', UNCERTAIN, GREY)] * ("undercounted" in export.book.kernels.inputs)
         verdicts = self._snapshot.results.verdict[rows[: len(x)]]
-        for index, (formula, words, _) in enumerate(kinds, 1 + len(columns)):
-            test = f"{verdict}={column_letters(index)}${self._row + 1}"
-            columns.append(((formula, words), f"IF({test},$C{{row}},NA())", np.where(verdicts == words, y, math.nan)))
+        first, groups = 1 + len(columns), self._groups(rows[: len(x)])
+        classes = [((formula, words), colour, verdicts == words) for formula, words, colour in kinds]
+        if groups:
+            classes = [((None, name), colour, chosen) for name, colour, chosen in groups]
+            cell = f'INDEX({whole_column(export, "group")},$A{{row}})&""'
+            verdict = f'IF({cell}="","No group",{cell})'
+        for index, (name, _, chosen) in enumerate(classes, first):
+            test = f"EXACT({verdict},{column_letters(index)}${self._row + 1})"
+            columns.append((name, f"IF({test},$C{{row}},NA())", np.where(chosen, y, math.nan)))
+        if groups:
+            others = ~np.logical_or.reduce([chosen for _, _, chosen in groups])
+            test = f"COUNT(${column_letters(first)}{{row}}:${column_letters(len(columns))}{{row}})=0"
+            columns.append(((None, "Other groups"), f"IF({test},$C{{row}},NA())", np.where(others, y, math.nan)))
+            classes.append(((None, "Other groups"), LIGHT.muted, others))
         if has_expected := expects(*self._snapshot.state.machines):
             columns.append(((None, "Expected"), f"IF(N({rate})>0,{rate}*{best}/{expected},NA())", likely))
         head = self._put((None, "Row"), *(name for name, _, _ in columns))
         cells = [[*map(drawn, values.tolist()), *[NOT_DRAWN] * (len(rows) - len(x))] for _, _, values in columns]
+        cells[3] = [*weights.tolist(), *[0.0] * (len(rows) - len(x))]
         if not len(rows):
             return
 
@@ -164,9 +248,17 @@ class ChartData(RoofData):
 
         def series(kind: str, colour: str, column: int) -> Series:
             x, y = (Span(head + 1, at, head + len(rows), at, cells[at - 1]) for at in (1, column))
-            return Series(kind, colour, Span(head, column, head, column, [columns[column - 1][0][1]]), x, y)
+            name = Span(head, column, head, column, [columns[column - 1][0][1]])
+            return Series(kind, colour, name, x, y, any(isinstance(each, float) for each in y.values))
 
         yield series("measured", _INK, 3)
         if has_expected:
             yield series("expected", _INK, len(columns))
-        yield from (series("dots", colour, column) for column, (_, _, colour) in enumerate(kinds, 4))
+        for turn, (_, colour, _) in enumerate(classes):
+            dots = series("dots", colour, first + turn)
+            # An edit can turn a kernel from compute to memory, so the legend always has those two.
+            yield (
+                dots._replace(shape=_SHAPES[turn % len(_SHAPES)])
+                if groups
+                else dots._replace(listed=dots.listed or turn < 2)
+            )

@@ -52,6 +52,9 @@ class Series(NamedTuple):
     name: Span
     x: Span
     y: Span
+    listed: bool = True
+    """Whether the legend names it."""
+    shape: str = "circle"
 
 
 class Frame(NamedTuple):
@@ -151,7 +154,7 @@ class RoofData:
     ) -> tuple[Frame, list[Series]]:
         """`xs` and `ys` are the extremes of the dots. Memory is the first of `roles`."""
         tiers = [*map(self._tier, roles), *self._ceilings("bandwidth_ceiling")]
-        top = self._extreme("Highest peak", "MAX", [peak.height for peak in peaks])
+        top = self._top = self._extreme("Highest peak", "MAX", [peak.height for peak in peaks])
         peaks = [*peaks, *self._ceilings("ceiling")]
         fastest = self._extreme("Fastest tier", "MAX", [tier.height for tier in tiers])
         ends = [self._ratio("Ridge", top, tier.height) for tier in tiers]

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from roofline_gui.chart.options import options_of
 from roofline_gui.formats.workbook.links import absolute
 from roofline_gui.formats.workbook.writing.chart_roofs import SHEET, Series, Span
 from roofline_gui.formats.workbook.writing.export import Export
 from roofline_gui.formats.workbook.writing.styles import GREY
+
+Pair = tuple[int, int]
 
 _CROWDED = 300
 """With more dots than this, they are drawn smaller."""
@@ -14,6 +17,11 @@ _CROWDED = 300
 
 def _printable(text: str) -> str:
     return "".join(sign if sign.isprintable() else " " for sign in text)
+
+
+def _words(text: str) -> dict[str, Any]:
+    """XlsxWriter takes a title such as `Run!A1` for a reference, unless something follows it."""
+    return {"name": _printable(text) + "\u200b" * ("!" in text)}
 
 
 def _cells(span: Span) -> list[Any]:
@@ -24,8 +32,8 @@ def _looks(series: Series) -> dict[str, Any]:
     if series.kind in ("roof", "ceiling"):
         line = {"width": 2.25} if series.kind == "roof" else {"width": 1.25, "dash_type": "dash"}
         return {"line": {"color": series.colour, **line}, "marker": {"type": "none"}}
-    size = 4 if len(series.x.values) > _CROWDED else 8
-    marker = {"type": "circle", "size": size, "fill": {"color": series.colour}, "border": {"color": series.colour}}
+    size = 4 if sum(isinstance(x, float) for x in series.x.values) > _CROWDED else 8
+    marker = {"type": series.shape, "size": size, "fill": {"color": series.colour}, "border": {"color": series.colour}}
     if series.kind == "measured":
         marker |= {"type": "diamond", "size": size - 1, "fill": {"color": GREY}}
     if series.kind == "expected":
@@ -50,7 +58,7 @@ def _axis(title: str) -> dict[str, Any]:
 
 
 def add_chart(
-    export: Export, sheet: Any, at: tuple[int, int], all_series: Sequence[Series], size: tuple[int, int]
+    export: Export, sheet: Any, at: Pair, all_series: Sequence[Series], size: Pair, offset: Pair = (8, 8)
 ) -> None:
     chart = export.workbook.add_chart({"type": "scatter", "subtype": "straight_with_markers"})
     for series in all_series:
@@ -58,15 +66,19 @@ def add_chart(
         name = {"name": _cells(series.name), "name_data": [_printable(str(series.name.values[0]))]}
         places = {"categories": _cells(series.x), "categories_data": x, "values": _cells(series.y), "values_data": y}
         chart.add_series(name | places | _looks(series))
+    options = options_of(export.snapshot.state)
     machine = export.book.machines.address("name")
     title = {"name": "=" + absolute(machine), "data": [_printable(export.snapshot.machine.name)]}
-    chart.set_title(title | {"name_font": {"size": 12, "bold": True}})
+    title = title if options.title is None else _words(options.title)
+    chart.set_title({"none": True} if options.title == "" else title | {"name_font": {"size": 12, "bold": True}})
     chart.set_x_axis(_axis("Operational intensity (FLOP/B)"))
     chart.set_y_axis(_axis("Performance (TFLOP/s)"))
-    unlisted = [index for index, series in enumerate(all_series) if series.kind in ("name", "named dot")]
+    unlisted = [
+        index for index, series in enumerate(all_series) if series.kind in ("name", "named dot") or not series.listed
+    ]
     chart.set_legend({"position": "bottom", "font": {"size": 9}, "delete_series": unlisted})
     chart.set_chartarea({"border": {"color": "#D1D5DB"}})
     chart.set_size({"width": size[0], "height": size[1]})
     chart.show_hidden_data()
     description = "Roofline chart: the machine's roofs and a dot for each kernel, on logarithmic axes."
-    sheet.insert_chart(*at, chart, {"x_offset": 8, "y_offset": 8, "description": description})
+    sheet.insert_chart(*at, chart, {"x_offset": offset[0], "y_offset": offset[1], "description": description})

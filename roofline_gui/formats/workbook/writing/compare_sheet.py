@@ -11,6 +11,7 @@ import numpy as np
 from roofline_gui.analysis.comparison import Comparison, Outcome
 from roofline_gui.analysis.measures import FITS, Measure
 from roofline_gui.core.machine import MEMORY
+from roofline_gui.core.money import is_cost
 from roofline_gui.core.roofline import STATUS_WORDS, UNCERTAIN, Status
 from roofline_gui.core.units import FLOP_B, MS, NUMBER, PERCENT, TFLOP_S, Kind, Unit
 from roofline_gui.document.cells import LABEL, NOTE, Spec, Style, Use
@@ -19,14 +20,18 @@ from roofline_gui.document.row_formulas import roles_of
 from roofline_gui.document.sheets.machines import name_in_use
 from roofline_gui.document.sheets.summary import EXPECTED_TIME, EXPECTED_TOTALS, TOTALS
 from roofline_gui.document.snapshot import CALCULATOR_KERNEL
-from roofline_gui.formats.workbook.links import absolute
+from roofline_gui.document.workloads import EXPECTED
+from roofline_gui.formats.workbook.links import absolute, link_to
+from roofline_gui.formats.workbook.writing.compare_facts import CompareFacts
 from roofline_gui.formats.workbook.writing.compare_steps import BOUND, CompareSteps, bound_name
 from roofline_gui.formats.workbook.writing.export import Export, ExportedSheet, fitted
 from roofline_gui.formats.workbook.writing.kernel_sheet import FROZEN_WIDTH
+from roofline_gui.formats.workbook.writing.printing import paragraph
 from roofline_gui.formats.workbook.writing.rules import colour_verdicts, highlight
 from roofline_gui.formats.workbook.writing.sheet_xml import Block, Strip
-from roofline_gui.formats.workbook.writing.styles import FAULT, PART, figure_looks
-from roofline_gui.formula.address import Reference, column_letters
+from roofline_gui.formats.workbook.writing.styles import FAULT, PART, THREE_DIGITS
+from roofline_gui.formats.workbook.writing.verdict_lines import subject
+from roofline_gui.formula.address import Address, Reference, column_letters
 from roofline_gui.formula.parse import Formula, Name, Part
 from roofline_gui.formula.values import Value
 
@@ -39,6 +44,8 @@ FLIP = "→ "
 
 _CANNOT_RUN = STATUS_WORDS[Status.CANNOT_RUN]
 _LEFT_OFF = ("workload_measured", "workload_wall_time", "workload_idle_time", "workload_bytes")
+_REWORDED = {"workload_energy": "Energy, roughly", "workload_cost": "Cost of one run at best"}
+_MOST_LEADING = 4
 _LACKING = "lacking"
 
 
@@ -50,6 +57,33 @@ class _Line(NamedTuple):
     formula: Callable[[int], str] | None = None
     summed: bool = False
     """Whether a row that the machine cannot run is missing from it."""
+    is_money: bool = False
+
+
+class Leading(NamedTuple):
+    """A row of Compare that the Overview repeats."""
+
+    title: str
+    unit: Unit
+    cells: list[tuple[Address, Value]]
+    is_money: bool
+
+    @property
+    def first(self) -> float:
+        return next((value for _, value in self.cells if isinstance(value, float)), math.nan)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it is a count, as far as its values tell."""
+        numbers = [value for _, value in self.cells if isinstance(value, float)]
+        return not self.unit.symbol and "peed-up" not in self.title and all(each.is_integer() for each in numbers)
+
+
+class Compared(NamedTuple):
+    machines: tuple[int, ...]
+    currencies: list[str]
+    leading: list[Leading]
+    live: bool
 
 
 def _spec(title: str, unit: Unit, strong: bool = False) -> Spec:
@@ -62,14 +96,17 @@ def _in(unit: Unit, value: Value) -> Value:
 
 def _fact(fact: Measure, outcome: Outcome) -> Value:
     value = outcome.facts.get(fact.key)
-    return fact.text(value) if isinstance(value, bool) else value
+    return fact.text(value) if isinstance(value, bool | None) else value
 
 
 class _Figures:
     """The rows at the top, a column for each machine."""
 
-    def __init__(self, export: Export, comparison: Comparison, steps: CompareSteps) -> None:
-        self._export, self._comparison, self._steps = export, comparison, steps
+    def __init__(
+        self, export: Export, comparison: Comparison, steps: CompareSteps, facts: CompareFacts | None, live: bool
+    ) -> None:
+        self._is_live = live
+        self._export, self._comparison, self._steps, self._facts = export, comparison, steps, facts
         self._nowhere = int(np.logical_and.reduce([outcome.cannot_run for outcome in comparison.outcomes]).sum())
         self.lines = list(self._lines())
         self.rows = {line.key: row for row, line in enumerate(self.lines, 2)}
@@ -83,14 +120,20 @@ class _Figures:
         unit = spec.unit or NUMBER
         return _Line(key, spec, lambda turn: _in(unit, read(self._comparison.outcomes[turn])), formula)
 
-    def _machine_line(self, key: str, title: str) -> _Line:
+    def _machine_line(self, key: str, title: str, prefix: str = IN_USE) -> _Line:
         machines, columns = self._export.book.machines, self._comparison.columns
-        spec = replace(machines.lines[machines.index[IN_USE + key]].spec, title=title)
+        spec = replace(machines.lines[machines.index[prefix + key]].spec, title=title, use=Use.RESULT)
+        places = [machines.address(prefix + key, column) for column in columns]
+        if not prefix:
+            values = [self._export.snapshot.value(place) for place in places]
+            return _Line(
+                key,
+                _spec(title, NUMBER),
+                lambda t: "" if values[t] is None else values[t],
+                lambda t: link_to(places[t]),
+            )
         return _Line(
-            key,
-            spec,
-            lambda turn: self._export.snapshot.value(machines.address(IN_USE + key, columns[turn])),
-            lambda turn: absolute(machines.address(IN_USE + key, columns[turn])),
+            key, spec, lambda turn: self._export.snapshot.value(places[turn]), lambda turn: absolute(places[turn])
         )
 
     def _total(self, formula: str, turn: int) -> str:
@@ -145,6 +188,8 @@ class _Figures:
             yield self._of(
                 "value." + name, Spec(Use.RESULT, self._export.safe_names.get(name, name), NUMBER), own, None
             )
+        if any(outcome.machine.price is not None for outcome in self._comparison.outcomes):
+            yield self._machine_line("price", "Price per device-hour", "")._replace(is_money=True)
         yield self._machine_line("precision", "Precision")
         yield self._machine_line("peak", "Peak")
         yield self._machine_line(f"roof.{MEMORY}", "Memory bandwidth")
@@ -156,7 +201,7 @@ class _Figures:
                 total.spec,
                 partial(lambda compute, outcome: float(compute(outcome.totals)), total.compute),
                 partial(self._total, total.formula(self._steps.kernels)),
-            )._replace(summed=total.name != "workload_left_out")
+            )._replace(summed=total.name != "workload_left_out", is_money=is_cost(total.name))
             for total in TOTALS
             if total.name not in _LEFT_OFF and (self._export.book.machines.expects or total not in EXPECTED_TOTALS)
         ]
@@ -187,18 +232,61 @@ class _Figures:
                 bound, _spec(f"Share of time: {bound_name(bound)}", PERCENT), share, partial(self._share, bound)
             )
         for line in totals[1:]:
-            yield line._replace(spec=replace(line.spec, title=line.spec.title.replace("Energy", "Energy, roughly")))
-        if any(outcome.currency for outcome in self._comparison.outcomes):
-            yield self._of("currency", Spec(Use.RESULT, "Currency of costs, at export"), lambda o: o.currency, None)
-        for fact in filter(self._tells_apart, self._comparison.facts):
-            spec = _spec(f"{fact.title}, at export", PERCENT if fact.unit.kind is Kind.SHARE else fact.unit)
-            yield self._of("fact." + fact.key, spec, partial(_fact, fact), None)
+            yield line._replace(spec=replace(line.spec, title=_REWORDED.get(line.key, line.spec.title)))
+        yield from map(self._fact_line, filter(self._tells_apart, self._comparison.facts))
+
+    def _fact_line(self, fact: Measure) -> _Line:
+        is_share, turns = fact.unit.kind is Kind.SHARE, range(len(self._comparison.columns))
+        cells = [absolute(cell) for turn in turns if self._facts and (cell := self._facts.cell(fact.key, turn))]
+
+        def formula(turn: int) -> str:
+            cell = cells[turn]
+            number = f'IF(ISNUMBER({cell}),{cell}{"/100" * is_share},{cell}&"")'
+            return f'IFERROR(IF(ISLOGICAL({cell}),IF({cell},"yes","no"),{number}),"")'
+
+        follows = len(cells) == len(turns)
+        title = fact.title + ", at export" * (self._is_live and not follows)
+        spec = _spec(title, PERCENT if is_share else fact.unit, bool(fact.declared and fact.declared.headline))
+        line = self._of("fact." + fact.key, spec, partial(_fact, fact), formula if follows else None)
+        return line._replace(is_money=fact.is_money)
+
+    def leading(self) -> list[_Line]:
+        """The price, a builder's headline figures or else the time, and the speed-up: expected where all have that."""
+        lines, turns = {line.key: line for line in self.lines}, range(len(self._comparison.columns))
+
+        def first_of(*keys: str) -> str:
+            whole = (key for key in keys if key in lines and all(isinstance(lines[key].value(t), float) for t in turns))
+            return next(whole, keys[-1])
+
+        figures, costs, fits = list[str](), list[str](), list[str]()
+        for workload in self._export.book.state.workloads:
+            for fact in workload.facts:
+                kind = fact.kind.removeprefix(EXPECTED)
+                key = first_of(*(f"fact.{workload.key_of(each) or fact.key}" for each in (EXPECTED + kind, kind)))
+                if fact.kind == FITS:
+                    fits.append(key)
+                elif is_cost(kind) and not kind.endswith(("_low", "_high")):
+                    costs.append(key)
+                elif fact.headline:
+                    figures.append(key)
+        figures = [key for key in dict.fromkeys(figures) if key in lines][:_MOST_LEADING] or [
+            "workload_time",
+            EXPECTED_TIME,
+        ]
+        own = [key for key in lines if key.startswith("value.")][:1]
+        keys = [*own, "price", *figures, *(costs[:1] or ["workload_cost"]), *fits[:1], "speedup", "expected_speedup"]
+        return [
+            lines[key] for key in keys if key in lines and any(lines[key].value(t) not in ("", None) for t in turns)
+        ]
 
     def _tells_apart(self, fact: Measure) -> bool:
         """Words, and figures that all machines share or that have a formula here, are left to the Summary."""
         values = {outcome.facts.get(fact.key) for outcome in self._comparison.outcomes}
         differs = len(values) > 1 and any(isinstance(value, float | bool) for value in values)
-        return fact.kind == FITS or (differs and all(fact.title != total.spec.title for total in TOTALS))
+        is_asked = (
+            fact.kind == FITS or bool(fact.declared and fact.declared.headline) or (fact.is_money and values != {None})
+        )
+        return is_asked or (differs and all(fact.title != total.spec.title for total in TOTALS))
 
 
 def is_live(export: Export, comparison: Comparison) -> bool:
@@ -213,10 +301,14 @@ def is_live(export: Export, comparison: Comparison) -> bool:
     return export.live and small
 
 
-def write_compare(export: Export, comparison: Comparison, steps: CompareSteps, live: bool, spare: int) -> None:
+def write_compare(export: Export, comparison: Comparison, steps: CompareSteps, live: bool, spare: int) -> Compared:
     page, count = export.add_page(SHEET), len(comparison.columns)
-    entries, figures = page.cells.entries, _Figures(export, comparison, steps)
-    entries[0, 0] = export.heading("The Calculator's kernel on" if comparison.on_calculator else "The workload on")
+    facts = CompareFacts(export, comparison, steps) if live and not comparison.on_calculator else None
+    entries, figures = page.cells.entries, _Figures(export, comparison, steps, facts, live)
+    currencies = [outcome.currency for outcome in comparison.outcomes]
+    about = subject(export)
+    entries[0, 0] = export.heading(f"{about.value} on", text_wrap=True)
+    entries[0, 0] = entries[0, 0]._replace(formula=f'{about.formula}&" on"' if live else None)
     state = (
         "Formulas follow every edit; what is marked 'at export' does not."
         if live
@@ -228,26 +320,41 @@ def write_compare(export: Export, comparison: Comparison, steps: CompareSteps, l
         entries[row, 0] = export.computed(line.spec.heading, None, LABEL, bold=line.spec.strong)
         for turn in range(count):
             formula = line.formula(turn) if live and line.formula else None
-            looks = {} if line.formula or line.spec.unit is PERCENT else figure_looks(line.value(turn))
-            entries[row, 1 + turn] = export.computed(line.value(turn), formula, line.spec, align="right", **looks)
+            looks = (
+                {"num_format": THREE_DIGITS} if line.spec.style is Style.FIXED and line.spec.unit is not PERCENT else {}
+            )
+            entry = export.computed(line.value(turn), formula, line.spec, align="right", **looks)
+            if line.is_money:
+                entry = entry._replace(style=export.styles.of_money(currencies[turn], bold=line.spec.strong))
+            entries[row, 1 + turn] = entry
         if line.summed:
             is_part = f"B${figures.rows[_LACKING] + 1}>0"
             highlight(export, page, (row, 1, row, count), f"AND(ISNUMBER(B{row + 1}),{is_part})", PART)
         elif line.key in fits:
             highlight(export, page, (row, 1, row, count), f'B{row + 1}="no"', FAULT)
     _name_machines(export, page, comparison, (0, 1), live)
+    titles = [line.spec.heading for line in figures.lines]
+    page.sheet.set_column(0, 0, fitted(titles, FROZEN_WIDTH))
+    page.sheet.set_column(1, count, 17)
+    page.sheet.set_column(count + 1, 2 * count, 28)
     row = 3 + len(figures.lines)
     for note in comparison.all_notes:
-        entries[row, 0] = export.computed(f"At export: {note}", None, NOTE)
+        paragraph(page, row, count, export.computed(f"At export: {note}", None, NOTE, text_wrap=True, valign="top"))
         row += 1
     # One machine's times are those of the Kernels sheet.
     if count > 1:
         _write_kernels(export, page, comparison, steps, live, row + bool(comparison.all_notes), spare)
-    titles = [line.spec.heading for line in figures.lines]
-    page.sheet.set_column(0, 0, fitted(titles, FROZEN_WIDTH))
-    page.sheet.set_column(1, count, 20)
-    page.sheet.set_column(count + 1, 2 * count, 28)
     page.sheet.freeze_panes(1, 1)
+    page.sheet.repeat_rows(0)
+    page.cells.printed = page.cells.corner[0], count
+    if facts:
+        facts.write()
+
+    def leading(line: _Line) -> Leading:
+        cells = [(Address(SHEET, figures.rows[line.key], 1 + turn), line.value(turn)) for turn in range(count)]
+        return Leading(line.spec.title, line.spec.unit or NUMBER, cells, line.is_money)
+
+    return Compared(comparison.columns, currencies, [*map(leading, figures.leading())], live)
 
 
 def _name_machines(
@@ -258,7 +365,7 @@ def _name_machines(
         looks = {"align": "right"} if at[1] == 1 else {"align": "left", "indent": 1}
         entry = export.heading(str(export.snapshot.value(name)), text_wrap=True, **looks)
         page.cells.entries[at[0], column] = entry._replace(formula=absolute(name) if live else None)
-    page.cells.heights[at[0]] = 15 * (1 + max(len(outcome.machine.name) for outcome in comparison.outcomes) // 17)
+    page.cells.heights[at[0]] = 15 * (1 + max(len(outcome.machine.name) for outcome in comparison.outcomes) // 15)
 
 
 def _write_kernels(

@@ -21,7 +21,7 @@ from roofline_gui.document.result_columns import EXPECTED_STEPS, RESULT, ResultC
 from roofline_gui.document.row_formulas import Row
 from roofline_gui.document.sheets.calculator import RESULT_ROWS
 from roofline_gui.document.sheets.kernels import KernelSheet
-from roofline_gui.document.sheets.machines import name_in_use
+from roofline_gui.document.sheets.machines import FIRST_MACHINE, name_in_use
 from roofline_gui.document.state import CALCULATOR, KERNELS, State
 from roofline_gui.document.table import Table
 from roofline_gui.formats.workbook.links import absolute, link_to
@@ -82,6 +82,19 @@ class CompareSteps:
         if key not in self._offsets:
             return self.kernels.index[key]
         return self._first + turn * len(self._steps) + self._offsets[key]
+
+    def has(self, key: str) -> bool:
+        """Whether `index` knows that column of Kernels on every machine."""
+        return key in self._offsets or key in self.kernels.inputs or len(self._comparison.columns) == 1
+
+    def figure_named(self, name: str, machine: int) -> str | None:
+        """What one of the active machine's names, such as `machine_price`, stands for on another."""
+        machines, area = self._export.book.machines, self._export.book.names[name]
+        if area.left < FIRST_MACHINE:
+            return name
+        if field_key(machines.lines[area.top].key.removeprefix(IN_USE)).member in CACHES:
+            return None
+        return str(area._replace(left=FIRST_MACHINE + machine, right=FIRST_MACHINE + machine).absolute())
 
     def column(self, turn: int, key: str) -> str:
         letters = column_letters(self.index(turn, key))

@@ -14,19 +14,22 @@ from roofline_gui.document.cells import HEADING, Cell, Spec, constant
 from roofline_gui.document.clipboard_text import GUARDED
 from roofline_gui.document.progress import Progress
 from roofline_gui.document.runs import Run
+from roofline_gui.document.sheets.calculator import PEAK
 from roofline_gui.document.snapshot import Snapshot
-from roofline_gui.document.state import KERNELS, MACHINES
+from roofline_gui.document.state import CALCULATOR, KERNELS, MACHINES, SUMMARY
 from roofline_gui.formats.file_prefixes import as_typed
 from roofline_gui.formats.workbook.formulas import Spelled, spelled
+from roofline_gui.formats.workbook.labels import PEAK_NAME
+from roofline_gui.formats.workbook.links import is_calculator_unused
 from roofline_gui.formats.workbook.manifest import Original
 from roofline_gui.formats.workbook.reading.restoring import as_read
 from roofline_gui.formats.workbook.stand_ins import is_refusal, stand_in
 from roofline_gui.formats.workbook.writing.same_results import unambiguous
 from roofline_gui.formats.workbook.writing.sheet_xml import Cells, WrittenCell, cut_to_fit
 from roofline_gui.formats.workbook.writing.styles import Styles
-from roofline_gui.formula.address import Address
+from roofline_gui.formula.address import Address, Reference
 from roofline_gui.formula.names import safe_names
-from roofline_gui.formula.parse import Formula
+from roofline_gui.formula.parse import Formula, Name, Part
 from roofline_gui.formula.pattern import pattern_of
 from roofline_gui.formula.rewrite import renamed
 from roofline_gui.formula.values import CellError, Value
@@ -58,6 +61,10 @@ class Export:
         self.safe_names = safe_names(self.book.parameters.defined)
         """What stands for each parameter's name that Excel refuses."""
         self._renaming = {name.lower(): safe for name, safe in self.safe_names.items()}
+        self.hides_calculator = is_calculator_unused(snapshot)
+        """Then the active machine's figures are typed over on Machines, and no formula may go round that sheet."""
+        self.names: dict[str, str] = {}
+        """The defined names that only the workbook has."""
         self.originals: list[Original] = []
         self.notes: list[str] = []
         self.unwritable: list[str] = []
@@ -72,9 +79,10 @@ class Export:
 
     def add_page(self, name: str) -> ExportedSheet:
         self.pages.append(page := ExportedSheet(self.workbook.add_worksheet(name), Cells()))
-        page.sheet.set_landscape()
-        page.sheet.fit_to_pages(1, 0)
         return page
+
+    def page(self, name: str) -> ExportedSheet:
+        return next(page for page in self.pages if page.sheet.name == name)
 
     def computed(self, value: Value, formula: str | None, spec: Spec, **looks: Any) -> WrittenCell:
         """A cell whose formula, if it has one, is the program's own."""
@@ -132,6 +140,8 @@ class Export:
         value = self.snapshot.value(home)
         if not (isinstance(value, CellError) and is_refusal(value)):
             live = unambiguous(formula, address, self.snapshot)
+            if self.hides_calculator and address.sheet == SUMMARY:
+                live = live.rewritten(_past_calculator)
             if found := self._spelled(renamed(live, self._renaming) if self._renaming else live):
                 return found
         (self.refused if isinstance(value, CellError) else self.unwritable).append(str(address))
@@ -164,6 +174,10 @@ class Export:
                     part.write(f"</sheetData>{tail}".encode())
             if sum(member.file_size for member in package.infolist()) > MAX_INPUT_BYTES:
                 self.notes.append("It unpacks to more than 2 GiB, so Roofline cannot open it again.")
+
+
+def _past_calculator(part: Part) -> Part:
+    return Name(PEAK_NAME) if isinstance(part, Reference) and part[:3] == (CALCULATOR, *PEAK) else part
 
 
 def _known_spelling(text: str, spec: Spec) -> str:

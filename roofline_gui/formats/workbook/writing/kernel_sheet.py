@@ -9,6 +9,7 @@ import numpy as np
 from roofline_gui.core.fields import field_key
 from roofline_gui.document.cells import NOTE, Spec, Style, Use, show
 from roofline_gui.document.clipboard_text import GUARDED
+from roofline_gui.document.opening_view import opening_inputs, opening_results
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.runs import samples
 from roofline_gui.document.sheets.kernels import GAIN, REMARKS, WITHOUT_FORMULA
@@ -155,6 +156,21 @@ def _width(strip: Strip, spec: Spec, rows: int) -> float:
     return fitted([*words, *(show(value, spec.style) for value in values)], least)
 
 
+def _telling_columns(snapshot: Snapshot) -> set[str]:
+    """Those that the window opens on, and whatever an added row needs. The rest are folded away."""
+    sheet = snapshot.book.kernels
+    if snapshot.on_calculator:
+        return {*sheet.inputs, *opening_results(snapshot, True).usual, "result.attainable", "result.share_of_roof"}
+    results = opening_results(snapshot, False)
+    # A figure that is typed stays in sight, even where it is the same in every row.
+    typed = (
+        key
+        for key in sheet.inputs
+        if key.startswith(_FIGURES[:3]) and sheet.table[key].is_used and not snapshot.state.workloads
+    )
+    return {*opening_inputs(snapshot), *typed, *results.usual, *results.extra, "result.total_time", "count"}
+
+
 def write_kernels(export: Export, spare: int, extras: Sequence[Extra]) -> ExportedSheet:
     sheet, page = export.book.kernels, export.add_page(KERNELS)
     rows = len(sheet.table)
@@ -162,15 +178,15 @@ def write_kernels(export: Export, spare: int, extras: Sequence[Extra]) -> Export
     # Where there are no formulas, the steps of the calculation serve nothing.
     keys = [key for key in sheet.keys if export.live or key not in working]
     titles, strips = headings(sheet.column_labels()), []
+    shown = _telling_columns(export.snapshot)
     for index, key in enumerate(keys):
         spec = sheet.specs[index]
         strip = _result_strip(export, key) if spec.use is Use.RESULT else _typed_strip(export, key)
         strips.append(strip)
         page.cells.entries[0, index] = export.heading(titles[key], text_wrap=True, valign="top")
         width = _width(strip, spec, rows)
-        page.sheet.set_column(
-            index, index, width if index else min(width, FROZEN_WIDTH), None, {"hidden": key in working}
-        )
+        hiding = {"hidden": True, "level": int(key not in working)} if key in working or key not in shown else {}
+        page.sheet.set_column(index, index, width if index else min(width, FROZEN_WIDTH), None, hiding)
         explain(page, (0, index, 0, index), spec)
         check_input(export, page, (1, index, LAST_ROW, index), spec, whole=key in ("devices", "stride"))
         if spec.style is Style.VERDICT:
@@ -186,6 +202,7 @@ def write_kernels(export: Export, spare: int, extras: Sequence[Extra]) -> Export
     page.cells.heights[0] = 45 if any(len(spec.heading) > 24 for spec in sheet.specs[: len(sheet.inputs)]) else 32
     page.sheet.freeze_panes(1, 1)
     page.sheet.repeat_rows(0)
+    page.cells.printed = rows + min(spare, SPARE_ROWS), max(index for index, key in enumerate(keys) if key in shown)
     # The hidden columns are inside the filter, so that a sort moves whole rows.
     page.sheet.autofilter(0, 0, max(1, rows + spare), len(strips) - 1)
     return page

@@ -12,6 +12,11 @@ _NEAR_ROWS = 1_000
 """Looking through a whole column is slow, so it is done only where something is typed further down than this."""
 
 
+def table_column(column: int) -> str:
+    letters = column_letters(column)
+    return ":".join(f"INDEX({KERNELS}!${letters}:${letters},'{ROWS_SHEET}'!$B${row})" for row in (2, 3))
+
+
 def write_named_columns(export: Export) -> dict[str, str]:
     """Add the hidden sheet that finds the table's ends, and return what each name stands for."""
     sheet, page = export.book.kernels, export.add_page(ROWS_SHEET)
@@ -47,9 +52,4 @@ def write_named_columns(export: Export) -> dict[str, str]:
         page.cells.entries[row, 0] = export.computed(label, None, LABEL)
         page.cells.entries[row, 1] = export.computed(float(value), formula, LABEL)
     page.sheet.set_column(0, 0, 40)
-
-    def column(area: Area) -> str:
-        letters = column_letters(area.left)
-        return ":".join(f"INDEX({KERNELS}!${letters}:${letters},'{ROWS_SHEET}'!$B${row})" for row in (2, 3))
-
-    return {name: column(area) for name, area in sheet.names().items()}
+    return {name: table_column(area.left) for name, area in sheet.names().items()}

@@ -44,14 +44,14 @@ def check_input(export: Export, page: ExportedSheet, box: Box, spec: Spec, whole
         fine = "OR({})".format(",".join(f'{cell}="{choice}"' for choice in spec.choices))
     else:
         least, sign = int(whole), ">" if spec.positive else ">="
-        rule = {"validate": "integer" if whole else "decimal", "criteria": sign, "value": least}
         wanted = f"Type a {'whole ' * whole}number {'above 0' if spec.positive else f'from {least} up'}"
         fine = f"AND(ISNUMBER({cell}),{cell}{sign}{least}" + f",{cell}=INT({cell})" * whole
         if spec.maximum < math.inf:
-            rule = {"validate": "decimal", "criteria": "between", "minimum": least, "maximum": spec.maximum}
             wanted += f" to {show(spec.maximum, spec.style)}"
             fine += f",{cell}<={spec.maximum}"
         fine += ")"
+        # LibreOffice checks a typed formula as its text, and Excel by its result.
+        rule = {"validate": "custom", "value": f'=IF(LEFT({cell},1)="=",TRUE,{fine})'}
         wanted += f", in {spec.unit.symbol}." if spec.unit and spec.heading != spec.title else "."
     title = "".join(filter(str.isprintable, spec.title))[:_MAX_TITLE]
     page.sheet.data_validation(*box, rule | {"error_title": title, "error_message": wanted})

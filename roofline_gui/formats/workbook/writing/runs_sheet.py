@@ -15,12 +15,13 @@ from roofline_gui.document.sheets.kernels import BEFORE
 from roofline_gui.document.sheets.summary import EXPECTED_TIME
 from roofline_gui.formats.workbook.writing.export import Export
 from roofline_gui.formats.workbook.writing.sheet_xml import Block, Strip
-from roofline_gui.formula.address import LAST_ROW, column_letters
+from roofline_gui.formula.address import LAST_ROW, Address, column_letters
 from roofline_gui.formula.values import Value
 
 _TIME, _FIGURE = Spec(Use.RESULT, unit=MS, style=Style.FIXED), Spec(Use.RESULT, unit=NUMBER, style=Style.FIXED)
 _TOTALS = {Basis.MEASURED: "workload_measured", Basis.EXPECTED: EXPECTED_TIME, Basis.BEST_CASE: "workload_time"}
 _COLUMNS = {Basis.MEASURED: "time", Basis.EXPECTED: "result.expected_time", Basis.BEST_CASE: "result.time"}
+_FIRST_RUN = 2
 _NOTE = "The earlier runs are values. Roofline reads them from its hidden sheet, and ignores edits here."
 
 
@@ -70,6 +71,15 @@ def write_runs(export: Export) -> None:
     page.cells.block = Block(len(lines), min(len(columns[0]), LAST_ROW + 1 - len(lines)), strips)
     for column, width in enumerate((22, 40, 16, 16, 16, 12)):
         page.sheet.set_column(column, column, width)
+
+
+def totals_of_run(export: Export) -> tuple[Diff, list[tuple[Address, Value]]] | None:
+    """The comparison that the window shows, with the cells of its totals before and now, and their values."""
+    diff, index = export.snapshot.diff, export.snapshot.state.before
+    if diff is None or index is None:
+        return None
+    places = (Address(RUNS, _FIRST_RUN + index, column) for column in (2, 3))
+    return diff, [(place, export.page(RUNS).cells.entries[place[1:]].value) for place in places]
 
 
 def _values(column: Texts, start: int, stop: int) -> list[Value]:

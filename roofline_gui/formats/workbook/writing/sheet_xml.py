@@ -62,18 +62,26 @@ class Cells:
     block: Block | None = None
     heights: dict[int, float] = field(default_factory=dict)
     """In points, for rows above the block."""
+    printed: tuple[int, int] | None = None
+    """The last row and column that go on paper, where that is not all."""
+    is_one_page: bool = False
 
     @property
     def count(self) -> int:
         return len(self.entries) + (self.block.height * len(self.block.strips) if self.block else 0)
 
     @property
-    def dimension(self) -> str:
+    def corner(self) -> tuple[int, int]:
         corners = [(0, 0), *self.entries]
         if self.block:
             corners.append((self.block.top + self.block.height - 1, len(self.block.strips) - 1))
         rows, columns = zip(*corners, strict=True)
-        return f"A1:{column_letters(max(columns))}{max(rows) + 1}"
+        return max(rows), max(columns)
+
+    @property
+    def dimension(self) -> str:
+        row, column = self.corner
+        return f"A1:{column_letters(column)}{row + 1}"
 
     def xml(self) -> Iterator[tuple[str, int]]:
         """Pieces of the sheet's rows, each with the number of cells in it."""

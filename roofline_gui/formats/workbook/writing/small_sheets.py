@@ -10,7 +10,9 @@ from roofline_gui.document.currency import currency_in_row
 from roofline_gui.document.machine_rows import IN_USE
 from roofline_gui.document.sheets import parameters
 from roofline_gui.document.sheets.base import Sheet
+from roofline_gui.document.sheets.calculator import PEAK
 from roofline_gui.document.sheets.machines import FIRST_MACHINE
+from roofline_gui.formats.workbook.labels import PEAK_NAME
 from roofline_gui.formats.workbook.links import absolute, link_to, linked_figures, linked_labels
 from roofline_gui.formats.workbook.writing.export import Export, ExportedSheet, fitted
 from roofline_gui.formats.workbook.writing.rules import check_input, colour_verdicts
@@ -81,6 +83,8 @@ def write_parameters(export: Export) -> None:
     _fit(page, {parameters.NAME: 16, parameters.VALUE: 14, parameters.NOTE: 30})
     page.sheet.set_column(parameters.SLIDER, parameters.SLIDER, None, None, {"hidden": True})
     page.sheet.freeze_panes(1, 0)
+    page.sheet.repeat_rows(0)
+    page.cells.printed = sheet.rows - 1, parameters.NOTE
 
 
 def write_machines(export: Export) -> None:
@@ -92,12 +96,20 @@ def write_machines(export: Export) -> None:
         value = export.snapshot.value(home)
         looks = {"italic": True} if sheet.is_estimate(*place) else {}
         result = Spec(Use.RESULT, unit=spec.unit)
+        if export.hides_calculator:
+            page.cells.entries[place] = export.computed(value, link_to(home), spec, align="right", **looks)
+            check_input(export, page, (*place, *place), spec)
+            if home[1:] == PEAK:
+                export.names[PEAK_NAME] = absolute(Address(sheet.name, *place))
+            continue
         page.cells.entries[place] = export.computed(value, link_to(home), result, **looks)
         prompt = f"The input is {home.local} on the Calculator. Change it there."
         page.sheet.data_validation(*place, *place, {"validate": "any", "input_message": prompt})
     _fit(page, {0: 28, 1: 10})
-    page.sheet.set_column(FIRST_MACHINE, sheet.columns - 1, 24)
-    page.cells.heights[0] = 15 * (1 + max(len(each.name) for each in sheet.state.machines) // 22)
+    page.sheet.set_column(FIRST_MACHINE, sheet.columns - 1, 20)
+    # The rest is the calibration's figures and the steps of the calculation.
+    page.cells.printed = sheet.index.get("Expected time", sheet.index["In use"]) - 1, sheet.columns - 1
+    page.cells.heights[0] = 15 * (1 + max(len(each.name) for each in sheet.state.machines) // 18)
     page.sheet.freeze_panes(1, FIRST_MACHINE)
 
 
@@ -129,6 +141,8 @@ def write_summary(export: Export, uncovered: str) -> None:
             page.cells.entries[row, 1] = page.cells.entries[row, 1]._replace(style=export.styles.of_money(currency))
     _fit(page, {0: 24, 1: 18, 2: 8, 3: 40}, running_on=1)
     page.sheet.freeze_panes(1, 0)
+    page.sheet.repeat_rows(0)
+    page.cells.printed = sheet.rows - 1, sheet.columns - 1
     warning = '" row(s) on Kernels have no formulas and are in no total: copy a whole row there, then type over it."'
     formula = f'IF({uncovered}>0,{uncovered}&{warning},"")'
     page.cells.entries[0, sheet.columns] = export.computed("", formula, NOTE, bold=True, font_color=FAULT["font_color"])

@@ -23,7 +23,8 @@ _USES: dict[Use, dict[str, Any]] = {
 
 # A fixed number of decimals would show a small value as 0.00.
 _DECIMALS = "[>=1]#,##0.00;[>=0.001]0.0000#;0.00E+00"
-_MONEY = (("[>=1]", "#,##0.00"), ("[>=0.001]", "0.00###"), ("", "0.00E+00"))
+_MONEY = (("[>=0.1]", "#,##0.00"), ("[>=0.000001]", "0.000####"), ("", "0.00E+00"))
+THREE_DIGITS = "[>=100]#,##0;[>=10]0.0;0.00"
 _SHARE = "[=0]0%;[>=0.001]0.00%;0.0000%"
 _NUMBERS = {Style.FIXED: _DECIMALS, Style.SIGNIFICANT: _DECIMALS, Style.PERCENT: _SHARE}
 PART = FAULT | {"num_format": ";".join(section + '" (part)"' for section in _DECIMALS.split(";"))}
@@ -31,6 +32,10 @@ PART = FAULT | {"num_format": ";".join(section + '" (part)"' for section in _DEC
 
 _REFINED = {
     _DECIMALS: [({"criteria": "==", "value": 0}, "0"), ({"criteria": "<=", "value": -0.001}, "#,##0.00###")],
+    THREE_DIGITS: [
+        ({"criteria": "between", "minimum": low, "maximum": high}, shown)
+        for low, high, shown in ((1e-300, 0.001, "0.00E+00"), (0.001, 0.1, "0.0000#"), (0.1, 0.9995, "0.000"))
+    ],
     _SHARE: [({"criteria": "between", "minimum": 1e-300, "maximum": 1e-5}, "0.00E+00")],
 }
 """A number format holds two conditions. The further ones are conditional formats."""
@@ -40,7 +45,7 @@ def figure_looks(value: Value) -> dict[str, str]:
     """For a figure whose kind is not known, such as a row that a builder adds: a large one needs no decimals."""
     if not isinstance(value, float):
         return {}
-    return {"num_format": "#,##0" if abs(value) >= 1e5 else "General" if value.is_integer() else _DECIMALS}
+    return {"num_format": "#,##0" if abs(value) >= 1e5 else "General" if value.is_integer() else THREE_DIGITS}
 
 
 class Styles:
@@ -67,6 +72,11 @@ class Styles:
     def changed(self, style: int, changes: dict[str, Any]) -> int:
         return self._index(self._looks.get(style, {}) | changes, style in self._refinable) if changes else style
 
+    def without_input_colours(self, style: int) -> int:
+        """For an input's cell that repeats another. The user's own colours stay."""
+        usual = _USES[Use.INPUT].items()
+        return self._index({key: look for key, look in self._looks[style].items() if (key, look) not in usual}, False)
+
     def _index(self, looks: dict[str, Any], refinable: bool) -> int:
         key = frozenset(looks.items())
         if key not in self._known:
@@ -76,11 +86,11 @@ class Styles:
                 self._refinable[self._known[key]] = looks.get("num_format", "")
         return self._known[key]
 
-    def of_money(self, currency: str) -> int:
+    def of_money(self, currency: str, **looks: Any) -> int:
         lead, _, tail = with_currency("|", currency).partition("|")
         lead, tail = (f'"{text}"' if text else "" for text in (lead, tail))
         sections = (f"{test}{lead}{digits}{tail}" for test, digits in _MONEY)
-        return self.of(Spec(Use.RESULT), align="right", num_format=";".join(sections))
+        return self.of(Spec(Use.RESULT), align="right", **looks | {"num_format": ";".join(sections)})
 
     def refine_numbers(self, sheet: Any, cells: Cells) -> None:
         boxes = [((*place, *place), entry.style) for place, entry in cells.entries.items()]

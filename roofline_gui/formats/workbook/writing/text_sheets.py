@@ -1,7 +1,6 @@
 """The sheets that hold only values: the analysis at export, and how to use the workbook with its sources."""
 
 from collections.abc import Iterator, Sequence
-from textwrap import wrap
 from typing import Any
 
 from roofline_gui import __version__
@@ -18,6 +17,7 @@ from roofline_gui.document.expected_rows import EXPECTED
 from roofline_gui.document.sheets.machines import FIRST_MACHINE
 from roofline_gui.formats.workbook.kernel_columns import REMARKS_HEADING
 from roofline_gui.formats.workbook.writing.export import Export
+from roofline_gui.formats.workbook.writing.printing import paragraph
 from roofline_gui.formats.workbook.writing.sheet_xml import WrittenCell
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.values import Value
@@ -31,13 +31,16 @@ _NUMBER = Spec(Use.RESULT, unit=NUMBER, style=Style.FIXED)
 
 def _write(export: Export, name: str, lines: Iterator[Line], widths: Sequence[float]) -> None:
     page = export.add_page(name)
-    for row, line in enumerate(lines):
-        page.cells.entries.update({(row, column): entry for column, entry in enumerate(line)})
-        # A spreadsheet does not fit rows to wrapped text when it opens a file.
-        if len(line) == len(widths) and (needed := len(wrap(str(line[-1].value), int(widths[-1] * 0.9)))) > 1:
-            page.cells.heights[row] = 15 * needed
     for column, width in enumerate(widths):
         page.sheet.set_column(column, column, width)
+    all_lines = list(lines)
+    last = max(3, *(len(line) - 1 for line in all_lines))
+    for row, line in enumerate(all_lines):
+        page.cells.entries.update({(row, column): entry for column, entry in enumerate(line)})
+        if len(line) == 1 or (line and len(line) == len(widths) and isinstance(line[-1].value, str)):
+            style = export.styles.changed(line[-1].style, {"text_wrap": True, "valign": "top"})
+            paragraph(page, row, last, line[-1]._replace(style=style), len(line) - 1)
+            page.cells.heights[row] += 3 * (len(line) == 1)
     page.sheet.hide_gridlines(2)
 
 
@@ -117,16 +120,20 @@ def _sweep(export: Export) -> Iterator[Line]:
 
 
 def _instructions(export: Export, spare: int) -> Iterator[str]:
-    yield "A roof is a ceiling, not a prediction: every time here is the best case."
+    yield "A roof is a ceiling, not a prediction: every time here is the best case, unless it says expected or measured."
     if not export.live:
         yield "This workbook holds values only. Changing a cell changes no result until Roofline opens it again."
         return
-    yield "Yellow cells are inputs. Peak and bandwidth are B2 and B3 on Calculator; the other figures are on Machines."
-    yield f"The active machine is fixed: Calculator, Kernels, Summary and Chart are on {export.snapshot.machine.name}."
+    if export.hides_calculator:
+        yield "Yellow cells are inputs. The machines' figures and prices are on Machines. The unused Calculator is hidden."
+    else:
+        yield "Yellow cells are inputs. Peak and bandwidth are B2 and B3 on Calculator; other figures are on Machines."
+    yield f"The active machine is fixed: Kernels, Summary and the charts are on {export.snapshot.machine.name}."
+    yield "The + signs above the columns of Kernels unfold more inputs and results."
     if spare:
         yield f"To add a kernel, type into one of the {spare} spare yellow rows at the foot of Kernels."
     yield "For more rows, copy a whole row by its number and insert or paste it, so that the hidden columns come too."
-    yield "A row without formulas turns red and is in no total. Rows past the spare ones count, but get no dot."
+    yield "A row without formulas turns red and is in no total."
     yield "Sort Kernels from its filter buttons. A descending sort puts rows with blank results first."
     yield f"'{REMARKS_HEADING}' on Kernels and the {ANALYSIS} sheet hold values, and follow no edit."
     yield "Roofline opens this workbook again with your edits, rows and columns."
@@ -141,7 +148,7 @@ def write_about(export: Export, spare: int) -> None:
             yield from _section(export, "Sources", *headings, numbers=range(2, 3))
             yield from sources
 
-    _write(export, ABOUT, lines(), [24, 30, 12, 80])
+    _write(export, ABOUT, lines(), [22, 28, 10, 90])
 
 
 def _sources(export: Export) -> Iterator[Line]:

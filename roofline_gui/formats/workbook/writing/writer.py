@@ -22,6 +22,8 @@ from roofline_gui.formats.workbook.writing.compare_steps import CompareSteps
 from roofline_gui.formats.workbook.writing.export import Export
 from roofline_gui.formats.workbook.writing.kernel_sheet import Extra, spare_rows, uncovered_rows, write_kernels
 from roofline_gui.formats.workbook.writing.named_columns import write_named_columns
+from roofline_gui.formats.workbook.writing.overview import Overview
+from roofline_gui.formats.workbook.writing.printing import set_up
 from roofline_gui.formats.workbook.writing.runs_sheet import write_runs
 from roofline_gui.formats.workbook.writing.sheet_xml import MAX_TEXT, WrittenCell
 from roofline_gui.formats.workbook.writing.text_sheets import write_about, write_analysis
@@ -53,8 +55,9 @@ def _write(export: Export, path: Path, analysed: bool) -> list[str]:
     steps, live = CompareSteps(export, comparison), analysed and is_live(export, comparison)
     extras = steps.extras() if live and not comparison.on_calculator else []
 
+    overview = Overview(export) if analysed else None
     calculator = small_sheets.write_calculator(export)
-    kernels = write_kernels(export, spare, extras)
+    write_kernels(export, spare, extras)
     small_sheets.write_parameters(export)
     small_sheets.write_machines(export)
     small_sheets.write_summary(export, uncovered_rows(export))
@@ -65,24 +68,36 @@ def _write(export: Export, path: Path, analysed: bool) -> list[str]:
     chart.sheet.hide_gridlines(2)
     note = _EMPTY_CHART_NOTE if export.snapshot.on_calculator else _CHART_NOTE
     chart.cells.entries[0, 0] = export.computed(note, None, NOTE, indent=1)
+    compared = write_compare(export, comparison, steps, live, spare) if analysed else None
     if analysed:
-        write_compare(export, comparison, steps, live, spare)
         write_analysis(export)
     if live and comparison.on_calculator:
         steps.write_calculator_row()
     data = ChartData(export, spare)
-    add_chart(export, calculator.sheet, (0, _clear_column(export)), data.calculator, (640, 480))
+    if export.hides_calculator:
+        calculator.sheet.hide()
+    else:
+        add_chart(export, calculator.sheet, (0, clear := _clear_column(export)), data.calculator, (640, 480))
+        calculator.cells.printed = (
+            calculator.cells.corner[0],
+            max(calculator.cells.corner[1], clear + _CHART_COLUMNS - 1),
+        )
     add_chart(export, chart.sheet, (1, 0), data.table, (960, 560))
+    chart.cells.printed, chart.cells.is_one_page = (30, 15), True
+    record = overview.write(data, compared) if overview and compared else None
     export.notes += _cell_notes(export)
     write_about(export, spare)
     areas = export.book.parameters.names() | export.book.built_in_names
     names = {export.safe_names.get(name, name): str(area.absolute()) for name, area in areas.items()}
     names |= write_named_columns(export) if export.live else {}
-    _write_manifest(export, extras)
+    names |= export.names
+    _write_manifest(export, extras, record)
+    for page in export.pages:
+        if not page.sheet.hidden:
+            set_up(page)
 
     # XlsxWriter's own check of names turns down some that Excel allows.
     export.workbook.defined_names += [[name, -1, cells, False] for name, cells in names.items()]
-    (calculator if export.snapshot.on_calculator else kernels).sheet.activate()
     with replacing(path) as temporary:
         export.save(temporary)
     return export.notes
@@ -110,7 +125,7 @@ def _cell_notes(export: Export) -> Iterator[str]:
         yield f"Text is cut to the {MAX_TEXT:,} characters that a cell holds in {listed(export.shortened)}."
 
 
-def _write_manifest(export: Export, extras: Sequence[Extra]) -> None:
+def _write_manifest(export: Export, extras: Sequence[Extra], overview: manifest.OverviewRecord | None) -> None:
     state, page = export.book.state, export.add_page(MANIFEST_SHEET)
     page.sheet.hide()
     names = {KERNELS: export.snapshot.kernels.name, PARAMETERS: state.parameters["name"].texts({})}
@@ -120,6 +135,6 @@ def _write_manifest(export: Export, extras: Sequence[Extra]) -> None:
     ]
     sheets = [sheet.name for sheet in export.workbook.worksheets()]
     headings = [extra.heading for extra in extras]
-    record = manifest.Manifest(manifest.without_rows(state), export.live, sheets, headings, originals)
+    record = manifest.Manifest(manifest.without_rows(state), export.live, sheets, headings, originals, overview)
     for row, text in enumerate([manifest.TITLE, *manifest.to_pieces(record)]):
         page.cells.entries[row, 0] = WrittenCell(text)
