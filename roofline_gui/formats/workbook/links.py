@@ -40,7 +40,7 @@ def is_calculator_unused(snapshot: Snapshot) -> bool:
         read = (
             {each[1:5] for each in cell.references() if each.sheet == CALCULATOR} if isinstance(cell, Formula) else {}
         )
-        if reader.sheet != SUMMARY or read != {(*PEAK, *PEAK)}:
+        if reader.sheet != CALCULATOR and (reader.sheet != SUMMARY or read != {(*PEAK, *PEAK)}):
             return False
     return True
 

@@ -23,12 +23,14 @@ from roofline_gui.document.cells import FREE, Use, constant
 from roofline_gui.document.number_formats import unit_of
 from roofline_gui.document.references import line_map
 from roofline_gui.document.sheets.base import Sheet
-from roofline_gui.document.state import KERNELS, MACHINES, SUMMARY, State
+from roofline_gui.document.state import KERNELS, MACHINES, PARAMETERS, SUMMARY, State
 from roofline_gui.formats.excel_styles import FileStyle, SheetStyles, number_code
 from roofline_gui.formats.workbook.reading.layout import Layout, Lines
 from roofline_gui.formats.workbook.reading.stored import Package, Stored
 from roofline_gui.formula.address import LAST_ROW, Address
 
+_NOTES = (PARAMETERS, 2), (SUMMARY, 3)
+"""The columns in which an export wraps long text."""
 _LONG_TABLE = 2_000
 """In a longer one, only the columns whose formats differed from row to row are looked at."""
 
@@ -120,6 +122,6 @@ def _without_usual(seen: CellFormat, sheet: Sheet, row: int | None, column: int)
         seen,
         bold=seen.bold and not (spec.strong or spec.use is Use.HEADING),
         italic=seen.italic and sheet.name != MACHINES,
-        wrap=seen.wrap and (sheet.name, row) != (MACHINES, 0),
+        wrap=seen.wrap and (sheet.name, row) != (MACHINES, 0) and (sheet.name, column) not in _NOTES,
         align="" if seen.align == "right" else seen.align,
     )

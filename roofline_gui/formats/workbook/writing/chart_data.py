@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from roofline_gui.analysis.cards.measured import is_profile
 from roofline_gui.chart.dots import groups_of, longest
 from roofline_gui.chart.options import options_of
 from roofline_gui.chart.palette import GROUP_COLOURS, LIGHT, bound_colour
@@ -45,13 +46,14 @@ from roofline_gui.formula.values import Value
 MAX_DOTS = 10_000
 
 _INK = "#222222"
-_STEPS_COLUMN = 8
+_STEPS_COLUMN = 11
 _SHAPES = ("circle", "square", "triangle", "diamond")
 _ADDED_ROWS = 200
 """Past the spare rows, for those that are copied or inserted."""
-_NAMED_DOTS, _NAME_LENGTH = 10, 26
-_NAME_WIDTH, _NAME_HEIGHT, _LAST_START = 0.3, 0.06, 0.85
+_NAMED_DOTS, _NAME_LENGTH = 8, 22
+_NAME_WIDTH, _NAME_HEIGHT, _LAST_START = 0.3, 0.055, 0.72
 """As shares of the chart."""
+_LABEL_STEPS = 2
 _LEAST_WEIGHT, _TIE_BREAK = 1e-12, 1e-11
 """Rows with no time, or with the same, are ranked in the table's order."""
 _GAP = "\u00a0\u00a0"
@@ -70,6 +72,12 @@ class Dots(NamedTuple):
 class ChartData(RoofData):
     def __init__(self, export: Export, spare: int) -> None:
         super().__init__(export)
+        snapshot = export.snapshot
+        is_expected = snapshot.totals.expected_time > 0
+        self.ranked_by = "total_measured" if is_profile(snapshot) else "total_expected" if is_expected else "total_time"
+        self.times: Floats = export.book.kernels.results["result." + self.ranked_by].compute(snapshot.results)
+        self.ranks: list[tuple[str, int | None]] = []
+        """From the longest down, a formula for a kernel's row on Kernels, and its row of the table now."""
         self.calculator = list(self._calculator())
         self.table = list(self._table(spare))
 
@@ -86,7 +94,7 @@ class ChartData(RoofData):
         roles = [MEMORY, *(role for role in self._snapshot.machine.tiers if role != MEMORY)]
         peak = self._peak(self._export.book.machines.peak_precision, "roof")
         yield from self._roofs([peak], roles, [x], [y, measured])[1]
-        yield self._points("named dot", _INK, (None, CALCULATOR_KERNEL), [x], [y])
+        yield self._points("named dot", _INK, (None, CALCULATOR_KERNEL), [x], [y])._replace(listed=False)
         yield self._points("measured", _INK, (None, "Measured"), [x], [measured])
 
     def _column_extent(self, key: str, values: Floats) -> list[Term]:
@@ -121,21 +129,20 @@ class ChartData(RoofData):
         added = len(results) + np.arange(spare + _ADDED_ROWS if self._export.live else 0)
         all_rows = np.append(rows, added)
         # The names come first on the sheet, and read the table that follows them and its heading.
-        is_named = options_of(snapshot.state).labels and len(all_rows) > 0
-        top = self._row + (2 + _NAMED_DOTS) * is_named + 1
-        weights = np.nan_to_num(np.where(results.total_measured > 0, results.total_measured, results.total_time)[rows])
-        weights = np.where(np.isnan(x), 0.0, weights / MS.scale + _LEAST_WEIGHT) * (1 - (rows + 2) * _TIE_BREAK)
+        top = self._row + _NAMED_DOTS + _LABEL_STEPS + 1
+        times = np.fmax(self.times[rows], 0.0) / MS.scale
+        weights = (times + _LEAST_WEIGHT * ~np.isnan(x)) * (1 - (rows + 2) * _TIE_BREAK)
         dots = Dots(rows, x, np.where(np.isnan(measured), y, measured), weights)
-        labels = list(self._labels(dots, range(top, top + len(all_rows)), frame)) if is_named else []
+        labels = list(self._labels(dots, range(top, top + len(all_rows)), frame)) if len(all_rows) else []
         yield from self._dots(all_rows, x, y, measured, likely, weights, frame)
-        yield from labels
+        yield from labels if options_of(snapshot.state).labels else ()
 
     def _drawn_rows(self) -> Rows:
         results = self._snapshot.results
         if len(results) <= MAX_DOTS:
             return np.arange(len(results))
         self._export.notes.append(f"The chart shows the {MAX_DOTS:,} rows that take longest now, of {len(results):,}.")
-        return np.sort(np.argpartition(-np.nan_to_num(results.total_time), MAX_DOTS)[:MAX_DOTS])
+        return np.sort(np.argpartition(-np.nan_to_num(self.times), MAX_DOTS)[:MAX_DOTS])
 
     def _labels(self, dots: Dots, lines: range, frame: Frame) -> Iterator[Series]:
         """Of the rows that take longest, those whose names would not lie on each other or run off the chart."""
@@ -152,37 +159,48 @@ class ChartData(RoofData):
             across = float(np.log10(x / left.value) / wide.value)
             up = float(np.log10(y / bottom.value) / tall.value)
             name = "" if at is None else self._snapshot.kernels.name[dots.rows[at]][:_NAME_LENGTH]
-            is_clear = all(abs(across - a) > _NAME_WIDTH or abs(up - b) > _NAME_HEIGHT for a, b in shown)
-            is_shown = bool(name) and 0 <= across < _LAST_START and is_clear
-            shown += [(across, up)] * is_shown
-            near = f"(ABS(E{first}:E{n - 1}-E{n})<={_NAME_WIDTH})*(ABS(F{first}:F{n - 1}-F{n})<={_NAME_HEIGHT})"
-            clear = f",SUMPRODUCT(G{first}:G{n - 1}*{near})=0" * (n > first)
-            rate = f"IFERROR(INDEX({measured},D{n}),INDEX({ys},D{n}))"
-            named = f"LEFT(INDEX({whole_column(self._export, 'name')},INDEX({numbers},D{n})),{_NAME_LENGTH})"
+            # Near the right edge, a name goes to the left of its dot.
+            is_left = across >= _LAST_START
+            start = across - _NAME_WIDTH * is_left if across == across else -1.0
+            is_clear = all(abs(start - a) > _NAME_WIDTH or abs(up - b) > _NAME_HEIGHT for a, b in shown)
+            is_shown = bool(name) and start >= 0 and is_clear
+            shown += [(start, up)] * is_shown
+            near = f"(ABS(H{first}:H{n - 1}-H{n})<={_NAME_WIDTH})*(ABS(I{first}:I{n - 1}-I{n})<={_NAME_HEIGHT})"
+            clear = f",SUMPRODUCT(J{first}:J{n - 1}*{near})=0" * (n > first)
+            intensity, rate = f"INDEX({xs},F{n})", f"IFERROR(INDEX({measured},F{n}),INDEX({ys},F{n}))"
+            named = f"LEFT(INDEX({whole_column(self._export, 'name')},INDEX({numbers},F{n})),{_NAME_LENGTH})"
             weight = f"LARGE({weights},{rank})"
             row = self._put(
-                (f'"{_GAP}"&IFERROR({named},"")', _GAP + name),
-                (f"IF(G{n}=1,INDEX({xs},D{n}),NA())", x if is_shown else NOT_DRAWN),
-                (f"IF(G{n}=1,{rate},NA())", y if is_shown else NOT_DRAWN),
+                (f'"{_GAP}"&IFERROR({named},"")&"{_GAP}"', _GAP + name + _GAP),
+                *(
+                    (
+                        f"IF(AND(J{n}=1,G{n}{side}{_LAST_START}),{formula},NA())",
+                        value if is_shown and is_so else NOT_DRAWN,
+                    )
+                    for side, is_so in (("<", not is_left), (">=", is_left))
+                    for formula, value in ((intensity, x), (rate, y))
+                ),
                 (
                     f"IFERROR(IF({weight}>0,MATCH({weight},{weights},0),NA()),NA())",
-                    drawn(math.nan if at is None else at + 1.0),
+                    NOT_DRAWN if at is None else at + 1.0,
                 ),
-                (f"IFERROR(LOG10(INDEX({xs},D{n})/{left.text})/{wide.text},-1)", -1.0 if across != across else across),
-                (f"IFERROR(LOG10({rate}/{bottom.text})/{tall.text},-1)", -1.0 if up != up else up),
-                (f"IF(AND(LEN(A{n})>{len(_GAP)},E{n}>=0,E{n}<{_LAST_START}{clear}),1,0)", float(is_shown)),
+                (f"IFERROR(LOG10({intensity}/{left.text})/{wide.text},-1)", across if across == across else -1.0),
+                (f"G{n}-{_NAME_WIDTH}*(G{n}>={_LAST_START})", start),
+                (f"IFERROR(LOG10({rate}/{bottom.text})/{tall.text},-1)", up if up == up else -1.0),
+                (f"IF(AND(LEN(A{n})>{2 * len(_GAP)},H{n}>=0{clear}),1,0)", float(is_shown)),
             )
-            spans = (Span(row, c, row, c, [self._page.cells.entries[row, c].value]) for c in range(3))
-            yield Series("name", _INK, *spans)
+            number = f"INDEX('{SHEET}'!{numbers},'{SHEET}'!$F${n})"
+            self.ranks.append((number, None if at is None else int(dots.rows[at])))
+            text, *spans = (Span(row, c, row, c, [self._page.cells.entries[row, c].value]) for c in range(5))
+            yield Series("name", _INK, text, spans[0], spans[1], listed=False)
+            yield Series("name on the left", _INK, text, spans[2], spans[3], listed=False)
 
     def _groups(self, rows: Rows) -> list[tuple[str, str, Mask]]:
         """The name, colour and rows of each group that has a colour in the window, where dots are coloured so."""
         if options_of(self._snapshot.state).colour_by != "group" or not len(rows):
             return []
-        results = self._snapshot.results
-        names, codes = groups_of(results)
-        times = np.where(results.total_measured > 0, results.total_measured, results.total_time)
-        chosen = np.sort(longest(np.bincount(codes, np.fmax(times, 0.0)), np.arange(len(names)), GROUP_COLOURS))
+        names, codes = groups_of(self._snapshot.results)
+        chosen = np.sort(longest(np.bincount(codes, np.fmax(self.times, 0.0)), np.arange(len(names)), GROUP_COLOURS))
         return [(names[code], LIGHT.group(n), codes[rows] == code) for n, code in enumerate(chosen.tolist())]
 
     def _dots(
@@ -195,10 +213,7 @@ class ChartData(RoofData):
             for key in ("verdict", "attainable", "intensity", "achieved", "time", "expected_time")
         )
         left, right, bottom = (term.text + "+0" for term in frame)
-        taken, total = (
-            f"N(INDEX({whole_column(export, 'result.total_' + key)},$A{{row}}))" for key in ("measured", "time")
-        )
-        time = f"IF({taken}>0,{taken},{total})"
+        time = f"MAX(0,N(INDEX({whole_column(export, 'result.' + self.ranked_by)},$A{{row}})))"
         pinned = f"IF(ISNUMBER({intensity}),IF({intensity}>0,{intensity},{left}),{right})"
         columns: list[tuple[tuple[str | None, str], str, Floats]] = [
             ((None, "Intensity"), f"IF(ISNUMBER({rate}),{pinned},NA())", x),
@@ -210,7 +225,7 @@ class ChartData(RoofData):
             ),
             (
                 (None, "Weight"),
-                f"IF(ISNUMBER({rate}),({time}+{_LEAST_WEIGHT:G})*(1-$A{{row}}*{_TIE_BREAK:G}),0)",
+                f"({time}+IF(ISNUMBER({rate}),{_LEAST_WEIGHT:G},0))*(1-$A{{row}}*{_TIE_BREAK:G})",
                 weights,
             ),
         ]

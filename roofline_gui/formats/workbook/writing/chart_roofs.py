@@ -47,7 +47,7 @@ class Span(NamedTuple):
 
 class Series(NamedTuple):
     kind: str
-    """`roof`, `ceiling`, `dots`, `measured`, `expected`, `named dot`, or `name` for a label on another series' dot."""
+    """`roof`, `ceiling`, `dots`, `measured`, `expected`, `named dot`, `name` or `name on the left`."""
     colour: str
     name: Span
     x: Span

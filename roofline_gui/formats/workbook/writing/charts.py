@@ -11,6 +11,7 @@ from roofline_gui.formats.workbook.writing.styles import GREY
 
 Pair = tuple[int, int]
 
+_NAMES = {"name": "right", "name on the left": "left"}
 _CROWDED = 300
 """With more dots than this, they are drawn smaller."""
 
@@ -35,12 +36,12 @@ def _looks(series: Series) -> dict[str, Any]:
     size = 4 if sum(isinstance(x, float) for x in series.x.values) > _CROWDED else 8
     marker = {"type": series.shape, "size": size, "fill": {"color": series.colour}, "border": {"color": series.colour}}
     if series.kind == "measured":
-        marker |= {"type": "diamond", "size": size - 1, "fill": {"color": GREY}}
+        marker |= {"type": "diamond", "size": size - 1, "fill": {"color": series.colour}}
     if series.kind == "expected":
-        marker |= {"size": size - 2, "fill": {"none": True}}
-    looks = {"line": {"none": True}, "marker": {"type": "none"} if series.kind == "name" else marker}
-    if series.kind in ("name", "named dot"):
-        looks["data_labels"] = {"series_name": True, "position": "right", "font": {"size": 9}}
+        marker |= {"size": size - 2, "fill": {"color": "#B8BDC7"}}
+    looks = {"line": {"none": True}, "marker": {"type": "none"} if series.kind in _NAMES else marker}
+    if side := _NAMES.get(series.kind, "right" * (series.kind == "named dot")):
+        looks["data_labels"] = {"series_name": True, "position": side, "font": {"size": 9}}
     return looks
 
 
@@ -73,9 +74,7 @@ def add_chart(
     chart.set_title({"none": True} if options.title == "" else title | {"name_font": {"size": 12, "bold": True}})
     chart.set_x_axis(_axis("Operational intensity (FLOP/B)"))
     chart.set_y_axis(_axis("Performance (TFLOP/s)"))
-    unlisted = [
-        index for index, series in enumerate(all_series) if series.kind in ("name", "named dot") or not series.listed
-    ]
+    unlisted = [index for index, series in enumerate(all_series) if not series.listed]
     chart.set_legend({"position": "bottom", "font": {"size": 9}, "delete_series": unlisted})
     chart.set_chartarea({"border": {"color": "#D1D5DB"}})
     chart.set_size({"width": size[0], "height": size[1]})

@@ -211,6 +211,8 @@ class _Figures:
             yield totals.pop([line.key for line in totals].index(EXPECTED_TIME))
             spec = _spec("Expected speed-up", NUMBER, True)
             yield self._of("expected_speedup", spec, lambda outcome: outcome.expected_speedup, self._expected_speedup)
+        facts = [self._fact_line(fact) for fact in self._comparison.facts if self._tells_apart(fact)]
+        yield from (line for line in facts if line.spec.strong)
         attainable = partial(self._quotient, "workload_flops", "workload_time")
         rate = self._of("attainable", _spec("Attainable", TFLOP_S), lambda o: o.totals.attainable, attainable)
         yield rate._replace(summed=True)
@@ -233,7 +235,7 @@ class _Figures:
             )
         for line in totals[1:]:
             yield line._replace(spec=replace(line.spec, title=_REWORDED.get(line.key, line.spec.title)))
-        yield from map(self._fact_line, filter(self._tells_apart, self._comparison.facts))
+        yield from (line for line in facts if not line.spec.strong)
 
     def _fact_line(self, fact: Measure) -> _Line:
         is_share, turns = fact.unit.kind is Kind.SHARE, range(len(self._comparison.columns))
@@ -258,7 +260,7 @@ class _Figures:
             whole = (key for key in keys if key in lines and all(isinstance(lines[key].value(t), float) for t in turns))
             return next(whole, keys[-1])
 
-        figures, costs, fits = list[str](), list[str](), list[str]()
+        figures, sizes, costs, fits = (list[str]() for _ in range(4))
         for workload in self._export.book.state.workloads:
             for fact in workload.facts:
                 kind = fact.kind.removeprefix(EXPECTED)
@@ -268,13 +270,20 @@ class _Figures:
                 elif is_cost(kind) and not kind.endswith(("_low", "_high")):
                     costs.append(key)
                 elif fact.headline:
-                    figures.append(key)
-        figures = [key for key in dict.fromkeys(figures) if key in lines][:_MOST_LEADING] or [
+                    (sizes if kind == "memory_per_device" else figures).append(key)
+        figures = [key for key in dict.fromkeys([*figures, *sizes]) if key in lines][:_MOST_LEADING] or [
             "workload_time",
             EXPECTED_TIME,
         ]
         own = [key for key in lines if key.startswith("value.")][:1]
-        keys = [*own, "price", *figures, *(costs[:1] or ["workload_cost"]), *fits[:1], "speedup", "expected_speedup"]
+        keys = [
+            *own,
+            "price",
+            *figures,
+            *(costs[:1] or ["workload_cost"]),
+            *fits[:1],
+            first_of("expected_speedup", "speedup"),
+        ]
         return [
             lines[key] for key in keys if key in lines and any(lines[key].value(t) not in ("", None) for t in turns)
         ]
@@ -335,7 +344,7 @@ def write_compare(export: Export, comparison: Comparison, steps: CompareSteps, l
     _name_machines(export, page, comparison, (0, 1), live)
     titles = [line.spec.heading for line in figures.lines]
     page.sheet.set_column(0, 0, fitted(titles, FROZEN_WIDTH))
-    page.sheet.set_column(1, count, 17)
+    page.sheet.set_column(1, count, 18)
     page.sheet.set_column(count + 1, 2 * count, 28)
     row = 3 + len(figures.lines)
     for note in comparison.all_notes:
@@ -352,7 +361,8 @@ def write_compare(export: Export, comparison: Comparison, steps: CompareSteps, l
 
     def leading(line: _Line) -> Leading:
         cells = [(Address(SHEET, figures.rows[line.key], 1 + turn), line.value(turn)) for turn in range(count)]
-        return Leading(line.spec.title, line.spec.unit or NUMBER, cells, line.is_money)
+        title = "Speed-up at best" if line.key == "speedup" else line.spec.title
+        return Leading(title, line.spec.unit or NUMBER, cells, line.is_money)
 
     return Compared(comparison.columns, currencies, [*map(leading, figures.leading())], live)
 

@@ -35,6 +35,7 @@ from roofline_gui.formula.rewrite import renamed
 from roofline_gui.formula.values import CellError, Value
 
 _WIDEST = 60
+_LABELS_ON_ONE_LINE = b"<c:dLbls><c:txPr><a:bodyPr/>", b'<c:dLbls><c:txPr><a:bodyPr wrap="none"/>'
 _ZIP64_CELLS = 10_000_000
 """A sheet of more cells may pass 2 GiB. Older programs stumble on ZIP64, so smaller ones do without."""
 
@@ -162,7 +163,7 @@ class Export:
         ):
             for name in frame.namelist():
                 if name not in pages:
-                    package.writestr(name, frame.read(name))
+                    package.writestr(name, frame.read(name).replace(*_LABELS_ON_ONE_LINE))
                     continue
                 head, tail = frame.read(name).decode().split("<sheetData/>")
                 head = re.sub(r'<dimension ref="[^"]*"', f'<dimension ref="{pages[name].dimension}"', head)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,6 +31,9 @@ TEMPLATE_ROWS = 200
 FROZEN_WIDTH = 40
 """The column of names never scrolls away, so it must leave room for the others."""
 
+_MOST_EXTRA = 4
+_WORKED_OUT = "[=0]0;[>=0.01]#,##0.00#;0.00E+00"
+"""For work and data that formulas give, which would show ten digits."""
 _SAMPLED_ROWS = 2_000
 _FIGURES = ("flops", "bytes.", "intensity.", "payload")
 
@@ -103,7 +106,9 @@ def _typed_strip(export: Export, key: str) -> Strip:
     index, column = sheet.index[key], sheet.table[key]
     spec = sheet.specs[index]
     # Words would touch the number in the column before.
-    looks = {"indent": 1} if index and column.is_text else {}
+    looks: dict[str, Any] = {"indent": 1} if index and column.is_text else {}
+    if key.startswith(_FIGURES) and column.formulas:
+        looks["num_format"] = _WORKED_OUT
     special = set(column.cells)
     if column.is_text:
         texts = column.base.tolist()
@@ -168,7 +173,7 @@ def _telling_columns(snapshot: Snapshot) -> set[str]:
         for key in sheet.inputs
         if key.startswith(_FIGURES[:3]) and sheet.table[key].is_used and not snapshot.state.workloads
     )
-    return {*opening_inputs(snapshot), *typed, *results.usual, *results.extra, "result.total_time", "count"}
+    return {*opening_inputs(snapshot), *typed, *results.usual, *results.extra[:_MOST_EXTRA], "count"}
 
 
 def write_kernels(export: Export, spare: int, extras: Sequence[Extra]) -> ExportedSheet:
@@ -183,7 +188,8 @@ def write_kernels(export: Export, spare: int, extras: Sequence[Extra]) -> Export
         spec = sheet.specs[index]
         strip = _result_strip(export, key) if spec.use is Use.RESULT else _typed_strip(export, key)
         strips.append(strip)
-        page.cells.entries[0, index] = export.heading(titles[key], text_wrap=True, valign="top")
+        centred = {"align": "center"} if spec.unit else {}
+        page.cells.entries[0, index] = export.heading(titles[key], text_wrap=True, valign="top", **centred)
         width = _width(strip, spec, rows)
         hiding = {"hidden": True, "level": int(key not in working)} if key in working or key not in shown else {}
         page.sheet.set_column(index, index, width if index else min(width, FROZEN_WIDTH), None, hiding)
@@ -199,7 +205,7 @@ def write_kernels(export: Export, spare: int, extras: Sequence[Extra]) -> Export
         page.cells.block = Block(1, rows + spare, [s._replace(values=_padded(s.values, rows)) for s in strips])
     if export.live:
         _mark_rows_without_formulas(export, page)
-    page.cells.heights[0] = 45 if any(len(spec.heading) > 24 for spec in sheet.specs[: len(sheet.inputs)]) else 32
+    page.cells.heights[0] = 45 if any(len(titles[key]) > 22 for key in keys if key in shown) else 32
     page.sheet.freeze_panes(1, 1)
     page.sheet.repeat_rows(0)
     page.cells.printed = rows + min(spare, SPARE_ROWS), max(index for index, key in enumerate(keys) if key in shown)

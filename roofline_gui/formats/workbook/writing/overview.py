@@ -1,14 +1,19 @@
 """The sheet that a workbook opens on: the answer, the main knobs and the chart, on one printed page."""
 
 from collections.abc import Iterator, Sequence
+from textwrap import wrap
 from typing import Any
 
+import numpy as np
+
 from roofline_gui.analysis.knobs import Knob, knobs_of
+from roofline_gui.chart.dots import groups_of
 from roofline_gui.core.money import are_mixed
-from roofline_gui.core.units import NUMBER, Kind
+from roofline_gui.core.units import MS, NUMBER, Kind
 from roofline_gui.document.cells import LABEL, NOTE, Spec, Use
-from roofline_gui.document.own_sheets import RUNS, unused_name
+from roofline_gui.document.own_sheets import unused_name
 from roofline_gui.document.sheets import calculator
+from roofline_gui.document.sheets.kernels import GAIN
 from roofline_gui.document.state import CALCULATOR, PARAMETERS
 from roofline_gui.formats.workbook.labels import OVERVIEW_NAME
 from roofline_gui.formats.workbook.links import absolute, link_to
@@ -18,19 +23,23 @@ from roofline_gui.formats.workbook.writing.chart_data import ChartData
 from roofline_gui.formats.workbook.writing.charts import add_chart
 from roofline_gui.formats.workbook.writing.compare_sheet import Compared
 from roofline_gui.formats.workbook.writing.export import Export
-from roofline_gui.formats.workbook.writing.headline import Figure, Headline, Live, quotient, unit_called, unit_for
-from roofline_gui.formats.workbook.writing.kernel_sheet import uncovered_rows
+from roofline_gui.formats.workbook.writing.headline import Figure, Headline, Live, quotient, unit_for
+from roofline_gui.formats.workbook.writing.kernel_sheet import uncovered_rows, whole_column
 from roofline_gui.formats.workbook.writing.printing import LINE, paragraph
 from roofline_gui.formats.workbook.writing.rules import corner, highlight
 from roofline_gui.formats.workbook.writing.runs_sheet import totals_of_run
+from roofline_gui.formats.workbook.writing.sheet_xml import WrittenCell
 from roofline_gui.formats.workbook.writing.styles import FAULT, GREY, THREE_DIGITS
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.parse import Formula
+from roofline_gui.formula.values import Value
 
-_LABEL_PIXELS, _PIXELS, _ROW_PIXELS = 290, 92, 20
+_LABEL_PIXELS, _PIXELS, _PIXELS_IN_POINT, _AIR = 280, 88, 4 / 3, 1.5
 _CHART_COLUMN, _LAST = 5, 10
-_CHART_ROWS = 19
-_MOST_MACHINES = 10
+_CHART_ROWS = 25
+_LONGEST_ROWS, _NAME_LENGTH = 5, 38
+_BASES = {"total_measured": "Measured", "total_expected": "Expected", "total_time": "At best"}
+_MOST_MACHINES, _HEADING_LETTERS = 10, 11
 _RESULT, _INPUT = Spec(Use.RESULT, unit=NUMBER), Spec(Use.INPUT, unit=NUMBER)
 _FOOT = "At best is a ceiling that no run can beat. Expected is an estimate. The sources are on About."
 
@@ -60,8 +69,15 @@ class Overview:
         top = self._row
         self._figures([*self._since_before(), *headline.figures()])
         self._inputs()
+        self._longest(data)
         self._row = max(self._row, top + _CHART_ROWS)
-        height = sum(cells.heights.get(row, LINE) for row in range(top, self._row)) * _ROW_PIXELS / LINE
+        # The chart is tied to these rows, which a spreadsheet would otherwise fit to its own font.
+        for row in range(top, self._row):
+            cells.entries.setdefault((row, 0), WrittenCell(None))
+            cells.heights[row] = cells.heights.get(row, LINE) + _AIR
+        for row, points in cells.heights.items():
+            self.page.sheet.row_sizes[row] = [round(points * _PIXELS_IN_POINT), False]
+        height = sum(cells.heights[row] for row in range(top, self._row)) * _PIXELS_IN_POINT
         series = data.calculator if export.snapshot.on_calculator else data.table
         size = (_LAST + 1 - _CHART_COLUMN) * _PIXELS - 10, int(height) - 4
         add_chart(export, self.page.sheet, (top, _CHART_COLUMN), series, size, (8, 0))
@@ -97,7 +113,7 @@ class Overview:
         lines, currencies = compared.leading[:_LAST], compared.currencies
         units = [unit_for(line.first * line.unit.scale, line.unit) for line in lines]
         titles = [line.title + f" ({unit.symbol})" * bool(unit.symbol) for line, unit in zip(lines, units, strict=True)]
-        self.page.cells.heights[self._row] = LINE * (3 if max(map(len, titles)) < 36 else 4)
+        self.page.cells.heights[self._row] = LINE * max(len(wrap(each, _HEADING_LETTERS)) for each in titles)
         self._headings("Machine" if compared.live or not self._export.live else "Machine (values at export)", *titles)
         top = self._row
         for turn, machine in enumerate(compared.machines[:_MOST_MACHINES]):
@@ -126,10 +142,10 @@ class Overview:
         if found := totals_of_run(self._export):
             diff, cells = found
             before, now = (Live(absolute(place), value) for place, value in cells)
-            unit = unit_for(diff.totals[1], ms := unit_called("ms"))
+            unit = unit_for(diff.totals[1], MS)
             for whose, total in ((f"in “{diff.before.name}”", before), ("now", now)):
-                yield Figure(f"Time {whose}, {diff.basis.words}", unit.symbol, total.times(ms.scale / unit.scale))
-            yield Figure(f"Gain (see {RUNS})", "×", quotient(before, now).times(1))
+                yield Figure(f"Time {whose}, {diff.basis.words}", unit.symbol, total.times(MS.scale / unit.scale))
+            yield Figure("Gain", "×", quotient(before, now).times(1))
 
     def _figures(self, figures: Sequence[Figure]) -> None:
         has_range = any(each.best.formula for each in figures)
@@ -172,6 +188,40 @@ class Overview:
                 value = export.snapshot.value(knob.place)
                 self._put(1, Live(link_to(knob.place), "" if value is None else value), num_format="General")
                 self._remark(Live(None, f"Change it on {knob.place.sheet}, in {knob.place.local}."), font_color=GREY)
+            self._row += 1
+        self._row += bool(knobs)
+
+    def _longest(self, data: ChartData) -> None:
+        export, snapshot = self._export, self._export.snapshot
+        if snapshot.on_calculator:
+            return
+        times, column = data.times, whole_column(export, "result." + data.ranked_by)
+        if not (total := float(np.nansum(times))) > 0:
+            return
+        unit, gains = unit_for(float(np.nanmax(times)), MS), snapshot.since_before(GAIN) if snapshot.diff else None
+        self.page.cells.heights[self._row] = 2 * LINE
+        time = f"{_BASES[data.ranked_by]} ({unit.symbol})"
+        has_groups = len(groups_of(snapshot.results)[0]) > 1
+        last = "Gain (×)" if gains is not None else "Group" * has_groups
+        self._headings("Kernels that take longest", time, "Share (%)", "Bound by", last)
+        for number, row in data.ranks[:_LONGEST_ROWS]:
+
+            def read(key: str, value: Value, formula: str = "{}", number: str = number, row: int | None = row) -> Live:
+                cell = f"INDEX({whole_column(export, key)},{number})"
+                return Live(f'IFERROR({formula.format(cell)},"")', "" if row is None or value != value else value)
+
+            at, key = row or 0, "result." + data.ranked_by
+            name = read("name", snapshot.kernels.name[at][:_NAME_LENGTH], f"LEFT({{}},{_NAME_LENGTH})")
+            self.page.cells.entries[self._row, 0] = export.computed(name.value, name.formula, LABEL, shrink=True)
+            self._put(1, read(key, float(times[at]) / unit.scale, f"{{}}*{MS.scale / unit.scale:.15G}"))
+            self._put(2, read(key, 100 * float(times[at]) / total, f"100*{{}}/SUM({column})"))
+            verdict = str(snapshot.results.verdict[at]).replace("-Bandwidth", "").replace(" Bound", "")
+            short = 'SUBSTITUTE(SUBSTITUTE({},"-Bandwidth","")," Bound","")'
+            self._put(3, read("result.verdict", verdict, short), shrink=True)
+            if gains is not None:
+                self._put(4, read(GAIN, float(gains[at])))
+            elif has_groups:
+                self._put(4, read("group", snapshot.kernels.group[at][-12:], "RIGHT({},12)"), shrink=True)
             self._row += 1
 
     def _remark(self, text: Live, **looks: Any) -> None:

@@ -15,6 +15,8 @@ _UPRIGHT, _SIDEWAYS = (96 * (inches - 2 * _MARGIN) for inches in (8.27, 11.0))
 _GOOD_SCALE, _LEAST_SCALE = 0.72, 0.62
 """Of 11 points, these leave about 8 and 7."""
 _USUAL_WIDTH = 64
+_LETTER = 6.2
+"""In pixels, on average."""
 _BOX = 1_000
 """How far to the right a column's width is looked up."""
 
@@ -26,7 +28,7 @@ def _pixels(page: ExportedSheet, last: int) -> float:
 
 def paragraph(page: ExportedSheet, row: int, last: int, entry: WrittenCell, first: int = 0, least: int = 1) -> None:
     """Text across several columns, whose widths are set. A spreadsheet does not fit a row to merged cells itself."""
-    letters = (_pixels(page, last) - _pixels(page, first - 1)) / 7
+    letters = (_pixels(page, last) - _pixels(page, first - 1)) / _LETTER
     page.cells.entries[row, first] = entry
     page.cells.heights[row] = LINE * max(least, len(wrap(str(entry.value), max(1, int(letters)))))
     if last > first:

@@ -75,7 +75,7 @@ def write_runs(export: Export) -> None:
 
 def totals_of_run(export: Export) -> tuple[Diff, list[tuple[Address, Value]]] | None:
     """The comparison that the window shows, with the cells of its totals before and now, and their values."""
-    diff, index = export.snapshot.diff, export.snapshot.state.before
+    diff, index = export.snapshot.diff, export.snapshot.state.before_index
     if diff is None or index is None:
         return None
     places = (Address(RUNS, _FIRST_RUN + index, column) for column in (2, 3))

@@ -15,12 +15,16 @@ from roofline_gui.document.sheets.machines import FIRST_MACHINE
 from roofline_gui.formats.workbook.labels import PEAK_NAME
 from roofline_gui.formats.workbook.links import absolute, link_to, linked_figures, linked_labels
 from roofline_gui.formats.workbook.writing.export import Export, ExportedSheet, fitted
+from roofline_gui.formats.workbook.writing.printing import paragraph
 from roofline_gui.formats.workbook.writing.rules import check_input, colour_verdicts
 from roofline_gui.formats.workbook.writing.styles import FAULT, figure_looks
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.values import Value
 
 Place = tuple[int, int]
+
+_NOTE_LETTERS = 55
+_TRUTH = '"TRUE";"TRUE";"FALSE"'
 
 
 def _everywhere(sheet: Sheet) -> Iterator[Place]:
@@ -60,6 +64,14 @@ def _fit(page: ExportedSheet, least: dict[int, float], running_on: int | None = 
         page.sheet.set_column(column, column, fitted(shown, least.get(column, 10)))
 
 
+def _wrap_notes(export: Export, page: ExportedSheet, column: int) -> None:
+    """On paper, a note cannot run on to the right."""
+    for (row, at), entry in list(page.cells.entries.items()):
+        if at == column and isinstance(entry.value, str) and len(entry.value) > _NOTE_LETTERS:
+            style = export.styles.changed(entry.style, {"text_wrap": True})
+            paragraph(page, row, column, entry._replace(style=style), column)
+
+
 def write_calculator(export: Export) -> ExportedSheet:
     sheet = export.book.calculator
     page = _fill(export, sheet, [*sheet.form, *sheet.state.free], right=(1, 3, 4))
@@ -81,6 +93,7 @@ def write_parameters(export: Export) -> None:
         place = sheet.defined[name], parameters.NAME
         page.cells.entries[place] = page.cells.entries[place]._replace(value=safe)
     _fit(page, {parameters.NAME: 16, parameters.VALUE: 14, parameters.NOTE: 30})
+    _wrap_notes(export, page, parameters.NOTE)
     page.sheet.set_column(parameters.SLIDER, parameters.SLIDER, None, None, {"hidden": True})
     page.sheet.freeze_panes(1, 0)
     page.sheet.repeat_rows(0)
@@ -136,10 +149,16 @@ def write_summary(export: Export, uncovered: str) -> None:
         # Words, such as a warning that an edit brings up, must start on the left to run on into the next cells.
         if not isinstance(entry.value, bool):
             page.cells.entries[row, 1] = entry._replace(style=export.styles.of(FREE, **_fact_looks(entry.value)))
+        else:
+            # LibreOffice would show a stored TRUE as 1.
+            page.cells.entries[row, 1] = entry._replace(
+                style=export.styles.changed(entry.style, {"num_format": _TRUTH})
+            )
     for row in range(1, sheet.rows):
         if currency := currency_in_row(sheet, row):
             page.cells.entries[row, 1] = page.cells.entries[row, 1]._replace(style=export.styles.of_money(currency))
     _fit(page, {0: 24, 1: 18, 2: 8, 3: 40}, running_on=1)
+    _wrap_notes(export, page, sheet.columns - 1)
     page.sheet.freeze_panes(1, 0)
     page.sheet.repeat_rows(0)
     page.cells.printed = sheet.rows - 1, sheet.columns - 1

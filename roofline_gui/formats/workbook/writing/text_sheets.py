@@ -1,6 +1,7 @@
 """The sheets that hold only values: the analysis at export, and how to use the workbook with its sources."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from roofline_gui import __version__
@@ -143,15 +144,22 @@ def write_about(export: Export, spare: int) -> None:
     def lines() -> Iterator[Line]:
         yield _cells(export, f"Written by Roofline {__version__}", bold=True, font_size=13)
         yield from (_cells(export, text) for text in (*_instructions(export, spare), *export.notes))
-        if sources := list(_sources(export)):
+        yield from section("Sources", False)
+
+    def section(title: str, of_expected: bool) -> Iterator[Line]:
+        if sources := list(_sources(export, of_expected)):
             headings = "Machine", "Figure", "At export", "  Source; an estimate is in italics on Machines"
-            yield from _section(export, "Sources", *headings, numbers=range(2, 3))
+            yield from _section(export, title, *headings, numbers=range(2, 3))
             yield from sources
 
-    _write(export, ABOUT, lines(), [22, 28, 10, 90])
+    printed = list(lines())
+    _write(
+        export, ABOUT, chain(printed, section("Sources of the expected times (not printed)", True)), [20, 28, 10, 76]
+    )
+    export.page(ABOUT).cells.printed = len(printed) - 1, 3
 
 
-def _sources(export: Export) -> Iterator[Line]:
+def _sources(export: Export, of_expected: bool) -> Iterator[Line]:
     sheet = export.book.machines
     for index, scenario in enumerate(sheet.state.machines):
         for row, line in enumerate(sheet.lines):
@@ -159,7 +167,7 @@ def _sources(export: Export) -> Iterator[Line]:
             # The figures of a profile share one source, which is listed with its error.
             is_typed = not isinstance(scenario.cells.get(line.key), Formula | None)
             is_listed = is_typed or (line.key.endswith(".error") and line.key not in scenario.cells)
-            if line.key.startswith(EXPECTED) and not is_listed:
+            if line.key.startswith(EXPECTED) != of_expected or (of_expected and not is_listed):
                 continue
             if line.spec.editable and value is not None and (source := sheet.source(row, FIRST_MACHINE + index)):
                 family = {"peak": " peak", "bandwidth": " bandwidth"}.get(field_key(line.key).family, "")

@@ -121,7 +121,7 @@ def trouble(export: Export, uncovered: str) -> Live:
             test = f'AND({text.formula}<>"OK",{text.formula}<>"")'
             parts.append(_when(test, text.value not in ("OK", ""), _joined(whose, text, " ")))
     left_out = _whole("workload_left_out", snapshot.totals.left_out)
-    lacking = _joined("Rows with no best-case time, which is then of less than all the work: ", left_out, ". ")
+    lacking = _joined("Rows that the best-case time leaves out: ", left_out, ". ")
     parts.append(
         _when(
             f"AND(workload_left_out>0,N({TIME_SUM})>0)",

@@ -1,0 +1,206 @@
+"""The Overview: what it shows, that it follows its knobs in LibreOffice, and that they come back."""
+
+import re
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from roofline_gui.analysis.comparison import compare
+from roofline_gui.chart.options import with_options
+from roofline_gui.document.book import Book
+from roofline_gui.document.cells import Quantity
+from roofline_gui.document.edits import set_parameter
+from roofline_gui.document.machine_edits import set_figures
+from roofline_gui.document.recalculation import evaluate
+from roofline_gui.document.state import Fact, OwnSheet, State, table_of
+from roofline_gui.formats.reading import read_file
+from roofline_gui.formats.writing import write_file
+from roofline_gui.formula.parse import Formula
+from tests.formats.workbook.documents import MACHINES, MEM, PLAIN_ROWS, table, with_formulas
+from tests.libreoffice import Values, by_hand, convert, edited, recalculate, stale_values
+
+_EXAMPLES = Path(__file__).parents[3] / "presets" / "examples"
+_PRICES = 2.5, 3.2, 5.5, 2.0
+
+
+def _four_gpus():
+    state = read_file(_EXAMPLES / "four-gpus.roofline").state
+    for index, price in enumerate(_PRICES):
+        state = set_figures(state, index, {"price": Quantity(price, f"€{price}")})
+    return state
+
+
+def _export(state, path, values_only=False):
+    write_file(evaluate(state), path, values_only)
+    return path
+
+
+def _rows(values, sheet="Overview"):
+    return {row[0]: row[1:] for row in reversed(values.sheets[sheet])}
+
+
+def _knob(path, label, sheet="Overview"):
+    return f"{sheet}!B{[row[0] for row in Values(path).sheets[sheet]].index(label) + 1}"
+
+
+_GROUPED = [row | {"group": group} for row, group in zip(PLAIN_ROWS, ("one", "two", "one"), strict=True)]
+PROFILE = with_options(State(kernels=table(_GROUPED)).with_roles_listed(), colour_by="group", title="Our kernels")
+_ADDED = {"Kernels!A5": "added", "Kernels!B5": 3300, "Kernels!C5": 22, "Kernels!D5": 40, "Kernels!G5": "two"}
+
+
+@pytest.fixture(scope="module")
+def paths(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("overview")
+    times = State(kernels=table([{"name": "a", "time": 2, "count": 3}, {"name": "b", "time": 4}]))
+    documents = {"four": _four_gpus(), "profile": PROFILE, "times": times}
+    return {name: _export(state, folder / f"{name}.xlsx") for name, state in documents.items()}
+
+
+@pytest.fixture(scope="module")
+def runs(program, paths):
+    four, peak = paths["four"], Book(_four_gpus()).machines.address("peak.bf16")
+    jobs = {
+        **paths,
+        "batch": (four, {_knob(four, "Batch"): "=8*8"}),
+        "too large": (four, {_knob(four, "Tensor parallel"): 1, "Parameters!B2": 2}),
+        "peak": (four, {peak: 100}),
+        "added": (paths["profile"], _ADDED),
+    }
+    return dict(zip(jobs, recalculate(program("soffice"), four.parent, *jobs.values()), strict=True))
+
+
+@pytest.mark.parametrize("name", ["four", "profile", "times"])
+def test_what_is_stored_is_what_the_formulas_give(paths, runs, name):
+    assert stale_values(Values(paths[name]), runs[name]) == []
+
+
+def test_a_comparison_opens_on_its_model_prices_and_currency(paths):
+    book = openpyxl.load_workbook(paths["four"], data_only=True)
+    assert (book.active.title, book["Calculator"].sheet_state) == ("Overview", "hidden")
+    assert book.active["A1"].value == "Llama-3-70B decode on 4 × NVIDIA H100 SXM"
+    columns = {column[0].value: column[1:] for column in book.active.iter_cols(min_row=4, max_row=8)}
+    prices, costs = columns["Price per device-hour"], columns["Expected cost per million tokens"]
+    assert tuple(cell.value for cell in prices) == _PRICES
+    assert all('"€"' in cell.number_format for cell in (*prices, *costs))
+    for price, cost, rate in zip(_PRICES, costs, columns["Expected throughput (tokens/s)"], strict=True):
+        assert cost.value == pytest.approx(4 * price / 3600 / rate.value * 1e6)
+
+
+def test_a_knob_moves_a_builders_figures_on_every_machine(runs):
+    found = compare(evaluate(set_parameter(_four_gpus(), "batch", 64.0)))
+    before, after = (_rows(runs[name], "Compare") for name in ("four", "batch"))
+    assert not any("at export" in title for title in after if not title.startswith("Formulas"))
+    facts = [fact for fact in found.facts if fact.heading in after and fact.kind != "fits"]
+    assert len(facts) > 25
+    for fact in facts:
+        wanted = [outcome.facts[fact.key] / (1 if fact.unit.symbol == "%" else fact.unit.scale) for outcome in found.outcomes]
+        assert after[fact.heading][:4] == pytest.approx(wanted, rel=1e-9), fact.key
+    rate = "Expected throughput (tokens/s)"
+    assert after[rate][1] > 2 * before[rate][1]
+    assert _rows(runs["batch"])["NVIDIA H200"][2] == after[rate][1]
+    assert _rows(runs["batch"])["Throughput, expected (tokens/s)"][0] == after[rate][0]
+
+
+def test_trouble_and_a_knob_that_is_not_in_use_are_told(runs):
+    values = runs["too large"]
+    assert values["Overview!A1"] == "Llama-3-70B decode on NVIDIA H100 SXM"
+    assert values["Overview!A3"].startswith("Does not fit in memory.")
+    assert _rows(values, "Compare")["Fits"][:4] == ["no", "yes", "yes", "yes"]
+    assert _rows(values)["Batch"][:2] == [16, "Not used: Parameters has 2"]
+
+
+def test_the_peak_is_typed_on_machines_while_the_calculator_is_hidden(paths, runs):
+    summary = _rows(runs["peak"], "Summary")
+    work, time = (summary[title][0] for title in ("Model FLOPs in a step", "Step time at best"))
+    assert summary["MFU at best"][0] == pytest.approx(100 * work / time / 4 / 100)
+    imported = read_file(runs["peak"].path)
+    assert (imported.state.scenario.cells["peak.bf16"], imported.report.warnings) == (100, [])
+    book = Book(imported.state)
+    assert "Calculator!$B$2" in book.cell(book.summary.fact_cells["mfu"][0]).text
+
+
+def test_a_profiles_figures_and_chart_take_in_an_added_row(paths, runs):
+    rows = _rows(runs["added"])
+    best, measured = 11 / 3.3 + 3 * 4224 / 990 + 2.5 / 3.3 + 22 / 3.3, 4.5 + 3 * 5.25 + 0.8 + 40
+    assert runs["added"]["Overview!A1"] == "4 kernels on Example accelerator"
+    assert rows["Share of roof (%)"][0] == pytest.approx(100 * best / measured)
+    assert rows["Headroom (ms)"][0] == pytest.approx(measured - best)
+    assert rows["added"][:4] == pytest.approx([40, 100 * 40 / measured, "Memory", "two"])
+    data = _rows(runs["added"], "Chart data")
+    assert data["\u00a0\u00a0added\u00a0\u00a0"][:2] == pytest.approx([150, 3300 / 40])
+    assert dict(zip(data["Row"], data[5], strict=True))["two"] == pytest.approx(150 * 3.3)
+    assert _rows(runs["times"])["Launches"][0] == 4
+    with zipfile.ZipFile(paths["profile"]) as package:
+        chart = package.read("xl/charts/chart1.xml").decode()
+    assert "<a:t>Our kernels</a:t>" in chart
+    assert re.search(r"<c:v>two</c:v>.*?srgbClr val=\"(\w+)\"", chart)[1] == "C44F00"
+
+
+def test_a_figure_that_reads_only_the_active_machine_says_that_it_is_a_value(tmp_path):
+    facts = [Fact("Ridge", Formula("=Calculator!B9"), key="ridge"), Fact("Peak", Formula("=machine_peak"), key="peak")]
+    machines = MACHINES["full"], MACHINES["example"]
+    state = State(kernels=table([{"flops": 1, MEM: 1}]), machines=machines, summary=table_of(facts))
+    book = openpyxl.load_workbook(_export(state.with_roles_listed(), tmp_path / "ridge.xlsx"))
+    rows = {row[0].value: row[2] for row in book["Compare"].iter_rows()}
+    assert (rows["Ridge, at export"].value, rows["Peak"].data_type) == (pytest.approx(300), "f")
+    assert book["Calculator"].sheet_state == "visible"
+
+
+def _parameter(imported, name):
+    sheet = Book(imported.state).parameters
+    return sheet.cell(sheet.row_of(name), 1)
+
+
+@pytest.mark.parametrize("values_only", [False, True])
+def test_a_knob_comes_back_from_either_sheet(tmp_path, values_only):
+    path = _export(with_formulas(), tmp_path / "knobs.xlsx", values_only)
+    batch, layers = _knob(path, "batch"), _knob(path, "layers")
+
+    def after(changes):
+        return read_file(edited(path, changes, tmp_path / "edited.xlsx"))
+
+    turned = after({batch: 7, layers: f"=2*{batch.partition('!')[2]}"})
+    assert (_parameter(turned, "batch"), _parameter(turned, "layers")) == (7, Formula("=2*B2"))
+    assert (turned.state.own_sheets, turned.report.warnings) == ((), [])
+    assert _parameter(after({"Parameters!B2": 9}), "batch") == 9
+    both = after({batch: 7, "Parameters!B2": 9, "Overview!M1": "Is this right?"})
+    assert _parameter(both, "batch") == 9
+    assert [batch in text for text in both.report.assumed] == [True]
+    assert ["Overview!M1" in text for text in both.report.skipped] == [True]
+
+
+def test_the_users_own_overview_keeps_its_name(tmp_path):
+    state = replace(with_formulas(), own_sheets=(OwnSheet("Overview", {(0, 0): "mine", (1, 1): Formula("=batch")}),))
+    path = _export(state, tmp_path / "both.xlsx")
+    assert openpyxl.load_workbook(path).active.title == "Overview (2)"
+    imported = read_file(edited(path, {_knob(path, "batch", "Overview (2)"): 5}, tmp_path / "edited.xlsx"))
+    assert (imported.state.own_sheets, _parameter(imported, "batch")) == (state.own_sheets, 5)
+
+
+def test_the_overview_may_be_rearranged_renamed_or_deleted(program, tmp_path):
+    path = _export(with_formulas(), tmp_path / "moved.xlsx")
+    cell = _knob(path, "batch").partition("!")[2]
+    renamed = f"""At("Overview", "{cell}").Value = 48
+        Sheet("Overview").Rows.insertByIndex(0, 2)
+        Sheet("Overview").Name = "For Ann"
+        Book.Sheets.insertNewByName("Overview", 1)
+        At("Overview", "A1").Formula = "=2*$'For Ann'.B{int(cell[1:]) + 2}" """
+    jobs = (path, renamed), (path, 'Book.Sheets.removeByName("Overview")')
+    moved, deleted = map(read_file, by_hand(program("soffice"), tmp_path, *jobs))
+    assert (_parameter(moved, "batch"), moved.report.warnings) == (48, [])
+    assert [(each.name, dict(each.cells)) for each in moved.state.own_sheets] == [
+        ("Overview", {(0, 0): Formula("=2*Parameters!B2")})
+    ]
+    assert _parameter(deleted, "batch") == Book(with_formulas()).parameters.cell(1, 1)
+    assert any("gone from the Overview" in text for text in deleted.report.assumed)
+
+
+def test_a_comparison_prints_on_fewer_pages_and_the_overview_on_one(program, paths, tmp_path):
+    (pdf,) = convert(program("soffice"), tmp_path, [paths["four"]], "pdf")
+    assert 1 < len(re.findall(rb"/Type\s*/Page\b", pdf.read_bytes())) < 14
+    sheet = openpyxl.load_workbook(paths["four"]).active
+    assert sheet.sheet_properties.pageSetUpPr.fitToPage
+    assert {sheet.page_setup.fitToWidth, sheet.page_setup.fitToHeight} <= {None, 1}
