@@ -21,7 +21,7 @@ def link_to(address: Address) -> str:
 
 
 def is_link_to(cell: Cell, address: Address) -> bool:
-    return isinstance(cell, Formula) and cell.text.replace(" ", "") == "=" + link_to(address)
+    return isinstance(cell, Formula) and cell.text.replace(" ", "") == "=" + link_to(address).replace(" ", "")
 
 
 def linked_figures(book: Book) -> dict[tuple[int, int], Address]:

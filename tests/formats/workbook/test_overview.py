@@ -10,12 +10,13 @@ import pytest
 
 from roofline_gui.analysis.comparison import compare
 from roofline_gui.chart.options import with_options
+from roofline_gui.document.annotations import Annotations, KernelLabel, Series
 from roofline_gui.document.book import Book
 from roofline_gui.document.cells import Quantity
 from roofline_gui.document.edits import set_parameter
 from roofline_gui.document.machine_edits import set_figures
 from roofline_gui.document.recalculation import evaluate
-from roofline_gui.document.state import Fact, OwnSheet, State, table_of
+from roofline_gui.document.state import Fact, OwnSheet, Parameter, State, table_of
 from roofline_gui.formats.reading import read_file
 from roofline_gui.formats.writing import write_file
 from roofline_gui.formula.parse import Formula
@@ -47,7 +48,13 @@ def _knob(path, label, sheet="Overview"):
 
 
 _GROUPED = [row | {"group": group} for row, group in zip(PLAIN_ROWS, ("one", "two", "one"), strict=True)]
-PROFILE = with_options(State(kernels=table(_GROUPED)).with_roles_listed(), colour_by="group", title="Our kernels")
+_NOTES = Annotations((KernelLabel(0, "One token"),), (Series("Batching", (0, 1)),)).named_from(table(_GROUPED))
+PROFILE = with_options(
+    State(kernels=table(_GROUPED), annotations=_NOTES).with_roles_listed(),
+    colour_by="group",
+    title="Our kernels",
+    x_title="Reuse",
+)
 _ADDED = {"Kernels!A5": "added", "Kernels!B5": 3300, "Kernels!C5": 22, "Kernels!D5": 40, "Kernels!G5": "two"}
 
 
@@ -65,8 +72,7 @@ def runs(program, paths):
     jobs = {
         **paths,
         "batch": (four, {_knob(four, "Batch"): "=8*8"}),
-        "too large": (four, {_knob(four, "Tensor parallel"): 1, "Parameters!B2": 2}),
-        "peak": (four, {peak: 100}),
+        "too large": (four, {_knob(four, "Tensor parallel"): 1, "Parameters!B2": 2, peak: 100}),
         "added": (paths["profile"], _ADDED),
     }
     return dict(zip(jobs, recalculate(program("soffice"), four.parent, *jobs.values()), strict=True))
@@ -96,7 +102,9 @@ def test_a_knob_moves_a_builders_figures_on_every_machine(runs):
     facts = [fact for fact in found.facts if fact.heading in after and fact.kind != "fits"]
     assert len(facts) > 25
     for fact in facts:
-        wanted = [outcome.facts[fact.key] / (1 if fact.unit.symbol == "%" else fact.unit.scale) for outcome in found.outcomes]
+        wanted = [
+            outcome.facts[fact.key] / (1 if fact.unit.symbol == "%" else fact.unit.scale) for outcome in found.outcomes
+        ]
         assert after[fact.heading][:4] == pytest.approx(wanted, rel=1e-9), fact.key
     rate = "Expected throughput (tokens/s)"
     assert after[rate][1] > 2 * before[rate][1]
@@ -108,16 +116,18 @@ def test_trouble_and_a_knob_that_is_not_in_use_are_told(runs):
     values = runs["too large"]
     assert values["Overview!A1"] == "Llama-3-70B decode on NVIDIA H100 SXM"
     assert values["Overview!A3"].startswith("Does not fit in memory.")
-    assert _rows(values, "Compare")["Fits"][:4] == ["no", "yes", "yes", "yes"]
+    # The weights alone are 141 GB.
+    assert _rows(values, "Compare")["Fits"][:4] == ["no", "no", "yes", "yes"]
     assert _rows(values)["Batch"][:2] == [16, "Not used: Parameters has 2"]
 
 
 def test_the_peak_is_typed_on_machines_while_the_calculator_is_hidden(paths, runs):
-    summary = _rows(runs["peak"], "Summary")
+    summary = _rows(runs["too large"], "Summary")
     work, time = (summary[title][0] for title in ("Model FLOPs in a step", "Step time at best"))
-    assert summary["MFU at best"][0] == pytest.approx(100 * work / time / 4 / 100)
-    imported = read_file(runs["peak"].path)
-    assert (imported.state.scenario.cells["peak.bf16"], imported.report.warnings) == (100, [])
+    assert summary["MFU at best"][0] == pytest.approx(100 * work / time / 100)
+    imported = read_file(runs["too large"].path)
+    assert imported.state.scenario.cells["peak.bf16"] == 100
+    assert [text.partition(",")[0] for text in imported.report.warnings] == ["batch was typed over on Parameters"]
     book = Book(imported.state)
     assert "Calculator!$B$2" in book.cell(book.summary.fact_cells["mfu"][0]).text
 
@@ -130,12 +140,14 @@ def test_a_profiles_figures_and_chart_take_in_an_added_row(paths, runs):
     assert rows["Headroom (ms)"][0] == pytest.approx(measured - best)
     assert rows["added"][:4] == pytest.approx([40, 100 * 40 / measured, "Memory", "two"])
     data = _rows(runs["added"], "Chart data")
-    assert data["\u00a0\u00a0added\u00a0\u00a0"][:2] == pytest.approx([150, 3300 / 40])
+    assert data["\u00a0\u00a0added\u00a0\u00a0"][2:4] == pytest.approx([150, 3300 / 40])
     assert dict(zip(data["Row"], data[5], strict=True))["two"] == pytest.approx(150 * 3.3)
     assert _rows(runs["times"])["Launches"][0] == 4
     with zipfile.ZipFile(paths["profile"]) as package:
         chart = package.read("xl/charts/chart1.xml").decode()
-    assert "<a:t>Our kernels</a:t>" in chart
+    assert {"Our kernels", "Reuse"} < set(re.findall("<a:t>(.*?)</a:t>", chart))
+    assert data["\u00a0\u00a0One token\u00a0\u00a0"][:2] == pytest.approx([6, 66 / 4.5])
+    assert data["Batching"][:4] == pytest.approx([6, 384, 66 / 4.5, 4224 / 5.25])
     assert re.search(r"<c:v>two</c:v>.*?srgbClr val=\"(\w+)\"", chart)[1] == "C44F00"
 
 
@@ -156,7 +168,8 @@ def _parameter(imported, name):
 
 @pytest.mark.parametrize("values_only", [False, True])
 def test_a_knob_comes_back_from_either_sheet(tmp_path, values_only):
-    path = _export(with_formulas(), tmp_path / "knobs.xlsx", values_only)
+    parameters = table_of([Parameter("batch", 1.0), Parameter("layers", 80.0)])
+    path = _export(State(parameters=parameters), tmp_path / "knobs.xlsx", values_only)
     batch, layers = _knob(path, "batch"), _knob(path, "layers")
 
     def after(changes):

@@ -49,6 +49,7 @@ def book(path):
 def test_the_sheets_and_their_inputs(book):
     shown = [sheet.title for sheet in book if sheet.sheet_state == "visible"]
     assert shown == [
+        "Overview",
         "Calculator",
         "Kernels",
         "Parameters",
@@ -71,9 +72,13 @@ def test_the_table_is_ready_for_use(book):
     assert [cell.value for cell in sheet[1][:4]] == ["Kernel", "Work (GFLOP)", "Data (GB)", "Measured (ms)"]
     assert all(sheet.cell(row, layout.index[key] + 1).data_type == "f" for key in layout.results for row in (2, 29))
     hidden = {n for each in sheet.column_dimensions.values() if each.hidden for n in range(each.min, each.max + 1)}
-    assert hidden == set(range(layout.index["result.given"] + 1, sheet.max_column + 1))
+    folded = {
+        n for each in sheet.column_dimensions.values() if each.outline_level for n in range(each.min, each.max + 1)
+    }
+    assert hidden - folded == set(range(layout.index["result.given"] + 1, sheet.max_column + 1))
+    assert hidden.isdisjoint(layout.index[key] + 1 for key in ("name", "flops", "bytes.memory", "result.verdict"))
     rules = {str(rule.sqref): rule for rule in sheet.data_validations.dataValidation}
-    assert (rules["B2:B1048576"].operator, rules["B2:B1048576"].formula1) == ("greaterThanOrEqual", "0")
+    assert rules["B2:B1048576"].formula1 == 'IF(LEFT(B2,1)="=",TRUE,AND(ISNUMBER(B2),B2>=0))'
     assert "FP8" in rules["F2:F1048576"].formula1
     verdicts = next(each for each in sheet.conditional_formatting if str(each.sqref) == "H2:H1048576")
     assert len({rule.dxf.font.color.rgb for rule in verdicts.rules}) > 4
@@ -200,11 +205,11 @@ def test_compare_says_in_words_what_fits_and_marks_a_part(tmp_path):
     write_file(evaluate(state), path := tmp_path / "compared.xlsx")
     sheet = openpyxl.load_workbook(path, data_only=True)["Compare"]
     rows = {row[0].value: row[1:3] for row in sheet.iter_rows()}
-    assert [cell.value for cell in rows["Fits, at export"]] == ["yes", "no"]
-    assert [cell.value for cell in rows["Twice, at export"]] == [1978, 200]
-    assert [cell.value for cell in rows["Use, at export"]] == pytest.approx([0.989, 0.1])
-    assert "%" in rows["Use, at export"][0].number_format
-    assert "Same, at export" not in rows
+    assert [cell.value for cell in rows["Fits"]] == ["yes", "no"]
+    assert [cell.value for cell in rows["Twice"]] == [1978, 200]
+    assert [cell.value for cell in rows["Use"]] == pytest.approx([0.989, 0.1])
+    assert "%" in rows["Use"][0].number_format
+    assert "Same" not in rows
     time, lacking = rows["Workload time at best (ms)"][0], rows["Of those, rows that another machine can"][0]
     (rule,) = sheet.conditional_formatting[f"B{time.row}:C{time.row}"]
     assert f"B${lacking.row}>0" in rule.formula[0]
@@ -249,7 +254,7 @@ def test_above_ten_thousand_rows_compare_holds_values(tmp_path):
     notes = write_file(evaluate(state), path := tmp_path / "large.xlsx")
     assert [note.split()[:2] for note in notes] == [["Compare", "holds"], ["The", "chart"]]
     with zipfile.ZipFile(path) as package:
-        assert b"<f" not in package.read("xl/worksheets/sheet7.xml").partition(b"</sheetData>")[0]
+        assert b"<f" not in package.read("xl/worksheets/sheet8.xml").partition(b"</sheetData>")[0]
     book = CalamineWorkbook.from_path(path)
     rows = book.get_sheet_by_name("Compare").to_python()
     assert rows[1][0].startswith("Values at export")

@@ -204,7 +204,7 @@ class _Reader:
                 edits[row, column] = self._restorer.original(Address(sheet.name, row, exported), written, cell)
             elif self._is_typed_over(spec, written) or (spec.use is not Use.RESULT and old.cell(row, column) is None):
                 self._ignored.append(Address(sheet.name, *place))
-            elif spec.use is Use.RESULT and sheet.name != MACHINES:
+            elif spec.use is Use.RESULT and sheet.name not in (MACHINES, CALCULATOR * self._is_calculator_hidden):
                 self._restorer.expect(Address(sheet.name, row, column), stored.results.get(place))
         return edits
 

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from roofline_gui.chart.palette import bound_colour
+from roofline_gui.chart.options import options_of
+from roofline_gui.chart.palette import LIGHT
 from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import Floats
 from roofline_gui.core.machine import role_title
@@ -24,6 +25,7 @@ from roofline_gui.formula.values import CellError, Value
 
 SHEET = "Chart data"
 
+INK = "#222222"
 NOT_DRAWN = CellError("#N/A")
 _NOTE = "The charts read this sheet. #N/A is how a spreadsheet says that a point is not drawn."
 
@@ -47,7 +49,7 @@ class Span(NamedTuple):
 
 class Series(NamedTuple):
     kind: str
-    """`roof`, `ceiling`, `dots`, `measured`, `expected`, `named dot`, `name` or `name on the left`."""
+    """`roof`, `ceiling`, `line`, `dots`, `measured`, `expected`, `named dot`, `name` or `name on the left`."""
     colour: str
     name: Span
     x: Span
@@ -94,37 +96,38 @@ def _decade(value: float) -> float:
 
 class RoofData:
     def __init__(self, export: Export) -> None:
-        self._export, self._snapshot = export, export.snapshot
-        self._page, self._row = export.add_page(SHEET), 1
-        self._page.sheet.hide()
-        self._page.sheet.set_column(0, 0, 32)
-        self._page.cells.entries[0, 0] = export.computed(_NOTE, None, LABEL)
+        self.export, self._snapshot = export, export.snapshot
+        self.page, self.row = export.add_page(SHEET), 1
+        self.colours = LIGHT.with_own(options_of(export.snapshot.state).colours)
+        self.page.sheet.hide()
+        self.page.sheet.set_column(0, 0, 32)
+        self.page.cells.entries[0, 0] = export.computed(_NOTE, None, LABEL)
 
-    def _put(self, *cells: tuple[str | None, Value]) -> int:
+    def put(self, *cells: tuple[str | None, Value]) -> int:
         """Add a row of formulas with their values, and return it."""
         for column, (formula, value) in enumerate(cells):
-            self._page.cells.entries[self._row, column] = self._export.computed(value, formula, LABEL)
-        self._row += 1
-        return self._row - 1
+            self.page.cells.entries[self.row, column] = self.export.computed(value, formula, LABEL)
+        self.row += 1
+        return self.row - 1
 
-    def _step(self, title: str, formula: str, value: float) -> Term:
+    def step(self, title: str, formula: str, value: float) -> Term:
         """A number that others read: blank where there is none, which MIN and MAX pass over."""
-        row = self._put((None, title), (f'IFERROR(IF({formula}>0,{formula}+0,""),"")', value if value > 0 else ""))
+        row = self.put((None, title), (f'IFERROR(IF({formula}>0,{formula}+0,""),"")', value if value > 0 else ""))
         return Term(f"$B${row + 1}", positive_number(value))
 
-    def _points(self, kind: str, colour: str, name: tuple[str | None, str], x: list[Term], y: list[Term]) -> Series:
+    def points(self, kind: str, colour: str, name: tuple[str | None, str], x: list[Term], y: list[Term]) -> Series:
         cells = [(f"IFERROR({term.text}+0,NA())", drawn(term.value)) for term in (*x, *y)]
-        row, values, n = self._put(name, *cells), [value for _, value in cells], len(x)
+        row, values, n = self.put(name, *cells), [value for _, value in cells], len(x)
         spans = Span(row, 1, row, n, values[:n]), Span(row, n + 1, row, 2 * n, values[n:])
         return Series(kind, colour, Span(row, 0, row, 0, [name[1]]), *spans)
 
     def _read(self, title: str, address: Address, divisor: int = 1) -> Term:
         formula = absolute(address) + f"/{divisor}" * (divisor != 1)
-        return self._step(title, formula, positive_number(self._snapshot.value(address)) / divisor)
+        return self.step(title, formula, positive_number(self._snapshot.value(address)) / divisor)
 
     def _figure(self, key: str, title: tuple[str, str], colour: str, kind: str = "roof") -> _Figure:
         is_rate = key.startswith((IN_USE + "peak", "ceiling."))
-        height = self._read(key, self._export.book.machines.address(key), 1000 if key.startswith("bandwidth_") else 1)
+        height = self._read(key, self.export.book.machines.address(key), 1000 if key.startswith("bandwidth_") else 1)
         large, small = ("TFLOP/s", "GFLOP/s") if is_rate else ("TB/s", "GB/s")
         cell, value = height.text, height.value
         words = f'IF({cell}="","",IF({cell}<1,ROUND({cell}*1000,2)&" {small}",ROUND({cell},2)&" {large}"))'
@@ -134,16 +137,16 @@ class RoofData:
 
     def _peak(self, precision: str, kind: str) -> _Figure:
         label = precision_label(precision)
-        return self._figure(f"{IN_USE}peak.{precision}", (f'"{label}"', label), bound_colour("compute"), kind)
+        return self._figure(f"{IN_USE}peak.{precision}", (f'"{label}"', label), self.colours.bound("compute"), kind)
 
     def _tier(self, role: str) -> _Figure:
-        typed = self._export.book.machines.address(f"label.{role}")
-        label = as_text(constant(self._export.book.cell(typed))) or role_title(role)
+        typed = self.export.book.machines.address(f"label.{role}")
+        label = as_text(constant(self.export.book.cell(typed))) or role_title(role)
         formula = 'IF({0}="","{1}",{0})'.format(absolute(typed), role_title(role).replace('"', '""'))
-        return self._figure(f"{IN_USE}roof.{role}", (formula, label), bound_colour(role))
+        return self._figure(f"{IN_USE}roof.{role}", (formula, label), self.colours.bound(role))
 
     def _ceilings(self, family: str) -> Iterator[_Figure]:
-        machines = self._export.book.machines
+        machines = self.export.book.machines
         for key in self._snapshot.machine.figures():
             if key.startswith(family + "."):
                 title = machines.address(key)._replace(column=0)
@@ -154,37 +157,37 @@ class RoofData:
     ) -> tuple[Frame, list[Series]]:
         """`xs` and `ys` are the extremes of the dots. Memory is the first of `roles`."""
         tiers = [*map(self._tier, roles), *self._ceilings("bandwidth_ceiling")]
-        top = self._top = self._extreme("Highest peak", "MAX", [peak.height for peak in peaks])
+        top = self.top = self._extreme("Highest peak", "MAX", [peak.height for peak in peaks])
         peaks = [*peaks, *self._ceilings("ceiling")]
         fastest = self._extreme("Fastest tier", "MAX", [tier.height for tier in tiers])
         ends = [self._ratio("Ridge", top, tier.height) for tier in tiers]
         starts = [self._ratio("Start of a peak", peak.height, fastest) for peak in peaks]
         low, high = (self._extreme("Intensity", end, [*ends, *starts, *xs]) for end in ("MIN", "MAX"))
         memory = tiers[0].height
-        lowest = self._step("Two decades below the ridge", f"{ends[0].text}/100", ends[0].value / 100)
+        lowest = self.step("Two decades below the ridge", f"{ends[0].text}/100", ends[0].value / 100)
         left = self._below("Left edge", [low, lowest])
-        right = self._step("Right edge", f"10^(INT(LOG10({high.text}*2.2))+1)", _decade(high.value * 2.2) * 10)
-        foot = self._step("Foot of the roof", f"{left.text}*{memory.text}*2", left.value * memory.value * 2)
+        right = self.step("Right edge", f"10^(INT(LOG10({high.text}*2.2))+1)", _decade(high.value * 2.2) * 10)
+        foot = self.step("Foot of the roof", f"{left.text}*{memory.text}*2", left.value * memory.value * 2)
         bottom = self._below("Bottom edge", [foot, *ys, *(peak.height for peak in peaks)])
         series = []
         for peak, start in zip(peaks, starts, strict=True):
             end = Term(f"{right.text}+0*{start.text}", right.value + 0 * start.value)
-            series.append(self._points(peak.kind, peak.colour, peak.name, [start, end], [peak.height] * 2))
+            series.append(self.points(peak.kind, peak.colour, peak.name, [start, end], [peak.height] * 2))
         for tier, end in zip(tiers, ends, strict=True):
             slope = tier.height
             first = float(np.maximum(left.value, bottom.value / slope.value))
             x = [Term(f"MAX({left.text}+0,{bottom.text}/{slope.text})", first), end]
             y = [Term(f"{each.text}*{slope.text}", each.value * slope.value) for each in x]
-            series.append(self._points(tier.kind, tier.colour, tier.name, x, y))
+            series.append(self.points(tier.kind, tier.colour, tier.name, x, y))
         return Frame(left, right, bottom), series
 
     def _ratio(self, title: str, top: Term, bottom: Term) -> Term:
-        return self._step(title, f"{top.text}/{bottom.text}", top.value / bottom.value)
+        return self.step(title, f"{top.text}/{bottom.text}", top.value / bottom.value)
 
     def _extreme(self, title: str, function: str, terms: Sequence[Term]) -> Term:
         value = extent([term.value for term in terms])[function == "MAX"]
-        return self._step(title, f"{function}({','.join(term.text for term in terms)})", value)
+        return self.step(title, f"{function}({','.join(term.text for term in terms)})", value)
 
     def _below(self, title: str, terms: Sequence[Term]) -> Term:
         least = self._extreme(title, "MIN", terms)
-        return self._step(title, f"10^INT(LOG10({least.text}/1.3))", _decade(least.value / 1.3))
+        return self.step(title, f"10^INT(LOG10({least.text}/1.3))", _decade(least.value / 1.3))

@@ -11,6 +11,11 @@ from roofline_gui.formats.workbook.writing.styles import GREY
 
 Pair = tuple[int, int]
 
+_LINES: dict[str, dict[str, Any]] = {
+    "roof": {"width": 2.25},
+    "ceiling": {"width": 1.25, "dash_type": "dash"},
+    "line": {"width": 1.25},
+}
 _NAMES = {"name": "right", "name on the left": "left"}
 _CROWDED = 300
 """With more dots than this, they are drawn smaller."""
@@ -21,8 +26,8 @@ def _printable(text: str) -> str:
 
 
 def _words(text: str) -> dict[str, Any]:
-    """XlsxWriter takes a title such as `Run!A1` for a reference, unless something follows it."""
-    return {"name": _printable(text) + "\u200b" * ("!" in text)}
+    """XlsxWriter takes a title such as `Run!A1` for a reference, unless an invisible sign breaks it."""
+    return {"name": _printable(text).replace("!", "!\u200b")}
 
 
 def _cells(span: Span) -> list[Any]:
@@ -30,8 +35,8 @@ def _cells(span: Span) -> list[Any]:
 
 
 def _looks(series: Series) -> dict[str, Any]:
-    if series.kind in ("roof", "ceiling"):
-        line = {"width": 2.25} if series.kind == "roof" else {"width": 1.25, "dash_type": "dash"}
+    if series.kind in _LINES:
+        line = _LINES[series.kind]
         return {"line": {"color": series.colour, **line}, "marker": {"type": "none"}}
     size = 4 if sum(isinstance(x, float) for x in series.x.values) > _CROWDED else 8
     marker = {"type": series.shape, "size": size, "fill": {"color": series.colour}, "border": {"color": series.colour}}
@@ -48,7 +53,7 @@ def _looks(series: Series) -> dict[str, Any]:
 def _axis(title: str) -> dict[str, Any]:
     """Its ends are left to the spreadsheet, so that they follow the edits."""
     return {
-        "name": title,
+        **_words(title),
         "name_font": {"size": 10, "bold": False},
         "log_base": 10,
         "crossing": "min",
@@ -72,10 +77,11 @@ def add_chart(
     title = {"name": "=" + absolute(machine), "data": [_printable(export.snapshot.machine.name)]}
     title = title if options.title is None else _words(options.title)
     chart.set_title({"none": True} if options.title == "" else title | {"name_font": {"size": 12, "bold": True}})
-    chart.set_x_axis(_axis("Operational intensity (FLOP/B)"))
-    chart.set_y_axis(_axis("Performance (TFLOP/s)"))
+    chart.set_x_axis(_axis(options.x_title or "Operational intensity (FLOP/B)"))
+    chart.set_y_axis(_axis(options.y_title or "Performance (TFLOP/s)"))
     unlisted = [index for index, series in enumerate(all_series) if not series.listed]
-    chart.set_legend({"position": "bottom", "font": {"size": 9}, "delete_series": unlisted})
+    legend = {"position": "bottom", "font": {"size": 9}, "delete_series": unlisted}
+    chart.set_legend({"none": True} if options.legend == "none" else legend)
     chart.set_chartarea({"border": {"color": "#D1D5DB"}})
     chart.set_size({"width": size[0], "height": size[1]})
     chart.show_hidden_data()

@@ -176,6 +176,7 @@ class Headline:
             for each in ("total_time", "total_measured", "headroom", "verdict")
         )
         sure, count = f'{verdict},"<>{UNCERTAIN}"', whole_column(self._export, "count")
+        timed = f'{measured},">0"'
         known = f'{headroom},">-1E+300",{sure}'
         if key == "occupancy" and card.place:
             column = whole_column(self._export, self._export.book.kernels.keys[card.place.column])
@@ -185,7 +186,7 @@ class Headline:
             "headroom": f'SUMIFS({headroom},{headroom},">0",{sure})',
             "counted": f"(SUMIFS({measured},{known})/workload_measured)",
             "longest": f"(MAX({measured})/workload_measured)",
-            "launches": f'SUMIF({measured},">0",{count})+COUNTIF({measured},">0")-COUNTIFS({measured},">0",{count},">0")',
+            "launches": f'SUMIF({timed},{count})+COUNTIF({timed})-COUNTIFS({timed},{count},">0")',
         }.get(key)
 
 

@@ -121,12 +121,12 @@ def _sweep(export: Export) -> Iterator[Line]:
 
 
 def _instructions(export: Export, spare: int) -> Iterator[str]:
-    yield "A roof is a ceiling, not a prediction: every time here is the best case, unless it says expected or measured."
+    yield "A roof is a ceiling, not a prediction: a time is the best case, unless it says expected or measured."
     if not export.live:
         yield "This workbook holds values only. Changing a cell changes no result until Roofline opens it again."
         return
     if export.hides_calculator:
-        yield "Yellow cells are inputs. The machines' figures and prices are on Machines. The unused Calculator is hidden."
+        yield "Yellow cells are inputs. Peaks, bandwidths and prices are on Machines. The unused Calculator is hidden."
     else:
         yield "Yellow cells are inputs. Peak and bandwidth are B2 and B3 on Calculator; other figures are on Machines."
     yield f"The active machine is fixed: Kernels, Summary and the charts are on {export.snapshot.machine.name}."
