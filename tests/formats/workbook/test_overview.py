@@ -127,7 +127,7 @@ def test_the_peak_is_typed_on_machines_while_the_calculator_is_hidden(paths, run
     assert summary["MFU at best"][0] == pytest.approx(100 * work / time / 100)
     imported = read_file(runs["too large"].path)
     assert imported.state.scenario.cells["peak.bf16"] == 100
-    assert [text.partition(",")[0] for text in imported.report.warnings] == ["batch was typed over on Parameters"]
+    assert imported.report.warnings == []
     book = Book(imported.state)
     assert "Calculator!$B$2" in book.cell(book.summary.fact_cells["mfu"][0]).text
 

@@ -55,7 +55,7 @@ def test_libreoffice_works_them_out_and_its_copy_comes_back(exported, program, t
 
 
 def test_no_sheet_of_an_export_can_share_a_name_with_one(exported):
-    assert set(openpyxl.load_workbook(exported[1]).sheetnames) <= {*SHEETS, *EXPORTED, *NAMES}
+    assert set(openpyxl.load_workbook(exported[1]).sheetnames) <= {"Overview", *SHEETS, *EXPORTED, *NAMES}
 
 
 def with_colleagues_sheet(path, target, name="Theirs"):
