@@ -1,6 +1,7 @@
 """Where the time goes: a bar for each kernel or group, split by what binds."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,10 @@ from roofline_gui.chart.dots import groups_of, kernel_name, longest, sums
 from roofline_gui.chart.margins import Legend, Page, draw_margins
 from roofline_gui.chart.marks import bound_key
 from roofline_gui.chart.scene import Scene
-from roofline_gui.chart.shapes import Box, Drawing, Lines, Patch, Spot, Symbol, marker
+from roofline_gui.chart.shapes import Box, Drawing, Lines, Patch, Spot, Symbol, Typeface, marker
 from roofline_gui.core.display import counted, format_quantity, percent
 from roofline_gui.core.kernels import Floats, Rows
+from roofline_gui.core.names import abridged
 from roofline_gui.core.roofline import UNCERTAIN, Status
 from roofline_gui.core.units import Kind, parse_unit
 
@@ -147,7 +149,7 @@ def draw_time(scene: Scene, page: Page, selected: Rows) -> Drawing:
         text = face.fitted("No kernel has a time to show.", room.width)
         drawing.shapes.append(face.text(text, page.width / 2, (room.top + room.bottom) / 2, colours.muted, 0.5))
         return drawing
-    names = [face.fitted(bar.name, room.width * 0.36) for bar in bars]
+    names = _names(bars, face, room.width * 0.36)
     left = room.left + max(map(face.width, names)) + 12
     # The sum of the rest may dwarf every kernel, so its bar is broken off.
     lengths = [min(bar.length, _LONGEST, 1.1 * max(each.length for each in bars if not each.is_rest)) for bar in bars]
@@ -216,3 +218,15 @@ def _draw_axis(drawing: Drawing, page: Page, box: Box, scale: float, title: str)
     drawing.shapes.append(
         face.text(f"{title} ({unit.symbol})", middle, box.bottom + 9 + 1.5 * face.height, colours.text, 0.5)
     )
+
+
+def _names(bars: Sequence[Bar], face: Typeface, room: float) -> list[str]:
+    """Names that would be cut to the same keep the parts that tell them apart."""
+    whole = [bar.name for bar in bars]
+    cut = [face.fitted(name, room) for name in whole]
+    return [
+        face.fitted(abridged(name, whole, lambda text: face.width(text) <= room), room)
+        if cut.count(short) > 1
+        else short
+        for name, short in zip(whole, cut, strict=True)
+    ]

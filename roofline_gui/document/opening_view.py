@@ -120,7 +120,7 @@ def opening_results(snapshot: Snapshot, is_typed: bool) -> Choice:
     measured, share = snapshot.kernels.any_measured, _share(snapshot).removeprefix(RESULT)
     judged = "share_of_roof" if snapshot.results.measured_here else "time"
     if measured and not is_typed:
-        usual = ["measured_share", judged]
+        usual = ["measured_share", *[judged] * (not snapshot.results.time_only.all())]
         extra = ["achieved_bandwidth", "intensity", "achieved", "total_measured", "time"]
     else:
         usual = ["intensity", "time", *["expected_time"] * _is_expected(snapshot), *[judged] * measured]

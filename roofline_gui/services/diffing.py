@@ -10,7 +10,7 @@ import numpy as np
 
 from roofline_gui.analysis.runs import changes
 from roofline_gui.analysis.runs.likeness import likely_pairs
-from roofline_gui.analysis.runs.tables import kernel_grid, lines_of, run_grid
+from roofline_gui.analysis.runs.tables import kernel_texts, lines_of, run_grid
 from roofline_gui.core import explain
 from roofline_gui.core.display import counted, general, listed, significant
 from roofline_gui.core.errors import RooflineError
@@ -150,13 +150,12 @@ def _offers(alike: Mapping[str, str]) -> Iterator[str]:
 
 
 def _sections(snapshot: Snapshot, diff: Diff, most: int | None) -> Iterator[Section]:
-    runs, kernels = run_grid(snapshot), kernel_grid(diff, lines_of(diff, by_change=True))
+    runs, lines = run_grid(snapshot), lines_of(diff, by_change=True)
     yield TextTable.of(runs.texts(), runs.left)
-    header, *rows = kernels._replace(rows=min(kernels.rows, most or kernels.rows)).texts()
-    used = len(header) - (not any(row[-1] for row in rows))
-    yield TextTable.of([row[:used] for row in (header, *rows)], kernels.left)
-    if len(rows) < kernels.rows:
-        text = f"These are the {len(rows)} of {kernels.rows:,} kernels that changed the total most."
+    *columns, remarks = ([title, *texts] for title, texts in kernel_texts(diff, lines.part(slice(most))).items())
+    yield TextTable([*columns, *[remarks] * any(remarks[1:])], (0, len(columns)))
+    if most and most < len(lines.saved):
+        text = f"These are the {most} of {len(lines.saved):,} kernels that changed the total most."
         yield Message(text, use("To see them all", Argument("all")))
 
 

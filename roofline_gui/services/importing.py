@@ -18,6 +18,7 @@ from roofline_gui.document.run_records import RunRecord
 from roofline_gui.document.sheets.calculator import BANDWIDTH, PEAK
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import CALCULATOR, State
+from roofline_gui.document.table import Table
 from roofline_gui.formats import graphs, native, profiles, tables, workbook
 from roofline_gui.formats.imported import Imported, ReadOptions
 from roofline_gui.formats.reading import read_file, reader_for
@@ -104,6 +105,16 @@ class ImportQuestions(NamedTuple):
     """Whether to ask if its rows go below the document's, or take their place."""
     machines: list[Machine]
     """Those to offer in place of the document's. With none, there is nothing to ask."""
+    is_rerun: bool = False
+    """Whether it times the document's kernels again, and so is more likely to be compared than added."""
+
+
+def _is_rerun(snapshot: Snapshot, table: Table) -> bool:
+    if not (snapshot.kernels.any_measured and table["time"].is_used):
+        return False
+    known, names = set(snapshot.kernels.name.tolist()) - {""}, table["name"]
+    first = range(min(len(table), 1000))
+    return 2 * sum(names[row] in known for row in first) >= len(first)
 
 
 def questions(snapshot: Snapshot, incoming: Incoming) -> ImportQuestions:
@@ -112,7 +123,9 @@ def questions(snapshot: Snapshot, incoming: Incoming) -> ImportQuestions:
     machine = snapshot.state.scenario.base
     # A model names no machine: one is offered only in place of the example.
     is_there = machine in offered or (incoming.is_model and machine != EXAMPLE_MACHINE)
-    return ImportQuestions(incoming.has_kernels and not snapshot.on_calculator, [] if is_there else offered)
+    joins = incoming.has_kernels and not snapshot.on_calculator
+    is_rerun = joins and _is_rerun(snapshot, incoming.imported.state.kernels)
+    return ImportQuestions(joins, [] if is_there else offered, is_rerun)
 
 
 def brought_in(before: State, incoming: Incoming, replacing: bool, machine: Machine | None) -> State:

@@ -72,7 +72,7 @@ def test_the_text_says_what_improved_and_what_got_worse(cli, files):
     text = cli("diff", *files, "--machine", "h100-sxm", "--pair-alike").out
     assert "Since “v0”: kernel time 12.0 ms → 6.00 ms, 2.00× faster." in text
     assert "Faster: gemm_v1 (4.00×) and softmax (2.00×).\nSlower: norm (1.25×).\nNew: fused (1.00 ms)." in text
-    assert "norm got slower: 2.00 ms → 2.50 ms a launch." in text and "Data 2.00 GB → 1.00 GB." in text
+    assert "norm got slower: 2.00 ms → 2.50 ms a launch, 1.25× slower." in text and "Data 2.00 GB → 1.00 GB." in text
 
 
 def test_a_regression_fails_only_above_the_limit(cli, write):

@@ -141,3 +141,12 @@ def test_an_import_can_be_the_next_run_and_a_run_can_change_its_machine_and_plac
     rows = page.runs.source.grid.texts()[1:]
     assert [row[:2] for row in rows] == [["tiled", ""], ["naive", ""], ["tuned", "before"], ["tiled 2", "after"]]
     assert ["H200" in row[2] for row in rows] == [True, False, False, False]
+
+
+def test_a_second_profile_of_the_same_kernels_is_offered_as_the_next_run(hands, window, tmp_path):
+    for name, time in (("old", 8000), ("new", 2000)):
+        (tmp_path / f"{name}.csv").write_text(f"Name,Calls,TotalDurationNs\nmm,2,{time}\n", "utf-8")
+    window.documents.open(tmp_path / "old.csv")
+    on_next_dialog(lambda dialog: QTest.keyClick(dialog, Qt.Key.Key_Return))
+    window.documents.import_file(tmp_path / "new.csv")
+    assert column(hands, "gain") == ["4.00×"]

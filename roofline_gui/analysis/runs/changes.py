@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from roofline_gui.core.display import counted, format_quantity, general, listed, significant
-from roofline_gui.core.kernels import Floats, Rows
+from roofline_gui.core.kernels import Floats, Mask, Rows
 from roofline_gui.core.names import short_name, without_middle
 from roofline_gui.core.units import Kind
-from roofline_gui.document.history.diff import NOISE, Diff
+from roofline_gui.document.history.diff import NOISE, Diff, at
 from roofline_gui.document.history.pairing import SAME_WORK
 from roofline_gui.document.history.sides import Basis, Side
 
@@ -107,6 +107,10 @@ class Setback(NamedTuple):
     cause: str
 
 
+def _of_a_launch(diff: Diff, row: int) -> str:
+    return f"{from_to(diff.time_before[row], diff.time_after[row])} a launch, {gain_words(diff.speedups[row])}"
+
+
 @np.errstate(all="ignore")
 def setbacks(diff: Diff, most: int = _NAMED) -> list[Setback]:
     """The paired kernels that have lost most measured time since the earlier run: the first to look at."""
@@ -118,10 +122,20 @@ def setbacks(diff: Diff, most: int = _NAMED) -> list[Setback]:
             row,
             -float(diff.saved[row]),
             f"{name_in(diff.after, row)} {'got slower' if diff.slower[row] else 'runs more often'}",
-            " ".join([f"{from_to(diff.time_before[row], diff.time_after[row])} a launch.", *differences(diff, row)]),
+            " ".join([f"{_of_a_launch(diff, row)}.", *differences(diff, row)]),
         )
         for row in _largest(rows, -diff.saved[rows], most)
     ]
+
+
+@np.errstate(all="ignore")
+def may_differ(diff: Diff) -> Mask:
+    """The paired rows that are worth asking for their `differences`."""
+    old, new = diff.before, diff.after
+    figures = [(side.results.kernels.launches, side.results.kernels.flops, side.data) for side in (old, new)]
+    differs = [np.abs(at(then, diff.rows) - now) > 0 for then, now in zip(*figures, strict=True)]
+    found: Mask = np.any(differs, axis=0)
+    return found
 
 
 def differences(diff: Diff, row: int) -> Iterator[str]:

@@ -1,18 +1,22 @@
 """The runs, and the kernels of two of them, as tables for the window and the terminal alike."""
 
 import math
-from collections.abc import Callable
+from functools import lru_cache
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
 
 from roofline_gui.analysis.grids import Entry, Grid, Tone
-from roofline_gui.analysis.runs.changes import differences, gain_text, name_in, time_title
+from roofline_gui.analysis.runs.changes import differences, gain_text, may_differ, name_in, time_title
 from roofline_gui.core.display import format_quantity, short_percent
+from roofline_gui.core.display_columns import CodedTexts, each_distinct, format_quantities
 from roofline_gui.core.kernels import Floats, Rows
 from roofline_gui.core.units import Kind
 from roofline_gui.document.history.diff import NOISE, Diff, at, common_basis
 from roofline_gui.document.snapshot import Snapshot
+
+_PAGE = 2000
 
 
 class Lines(NamedTuple):
@@ -21,6 +25,9 @@ class Lines(NamedTuple):
     before: Rows
     after: Rows
     saved: Floats
+
+    def part(self, which: Rows | slice) -> "Lines":
+        return Lines(self.before[which], self.after[which], self.saved[which])
 
 
 def lines_of(diff: Diff, by_change: bool) -> Lines:
@@ -32,7 +39,7 @@ def lines_of(diff: Diff, by_change: bool) -> Lines:
         np.append(diff.saved[after], diff.saved_by_going),
     )
     order = np.argsort(-np.abs(np.nan_to_num(lines.saved)), kind="stable") if by_change else slice(None)
-    return Lines(lines.before[order], lines.after[order], lines.saved[order])
+    return lines.part(order)
 
 
 def _gain(speedup: float) -> Entry:
@@ -40,44 +47,67 @@ def _gain(speedup: float) -> Entry:
     return Entry(gain_text(speedup), tone)
 
 
-def _time(seconds: float, tone: Tone = Tone.PLAIN) -> Entry:
-    return Entry(format_quantity(seconds, Kind.TIME), tone)
+def _signed_times(seconds: Floats) -> list[str]:
+    texts = format_quantities(np.abs(seconds), Kind.TIME).expanded()
+    return [
+        "-" + text if is_negative else text for text, is_negative in zip(texts, (seconds < 0).tolist(), strict=True)
+    ]
+
+
+def kernel_texts(diff: Diff, lines: Lines) -> dict[str, list[str]]:
+    """By column. Times are of one launch, and what is saved is over all launches."""
+    old, new, pairs = diff.before, diff.after, list(zip(lines.before.tolist(), lines.after.tolist(), strict=True))
+    old_names, new_names = old.results.kernels.name, new.results.kernels.name
+
+    def name(was: int, now: int) -> str:
+        if was >= 0 and now >= 0 and old_names[was].strip() != new_names[now].strip():
+            return f"{name_in(old, was)} → {name_in(new, now)}"
+        return name_in(new, now) if now >= 0 else name_in(old, was)
+
+    def times(values: Floats, rows: Rows, lacking: str) -> list[str]:
+        texts = format_quantities(at(values, rows), Kind.TIME)
+        return CodedTexts([*texts.texts, lacking], np.where(rows < 0, len(texts.texts), texts.codes)).expanded()
+
+    columns = {
+        "Kernel": list(starmap(name, pairs)),
+        "Before": times(old.times(diff.basis), lines.before, "new"),
+        "After": times(diff.time_after, lines.after, "gone"),
+        "Gain": each_distinct(at(diff.speedups, lines.after), gain_text).expanded(),
+        "Saved in all": _signed_times(np.where(lines.saved == 0, math.nan, lines.saved)),
+    }
+    if not (np.isnan(old.shares_of_roof).all() and np.isnan(new.shares_of_roof).all()):
+        shares = at(old.shares_of_roof, lines.before).tolist(), at(new.shares_of_roof, lines.after).tolist()
+        columns["Share of roof"] = [
+            " → ".join([short_percent(each) for each in both if each >= 0]) for both in zip(*shares, strict=True)
+        ]
+    changed = np.append(may_differ(diff), False)[lines.after].tolist()
+    remarks = (" ".join(differences(diff, now)) if each else "" for (_, now), each in zip(pairs, changed, strict=True))
+    return columns | {"Also changed": list(remarks)}
 
 
 def kernel_grid(diff: Diff, lines: Lines) -> Grid:
-    """Times are of one launch, and what is saved is over all launches."""
-    old, new = diff.before, diff.after
-    before, after = at(old.times(diff.basis), lines.before), at(diff.time_after, lines.after)
+    """Those texts with their tones, made a page at a time."""
     speedups = at(diff.speedups, lines.after)
-    shares = at(old.shares_of_roof, lines.before), at(new.shares_of_roof, lines.after)
 
-    def name(line: int) -> Entry:
-        was, now = int(lines.before[line]), int(lines.after[line])
-        sides = [(side, row) for side, row in ((old, was), (new, now)) if row >= 0]
-        if len({side.results.kernels.name[row].strip() for side, row in sides}) == 1:
-            sides = sides[-1:]
-        whole = " → ".join(side.labels[row][:1000] for side, row in sides)
-        whole += f"\n{remark(line).text}".rstrip()
-        return Entry(" → ".join(name_in(*each) for each in sides), Tone.MUTED if now < 0 else Tone.PLAIN, whole)
+    @lru_cache(maxsize=8)
+    def page(number: int) -> dict[str, list[str]]:
+        return kernel_texts(diff, lines.part(slice(number * _PAGE, (number + 1) * _PAGE)))
 
-    def remark(line: int) -> Entry:
-        paired = lines.before[line] >= 0 and lines.after[line] >= 0
-        return Entry(" ".join(differences(diff, lines.after[line])) if paired else "", Tone.MUTED)
+    titles = list(page(0))
+    last = len(titles) - 1
 
-    def share(line: int) -> Entry:
-        return Entry(" → ".join(short_percent(each[line]) for each in shares if each[line] >= 0))
+    def entry(line: int, column: int) -> Entry:
+        texts, title = page(line // _PAGE), titles[column]
+        text, was, now = texts[title][line % _PAGE], int(lines.before[line]), int(lines.after[line])
+        if title == "Gain":
+            return _gain(speedups[line])
+        if column:
+            return Entry(text, Tone.MUTED if column == last or text in ("new", "gone") else Tone.PLAIN)
+        labels = (side.labels[row][:1000] for side, row in ((diff.before, was), (diff.after, now)) if row >= 0)
+        whole = f"{' → '.join(dict.fromkeys(labels))}\n{texts[titles[last]][line % _PAGE]}".rstrip()
+        return Entry(text, Tone.MUTED if now < 0 else Tone.PLAIN, whole)
 
-    columns: dict[str, Callable[[int], Entry]] = {
-        "Kernel": name,
-        "Before": lambda line: _time(before[line]) if lines.before[line] >= 0 else Entry("new", Tone.MUTED),
-        "After": lambda line: _time(after[line]) if lines.after[line] >= 0 else Entry("gone", Tone.MUTED),
-        "Gain": lambda line: _gain(speedups[line]),
-        "Saved in all": lambda line: _time(lines.saved[line] or math.nan),
-        **({} if np.isnan(shares).all() else {"Share of roof": share}),
-        "Also changed": remark,
-    }
-    makers, last = list(columns.values()), len(columns) - 1
-    return Grid(list(columns), len(before), lambda line, column: makers[column](line), (0, last), (last,))
+    return Grid(titles, len(lines.saved), entry, (0, last), (last,))
 
 
 def run_grid(snapshot: Snapshot) -> Grid:
@@ -96,7 +126,7 @@ def run_grid(snapshot: Snapshot) -> Grid:
             Entry(role, Tone.MUTED),
             Entry("not given", Tone.MUTED) if side.lacks_machine else Entry(side.machine_name),
             Entry(f"{side.totals.rows:,}"),
-            _time(side.total(basis)),
+            Entry(format_quantity(side.total(basis), Kind.TIME)),
             gain,
         ]
         for side, role, gain in zip(sides, roles, [*gains, Entry("")], strict=True)

@@ -14,6 +14,8 @@ _KINDS = (
 )
 """The first that matches counts. Convolutions and reductions have no kind, though their names may hold another's."""
 _LONGEST = 1000
+API_CALL = r"(?:(?:__)?hip|cuda|cu)[A-Z]\w+"
+"""A call to the driver, which profilers list among the kernels."""
 _COMMUNICATION = re.compile(
     r"[nr]ccl|msccl|nvshmem|deep_ep|multimem|cross_device_reduce|all_?(reduce|gather|to_?all)|reduce_?scatter"
 )

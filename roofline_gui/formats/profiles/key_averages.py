@@ -15,7 +15,7 @@ from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.units import PREFIXES, Kind
 from roofline_gui.formats.imported import Imported, ReadOptions, Report
 from roofline_gui.formats.profiles import printed
-from roofline_gui.formats.profiles.kernel_names import kind_by_name
+from roofline_gui.formats.profiles.kernel_names import API_CALL, kind_by_name
 from roofline_gui.formats.profiles.printed import PrintedTable
 from roofline_gui.formats.profiles.recipes import only_times
 from roofline_gui.formats.profiles.rows import Row, measured_on
@@ -26,7 +26,7 @@ _TRACE = 'torch.profiler.profile(record_shapes=True), and open what its export_c
 _ANNOTATION = re.compile(r"ProfilerStep|Optimizer\.|nccl:|## |.*\.forward$|Torch-Compiled|FSDP::|execute_context_")
 _OVERHEAD = re.compile(
     r"Activity Buffer Request|Command Buffer Full|Unrecognized|.*(?:Module|Function) Loading|Buffer Flush"
-    r"|(?:cuda|hip|cu)[A-Z]\w+"
+    rf"|{API_CALL}"
 )
 """The profiler's own events and the driver's calls, to which it can attribute a kernel a second time."""
 _OPERATOR = re.compile(r"\w+::\w+|autograd::.*|\w+Backward\d*")

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.units import PREFIXES, UnitError, plain_digits
+from roofline_gui.formats.profiles import printed
 
 DURATION = "gpu__time_duration.sum"
 TENSOR_ACTIVITY = "tensor activity"
@@ -82,9 +83,8 @@ def metric_name(written: str, unit: str) -> str | None:
     return _LABELS.get(name)
 
 
-_SECONDS = re.compile(r"([num]?)s(?:ec|econds?)?")
+_SECONDS = re.compile(printed.TIME_UNIT)
 _AMOUNT = re.compile(r"([kKMGTP]?)(bytes?|B|cycles?|inst|sectors?|ops?|[hH]z|1|SM|%|)")
-_FRACTIONS = {"": 1.0, "m": 1e-3, "u": 1e-6, "n": 1e-9}
 
 
 @lru_cache(maxsize=16384)
@@ -96,14 +96,14 @@ def unit_scale(metric: str, unit: str) -> float:
     amount, per_time = _AMOUNT.fullmatch(above), _SECONDS.fullmatch(below)
     if metric.startswith("gpu__time_duration"):
         if time := _SECONDS.fullmatch(above):
-            return _FRACTIONS[time[1]]
+            return printed.time_scale(time[1])
     elif amount and (amount[2] or "__bytes" not in metric.replace("_t_", "_")):
         scale = PREFIXES[amount[1].replace("K", "k")]
         if not metric.endswith(".per_second"):
             if below in ("", "cycle"):
                 return scale
         elif per_time or amount[2].lower() == "hz":
-            return scale / (_FRACTIONS[per_time[1]] if per_time else 1.0)
+            return scale / (printed.time_scale(per_time[1]) if per_time else 1.0)
     raise UnitError(f"'{unit}' is not a unit of {metric}" if unit else f"{metric} has no unit")
 
 

@@ -11,14 +11,13 @@ from itertools import zip_longest
 from roofline_gui.core.display import listed
 from roofline_gui.core.errors import RooflineError, check_size
 from roofline_gui.core.messages import Argument, Message, use
-from roofline_gui.core.units import UnitError, plain_digits
+from roofline_gui.core.units import UnitError, parse_unit, plain_digits
 from roofline_gui.formats.imported import Report
 
 Spans = list[tuple[int, int]]
 Line = tuple[int, dict[str, str]]
 """A row's line number, and its cells by their titles in lower case."""
 
-SECONDS = {"": 1.0, "m": 1e-3, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "\ufffd": 1e-6, "n": 1e-9}
 TIME_UNIT = r"([numµμ\ufffd]?)s(?:ec(?:onds?)?)?"
 _COLUMNS = " "
 _RULE = re.compile(r"[-+=|:\s\u2500-\u257f]*")
@@ -39,10 +38,15 @@ def number(cell: str, decimal: str = ".") -> float:
     return math.nan
 
 
+def time_scale(prefix: str) -> float:
+    """Of one that `TIME_UNIT` has found. A µ may have been lost to an encoding."""
+    return parse_unit(prefix.replace("\ufffd", "µ") + "s").scale
+
+
 def seconds(cell: str, scale: float = math.nan, decimal: str = ".") -> float:
     """`scale` is for a cell that has no unit of its own."""
     written = _TIME.fullmatch(cell.strip())
-    return number(written[1], decimal) * SECONDS[written[2]] if written else number(cell, decimal) * scale
+    return number(written[1], decimal) * time_scale(written[2]) if written else number(cell, decimal) * scale
 
 
 def cells_of(line: str, delimiter: str) -> list[str]:

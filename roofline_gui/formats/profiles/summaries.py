@@ -11,6 +11,7 @@ from roofline_gui.core.errors import RooflineError
 from roofline_gui.formats.imported import Imported, ReadOptions, Report
 from roofline_gui.formats.profiles import printed
 from roofline_gui.formats.profiles.folding import Counts, Folds
+from roofline_gui.formats.profiles.kernel_names import API_CALL
 from roofline_gui.formats.profiles.printed import PrintedTable
 from roofline_gui.formats.profiles.recipes import NSIGHT_COMPUTE, ROCPROF_COMPUTE, only_times
 from roofline_gui.formats.profiles.rocprof_folders import device_name, gpu_beside
@@ -30,7 +31,7 @@ _TITLES = {
 }
 _KERNELS = re.compile(r"KERNEL_DISPATCH|CUDA_KERNEL|", re.I)
 _NO_KERNEL = re.compile(
-    r"(?:(?:__)?hip|cuda|cu|roctx|nccl)[A-Z]\w+|hsa_\w+|[A-Z_]+_API(?:_\w+)?|KERNEL_DISPATCH|MEMORY_(?:COPY|ALLOC)\w*"
+    rf"{API_CALL}|(?:roctx|nccl)[A-Z]\w+|hsa_\w+|[A-Z_]+_API(?:_\w+)?|KERNEL_DISPATCH|MEMORY_(?:COPY|ALLOC)\w*"
     r"|Copy(?:Host|Device)To(?:Host|Device)|async-copy|\[CUDA mem.*"
 )
 """rocprof gives its tables of calls and of copies the same header as that of kernels."""
@@ -58,7 +59,7 @@ def _columns(table: PrintedTable) -> _Columns:
     found = {key: next(filter(None, map(pattern.fullmatch, table.titles)), None) for key, pattern in _TITLES.items()}
     # The first versions of Nsight Systems name no unit, and write nanoseconds.
     units = {key: match[1] for key in ("total", "mean") if (match := found[key])}
-    scales = {key: printed.SECONDS["n" if unit is None else unit] for key, unit in units.items()}
+    scales = {key: printed.time_scale("n" if unit is None else unit) for key, unit in units.items()}
     return _Columns({key: match[0] for key, match in found.items() if match}, scales)
 
 

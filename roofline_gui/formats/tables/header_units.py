@@ -82,7 +82,7 @@ def _words(header: str, known: Container[str]) -> list[str]:
     text = re.sub(r"(?i)(flops?|ops|macs?) ?[(\[] ?B ?[)\]]", r"\1 (G)", text)
     text = re.sub(r"(?i)(time|duration) ?[(\[] ?h ?[)\]]", r"\1 (hours)", text)
     text = re.sub(r"(?i)(?<=flop|byte)\(s\)|(?<=flop|byte)'s", "s", text)
-    text = re.sub(r"(?i)\bmult\w*[- ](adds?|accumulates?)", "MACs", text)
+    text = re.sub(r"(?i)(?<![a-z])mult\w*[- ](adds?|accumulates?)", "MACs", text)
     text = re.sub(r"(?i)floating[- _]point[ _]op(eration)?s", "FLOPs", text)
     text = re.sub(r"(?i)(flops?|ops?) ?(?::|[-_ ]to[-_ ]) ?(?=byte)", r"\1/", text)
     text = re.sub(r"(?i)[ .*·]?(s|b|byte)\^?[-−⁻]\^?1\b", r"/\1", text)

@@ -113,7 +113,9 @@ class Meaning:
 
     @property
     def says_count(self) -> bool:
-        return bool(self.words & _COUNTED) or self.each or self.written.endswith("OPs")
+        """A rate has its prefix in the same word, and a count may have it apart, as in `flops (G)`."""
+        is_apart = self.written in ("flops", "Flops", "ops", "Ops") and self.unit is not None and self.unit.scale > 1
+        return bool(self.words & _COUNTED) or self.each or self.written.endswith("OPs") or is_apart
 
     @property
     def precision(self) -> str | None:

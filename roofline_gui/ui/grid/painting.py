@@ -101,8 +101,9 @@ class CellPainter:
             stays_inside = look.pill or look.format.wrap or isinstance(look.value, float)
             if not stays_inside and self._side(look, column) is _LEFT:
                 for (_, beside), other in zip(cells[index + 1 :], looks[index + 1 :], strict=True):
-                    # A titled label is the place of a slider.
-                    if other.text or (other.spec.use is Use.LABEL and other.spec.title):
+                    # A titled label is the place of a slider, and a kernel's blank figure is there to be typed.
+                    to_type = self._grid.cells.name == KERNELS and other.spec.use is Use.INPUT and other.spec.unit
+                    if other.text or to_type or (other.spec.use is Use.LABEL and other.spec.title):
                         break
                     rect = rect.united(beside)
             self._texts.append((rect, look, row, column))

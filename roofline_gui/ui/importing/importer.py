@@ -145,7 +145,7 @@ class _Import:
         incoming, chosen = self.read(preview=not how, existing=0 if how else existing, earlier=earlier)
         if incoming is None or (asked := self._attempt(lambda _: questions(session.snapshot, incoming))) is None:
             return False
-        how = how or chosen or (self._ask_how(existing) if asked.replace_rows else _How.ADD)
+        how = how or chosen or (self._ask_how(existing, asked.is_rerun) if asked.replace_rows else _How.ADD)
         if how is None:
             return False
         if how is _How.EARLIER_RUN and incoming.has_kernels and not existing:
@@ -165,9 +165,12 @@ class _Import:
         done.announce(incoming, "Compared with" if how is _How.EARLIER_RUN else "Imported", first_row)
         return True
 
-    def _ask_how(self, existing: int) -> _How | None:
+    def _ask_how(self, existing: int, is_rerun: bool) -> _How | None:
         ways = _How.ADD, _How.REPLACE, _How.NEXT_RUN
         question = f"Add the kernels of {self._path.name} below the document's {counted(existing, 'kernel')}?"
+        if is_rerun:
+            ways = _How.NEXT_RUN, _How.ADD, _How.REPLACE
+            question = f"{self._path.name} times the same kernels as the document. Compare the two runs?"
         answer = ask(self._session.window, question, [each.value for each in ways])
         return None if answer is None else ways[answer]
 

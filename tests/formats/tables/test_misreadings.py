@@ -190,3 +190,14 @@ def test_a_table_that_is_drawn_with_lines(text):
         "┏━━━━━━━┳━━━━━━━┳━━━━┓\n┃ Kernel ┃ GFLOP ┃ GB ┃\n┡━━━━━━━╇━━━━━━━╇━━━━┩\n│ big mm │ 66 │ 11 │\n└───┴───┴───┘\n"
     )
     assert kernels_of(text(table)) == [("big mm", 66, 11, None)]
+
+
+@pytest.mark.parametrize("header", ["gflops,dram_bytes,time_ms", "flops_g,GB/s,time_ms", "Ops (G),GB/s,time_ms"])
+def test_what_could_be_a_count_or_a_rate_is_asked_about(text, header):
+    with refused_with("a count .* or a rate"):
+        text(f"kernel,{header}\na,950,42794603,228\n".replace("42794603", "42794603" if "bytes" in header else "350"))
+
+
+def test_a_total_time_goes_before_a_time_of_something_else(text):
+    table = "kernel,Calls,total_Mult-Adds (M),compile_time_s,Total time (ms)\na,4,2000,155,8\n"
+    assert kernels_of(text(table)) == about([("a", 1, None, 2)])

@@ -48,7 +48,7 @@ def test_nvprof_s_csv_counts_transactions_of_32_bytes_and_every_precision(text):
 
 
 def test_two_runs_of_nvprof_stay_apart(text):
-    run = (FAULTS / "nvprof_metrics.txt").read_text()
+    run = (FAULTS / "nvprof_metrics.txt").read_text("utf-8")
     assert [row[1] for row in kernels_of(text(run + run.replace("2000000", "5000000")))] == [0.002, 0.005]
 
 
@@ -190,3 +190,8 @@ def test_flop_counter_mode_counts_each_operator_once(text):
         " Net.fc         2.000B     66.67%\n  - aten.mm     2.000B     66.67%\n"
     )
     assert kernels_of(text(table)) == about([("aten.mm", 2, None, None), ("aten.bmm", 1, None, None)])
+
+
+def test_nvprof_names_a_kernel_whose_launches_cannot_be_read(text):
+    imported = text(NVPROF_SUMMARIES["csv"] + '"GPU activities",1,1,#REF!,1,1,1,"add(int)"\n')
+    assert "'add(int)' have no number of launches" in said(imported)

@@ -150,6 +150,7 @@ class Columns:
         outgoing = {meaning.words - {"out"} | {"in"} for meaning in meanings.values() if "out" in meaning.words}
         parts = [c for c, m in meanings.items() if field.startswith("b") and (m.part or m.words in outgoing)]
         has_mean = self.is_counted or any(meaning.each or "self" in meaning.words for meaning in meanings.values())
+        has_mean &= any(not (meaning.total or meaning.strange) for meaning in meanings.values())
         # Under a header of two rows, the columns that belong with one that the user chose start as it does.
         chosen = {self.titles[column].split()[0] for column in self.pinned.keys() & self.meanings}
         options: dict[tuple[int, ...], float] = {}
@@ -239,7 +240,12 @@ class Columns:
                 return "flops", ""
             return "performance", f"since '{self.titles[counts[0]]}' is the count"
         if "bytes" in kinds:
-            return "" if is_large or "bandwidth" in kinds else "flops", "since it stands beside a count of bytes"
+            # Whoever counts single bytes counts single FLOPs too, and keeps the prefix for a rate.
+            is_unlike = "time" in kinds and all(
+                m.unit and m.unit.scale == 1 for m in others.values() if m.kind == "bytes"
+            )
+            is_open = is_large or is_unlike or "bandwidth" in kinds
+            return "" if is_open else "flops", "since it stands beside a count of bytes"
         if "bandwidth" in kinds:
             return "performance", "since it stands beside a bandwidth"
         is_ratio = "intensity" in kinds and "time" not in kinds

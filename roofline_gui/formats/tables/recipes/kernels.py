@@ -5,7 +5,9 @@ import re
 
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.precision import PRECISIONS
-from roofline_gui.formats.tables.grid import Raw, Record, text_of
+from roofline_gui.formats.encoding import plain_text
+from roofline_gui.formats.profiles.kernel_names import API_CALL
+from roofline_gui.formats.tables.grid import Raw, Record, listed, text_of
 from roofline_gui.formats.tables.numbers import amount_in
 
 FLOP_METRICS = {"fp64": "flop_count_dp", "fp32": "flop_count_sp", "fp16": "flop_count_hp"}
@@ -20,6 +22,10 @@ def nvprof(rows: list[Record], notes: list[str]) -> list[Record]:
     kernels: list[Record] = []
     latest: dict[tuple[Raw, Raw], Record] = {}
     times = [(row["kernel"], row["avg"]) for row in rows if row["metric name"] == "Duration"]
+    if unread := {
+        f"'{row['kernel']}'": None for row in rows if row["kernel"] and not amount_in(row["invocations"]) > 0
+    }:
+        notes.append(f"Lines of {listed(list(unread))} have no number of launches, and were left out.")
     for row in (row for row in rows if amount_in(row["invocations"]) > 0):
         if row["metric name"] != "Duration" or len(times) == len(rows):
             which, metric = (row.get("device", ""), row["kernel"]), text_of(row["metric name"])
@@ -62,10 +68,10 @@ def nvprof_times(rows: list[Record], notes: list[str]) -> list[Record]:
     """From its summary as CSV, which has its units in a row, and lists copies and calls on the CPU among kernels."""
     unit, times = "", list[Record]()
     for row in rows:
-        name = text_of(row["name"])
+        name = plain_text(text_of(row["name"]))
         if row["time(%)"] == "%":
             unit = text_of(row["avg"])
-        elif row.get("type", "GPU activities") == "GPU activities" and not re.match(r"\[|cu(?:da)?[A-Z]\w+$", name):
+        elif row.get("type", "GPU activities") == "GPU activities" and not re.match(rf"\[|{API_CALL}$", name):
             mean = f"{text_of(row['avg'])} {unit}"
             times.append({"kernel": name, "invocations": row["calls"], "metric name": "Duration", "avg": mean})
     return nvprof(times, notes)
