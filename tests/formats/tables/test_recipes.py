@@ -195,3 +195,18 @@ def test_flop_counter_mode_counts_each_operator_once(text):
 def test_nvprof_names_a_kernel_whose_launches_cannot_be_read(text):
     imported = text(NVPROF_SUMMARIES["csv"] + '"GPU activities",1,1,#REF!,1,1,1,"add(int)"\n')
     assert "'add(int)' have no number of launches" in said(imported)
+
+
+def test_cutlass_s_printout_without_its_csv(text):
+    imported = text(
+        "  Problem ID: 1\n\n     Provider: CUTLASS\n    Operation: cutlass_tensorop_h16816gemm\n"
+        "    Arguments: --m=4096 --A=f16:column --B=f16:row  \\\n      --op_class=tensorop --accum=f32\n"
+        "   Bytes: 200000000  bytes\n   FLOPs: 146000000000  flops\n   FLOPs/Byte: 730\n   Runtime: 0.5  ms\n"
+    )
+    assert kernels_of(imported) == about([("cutlass_tensorop_h16816gemm", 146, 0.2, 0.5)])
+    assert imported.state.kernels["precision"][0] == "FP16"
+
+
+def test_torchinfo_without_its_column_of_work_says_how_to_get_it(text):
+    with refused_with("col_names=.*mult_adds"):
+        text("Layer (type:depth-idx)   Output Shape   Param #\n├─Linear: 1-1   [1, 10]   510\nTotal params: 510\n")

@@ -54,6 +54,7 @@ def nvprof(rows: list[Record], notes: list[str]) -> list[Record]:
         raise RooflineError(f"nvprof counted neither FLOPs nor bytes in it. Run {_TO_COLLECT}.")
     notes += [f"To count both FLOPs and bytes, run {_TO_COLLECT}."] * (not found >= {"FLOP", "DRAM bytes"})
     notes += ["nvprof counts only the precisions asked for, and no work on tensor cores."] * ("FLOP" in found)
+    notes += ["Only nvprof's kernels were read, and not its copies or API calls."] * ("Duration" in found)
     return kernels
 
 
@@ -79,6 +80,8 @@ def nvprof_times(rows: list[Record], notes: list[str]) -> list[Record]:
 
 def cutlass(rows: list[Record], notes: list[str]) -> list[Record]:
     """A kernel that did not run has a time of zero."""
+    if any("spgemm" in text_of(row["operation"]) for row in rows):
+        notes.append("A sparse kernel's FLOPs include its zeros, so it can run up to twice as fast as the dense peak.")
     return [
         row | {"Precision": _precision(row), "runtime": row["runtime"] if amount_in(row["runtime"]) else ""}
         for row in rows

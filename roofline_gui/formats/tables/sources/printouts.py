@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from roofline_gui.core.errors import RooflineError
 from roofline_gui.formats.encoding import plain_text
 
 Cutter = Callable[[Iterable[str]], Iterator[list[str]]]
@@ -34,15 +35,21 @@ def _nvprof(lines: Iterable[str]) -> Iterator[list[str]]:
 
 
 def _torchinfo(lines: Iterable[str]) -> Iterator[list[str]]:
-    header: list[str] = []
+    header, has_work = list[str](), False
     for line in lines:
         if line.lstrip().startswith("Layer (type"):
             yield (header := re.split(r"\s{2,}", line.strip()))
+            has_work |= "Mult-Adds" in header
         elif header and line.lstrip().startswith("Total params"):
             header = []
         elif header and (found := re.fullmatch(r"\s*((?:.*?─)??[^\s│|─├└].*?)\s{2,}(.*)", line)):
             cells = [found[1], *_SHAPE_OR_WORD.findall(found[2])]
             yield from [cells] * (len(cells) == len(header))
+    if not has_work:
+        columns = 'col_names=["output_size", "num_params", "mult_adds"]'
+        raise RooflineError(
+            f"it is a summary of a model's layers without their work. Give torchinfo.summary {columns}."
+        )
 
 
 def _fvcore(lines: Iterable[str]) -> Iterator[list[str]]:
@@ -58,15 +65,28 @@ def _fvcore(lines: Iterable[str]) -> Iterator[list[str]]:
 
 
 def _cutlass(lines: Iterable[str]) -> Iterator[list[str]]:
-    return csv.reader(line for line in lines if line.count(",") > 9 and " --" not in line)
+    """The CSV at its end, or where that was cut off, the block that it prints for each kernel."""
+    table, blocks = list[str](), list[dict[str, str]]()
+    for line in lines:
+        table += [line] * (line.count(",") > 9 and " --" not in line)
+        if line.lstrip().startswith("Provider:"):
+            blocks.append({})
+        for block in blocks[-1:]:
+            block |= dict(re.findall(r"^ *(\w+): +(\S+)", line.replace("FLOPs:", "Flops:").replace("Math:", "GFLOPs:")))
+            block |= dict(re.findall(r"--(\w+)=(\S+)", line))
+    if any("Provider" in line for line in table):
+        return csv.reader(table)
+    titles = ["Problem", "Operation", "Bytes", "Flops", "Runtime", "GFLOPs"]
+    titles += ["m", "n", "k", "A", "B", "Activation", "Filter", "op_class", "accum"]
+    return iter([titles, *([block.get(title, "") for title in titles] for block in blocks)])
 
 
 _SIGNS: tuple[tuple[str, str, Cutter], ...] = (
     ("Invocations", r"^ *Invocations +Metric Name +Metric Description ", _nvprof),
     ("GPU activities:", r"^ *GPU activities: +[\d.]+% ", _nvprof),
     ("Time(%)", r"^ *Time\(%\) +Time +Calls +Avg +Min +Max +Name", _nvprof),
-    ("Layer (type", r"^ *Layer \(type.*  Mult-Adds", _torchinfo),
     ("#flops", r"[|│┃] *module +[|│┃] *#parameters.*#flops", _fvcore),
+    ("Layer (type", r"^ *Layer \(type.*  (?:Mult-Adds|Param #\s*$)", _torchinfo),
     ("Provider: CUTLASS", r"^ +Provider: CUTLASS", _cutlass),
 )
 """A word that is quick to look for, the pattern that settles it, and what cuts such a file's lines."""
