@@ -7,6 +7,8 @@ from roofline_gui.analysis.report.data import SUBJECTS
 from roofline_gui.cli import options
 from roofline_gui.cli.documents import figure_keywords, open_document
 from roofline_gui.cli.output import show, warn
+from roofline_gui.core.display import listed
+from roofline_gui.services.reporting import files_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -43,6 +45,6 @@ def run(args: argparse.Namespace) -> int:
         **figure_keywords(args),
     )
     warn(written.notes)
-    if not args.outputs:
-        show(written.markdown.rstrip())
+    files = [str(file) for path in args.outputs for file in files_of(path)]
+    show(f"Wrote {listed(files)}." if files else written.markdown.rstrip())
     return 0
