@@ -85,8 +85,8 @@ def _narrowed(path: str, width: int) -> QImage:
     return QImage(path).scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
 
 
-def _first_page(pdf: str) -> QImage:
-    subprocess.run(["pdftoppm", "-png", "-singlefile", "-r", "90", pdf, "page"], check=True)
+def _first_page(pdf: str, dpi: int) -> QImage:
+    subprocess.run(["pdftoppm", "-png", "-singlefile", "-r", str(dpi), pdf, "page"], check=True)
     return QImage("page.png")
 
 
@@ -160,14 +160,15 @@ def figure() -> QImage:
 
 def report() -> QImage:
     _example("four-gpus").report("report.pdf", title="Which GPU for Llama-3-70B?", prices=_PRICES)
-    return _first_page("report.pdf")
+    return _first_page("report.pdf", dpi=90)
 
 
 def workbook() -> QImage:
     roofline.build("llm", model="llama-3-70b", tp=4, batch=32, machine="h200").save("llama.xlsx")
     own_profile = f"-env:UserInstallation={Path('office').resolve().as_uri()}"
     subprocess.run(["soffice", own_profile, "--headless", "--convert-to", "pdf", "llama.xlsx"], check=True)
-    return _first_page("llama.pdf")
+    page = _first_page("llama.pdf", dpi=125)
+    return page.copy(0, 0, page.width(), page.height() * 2 // 3)
 
 
 def notebook() -> QImage:
