@@ -41,7 +41,7 @@ _LONGEST_ROWS, _NAME_LENGTH = 5, 38
 _BASES = {"total_measured": "Measured", "total_expected": "Expected", "total_time": "At best"}
 _MOST_MACHINES, _HEADING_LETTERS = 10, 11
 _RESULT, _INPUT = Spec(Use.RESULT, unit=NUMBER), Spec(Use.INPUT, unit=NUMBER)
-_FOOT = "At best is a ceiling that no run can beat. Expected is an estimate. The sources are on About."
+_FOOT = "At best has every kernel at its roof. Expected is an estimate. The sources are on About."
 
 
 class Overview:
