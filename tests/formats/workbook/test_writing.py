@@ -78,10 +78,19 @@ def test_the_table_is_ready_for_use(book):
     assert hidden - folded == set(range(layout.index["result.given"] + 1, sheet.max_column + 1))
     assert hidden.isdisjoint(layout.index[key] + 1 for key in ("name", "flops", "bytes.memory", "result.verdict"))
     rules = {str(rule.sqref): rule for rule in sheet.data_validations.dataValidation}
-    assert rules["B2:B1048576"].formula1 == 'IF(LEFT(B2,1)="=",TRUE,AND(ISNUMBER(B2),B2>=0))'
+    (work,) = sheet.conditional_formatting["B2:B1048576"]
+    assert "NOT(AND(ISNUMBER(B2),B2>=0))" in work.formula[0]
     assert "FP8" in rules["F2:F1048576"].formula1
     verdicts = next(each for each in sheet.conditional_formatting if str(each.sqref) == "H2:H1048576")
     assert len({rule.dxf.font.color.rgb for rule in verdicts.rules}) > 4
+
+
+def test_no_input_refuses_a_typed_formula(book):
+    """LibreOffice refuses every formula under a rule that stops, and questions it under one that warns."""
+    rules = [
+        rule for sheet in book for rule in sheet.data_validations.dataValidation if rule.type not in (None, "none")
+    ]
+    assert {(rule.type, rule.errorStyle) for rule in rules} == {("list", "warning")}
 
 
 def test_the_charts_are_native_and_logarithmic(path):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from roofline_gui.analysis.cards.measured import is_profile
-from roofline_gui.chart.dots import groups_of, longest
+from roofline_gui.chart.dots import groups_of, longest, sums
 from roofline_gui.chart.options import options_of
 from roofline_gui.chart.palette import GROUP_COLOURS
 from roofline_gui.core.kernels import Floats, Mask, Rows
@@ -133,7 +133,9 @@ class ChartData(RoofData):
         if options_of(self._snapshot.state).colour_by != "group" or not len(rows):
             return []
         names, codes = groups_of(self._snapshot.results)
-        chosen = np.sort(longest(np.bincount(codes, np.fmax(self.times, 0.0)), np.arange(len(names)), GROUP_COLOURS))
+        chosen = np.sort(
+            longest(sums(codes, np.fmax(self.times, 0.0), len(names)), np.arange(len(names)), GROUP_COLOURS)
+        )
         return [
             (names[code], self.colours.group(n, names[code]), codes[rows] == code)
             for n, code in enumerate(chosen.tolist())
@@ -172,7 +174,9 @@ class ChartData(RoofData):
         kinds += [(f'"{UNCERTAIN}"', UNCERTAIN, GREY)] * ("undercounted" in export.book.kernels.inputs)
         verdicts = self._snapshot.results.verdict[rows[: len(x)]]
         first, groups = 1 + len(columns), self._groups(rows[: len(x)])
-        classes = [((formula, words), colour, verdicts == words) for formula, words, colour in kinds]
+        classes: list[tuple[tuple[str | None, str], str, Mask]] = [
+            ((formula, words), colour, verdicts == words) for formula, words, colour in kinds
+        ]
         if groups:
             classes = [((None, name), colour, chosen) for name, colour, chosen in groups]
             cell = f'INDEX({whole_column(export, "group")},$A{{row}})&""'

@@ -67,16 +67,11 @@ class Leading(NamedTuple):
     unit: Unit
     cells: list[tuple[Address, Value]]
     is_money: bool
+    is_whole: bool
 
     @property
     def first(self) -> float:
         return next((value for _, value in self.cells if isinstance(value, float)), math.nan)
-
-    @property
-    def is_whole(self) -> bool:
-        """Whether it is a count, as far as its values tell."""
-        numbers = [value for _, value in self.cells if isinstance(value, float)]
-        return not self.unit.symbol and "peed-up" not in self.title and all(each.is_integer() for each in numbers)
 
 
 class Compared(NamedTuple):
@@ -362,7 +357,9 @@ def write_compare(export: Export, comparison: Comparison, steps: CompareSteps, l
     def leading(line: _Line) -> Leading:
         cells = [(Address(SHEET, figures.rows[line.key], 1 + turn), line.value(turn)) for turn in range(count)]
         title = "Speed-up at best" if line.key == "speedup" else line.spec.title
-        return Leading(title, line.spec.unit or NUMBER, cells, line.is_money)
+        unit, numbers = line.spec.unit or NUMBER, [value for _, value in cells if isinstance(value, float)]
+        is_whole = not (unit.symbol or line.key.endswith("speedup")) and all(each.is_integer() for each in numbers)
+        return Leading(title, unit, cells, line.is_money, is_whole)
 
     return Compared(comparison.columns, currencies, [*map(leading, figures.leading())], live)
 

@@ -100,7 +100,8 @@ class Headline:
     def _scaled(self, title: str, unit: Unit, *figures: Live) -> Figure:
         first = figures[0].value
         shown = unit_for(first * unit.scale if isinstance(first, float) else math.nan, unit)
-        return Figure(title, shown.symbol, *(each.times(unit.scale / shown.scale) for each in figures))
+        value, low, high, best = (each.times(unit.scale / shown.scale) for each in (*figures, *[NOTHING] * 3)[:4])
+        return Figure(title, shown.symbol, value, low, high, best)
 
     def _fact(self, card: Card) -> Iterator[Figure]:
         snapshot, cells = self._snapshot, self._snapshot.book.summary.fact_cells

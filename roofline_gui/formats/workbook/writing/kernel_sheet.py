@@ -192,6 +192,8 @@ def write_kernels(export: Export, spare: int, extras: Sequence[Extra]) -> Export
         page.cells.entries[0, index] = export.heading(titles[key], text_wrap=True, valign="top", **centred)
         width = _width(strip, spec, rows)
         hiding = {"hidden": True, "level": int(key not in working)} if key in working or key not in shown else {}
+        if index and key in shown and keys[index - 1] not in shown:
+            hiding = {"collapsed": True}
         page.sheet.set_column(index, index, width if index else min(width, FROZEN_WIDTH), None, hiding)
         explain(page, (0, index, 0, index), spec)
         check_input(export, page, (1, index, LAST_ROW, index), spec, whole=key in ("devices", "stride"))

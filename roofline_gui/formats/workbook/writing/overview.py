@@ -53,6 +53,7 @@ class Overview:
         self._record = OverviewRecord(self.page.sheet.name, {}, {}, [])
         self.page.cells.is_one_page = True
         self.page.sheet.hide_gridlines(2)
+        self.page.sheet.set_zoom(90)
         self.page.sheet.set_column_pixels(0, 0, _LABEL_PIXELS)
         self.page.sheet.set_column_pixels(1, _LAST, _PIXELS)
 

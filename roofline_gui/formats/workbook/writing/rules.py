@@ -6,7 +6,7 @@ from typing import Any
 from roofline_gui.chart.palette import bound_colour
 from roofline_gui.core.machine import is_link
 from roofline_gui.core.roofline import STATUS_WORDS, UNCERTAIN, Status
-from roofline_gui.document.cells import Spec, Use, show
+from roofline_gui.document.cells import Spec, Use
 from roofline_gui.formats.workbook.writing.export import Export, ExportedSheet
 from roofline_gui.formats.workbook.writing.styles import FAULT, GREY
 from roofline_gui.formula.address import column_letters
@@ -34,27 +34,22 @@ def explain(page: ExportedSheet, box: Box, spec: Spec) -> None:
 
 
 def check_input(export: Export, page: ExportedSheet, box: Box, spec: Spec, whole: bool = False) -> None:
-    """Turn down what the model cannot use, and mark it where it gets in anyway, by a paste or a formula."""
+    """Mark what the model cannot use. A number is never turned down, since LibreOffice would refuse every formula."""
     if spec.use is not Use.INPUT or spec.text_allowed or not (spec.unit or spec.choices):
         return
     cell = corner(box)
     if spec.choices:
-        rule: dict[str, Any] = {"validate": "list", "source": list(spec.choices)}
-        wanted = f"Choose from {', '.join(spec.choices)}."
+        title = "".join(filter(str.isprintable, spec.title))[:_MAX_TITLE]
+        warning = {
+            "error_type": "warning",
+            "error_title": title,
+            "error_message": f"Choose from {', '.join(spec.choices)}.",
+        }
+        page.sheet.data_validation(*box, {"validate": "list", "source": list(spec.choices), **warning})
         fine = "OR({})".format(",".join(f'{cell}="{choice}"' for choice in spec.choices))
     else:
-        least, sign = int(whole), ">" if spec.positive else ">="
-        wanted = f"Type a {'whole ' * whole}number {'above 0' if spec.positive else f'from {least} up'}"
-        fine = f"AND(ISNUMBER({cell}),{cell}{sign}{least}" + f",{cell}=INT({cell})" * whole
-        if spec.maximum < math.inf:
-            wanted += f" to {show(spec.maximum, spec.style)}"
-            fine += f",{cell}<={spec.maximum}"
-        fine += ")"
-        # LibreOffice checks a typed formula as its text, and Excel by its result.
-        rule = {"validate": "custom", "value": f'=IF(LEFT({cell},1)="=",TRUE,{fine})'}
-        wanted += f", in {spec.unit.symbol}." if spec.unit and spec.heading != spec.title else "."
-    title = "".join(filter(str.isprintable, spec.title))[:_MAX_TITLE]
-    page.sheet.data_validation(*box, rule | {"error_title": title, "error_message": wanted})
+        fine = f"AND(ISNUMBER({cell}),{cell}{'>' if spec.positive else '>='}{int(whole)}"
+        fine += f",{cell}=INT({cell})" * whole + f",{cell}<={spec.maximum}" * (spec.maximum < math.inf) + ")"
     faulty = f"NOT({fine})" if spec.required else f'IF({cell}="",FALSE,NOT({fine}))'
     highlight(export, page, box, f"IFERROR({faulty},TRUE)", FAULT)
 

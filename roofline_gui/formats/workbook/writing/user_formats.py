@@ -1,5 +1,6 @@
 """Putting the user's formats over the looks that an export gives its cells."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -54,7 +55,7 @@ class _Restyler:
             old = worksheet.col_info.get(column)
             worksheet.set_column(column, column, None, self._export.workbook.add_format(looks))
             if old:
-                worksheet.col_info[column].width, worksheet.col_info[column].hidden = old.width, old.hidden
+                worksheet.col_info[column] = replace(old, column_format=worksheet.col_info[column].column_format)
 
     def _strip(self, strip: Strip, formats: ColumnFormats, rows: np.ndarray, unit: Unit | None) -> Strip:
         usual = self._style(strip.style, formats.last, unit)
