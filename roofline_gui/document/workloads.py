@@ -56,7 +56,11 @@ class Lever:
             return self.switches.get(str(value).lower())
         if isinstance(value, str) or not value > 0:
             return None
-        return value * 2 if self.turn is Turn.DOUBLE else value / 2 if value >= 2 * self.least else None
+        if self.turn is Turn.DOUBLE:
+            return value * 2
+        # A width with its scales, such as 8.24 bits, goes to that of a format.
+        half = value // 2 if self.least and value % 1 else value / 2
+        return half if value >= 2 * self.least else None
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 from roofline_gui.core.precision import precision_label
 from roofline_gui.document.workloads import Better
+from roofline_gui.workloads import spelled
 from roofline_gui.workloads.builder import Builder
-from roofline_gui.workloads.operators import SOFTMAX_FLOPS
+from roofline_gui.workloads.counts import SOFTMAX_FLOPS
 from roofline_gui.workloads.options import ACT_BITS, Option, batch, bits, context, switch
 from roofline_gui.workloads.plan import Plan, Work, times
 
@@ -56,14 +57,14 @@ def attention_work(heads: Heads, fused: bool, suffix: str = "", decoding: bool =
         cache = (
             key_bits if values_in_keys else f"2*{key_bits}" if key_bits == value_bits else f"{key_bits}+{value_bits}"
         )
-        flops = times(scores, f"{times('2', dims)}+{SOFTMAX_FLOPS}")
+        flops = spelled.attention_flops(scores, key_dim, value_dim)
         note = "Q, K and V read once and O written once: a lower bound. Grouped heads share K and V."
         kind = "attention_decode" if decoding else "attention_prefill"
         return [Work(f"attention{suffix}", flops, f"{times(queries, dims, 'act_bits')}+{cache}", note, kind)]
     return [
         Work(
             f"QKᵀ{suffix}",
-            times("2", scores, key_dim),
+            spelled.product_flops(scores, key_dim),
             f"({times(queries, key_dim)}+{scores})*act_bits+{key_bits}",
             "Q and K read, and the scores written. Grouped heads share K.",
             "gemm",
@@ -77,7 +78,7 @@ def attention_work(heads: Heads, fused: bool, suffix: str = "", decoding: bool =
         ),
         Work(
             f"scores × V{suffix}",
-            times("2", scores, value_dim),
+            spelled.product_flops(scores, value_dim),
             f"({times(queries, value_dim)}+{scores})*act_bits+{value_bits}",
             "The scores and V read, and O written. Grouped heads share V.",
             "gemm",

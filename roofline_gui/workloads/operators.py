@@ -1,10 +1,8 @@
 """Single operators: matrix multiplication, convolution, and those that work element by element."""
 
-from dataclasses import dataclass
-
 from roofline_gui.document import levers
 from roofline_gui.document.workloads import Better
-from roofline_gui.workloads import counts
+from roofline_gui.workloads import counts, spelled
 from roofline_gui.workloads.builder import Builder
 from roofline_gui.workloads.counts import ACTIVATION_FLOPS as ACTIVATION_FLOPS
 from roofline_gui.workloads.counts import NORM_FLOPS as NORM_FLOPS
@@ -13,25 +11,6 @@ from roofline_gui.workloads.options import ACT_BITS, WEIGHT_BITS, Option, batch
 from roofline_gui.workloads.plan import Plan, Work, sentence, times
 
 _SIDE = (1, 16384)
-
-
-@dataclass(frozen=True)
-class _Spelled:
-    """A size as the text of a formula, for the shared counts to work on."""
-
-    text: str
-
-    def __mul__(self, other: "_Spelled | int") -> "_Spelled":
-        return _Spelled(times(self.text, str(other)))
-
-    def __rmul__(self, other: int) -> "_Spelled":
-        return _Spelled(times(str(other), self.text))
-
-    def __add__(self, other: "_Spelled | int") -> "_Spelled":
-        return _Spelled(f"{self}+{other}")
-
-    def __str__(self) -> str:
-        return self.text
 
 
 def _misaligned(multiple: str) -> str:
@@ -45,7 +24,7 @@ def _write_gemm(plan: Plan) -> None:
     plan.row(
         Work(
             'GEMM {IF(batch>1,batch&" of ","")}{m}×{n}×{k}',
-            str(counts.product_flops(_Spelled("batch*m*n"), _Spelled("k"))),
+            spelled.product_flops("batch*m*n", "k"),
             "batch*(k*n*weight_bits+(m*k+m*n)*act_bits)",
             "Activations m×k times weights k×n, each read once, and the m×n output written once.",
             "gemm",
@@ -140,8 +119,8 @@ def convolution(name: str, inputs: str, outputs: str, weights: str, positions: s
     No convolution has been timed, so its kind is the general one.
     """
     moved = f"batch*({inputs}+{outputs})*act_bits+{weights}*weight_bits"
-    flops = counts.convolution_flops(_Spelled(times("batch", positions)), _Spelled(weights))
-    return Work(name, str(flops), moved, note)
+    flops = spelled.convolution_flops(times("batch", positions), weights)
+    return Work(name, flops, moved, note)
 
 
 def _write_conv(plan: Plan) -> None:

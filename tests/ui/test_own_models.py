@@ -5,6 +5,7 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
+from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.state import State
 from roofline_gui.formats.files import bundled_folder
 from roofline_gui.ui.workloads.inserting import WorkloadChooser
@@ -66,6 +67,8 @@ def test_a_checkpoint_that_is_dropped_on_the_window_opens_through_the_dialog(han
     drop(hands.window, tmp_path / name)
     hands.qtbot.waitUntil(lambda: bool(hands.session.state.workloads))
     assert hands.session.snapshot.named("layers") == 3 and hands.session.sheet == "Kernels"
+    with pytest.raises(RooflineError, match="never written to"):
+        hands.session.check_target(tmp_path / "config.json")
     published = hands.session.snapshot.named("weight_bits")
     (knob,) = [each for each in hands.window.knobs.views if each.knob.label.startswith("Weight")]
     hands.qtbot.keyClick(knob.field, Qt.Key.Key_Down)
@@ -85,6 +88,7 @@ def test_a_dropped_onnx_model_opens_and_its_fusion_has_a_switch(hands, tmp_path)
 def test_an_onnx_model_that_is_dropped_on_the_dialog_is_imported(hands, tmp_path):
     made = attention()
     made.graph.input[0].type.tensor_type.elem_type = made.graph.initializer[0].data_type = 16  # BF16
+    made.graph.initializer[1].data_type = 16
     on_next_dialog(lambda dialog: drop(dialog, saved(tmp_path, made)))
     hands.menu("Insert", "Workload…")
     assert [each.name for each in hands.session.state.workloads] == ["net"]

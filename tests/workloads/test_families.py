@@ -188,6 +188,8 @@ def test_an_fp8_70b_checkpoint_fits_an_h200_and_a_width_of_the_users_wins(sample
     assert Row(snapshot, "output head").bytes == approx(2 * 8192 * 128_256, rel=0.001)
     for other in (llm(path, weight_bits=8), llm(path, weight_format="fp8"), changed(snapshot, weight_bits=8)):
         assert other.facts()["weight_bytes"] == other.facts()["weight_bytes_per_device"] == approx(70_553_706_496)
+    (width,) = [each for each in snapshot.state.workloads[0].parameters if each.key == "weight_bits"]
+    assert width.lever.turned(snapshot.named("weight_bits")) == 4
     assert llm(path, phase="train").facts()["weight_bytes"] == 2 * 70_553_706_496
 
 

@@ -45,8 +45,11 @@ def imported(graph: Graph, fuse: bool, report: Report) -> Imported:
         )
     if state.precision == "fp32":
         report.read.append("The model is in FP32. If its runtime uses TF32 on tensor cores, choose that precision.")
-    if not fall_back(state.document_precision, EXAMPLE_MACHINE.peaks) and (first := built_in(_FIRST_MACHINE)):
+    used = (state.document_precision, *(each.lead.precision for each in kernels))
+    lacking = next((each for each in used if each and not fall_back(each, EXAMPLE_MACHINE.peaks)), None)
+    if lacking and (first := built_in(_FIRST_MACHINE)):
         state = pick_machine(state, first)
-        lacking = precision_label(state.document_precision)
-        report.read.append(f"The example machine has no {lacking} peak, so it starts on {state.scenario.name}.")
+        report.read.append(
+            f"The example machine has no {precision_label(lacking)} peak, so it starts on {state.scenario.name}."
+        )
     return Imported(state, report)

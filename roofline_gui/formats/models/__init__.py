@@ -9,7 +9,6 @@ from roofline_gui.formats.imported import Imported, ReadOptions
 CONFIG = "config.json"
 
 _CONFIG_KEY = re.compile(rb'"(model_type|architectures|num_hidden_layers)"\s*:')
-_TRACE_KEY = re.compile(rb'"(traceEvents|schemaVersion)"\s*:')
 _KIND = re.compile(rb"""^kind\s*=\s*["'](llm|cnn)["']""", re.M)
 
 
@@ -22,10 +21,10 @@ def recognises(path: Path, head: bytes) -> bool:
     text = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
     if path.suffix.lower() == ".toml":
         return bool(_KIND.search(text))
-    return text.startswith(b"{") and bool(_CONFIG_KEY.search(text)) and not _TRACE_KEY.search(text)
+    return path.name == CONFIG or (text.startswith(b"{") and bool(_CONFIG_KEY.search(text)))
 
 
 def read(path: Path, options: ReadOptions) -> Imported:
     found = _KIND.search(path.read_bytes()) if path.suffix.lower() == ".toml" else None
     kind = found[1].decode() if found else "llm"
-    raise RooflineError(f"it holds a model's sizes, and no kernels. To get those, build {kind} with it as the model.")
+    raise RooflineError(f"it holds a model's sizes, and no kernels yet. Give it to build, as in: {kind} model={path}")

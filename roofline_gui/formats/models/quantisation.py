@@ -193,6 +193,13 @@ def _matrices(model: Transformer, draft: Draft, method: str) -> Iterator[tuple[s
         yield "head", _HEAD, 1
 
 
+def _computes_in_fp8(stored: Config) -> bool:
+    groups = stored.inner("config_groups")
+    inputs = [groups.inner(name).inner("input_activations").table for name in groups.table]
+    kinds = {(str(each.get("type")), str(each.get("num_bits"))) for each in inputs}
+    return kinds == {("float", "8")} or stored.table.get("quant_algo") == "FP8"
+
+
 def quantised(model: Transformer, draft: Draft, table: Mapping[str, Any]) -> Transformer:
     """With the widths that `table`, a quantization_config, gives its parts, and a remark on them."""
     stored = Config(table)
@@ -208,6 +215,7 @@ def quantised(model: Transformer, draft: Draft, table: Mapping[str, Any]) -> Tra
     if not widths:
         remark = f"The weights are quantised ({method}) in a way that is not understood: set weight_bits yourself."
         return replace(model, remarks=(*model.remarks, remark))
+    method += " fp8" * (_computes_in_fp8(stored) and not method.endswith("fp8"))
     listed = ", ".join(f"{WEIGHT_PARTS[part]} at {width:.3g} bits" for part, width in widths.items())
     remarks = [
         f"The checkpoint is quantised ({method}): {listed}, and the rest at 16. "

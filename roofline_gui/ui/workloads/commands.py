@@ -13,6 +13,7 @@ from roofline_gui.document.machine_edits import pick_machine
 from roofline_gui.document.state import KERNELS, PARAMETERS, State
 from roofline_gui.document.workloads import GRAPH
 from roofline_gui.formula.address import Address
+from roofline_gui.services.input_files import input_file
 from roofline_gui.ui.actions import Action, literal
 from roofline_gui.ui.messages import ask, show_error
 from roofline_gui.ui.session import Session
@@ -66,8 +67,10 @@ def open_model(session: Session, model: Path) -> bool:
 
 def insert_workload(session: Session, model: Path | None = None, new: State | None = None) -> bool:
     """The dialog starts with `model`. The workload goes into the present document, unless a `new` one is given."""
+    from roofline_gui.formats.model_config import model_file
     from roofline_gui.ui.workloads.inserting import WorkloadChooser
     from roofline_gui.workloads.builder import add_workload
+    from roofline_gui.workloads.options import MODEL
 
     if not session.commit_entry():
         return False
@@ -78,16 +81,19 @@ def insert_workload(session: Session, model: Path | None = None, new: State | No
     if model:
         dialog.take_file(model)
     request = dialog.request if dialog.exec() else None
+    file = model_file(source) if (source := dialog.form.texts().get(MODEL)) else None
     dialog.deleteLater()
     if dialog.onnx_file:
         from roofline_gui.ui.importing.importer import import_file, open_file
 
         (open_file if new else import_file)(session, dialog.onnx_file)
-    if request is None or (new and not session.open(new, source=model)):
+    if request is None or (new and not session.open(new, source=file)):
         return False
     first = Address(KERNELS, len(session.state.kernels) + 1, 0)
     if not session.apply("Insert Workload", lambda state: add_workload(state, request).state, first):
         return False
+    if file:
+        session.imported.append(input_file(file))
     # A new table is sorted by time, so its first row may be far from the top.
     session.revealing.emit(first if first.row > 1 else KERNELS)
     # With no row selected, the verdict is about the whole workload.

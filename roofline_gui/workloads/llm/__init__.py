@@ -136,7 +136,9 @@ def _write_links(plan: Plan, stack: Stack) -> None:
         training.write_links(plan, bool(model.experts), stack.average(lambda group: group.shared()))
 
 
-def _restyle_context(plan: Plan, model: Transformer, phase: str) -> None:
+def _restyle_knobs(plan: Plan, model: Transformer, phase: str) -> None:
+    if model.encoder_layers:
+        plan.restyle("pp", knob=False)
     if model.patch:
         note = "Tokens in each image: its patches, and one for the class. Another number means another size of image."
         plan.restyle("context", label="Patches", help=note, slider=(2, 4 * model.positions))
@@ -153,7 +155,7 @@ def _write(plan: Plan) -> None:
     model, phase = plan.values[MODEL], phase_of(plan.values)
     if not model.decodes and phase not in ("forward", "train"):
         raise RooflineError(f"phase: {model.name} generates no tokens, so it has no {phase}. Choose forward or train.")
-    _restyle_context(plan, model, phase)
+    _restyle_knobs(plan, model, phase)
     served = None
     if phase == "serve":
         served = serving.write_rows(plan, _write_step)

@@ -74,7 +74,7 @@ _COMPUTED_IN = {"fp8": "FP8", "nvfp4": "FP4"}
 def warn_of_wide_arithmetic(plan: Plan) -> None:
     """At the 16-bit peak a prompt takes twice as long, and nothing else would look wrong."""
     published = is_as_published(plan.values)
-    chosen = plan.values[MODEL].quantisation.removeprefix("fbgemm_") if published else plan.values["weight_format"]
+    chosen = "fp8" * plan.values[MODEL].quantisation.endswith("fp8") if published else plan.values["weight_format"]
     if narrow := _COMPUTED_IN.get(chosen):
         plan.warn(
             f"AND(weight_bits={'published_bits' if published else BITS[chosen]},"

@@ -195,6 +195,12 @@ def test_an_unknown_operator_is_listed_and_the_rest_is_counted(tmp_path):
     assert "leaves out 1 of the rows, which are not counted: Relu." in found["facts"]["warnings"]
 
 
+def test_a_bf16_model_with_a_step_in_fp32_starts_on_a_machine_that_runs_both(tmp_path):
+    made = model("g (bfloat16[n, 64] x, float[n, 2] s) => (y, z) { y = Relu(x) z = Softmax(s) }")
+    found = roofline.open(saved(tmp_path, made)).results()
+    assert all(each["time"] > 0 for each in found["kernels"]) and found["warnings"] == []
+
+
 def test_a_folder_with_one_model_opens_as_that_model(tmp_path):
     saved(tmp_path, model("g (float[n, 8] x) => (y) { y = MatMul(x, w) }", w=(8, 4)))
     assert rows(roofline.open(tmp_path))[0]["flops"] == approx(64)

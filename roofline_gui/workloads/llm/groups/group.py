@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from roofline_gui.workloads import spelled
 from roofline_gui.workloads.llm.passes import Pass
 from roofline_gui.workloads.operators import elementwise
 from roofline_gui.workloads.plan import Plan, Work, term, times
@@ -119,19 +120,19 @@ class Group:
     ) -> Step:
         """In each layer, `rows` vectors go through `copies` matrices between them."""
         name, rows, bits = self.run.label + name, rows or self.run.tokens, self.run.bits(part or self.part)
-        flops, weights = times(rows, inputs, outputs), times(copies, inputs, outputs)
+        flops, weights = spelled.product_flops(times(rows, inputs), outputs), times(copies, inputs, outputs)
         if output_bits == "act_bits":
             activations = f"{rows}*({inputs}+{outputs})*act_bits"
         else:
             activations = f"{rows}*({times(inputs, 'act_bits')}+{times(outputs, output_bits)})"
         backward = Work(
             name,
-            f"4*{flops}",
+            f"2*{flops}",
             f"{weights}*({bits}+gradient_bits)+2*{activations}",
             "Two products of the forward one's size: the input's gradient and the weights'.",
             "gemm",
         )
-        return Step(Work(name, f"2*{flops}", f"{weights}*{bits}+{activations}", note, "gemm"), backward, self.layers)
+        return Step(Work(name, flops, f"{weights}*{bits}+{activations}", note, "gemm"), backward, self.layers)
 
 
 def total(*sizes: str) -> str:
