@@ -75,7 +75,7 @@ def abridged(name: str, others: Iterable[str], fits: Callable[[str], bool]) -> s
 
     kept: set[int] = set()
     layers = [at for at, piece in enumerate(pieces) if _LAYER.search(piece)] if _PATH.match(whole) else []
-    for at in (*telling[:1], *layers[:2], 0, *telling[1:]):
+    for at in (*telling[:1], *layers[:2], *(min(at + 1, len(pieces) - 1) for at in layers[:1]), 0, *telling[1:]):
         kept |= {at} if fits(text(kept | {at})) else set()
     # What is kept then grows to the right, a piece at a time in each place.
     ends = sorted(kept)

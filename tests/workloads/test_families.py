@@ -236,6 +236,10 @@ _MLX = {f"model.layers.{layer}.mlp.switch_mlp.down_proj": {"bits": 8, "group_siz
             {"quant_method": "auto-round", "extra_config": {".*self_attn.*": {"bits": 16}, "linear_attn": {"bits": 8}}},
             (16, 8 + 24 / 128, 4 + 20 / 128, 4 + 20 / 128, 16),
         ),
+        (
+            {"quant_method": "awq", "modules_to_not_convert": ["self_attn", "linear_attn", "model.layers.0."]},
+            (16, 16, *[(16 + 47 * (4 + 20 / 128)) / 48] * 2, 16),
+        ),
         ({"quant_method": "mlx", "bits": 4, "lm_head": False, **_MLX}, (4.5, 4.5, (2 * 4.5 + 9) / 3, 4.5, 16)),
         (
             {

@@ -30,7 +30,7 @@ class Modules:
 
     def __init__(self, names: Sequence[Any]) -> None:
         patterns = [each[3:] for each in map(str, names) if each.startswith("re:")]
-        plain = {_ROOT.sub("", each) for each in map(str, names) if not each.startswith("re:")}
+        plain = {_ROOT.sub("", each).strip(".") for each in map(str, names) if not each.startswith("re:")}
         wild = {each for each in plain if "*" in each}
         self._names = plain - wild
         patterns += [fnmatch.translate(each + end) for each in wild for end in ("", ".*")]
@@ -87,7 +87,7 @@ def _by_width(widths: Mapping[str, float]) -> list[Scheme]:
 
 def _integers(stored: Config) -> float:
     """With a scale and a zero for each group."""
-    bits = stored.size("bits", "w_bit", default=4)
+    bits = stored.size("bits", "w_bit") if stored.value("bits", "w_bit")[1] is not None else 4
     return float(bits) if bits >= _PLAIN else _grouped(bits, _group(stored, 128), 16 + bits)
 
 
@@ -138,7 +138,7 @@ def _schemes(stored: Config, method: str) -> list[Scheme]:
         case "mlx":
             apart = {name: each for name, each in stored.table.items() if "." in name or name in _HEAD}
             own = {
-                name: _PLAIN if each is False else _mlx(stored.inner(name))
+                name: _PLAIN if each is False else _mlx(Config(stored.inner(name).table, {"bits": stored.size("bits")}))
                 for name, each in apart.items()
                 if each is not True
             }
