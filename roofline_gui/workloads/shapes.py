@@ -1,6 +1,6 @@
 """The shapes of models, as plain values. `formats.model_config` reads them from presets and config.json."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from roofline_gui.core.errors import RooflineError
 
@@ -118,8 +118,8 @@ class Transformer:
     embedding_bits: float = 16.0
     head_bits: float = 16.0
 
-    narrower: str = ""
-    """A warning, where a preset starts at 16 bits although its checkpoint has fewer."""
+    narrower: str = field(default="", compare=False)
+    """A warning, where a preset starts at 16 bits although its checkpoint has fewer. It is no part of the shape."""
 
     read_as: str = ""
     """The family that stands in for its own, which is not known."""

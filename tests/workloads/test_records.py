@@ -323,8 +323,7 @@ def test_every_workload_of_a_released_file_gets_a_whole_record():
     book = Book(state)
     for workload, (kind, values) in zip(state.workloads, cases, strict=True):
         (fresh,) = added(State(), kind, **values).state.workloads
-        said = {"remarks": ()} | ({"narrower": ""} if kind == "llm" else {})
-        old, new = (each.model and replace(restored(each.model, kind), **said) for each in (workload, fresh))
+        old, new = (each.model and replace(restored(each.model, kind), remarks=()) for each in (workload, fresh))
         assert (workload.kind, old) == (kind, new)
         assert workload.choices.items() <= fresh.choices.items()
         assert [row.key for row in workload.rows] == released_names(row.key for row in fresh.rows)
