@@ -58,4 +58,4 @@ def test_a_workbook_shows_the_currency_of_its_costs(tmp_path):
     write_file(evaluate(priced("£3")), tmp_path / "priced.xlsx")
     book = openpyxl.load_workbook(tmp_path / "priced.xlsx")
     assert '"£"' in next(row[1] for row in book["Summary"].rows if row[0].value == "Cost").number_format
-    assert ("Currency of costs, at export", "£") in [row[:2] for row in book["Compare"].values]
+    assert ("Currency", "£") in [row[:2] for row in book["Compare"].values]

@@ -17,6 +17,7 @@ _RANKS, _LENGTH = 8, 22
 _MOST_OWN, _MOST_LINES, _LONGEST_MATCH = 30, 12, 120
 _WIDTH, _HEIGHT, _LAST_START = 0.3, 0.055, 0.72
 """Of a name, as shares of the chart."""
+_NEAR = 0.8
 _STEPS = 2
 _GAP = "\u00a0\u00a0"
 """Keeps a name off its dot."""
@@ -91,7 +92,7 @@ class DotNames:
             yield data.points("line", data.colours.series(turn, line.colour), (None, line.name), x, y)
 
     def _name(self, place: str, at: int | None, text: str | None = None, shown: bool | None = None) -> list[Series]:
-        """Near the right edge a name goes to the left of its dot, so each has two series."""
+        """On the flat roof, on the axis and near the right edge a name goes above its dot, so each has two series."""
         data, dots, (left, _, bottom), first = self._data, self._dots, self._frame, self._first
         n = data.row + 1
         x, y = (math.nan, math.nan) if at is None else (float(dots.x[at]), float(dots.y[at]))
@@ -100,34 +101,36 @@ class DotNames:
             for value, edge, size in ((x, left, self._wide), (y, bottom, self._tall))
         )
         name = text if text is not None else "" if at is None else self._names[dots.rows[at]][:_LENGTH]
-        is_left = across >= _LAST_START
-        start = across - _WIDTH * is_left
+        is_above = across >= _LAST_START or y >= _NEAR * data.top.value or y * _NEAR <= bottom.value
+        start = across - _WIDTH / 2 * is_above
         is_clear = at not in self._seen and all(
             abs(start - a) > _WIDTH or abs(up - b) > _HEIGHT for a, b in self._shown
         )
-        is_shown = bool(name) and start >= 0 and (is_clear if shown is None else shown)
+        is_shown = bool(name) and across >= 0 and (is_clear if shown is None else shown)
         self._shown += [(start, up)] * is_shown
         self._seen.add(at)
         near = f"(ABS(H{first}:H{n - 1}-H{n})<={_WIDTH})*(ABS(I{first}:I{n - 1}-I{n})<={_HEIGHT})"
         clear = f"SUMPRODUCT(J{first}:J{n - 1}*{near})+COUNTIF(F{first}:F{n - 1},F{n})=0" if n > first else "TRUE"
         allowed = clear if shown is None else str(shown).upper()
         intensity, rate = self._point(f"F{n}")
+        above = f"OR(G{n}>={_LAST_START},{rate}>={_NEAR}*{data.top.text},{rate}*{_NEAR}<={bottom.text})"
         named = f'"{_GAP}"&IFERROR(LEFT(INDEX({self._column},INDEX({self._numbers},F{n})),{_LENGTH}),"")&"{_GAP}"'
         row = data.put(
             (named if text is None else None, _GAP + name + _GAP),
             *(
-                (f"IF(AND(J{n}=1,G{n}{side}{_LAST_START}),{formula},NA())", value if is_shown and is_so else NOT_DRAWN)
-                for side, is_so in (("<", not is_left), (">=", is_left))
+                (f"IF(AND(J{n}=1,K{n}={side}),{formula},NA())", value if is_shown and is_so else NOT_DRAWN)
+                for side, is_so in ((0, not is_above), (1, is_above))
                 for formula, value in ((intensity, x), (rate, y))
             ),
             (f"IFERROR({place},NA())", NOT_DRAWN if at is None else at + 1.0),
             (f"IFERROR(LOG10({intensity}/{left.text})/{self._wide.text},-1)", across),
-            (f"G{n}-{_WIDTH}*(G{n}>={_LAST_START})", start),
+            (f"G{n}-{_WIDTH / 2}*K{n}", start),
             (f"IFERROR(LOG10({rate}/{bottom.text})/{self._tall.text},-1)", up),
-            (f"IFERROR(IF(AND(LEN(A{n})>{2 * len(_GAP)},H{n}>=0,{allowed}),1,0),0)", float(is_shown)),
+            (f"IFERROR(IF(AND(LEN(A{n})>{2 * len(_GAP)},G{n}>=0,{allowed}),1,0),0)", float(is_shown)),
+            (f"IFERROR(IF({above},1,0),0)", float(is_above)),
         )
         words, *spans = (Span(row, c, row, c, [data.page.cells.entries[row, c].value]) for c in range(5))
         return [
             Series("name", INK, words, spans[0], spans[1], listed=False),
-            Series("name on the left", INK, words, spans[2], spans[3], listed=False),
+            Series("name above", INK, words, spans[2], spans[3], listed=False),
         ]

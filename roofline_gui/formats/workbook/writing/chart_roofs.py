@@ -49,7 +49,7 @@ class Span(NamedTuple):
 
 class Series(NamedTuple):
     kind: str
-    """`roof`, `ceiling`, `line`, `dots`, `measured`, `expected`, `named dot`, `name` or `name on the left`."""
+    """`roof`, `ceiling`, `line`, `dots`, `measured`, `expected`, `named dot`, `name` or `name above`."""
     colour: str
     name: Span
     x: Span

@@ -16,7 +16,7 @@ _LINES: dict[str, dict[str, Any]] = {
     "ceiling": {"width": 1.25, "dash_type": "dash"},
     "line": {"width": 1.25},
 }
-_NAMES = {"name": "right", "name on the left": "left"}
+_NAMES = {"name": "right", "name above": "above"}
 _CROWDED = 300
 """With more dots than this, they are drawn smaller."""
 
@@ -46,7 +46,7 @@ def _looks(series: Series) -> dict[str, Any]:
         marker |= {"size": size - 2, "fill": {"color": "#B8BDC7"}}
     looks = {"line": {"none": True}, "marker": {"type": "none"} if series.kind in _NAMES else marker}
     if side := _NAMES.get(series.kind, "right" * (series.kind == "named dot")):
-        looks["data_labels"] = {"series_name": True, "position": side, "font": {"size": 9}}
+        looks["data_labels"] = {"series_name": True, "position": side, "font": {"size": 8}}
     return looks
 
 
@@ -80,7 +80,7 @@ def add_chart(
     chart.set_x_axis(_axis(options.x_title or "Operational intensity (FLOP/B)"))
     chart.set_y_axis(_axis(options.y_title or "Performance (TFLOP/s)"))
     unlisted = [index for index, series in enumerate(all_series) if not series.listed]
-    legend = {"position": "bottom", "font": {"size": 9}, "delete_series": unlisted}
+    legend = {"position": "bottom", "font": {"size": 8}, "delete_series": unlisted}
     chart.set_legend({"none": True} if options.legend == "none" else legend)
     chart.set_chartarea({"border": {"color": "#D1D5DB"}})
     chart.set_size({"width": size[0], "height": size[1]})

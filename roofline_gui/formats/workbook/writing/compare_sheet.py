@@ -185,6 +185,8 @@ class _Figures:
             )
         if any(outcome.machine.price is not None for outcome in self._comparison.outcomes):
             yield self._machine_line("price", "Price per device-hour", "")._replace(is_money=True)
+        if any(outcome.currency for outcome in self._comparison.outcomes):
+            yield self._of("currency", Spec(Use.RESULT, "Currency"), lambda outcome: outcome.currency, None)
         yield self._machine_line("precision", "Precision")
         yield self._machine_line("peak", "Peak")
         yield self._machine_line(f"roof.{MEMORY}", "Memory bandwidth")

@@ -35,6 +35,8 @@ from roofline_gui.formula.rewrite import renamed
 from roofline_gui.formula.values import CellError, Value
 
 _WIDEST = 60
+_FONT = {"font_name": "Arial", "font_size": 10}
+"""Every system has a font of its widths. Where Calibri is missing, columns come out a third wider and print small."""
 _LABELS_ON_ONE_LINE = b"<c:dLbls><c:txPr><a:bodyPr/>", b'<c:dLbls><c:txPr><a:bodyPr wrap="none"/>'
 _ZIP64_CELLS = 10_000_000
 """A sheet of more cells may pass 2 GiB. Older programs stumble on ZIP64, so smaller ones do without."""
@@ -56,7 +58,7 @@ class Export:
         self.snapshot, self.book = snapshot, snapshot.book
         self.live, self._progress = not values_only, progress
         self._frame = io.BytesIO()
-        self.workbook = xlsxwriter.Workbook(self._frame, {"in_memory": True})
+        self.workbook = xlsxwriter.Workbook(self._frame, {"in_memory": True, "default_format_properties": _FONT})
         self.styles = Styles(self.workbook)
         self.pages: list[ExportedSheet] = []
         self.safe_names = safe_names(self.book.parameters.defined)

@@ -34,7 +34,7 @@ from roofline_gui.formula.address import Address
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.values import Value
 
-_LABEL_PIXELS, _PIXELS, _PIXELS_IN_POINT, _AIR = 280, 88, 4 / 3, 1.5
+_LABEL_PIXELS, _PIXELS, _PIXELS_IN_POINT, _AIR = 280, 88, 4 / 3, 2.5
 _CHART_COLUMN, _LAST = 5, 10
 _CHART_ROWS = 25
 _LONGEST_ROWS, _NAME_LENGTH = 5, 38
@@ -53,16 +53,15 @@ class Overview:
         self._record = OverviewRecord(self.page.sheet.name, {}, {}, [])
         self.page.cells.is_one_page = True
         self.page.sheet.hide_gridlines(2)
-        self.page.sheet.set_zoom(90)
         self.page.sheet.set_column_pixels(0, 0, _LABEL_PIXELS)
         self.page.sheet.set_column_pixels(1, _LAST, _PIXELS)
 
     def write(self, data: ChartData, compared: Compared) -> OverviewRecord:
         export, headline, cells = self._export, Headline(self._export), self.page.cells
         self._line(verdict_lines.title(export), bold=True, font_size=16, valign="vcenter")
-        cells.heights[0] *= 1.7
+        cells.heights[0] *= 1.9
         self._line(verdict_lines.verdict(export, data, headline.verdict), font_size=12)
-        cells.heights[1] *= 1.2
+        cells.heights[1] *= 1.35
         trouble = verdict_lines.trouble(export, uncovered_rows(export))
         self._line(trouble, bold=True, font_color=FAULT["font_color"])
         if len(compared.machines) > 1:
@@ -222,7 +221,7 @@ class Overview:
             if gains is not None:
                 self._put(4, read(GAIN, float(gains[at])))
             elif has_groups:
-                self._put(4, read("group", snapshot.kernels.group[at][-12:], "RIGHT({},12)"), shrink=True)
+                self._put(4, read("group", snapshot.kernels.group[at][-18:], "RIGHT({},18)"), shrink=True)
             self._row += 1
 
     def _remark(self, text: Live, **looks: Any) -> None:

@@ -6,14 +6,14 @@ from textwrap import wrap
 from roofline_gui.formats.workbook.writing.export import ExportedSheet
 from roofline_gui.formats.workbook.writing.sheet_xml import WrittenCell
 
-LINE = 15
+LINE = 13.5
 """The height of a line of text, in points."""
 
 _MARGIN = 0.45
 _UPRIGHT, _SIDEWAYS = (96 * (inches - 2 * _MARGIN) for inches in (8.27, 11.0))
 """The pixels across a page, which both A4 and Letter have room for."""
-_GOOD_SCALE, _LEAST_SCALE = 0.72, 0.62
-"""Of 11 points, these leave about 8 and 7."""
+_GOOD_SCALE, _LEAST_SCALE = 0.72, 0.68
+"""Of 10 points, these leave about 7."""
 _USUAL_WIDTH = 64
 _LETTER = 6.2
 """In pixels, on average."""

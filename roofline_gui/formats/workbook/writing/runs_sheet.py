@@ -14,7 +14,7 @@ from roofline_gui.document.own_sheets import RUNS
 from roofline_gui.document.sheets.kernels import BEFORE
 from roofline_gui.document.sheets.summary import EXPECTED_TIME
 from roofline_gui.formats.workbook.writing.export import Export
-from roofline_gui.formats.workbook.writing.sheet_xml import Block, Strip
+from roofline_gui.formats.workbook.writing.sheet_xml import Block, Strip, WrittenCell
 from roofline_gui.formula.address import LAST_ROW, Address, column_letters
 from roofline_gui.formula.values import Value
 
@@ -38,6 +38,10 @@ def _known(number: float) -> Value:
     return number if math.isfinite(number) else ""
 
 
+def _headings(export: Export, *texts: str) -> list[WrittenCell]:
+    return [export.heading(text, align="right" if 2 <= at <= 4 else "left") for at, text in enumerate(texts)]
+
+
 def write_runs(export: Export) -> None:
     snapshot = export.snapshot
     diffs = [snapshot.diff_with(index) for index in range(len(snapshot.state.earlier_runs))]
@@ -46,7 +50,7 @@ def write_runs(export: Export) -> None:
     page = export.add_page(RUNS)
     lines = [
         [export.computed(_NOTE, None, NOTE)],
-        [export.heading(text) for text in ("Run", "Machine", "Its total (ms)", "Total now (ms)", "Gain", "Time")],
+        _headings(export, "Run", "Machine", "Its total (ms)", "Total now (ms)", "Gain", "Time"),
     ]
     for row, diff in enumerate(diffs, len(lines) + 1):
         # Summary's total counts the rows that have a time in only one run, which these totals leave out.
@@ -61,15 +65,15 @@ def write_runs(export: Export) -> None:
                 export.computed(diff.basis.words, None, NOTE, indent=1),
             ]
         )
-    lines += [[], [export.heading(text) for text in ("Run", "Kernel", "Time (ms)", "Count", "Called now")]]
+    lines += [[], _headings(export, "Run", "Kernel", "Time (ms)", "Count", "Called now")]
     page.cells.entries.update({(row, at): cell for row, line in enumerate(lines) for at, cell in enumerate(line)})
     columns = [np.concatenate(parts) for parts in zip(*map(_kernels, diffs), strict=True)]
     strips = [
-        Strip(partial(_values, column), export.styles.of(spec))
+        Strip(partial(_values, column), export.styles.of(spec, **{"align": "right"} if column is columns[-1] else {}))
         for column, spec in zip(columns, (LABEL, LABEL, _TIME, Spec(Use.RESULT, unit=NUMBER), LABEL), strict=True)
     ]
     page.cells.block = Block(len(lines), min(len(columns[0]), LAST_ROW + 1 - len(lines)), strips)
-    for column, width in enumerate((22, 40, 16, 16, 16, 12)):
+    for column, width in enumerate((16, 34, 14, 15, 20, 12)):
         page.sheet.set_column(column, column, width)
 
 

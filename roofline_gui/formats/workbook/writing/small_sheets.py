@@ -118,11 +118,12 @@ def write_machines(export: Export) -> None:
         page.cells.entries[place] = export.computed(value, link_to(home), result, **looks)
         prompt = f"The input is {home.local} on the Calculator. Change it there."
         page.sheet.data_validation(*place, *place, {"validate": "any", "input_message": prompt})
-    _fit(page, {0: 28, 1: 10})
-    page.sheet.set_column(FIRST_MACHINE, sheet.columns - 1, 20)
+    _fit(page, {1: 10})
+    page.sheet.set_column(0, 0, 28)
+    page.sheet.set_column(FIRST_MACHINE, sheet.columns - 1, 16)
     # The rest is the calibration's figures and the steps of the calculation.
     page.cells.printed = sheet.index.get("Expected time", sheet.index["In use"]) - 1, sheet.columns - 1
-    page.cells.heights[0] = 15 * (1 + max(len(each.name) for each in sheet.state.machines) // 18)
+    page.cells.heights[0] = 15 * (1 + max(len(each.name) for each in sheet.state.machines) // 14)
     page.sheet.freeze_panes(1, FIRST_MACHINE)
 
 

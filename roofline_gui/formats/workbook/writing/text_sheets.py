@@ -41,7 +41,7 @@ def _write(export: Export, name: str, lines: Iterator[Line], widths: Sequence[fl
         if len(line) == 1 or (line and len(line) == len(widths) and isinstance(line[-1].value, str)):
             style = export.styles.changed(line[-1].style, {"text_wrap": True, "valign": "top"})
             paragraph(page, row, last, line[-1]._replace(style=style), len(line) - 1)
-            page.cells.heights[row] += 3 * (len(line) == 1)
+            page.cells.heights[row] += 4 * (len(line) == 1)
     page.sheet.hide_gridlines(2)
 
 
