@@ -281,9 +281,8 @@ class _Figures:
             *fits[:1],
             first_of("expected_speedup", "speedup"),
         ]
-        return [
-            lines[key] for key in keys if key in lines and any(lines[key].value(t) not in ("", None) for t in turns)
-        ]
+        known = [lines[key] for key in keys if key in lines]
+        return [each for each in known if each is known[-1] or any(each.value(t) not in ("", None) for t in turns)]
 
     def _tells_apart(self, fact: Measure) -> bool:
         """Words, and figures that all machines share or that have a formula here, are left to the Summary."""
