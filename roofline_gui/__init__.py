@@ -9,7 +9,7 @@
 alone, on numpy arrays, is `roofline_gui.core`.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Every command imports this module, so it imports nothing, not even typing, until a name is asked for.
 TYPE_CHECKING = False

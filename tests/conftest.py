@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -47,6 +48,26 @@ def program():
         return path
 
     return find
+
+
+@pytest.fixture
+def symlink():
+    """Makes a symbolic link, or skips the test where the system makes none."""
+
+    def make(target, path):
+        with suppress(OSError):
+            os.symlink(target, path)
+        if not os.path.islink(path):
+            assert sys.platform == "win32"
+            pytest.skip("Wine makes no symbolic links, and Windows does so only in Developer Mode")
+
+    return make
+
+
+@pytest.fixture(params=["symlink", "link"])
+def link(request, symlink):
+    """Makes a symbolic link, and in a second run of the test a hard one."""
+    return symlink if request.param == "symlink" else os.link
 
 
 @pytest.fixture

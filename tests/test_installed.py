@@ -63,5 +63,5 @@ def test_an_installed_copy_is_whole_and_runs(copy, tmp_path, program, route):
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     where = run(sys.executable, "-c", "from roofline_gui.formats.files import *; print(bundled_folder(''))", **outside)
     assert Path(where.strip()).is_relative_to(site.resolve())
-    machine = run(next((site / "bin").glob("roofline")), "machines", "h100-sxm", "--json", **outside)
+    machine = run(shutil.which("roofline", path=site / "bin"), "machines", "h100-sxm", "--json", **outside)
     assert json.loads(machine)["tiers"]["memory"]["bandwidth"] == 3.35e12

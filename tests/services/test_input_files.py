@@ -1,6 +1,5 @@
 """A file that was read is never written to, under any name and from any front end."""
 
-import os
 import shutil
 from pathlib import Path
 
@@ -19,7 +18,6 @@ def folder(tmp_path, monkeypatch):
     Path("k.csv").write_text(TABLE, "utf-8")
 
 
-@pytest.mark.parametrize("link", [os.symlink, os.link])
 @pytest.mark.parametrize("name", ["l.roofline", "l.xlsx", "l.csv", "l.json", "l.png"])
 @pytest.mark.parametrize("command", [["analyze"], ["compare"], ["sweep", "--vary", "B3=1,2"]])
 def test_the_source_through_a_link(cli, command, name, link):
@@ -39,16 +37,16 @@ def test_a_machines_file(cli, command, name):
     assert Path("m.roofline").read_bytes() == before
 
 
-def test_a_models_file(cli):
+def test_a_models_file(cli, symlink):
     shutil.copy(bundled_folder("models") / "llama-3-70b.toml", "model.toml")
-    os.symlink("model.toml", "out.json")
+    symlink("model.toml", "out.json")
     assert NEVER in cli("build", "llm", "model=model.toml", "-o", "out.json").err
 
 
-def test_a_document_is_replaced_only_by_itself(cli):
+def test_a_document_is_replaced_only_by_itself(cli, symlink):
     roofline.new().set(n=1).save("d.roofline")
     assert cli("analyze", "d.roofline", "--set", "n=2", "-o", "d.roofline").status == 0
-    os.symlink("d.roofline", "d.csv")
+    symlink("d.roofline", "d.csv")
     assert NEVER in cli("analyze", "d.roofline", "-o", "d.csv").err
     assert roofline.open("d.roofline")["n"] == 2
 

@@ -1,5 +1,3 @@
-import os
-
 import openpyxl
 import pytest
 
@@ -74,7 +72,6 @@ def test_a_cancelled_export_says_so(hands, window, tmp_path, qtbot, monkeypatch)
     assert said[-1] == "Nothing was exported."
 
 
-@pytest.mark.parametrize("link", [os.symlink, os.link])
 def test_an_imported_file_is_not_saved_over_through_a_link(hands, window, tmp_path, link):
     (source := tmp_path / "kernels.csv").write_text(text := "Kernel,GFLOP,GB\ndecode,66,11\n", "utf-8")
     link(source, tmp_path / "link.roofline")
