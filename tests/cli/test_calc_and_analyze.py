@@ -101,7 +101,7 @@ def test_outputs(cli, table):
     ("arguments", "words"),
     [
         (("analyze", "absent.csv"), "absent.csv: it cannot be read: no such file"),
-        (("analyze", "."), "it cannot be read"),
+        (("analyze", "."), "it is a folder"),
         (("analyze", "{}", "--machine", "h1000"), "h1000"),
         (("analyze", "{}", "--precision", "fp7"), "'fp7' is not a precision"),
         (("analyze", "{}", "--map", "flops"), "--map takes NAME=VALUE"),

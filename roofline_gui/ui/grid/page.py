@@ -149,7 +149,9 @@ class SheetPage(QWidget):
 
     @property
     def digit(self) -> int:
-        return self.grid.fontMetrics().horizontalAdvance("0")
+        """The unit of column widths. It allows for a font whose digits are narrower than the capitals of its units."""
+        metrics = self.grid.fontMetrics()
+        return max(metrics.horizontalAdvance("0"), metrics.horizontalAdvance("GFLOP") // 5)
 
     def column_widths(self) -> list[int]:
         """A width that the user has set stays. One that follows its content only grows, so that columns hold still."""
