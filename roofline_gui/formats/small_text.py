@@ -7,6 +7,7 @@ from roofline_gui.core.errors import RooflineError, cannot_read
 from roofline_gui.formats.encoding import encoding_of
 
 _LIMIT_BYTES = 2**24
+_USUAL_BYTES = 2**16
 
 
 def decoded(data: bytes) -> str:
@@ -21,7 +22,10 @@ def decoded(data: bytes) -> str:
 def read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
-            data = file.read(_LIMIT_BYTES + 1)
+            # A read sets aside all the memory that it is asked for, which on Windows takes time.
+            data = file.read(_USUAL_BYTES)
+            if len(data) == _USUAL_BYTES:
+                data += file.read(_LIMIT_BYTES + 1 - _USUAL_BYTES)
     except OSError as error:
         raise cannot_read(error) from error
     if len(data) > _LIMIT_BYTES:
