@@ -41,7 +41,11 @@ def test_every_file_agrees(cli, file, qapp):
     assert "Your kernel" in result.out
     with out[".csv"].open(encoding="utf-8-sig") as rows:
         assert [(row["Kernel"], row["Work (GFLOP)"]) for row in csv.DictReader(rows)] == [("Your kernel", "66")]
-    assert openpyxl.load_workbook(out[".xlsx"]).active.title == "Calculator"
+    book = openpyxl.load_workbook(out[".xlsx"], data_only=True)
+    assert book["Calculator"].sheet_state == "visible"
+    assert approx(TIME * 1000) in [
+        value for row in book["Overview"].values for value in row if isinstance(value, float)
+    ]
     assert "Your kernel" in out[".svg"].read_text("utf-8")
 
 

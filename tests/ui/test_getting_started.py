@@ -28,7 +28,7 @@ def test_f1_opens_the_manual_once(hands):
     hands.press("F1")
     hands.press("F1")
     (manual,) = hands.window.findChildren(Manual)
-    assert manual.isVisible() and "tour" in manual.page.toPlainText()
+    assert manual.isVisible() and manual.page.toPlainText().startswith("One kernel")
     manual.close()
 
 

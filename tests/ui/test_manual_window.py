@@ -49,6 +49,6 @@ def test_a_picture_is_loaded_and_fits_the_page(manual):
 
 def test_searching_narrows_the_contents_and_selects_the_words(manual, qtbot):
     qtbot.keyClick(manual.page, Qt.Key.Key_F, Qt.KeyboardModifier.ControlModifier)
-    qtbot.keyClicks(manual.focusWidget(), "pyinstaller")
-    assert manual.page.textCursor().selectedText().lower() == "pyinstaller"
+    qtbot.keyClicks(manual.focusWidget(), "micromamba")
+    assert manual.page.textCursor().selectedText().lower() == "micromamba"
     assert manual.contents.isRowHidden(0) and not manual.contents.isRowHidden(manual.contents.currentRow())
