@@ -634,3 +634,14 @@ def test_a_served_model_s_remedy_says_what_each_user_gets_and_whether_it_fits():
     assert narrower.change == "Weight size 16 → 8 bits"
     assert narrower.consequence == f"Each user gets {rate:.0f} tokens/s at best. It still fits. Check the accuracy."
     assert "It does not fit in memory." in remedy(advice, "parameter.batch").consequence  # 13.5 GB + 8 × 1.07 GB
+
+
+def test_a_parameter_that_a_second_workload_follows_is_not_called_the_firsts():
+    state = added(built("llm", model="llama-3.1-8b").state, "llm", share=False, model="llama-3.1-8b", batch=64).state
+    tied = set_parameter(state, "llm_2_weight_bits", Formula("=weight_bits"))
+    alone, both = (
+        next(each for each in advise_workload(Document(one).snapshot).remedies if each.key == "parameter.weight_bits")
+        for one in (state, tied)
+    )
+    assert alone.change.startswith("Weight size 16 → 8 bits for ") and "Each user gets" in alone.consequence
+    assert both.change == "Weight size 16 → 8 bits" and "Each user gets" not in both.consequence

@@ -126,8 +126,13 @@ class ParameterTrials:
         return [each for each in remedies if not (stored and each.key == f"bytes.{MEMORY}")]
 
     def _owners(self, name: str) -> list[Workload]:
-        workloads = self._snapshot.state.workloads
-        return [each for each in workloads if any(p.name.lower() == name.lower() for p in each.parameters)]
+        """The workloads that have the parameter, and with them those that a formula ties to it."""
+        workloads, kernels = self._snapshot.state.workloads, self._snapshot.kernels
+        owners = [each for each in workloads if any(p.name.lower() == name.lower() for p in each.parameters)]
+        if not 0 < len(owners) < len(workloads):
+            return owners
+        groups = {kernels.group[row] for row in self._precedents.rows_reading(name)}
+        return [each for each in workloads if each in owners or not groups.isdisjoint(each.groups.values())]
 
     def _step(self, name: str, value: Setting) -> str:
         """`Batch 32 → 64`. A parameter of the user's own goes by its name."""
