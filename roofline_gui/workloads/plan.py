@@ -407,8 +407,10 @@ class Plan:
             elif option.zero_allowed:
                 negative = f"IF(ISNUMBER({option.key}),{option.key},-1)<0"
                 faults.append((negative, f'"Needs a number, zero or more: {option.key}."'))
+        # Only the knobs: with every size in it, a hybrid model's check would outgrow the longest formula of Excel.
+        counts = [each.key for each in numbers if each.whole and each.knob]
         text = f'"{OK}"'
-        for condition, message in reversed([*faults, *self._faults]):
+        for condition, message in reversed([*faults, *self._faults, *[_not_whole(counts)] * bool(counts)]):
             text = f"IF({condition},{message},{text})"
         return Formula("=" + text)
 
@@ -421,6 +423,13 @@ def _not_positive(names: Sequence[str]) -> tuple[str, str]:
         f"IF(COUNT({listed})={len(names)},MIN({listed}),0)<=0",
         f'"Needs a number above zero:"&MID({faulty},2,999)&"."',
     )
+
+
+def _not_whole(names: Sequence[str]) -> tuple[str, str]:
+    """Likewise for a fraction. What a formula leaves over in its last digits is none."""
+    tests = [f"ROUND({name},6)<>ROUND({name},0)" for name in names]
+    faulty = "&".join(f'IF({test},", {name}","")' for test, name in zip(tests, names, strict=True))
+    return f"OR({','.join(tests)})", f'"Needs a whole number:"&MID({faulty},2,999)&"."'
 
 
 def _text(template: str) -> Cell:

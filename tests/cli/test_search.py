@@ -104,3 +104,9 @@ def test_a_sweep_shows_several_results_and_a_row_by_its_name(cli, tmp_path, mach
     assert point["results"] == approx({"wait for two": 22e9 / 3.35e12, "Half": 1.5, "Work": 198e9})
     assert point["result"] == point["results"]["wait for two"]
     assert all(words in cli(*arguments).out for words in ("Wait for two", "6.57 ms", "Half", "198 GFLOP"))
+
+
+def test_a_fraction_of_a_count_is_no_candidate(cli, tmp_path):
+    cli("build", "gemm", "m=4", "--machine", "h100-sxm", "-o", path := tmp_path / "gemm.roofline")
+    assert "with m=3." in cli("search", path, "--vary", "m=0.5,1.5,3", "--minimize", "time").out
+    assert "Needs a whole number: m." in cli("search", path, "--vary", "m=0.5", "--minimize", "time").out

@@ -263,6 +263,7 @@ def test_rates_energy_and_cost_count_every_device():
         ({"ep": 4}, "ep = 4 does not divide tp × dp = 1"),
         ({"kv_heads": 5}, "kv_heads = 5 does not divide"),
         ({"recompute": "some"}, "recompute must be one of"),
+        ({"batch": 1.5, "context": 100.5}, "Needs a whole number: batch, context."),
         ({"batch": 0}, "above zero: batch"),
     ],
 )

@@ -410,3 +410,8 @@ def test_a_released_workload_of_no_preset_is_advised_and_asks_for_its_model():
     assert evaluate(pick_machine(changed.state, fresh.machine)).facts() == fresh.facts()
     assert changed.state.workloads[0].name == "Llama-2-7B decode"
     assert not len(remove_workload(state, 0).state.parameters)
+
+
+def test_a_released_workload_that_is_built_again_refuses_half_a_sequence():
+    state = change_workload(read_file(FORMAT_1 / "llm-decode.roofline").state, 0, {}, load_model).state
+    assert with_values(evaluate(state), batch=0.5).facts()["status"] == "Needs a whole number: batch."
