@@ -99,8 +99,8 @@ def _lowest(outcomes: Sequence[Outcome], figure: Callable[[Outcome], float]) -> 
     """Nobody is marked where all are level."""
     figures = [figure(outcome) if outcome.eligible else math.nan for outcome in outcomes]
     least = min((each for each in figures if not math.isnan(each)), default=math.nan)
-    marks = [each <= least * (1 + TIE) for each in figures]
-    return marks if sum(marks) < sum(not math.isnan(figure(outcome)) for outcome in outcomes) else [False] * len(marks)
+    differ = any(abs(figure(outcome) - least) > least * TIE for outcome in outcomes)
+    return [differ and each <= least * (1 + TIE) for each in figures]
 
 
 def _fact_text(outcome: Outcome, fact: Measure, key: str) -> str:

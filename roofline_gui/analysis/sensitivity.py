@@ -98,7 +98,7 @@ def speedup_text(speedup: float) -> str:
     """With enough digits that a small change does not read as none. Blank for NaN."""
     if math.isnan(speedup):
         return ""
-    return significant(speedup, 4 if TIE < abs(speedup - 1) < 0.005 else 3) + "×"
+    return significant(speedup, 4 if 0.0005 <= abs(speedup - 1) < 0.005 else 3) + "×"
 
 
 class _Roof(NamedTuple):

@@ -266,3 +266,16 @@ def test_costs_have_their_currency_and_are_ranked_only_within_one(second, cost, 
     # 40 ms at 3.60 an hour, and 10 ms at 36.
     costs = _lines(state)["Cost"]
     assert [each.text for each in costs] == ["$0.0000400", cost] and (costs[0].tone is Tone.BEST) == marked
+
+
+def test_a_figure_that_all_share_is_nobodys_best_though_one_machine_is_too_small():
+    state = built("llm", model="llama-3-70b").state
+    lines = _lines(add_scenarios(state, [find_machine("mi300x"), find_machine("b200")]))
+    assert [each.text for each in lines["Fits"]] == ["no", "yes", "yes"]
+    assert {(each.text, each.tone) for each in lines["Memory per device"]} == {("142 GB", Tone.PLAIN)}
+
+
+@pytest.mark.parametrize(("bandwidth", "text"), [(1.0002e12, "1.00×"), (0.9998e12, "1.00×"), (1.002e12, "1.002×")])
+def test_a_speed_up_has_a_fourth_digit_only_where_that_shows_something(bandwidth, text):
+    state = on(Table.of({"flops": [1.0], "bytes.memory": [1.0]}), machine("a"), machine("b", memory=bandwidth))
+    assert [each.text for each in _lines(state)["Speed-up"]] == ["1.00×", text]
