@@ -3,12 +3,15 @@
 from collections import Counter
 from typing import NamedTuple
 
+from roofline_gui.core.display import significant
 from roofline_gui.document.book import Book
 from roofline_gui.document.cells import constant
 from roofline_gui.document.sheets.parameters import VALUE
+from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import PARAMETERS
 from roofline_gui.document.workloads import Role
 from roofline_gui.formula.address import Address
+from roofline_gui.formula.parse import Formula
 
 MOST_KNOBS = 7
 
@@ -17,6 +20,14 @@ class Knob(NamedTuple):
     label: str
     place: Address
     choices: tuple[str, ...] = ()
+
+
+def knob_text(snapshot: Snapshot, place: Address) -> str:
+    """A fraction that a formula gives, such as the bits of a weight format, has three digits."""
+    value = snapshot.value(place)
+    if isinstance(value, float) and not value.is_integer() and isinstance(snapshot.book.cell(place), Formula):
+        return significant(value)
+    return snapshot.text(place)
 
 
 def knobs_of(book: Book, on_calculator: bool) -> tuple[list[Knob], int]:

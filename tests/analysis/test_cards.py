@@ -1,10 +1,11 @@
+import re
 from dataclasses import replace
 
 import pytest
 
 from roofline_gui.analysis.cards import Card, cards_of, change_between
 from roofline_gui.analysis.cards.pins import pins, toggle_pin
-from roofline_gui.analysis.knobs import knobs_of
+from roofline_gui.analysis.knobs import knob_text, knobs_of
 from roofline_gui.core import EXAMPLE_MACHINE
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.document import Document
@@ -20,6 +21,7 @@ from roofline_gui.workloads.builder import add_workload, read_request
 from roofline_gui.workloads.catalog import BUILDERS
 from tests.cards import llama
 from tests.support import at
+from tests.workloads.building import built
 
 TABLE = {"name": ["a", "b"], "flops": [66.0, 990.0], "bytes.memory": [9.9, 0.33]}
 """3 ms of memory and 1 ms of compute."""
@@ -161,3 +163,15 @@ def test_a_builders_warning_is_on_the_first_card_until_it_is_mended():
     assert (first.value, first.place.sheet) == ("Memory-Bandwidth Bound", "Summary")
     assert "made for at most 8,192 tokens" in first.warning and first.warning in first.text
     assert not cards(set_parameter(state, "context", 2048.0))[0].warning
+
+
+def test_a_count_has_no_space_where_its_unit_would_be():
+    snapshot = built("llm", model="llama-3.1-8b", phase="serve", request_rate=500)
+    card = next(each for each in cards_of(snapshot, False) if each.title.startswith("Devices needed"))
+    assert re.match(r"It is likely to be from [\d,]+ to [\d,]+, and is [\d,]+ at best\.", card.detail)
+
+
+def test_a_knob_rounds_what_a_formula_gives_and_not_what_was_typed():
+    rows = [Parameter("bits", Formula("=8+61/256")), Parameter("typed", 4.8944), Parameter("n", Formula("=2^10"))]
+    snapshot = Document(State(parameters=table_of(rows))).snapshot
+    assert [knob_text(snapshot, Address("Parameters", row, 1)) for row in (1, 2, 3)] == ["8.24", "4.8944", "1,024"]

@@ -74,7 +74,8 @@ def _estimate(best: Card, expected: float, unit: Kind | str, likely: Sequence[fl
     if not all(end > 0 for end in likely):
         return replace(card, note=note)
     low, high = (_rough(end / scale, expected / scale, best.number / scale) for end in sorted(likely))
-    detail = f"It is likely to be from {low} to {high} {card.unit}, and is {best.value} {best.unit} at best."
+    end, ceiling = f"{high} {card.unit}".rstrip(), f"{best.value} {best.unit}".rstrip()
+    detail = f"It is likely to be from {low} to {end}, and is {ceiling} at best."
     return replace(card, note=f"likely {low}–{high} · {note}", detail=detail)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from roofline_gui.analysis.advice.data import portion
-from roofline_gui.analysis.knobs import knobs_of
+from roofline_gui.analysis.knobs import knob_text, knobs_of
 from roofline_gui.analysis.report.data import Section
 from roofline_gui.analysis.report.tables import price_text, text_grid
 from roofline_gui.core.display import format_quantity, general, significant
@@ -38,7 +38,7 @@ TERMS = (
 def _shown(snapshot: Snapshot, place: Address) -> str:
     value = snapshot.value(place)
     whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e15
-    text = f"{value:,.0f}" if whole else snapshot.text(place)
+    text = f"{value:,.0f}" if whole else knob_text(snapshot, place)
     # A rate that was typed by the minute stands beside a label that says by the second.
     return significant(value) if isinstance(value, float) and "/" in text else text
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QComboBox, QFrame, QGridLayout, QLineEdit, QPushButton, QSizePolicy, QWidget
 
-from roofline_gui.analysis.knobs import Knob, knobs_of
+from roofline_gui.analysis.knobs import Knob, knob_text, knobs_of
 from roofline_gui.core.display import counted
 from roofline_gui.document.cells import entry_text
 from roofline_gui.document.edits import type_into
@@ -96,7 +96,7 @@ class KnobView(QWidget):
 
     def follow(self) -> None:
         snapshot, place, field = self._session.snapshot, self.knob.place, self.field
-        text = snapshot.text(place)
+        text = knob_text(snapshot, place)
         if isinstance(field, _Field):
             # Room for a format's bits, such as 4.8944, but not for a sentence.
             field.setFixedWidth(max(self._least_width, self.fontMetrics().horizontalAdvance(text[:7]) + 16))
