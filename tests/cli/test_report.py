@@ -165,3 +165,25 @@ def test_a_refusal_writes_nothing(cli, tmp_path, monkeypatch, flags, cause):
 def test_an_unknown_subject_is_refused():
     with pytest.raises(RooflineError, match="Choose from runs, search, comparison, workload or kernel"):
         streaming().report(about="everything")
+
+
+def test_the_reader_is_told_what_is_lacking_and_not_what_to_type(cli, tmp_path):
+    (times := tmp_path / "times.csv").write_text("name,measured (ms)\na,1\nb,2\n", "utf-8")
+    fleet = cli("report", bundled_folder("examples") / "serving-fleet.roofline")
+    assert "It has no price, so it is not ranked.\n" in fleet.out and "Type one on the Machines sheet" in fleet.err
+    text = cli("report", times, "--machine", "h100-sxm", "--note", "Type it up.").out
+    assert "It has only a time.\n" in text and re.findall("Type .*", text) == ["Type it up."]
+    text = streaming().report(machines=["h100-sxm", "a64fx"]).markdown
+    assert "There is no expected time for Fujitsu A64FX" in text and "Calibrat" not in text
+
+
+def test_the_top_kernels_leave_out_those_that_take_no_time():
+    text = streaming().add_kernel("unused", flops=1e9, bytes=1e9, count=0).report().markdown
+    assert "These are the 1 of 2 kernels that take longest." in text and "| unused" not in text
+
+
+def test_a_measured_kernel_is_not_said_to_match_an_expected_time_that_it_exceeds():
+    text = streaming(time=0.027).add_kernel("copy", flops=0, bytes=1e9).report().markdown
+    assert float(row(text.partition("## The top")[2], "stream").split("|")[5].removesuffix(" ms ")) < 27
+    assert "takes 27.0 ms, which is not unusually slow." in text
+    assert "| Time that could be won, or gain |" in text

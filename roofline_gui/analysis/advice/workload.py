@@ -211,7 +211,7 @@ def _reason(one: Results) -> str:
         return f"{each} takes {as_long(ratio)} expected."
     if one.expected_split["launch"][0] > MOSTLY * one.expected_time[0]:
         return f"{each} is too small to fill the device."
-    usual = "" if math.isnan(ratio) else ", and is no slower than expected"
+    usual = "" if math.isnan(ratio) else ", which is not unusually slow"
     return f"{each} takes {duration(one.measured_time[0])}{usual}."
 
 

@@ -52,7 +52,8 @@ def advice_section(table: AdviceTable, where: str = "", points: tuple[str, ...] 
     rows = [[line.gain, line.change, line.consequence] for line in table.lines if line.helps][:_MOST_ADVICE]
     if not rows:
         return []
-    grid = text_grid([[capitalised(table.basis), "What", "Remarks"], *rows], (1, 2))
+    also = ", or gain" * ("gain" not in table.basis and any(row[0].endswith("×") for row in rows))
+    grid = text_grid([[capitalised(table.basis) + also, "What", "Remarks"], *rows], (1, 2))
     return [Section(f"{table.title} {where}".rstrip(), table=grid, points=points)]
 
 
@@ -75,7 +76,7 @@ def top_kernels(snapshot: Snapshot) -> Section:
         basis, times = "expected", results.expected_total_time
     else:
         basis, times = "best-case", results.total_time
-    whole, rows = float(np.nansum(times[present])), _longest(times, present)
+    whole, rows = float(np.nansum(times[present])), _longest(times, present[times[present] != 0])
     grouped = len(snapshot.state.workloads) > 1 or len({kernels.name[row] for row in rows}) < len(rows)
 
     def line(row: int) -> list[str]:
