@@ -34,8 +34,7 @@ _SHAPE_ORDER = ("memory", "compute", "l1", "l2", "l3", "host", "scaleup", "scale
 _OWN_SHAPES = ("kite", "bowtie", "dome", "slab")
 _GROUP_ORDER = ("memory", "compute", "scaleup", "scaleout", "l1", "l2", "l3", "host")
 _MACHINE_ORDER = ("scaleout", "l1", "l3", "host", "l2", "latency")
-_SERIES_ORDER = ("scaleup", "scaleout", "l2", "l1", "l3", "host")
-"""Both keep clear of the colours of the main roofs."""
+"""It keeps clear of the colours of the main roofs."""
 _GREYS = {"memory": "#1a1a1a", "compute": "#666666", "scaleup": "#404040", "scaleout": "#737373"}
 
 GROUP_COLOURS = len(_GROUP_ORDER)
@@ -82,7 +81,10 @@ class Colours:
         return self._chosen(dict(self.own).get(f"machine.{name}"), _MACHINE_ORDER[index % len(_MACHINE_ORDER)])
 
     def series(self, index: int, colour: str | None) -> str:
-        return self._chosen(colour, _SERIES_ORDER[index % len(_SERIES_ORDER)])
+        """In the colour of a usual tier, its dots would seem to be bound by that tier."""
+        if colour is None and not self.grey:
+            return _OWN_ROLES[(index + 1) % len(_OWN_ROLES)][self.dark]
+        return self._chosen(colour, ("scaleup", "scaleout")[index % 2])
 
 
 LIGHT = Colours("#ffffff", "#1c1e21", "#666c78", "#e7e9ec", "#c4001d")

@@ -10,7 +10,7 @@ import pytest
 from roofline_gui.chart.axes import Limits
 from roofline_gui.chart.options import options_of, with_options
 from roofline_gui.chart.overlay import Overlay
-from roofline_gui.chart.palette import DARK, GREYSCALE
+from roofline_gui.chart.palette import DARK, GREYSCALE, LIGHT
 from roofline_gui.chart.shapes import Lines, Markers, Patch
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.document.annotation_edits import joined, unjoined, with_labels, with_series
@@ -198,3 +198,10 @@ def test_four_machines_are_told_apart_by_a_key_that_hides_nothing(size, inside):
     dashed = {(s.colour, s.dashes) for s in drawing.shapes if isinstance(s, Lines) and len(s.dashes) and s.width > 1}
     assert len(dashed) == len({colour for colour, _ in dashed}) == len({dashes for _, dashes in dashed}) == 3
     assert not overlapping(drawing.texts)
+
+
+@pytest.mark.parametrize("colours", [LIGHT, DARK])
+def test_a_series_does_not_take_the_colour_of_a_bound(colours):
+    bounds = ("compute", "memory", "l1", "l2", "l3", "host", "scaleup", "scaleout", "latency", "launch")
+    series = {colours.series(number, None) for number in range(4)}
+    assert len(series) == 4 and series.isdisjoint(map(colours.bound, bounds))
