@@ -8,6 +8,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+import roofline_gui as roofline
 from roofline_gui.analysis.comparison import compare
 from roofline_gui.chart.options import with_options
 from roofline_gui.document.annotations import Annotations, KernelLabel, Series
@@ -217,3 +218,34 @@ def test_a_comparison_prints_on_fewer_pages_and_the_overview_on_one(program, pat
     sheet = openpyxl.load_workbook(paths["four"]).active
     assert sheet.sheet_properties.pageSetUpPr.fitToPage
     assert {sheet.page_setup.fitToWidth, sheet.page_setup.fitToHeight} <= {None, 1}
+
+
+def test_a_kernel_with_no_flops_is_not_drawn_as_one_that_has_a_speed(runs):
+    data, names = _rows(runs["batch"], "Chart data"), [row[0] for row in runs["batch"].sheets["Kernels"]]
+    dot = dict(zip(data["Row"], data[names.index("tp all-reduce") + 1], strict=True))
+    drawn = [title for title, value in dot.items() if isinstance(value, float | int)]
+    assert drawn == ["Intensity", "Attainable", "Weight", "No FLOPs (off the scale)"]
+    assert not any(isinstance(each, float) for each in data["\u00a0\u00a0tp all-reduce\u00a0\u00a0"][:4])
+
+
+def test_a_name_that_is_cut_says_so_and_a_long_fraction_is_rounded(tmp_path):
+    rows = [{"name": "n" * 50, "group": "g" * 30 + "end", "flops": 1, MEM: 1}, {"group": "b", "flops": 1, MEM: 0.1}]
+    state = State(kernels=table(rows), parameters=table_of([Parameter("rate", 2000 / 60), Parameter("bits", 4.8944)]))
+    path = _export(state.with_roles_listed(), tmp_path / "long.xlsx")
+    assert _rows(Values(path))["n" * 37 + "…"][3] == "…" + "g" * 14 + "end"
+    assert "\u00a0\u00a0" + "n" * 21 + "…\u00a0\u00a0" in _rows(Values(path), "Chart data")
+    formats = {row[0].value: row[1].number_format for row in openpyxl.load_workbook(path).active.iter_rows()}
+    assert (formats["rate"], formats["bits"]) == ("[>=1]#,##0.0#;General", "General")
+
+
+def test_the_overview_shows_the_settings_in_which_the_machines_differ(tmp_path):
+    # 141 GB of weights need two H100s, and one MI300X.
+    document = roofline.build("llm", model="llama-3-70b", machine="h100-sxm")
+    found = document.search({"batch": [1], "tp": [1, 2]}, minimize="devices", machines=["h100-sxm", "mi300x"])
+    found.save(tmp_path / "best.xlsx")
+    rows = _rows(Values(tmp_path / "best.xlsx"))
+    assert [rows[each][0] for each in ("Machine (values at export)", "NVIDIA H100 SXM", "AMD Instinct MI300X")] == [
+        "tp",
+        2,
+        1,
+    ]

@@ -47,6 +47,7 @@ MAX_DOTS = 10_000
 
 _STEPS_COLUMN = 11
 _SHAPES = ("circle", "square", "triangle", "diamond")
+_NO_FLOPS = "No FLOPs (off the scale)"
 _ADDED_ROWS = 200
 """Past the spare rows, for those that are copied or inserted."""
 _LEAST_WEIGHT, _TIE_BREAK = 1e-12, 1e-11
@@ -105,9 +106,8 @@ class ChartData(RoofData):
         shown = np.where(results.classified[rows], 0.0, math.nan)
         intensity = results.intensity[rows]
         x = np.select([intensity == 0, np.isinf(intensity)], [frame.left.value, frame.right.value], intensity) + shown
-        y, measured = (
-            np.where(each[rows] == 0, frame.bottom.value, each[rows]) + shown for each in (attainable, achieved)
-        )
+        y = np.where(attainable[rows] == 0, frame.bottom.value, attainable[rows]) + shown
+        measured = np.where(achieved[rows] > 0, achieved[rows], math.nan) + shown
         likely = np.where(results.expected_time[rows] > 0, results.time[rows], math.nan) / results.expected_time[rows]
         likely *= np.where(attainable[rows] > 0, y, math.nan)
         added = len(results) + np.arange(spare + _ADDED_ROWS if self.export.live else 0)
@@ -153,19 +153,17 @@ class ChartData(RoofData):
         left, right, bottom = (term.text + "+0" for term in frame)
         time = f"MAX(0,N(INDEX({whole_column(export, 'result.' + self.ranked_by)},$A{{row}})))"
         pinned = f"IF(ISNUMBER({intensity}),IF({intensity}>0,{intensity},{left}),{right})"
+        working = y > frame.bottom.value
         columns: list[tuple[tuple[str | None, str], str, Floats]] = [
             ((None, "Intensity"), f"IF(ISNUMBER({rate}),{pinned},NA())", x),
             ((None, "Attainable"), f"IF(ISNUMBER({rate}),IF({rate}>0,{rate},{bottom}),NA())", y),
-            (
-                (None, "Measured"),
-                f"IF(AND(ISNUMBER({rate}),ISNUMBER({achieved})),IF({achieved}>0,{achieved},{bottom}),NA())",
-                measured,
-            ),
+            ((None, "Measured"), f"IF(AND(ISNUMBER({rate}),N({achieved})>0),{achieved},NA())", measured),
             (
                 (None, "Weight"),
                 f"({time}+IF(ISNUMBER({rate}),{_LEAST_WEIGHT:G},0))*(1-$A{{row}}*{_TIE_BREAK:G})",
                 weights,
             ),
+            ((None, _NO_FLOPS), f"IF(N({rate})>0,NA(),$C{{row}})", np.where(working, math.nan, y)),
         ]
         bounds = ["compute", *roles_of(export.book.kernels.inputs), "latency"]
         kinds = [
@@ -182,11 +180,11 @@ class ChartData(RoofData):
             cell = f'INDEX({whole_column(export, "group")},$A{{row}})&""'
             verdict = f'IF({cell}="","No group",{cell})'
         for index, (name, _, chosen) in enumerate(classes, first):
-            test = f"EXACT({verdict},{column_letters(index)}${self.row + 1})"
-            columns.append((name, f"IF({test},$C{{row}},NA())", np.where(chosen, y, math.nan)))
+            test = f"AND(N({rate})>0,EXACT({verdict},{column_letters(index)}${self.row + 1}))"
+            columns.append((name, f"IF({test},$C{{row}},NA())", np.where(chosen & working, y, math.nan)))
         if groups:
-            others = ~np.logical_or.reduce([chosen for _, _, chosen in groups])
-            test = f"COUNT(${column_letters(first)}{{row}}:${column_letters(len(columns))}{{row}})=0"
+            others = working & ~np.logical_or.reduce([chosen for _, _, chosen in groups])
+            test = f"COUNT(${column_letters(first - 1)}{{row}}:${column_letters(len(columns))}{{row}})=0"
             columns.append(((None, "Other groups"), f"IF({test},$C{{row}},NA())", np.where(others, y, math.nan)))
             classes.append(((None, "Other groups"), self.colours.muted, others))
         if has_expected := expects(*self._snapshot.state.machines):
@@ -211,6 +209,7 @@ class ChartData(RoofData):
         yield series("measured", INK, 3)
         if has_expected:
             yield series("expected", INK, len(columns))
+        yield series("dots", GREY, first - 1)._replace(shape="x")
         for turn, (_, colour, _) in enumerate(classes):
             dots = series("dots", colour, first + turn)
             # An edit can turn a kernel from compute to memory, so the legend always has those two.

@@ -23,6 +23,15 @@ _GAP = "\u00a0\u00a0"
 """Keeps a name off its dot."""
 
 
+def abridged(cell: str, text: str, most: int, keeps_end: bool = False) -> tuple[str, str]:
+    """A formula for the text of `cell` within `most` letters, and its value while that is `text`."""
+    if keeps_end:
+        formula, value = f'"…"&RIGHT({cell},{most - 1})', "…" + text[1 - most :]
+    else:
+        formula, value = f'LEFT({cell},{most - 1})&"…"', text[: most - 1] + "…"
+    return f'IF(LEN({cell})>{most},{formula},{cell}&"")', value if len(text) > most else text
+
+
 class Dots(NamedTuple):
     """The rows that are drawn, where their names go, and the times that rank them."""
 
@@ -69,7 +78,10 @@ class DotNames:
         return f"INDEX({self._xs},{place})", f"IFERROR(INDEX({self._measured},{place}),INDEX({self._ys},{place}))"
 
     def series(self) -> Iterator[Series]:
-        """The user's labels, then those of the longest rows that would not lie on others, then the user's lines."""
+        """The user's labels, then those of the longest rows that would not lie on others, then the user's lines.
+
+        The rows with no FLOPs share one corner, where a name would lie on the axis.
+        """
         data, dots, (left, right, bottom) = self._data, self._dots, self._frame
         self._wide = data.step("Decades across", f"LOG10({right.text}/{left.text})", np.log10(right.value / left.value))
         tall = f"LOG10({data.top.text}/{bottom.text})+0.5", np.log10(data.top.value / bottom.value) + 0.5
@@ -100,21 +112,23 @@ class DotNames:
             share if (share := float(np.log10(value / edge.value) / size.value)) == share else -1.0
             for value, edge, size in ((x, left, self._wide), (y, bottom, self._tall))
         )
-        name = text if text is not None else "" if at is None else self._names[dots.rows[at]][:_LENGTH]
+        own = "" if at is None else self._names[dots.rows[at]]
+        short = abridged(f"INDEX({self._column},INDEX({self._numbers},F{n}))", own, _LENGTH)
+        name = short[1] if text is None else text
         is_above = across >= _LAST_START or y >= _NEAR * data.top.value or y * _NEAR <= bottom.value
         start = across - _WIDTH / 2 * is_above
         is_clear = at not in self._seen and all(
             abs(start - a) > _WIDTH or abs(up - b) > _HEIGHT for a, b in self._shown
         )
-        is_shown = bool(name) and across >= 0 and (is_clear if shown is None else shown)
+        is_shown = bool(name) and across >= 0 and (is_clear and up > 0 if shown is None else shown)
         self._shown += [(start, up)] * is_shown
         self._seen.add(at)
         near = f"(ABS(H{first}:H{n - 1}-H{n})<={_WIDTH})*(ABS(I{first}:I{n - 1}-I{n})<={_HEIGHT})"
         clear = f"SUMPRODUCT(J{first}:J{n - 1}*{near})+COUNTIF(F{first}:F{n - 1},F{n})=0" if n > first else "TRUE"
-        allowed = clear if shown is None else str(shown).upper()
+        allowed = f"I{n}>0,{clear}" if shown is None else str(shown).upper()
         intensity, rate = self._point(f"F{n}")
         above = f"OR(G{n}>={_LAST_START},{rate}>={_NEAR}*{data.top.text},{rate}*{_NEAR}<={bottom.text})"
-        named = f'"{_GAP}"&IFERROR(LEFT(INDEX({self._column},INDEX({self._numbers},F{n})),{_LENGTH}),"")&"{_GAP}"'
+        named = f'"{_GAP}"&IFERROR({short[0]},"")&"{_GAP}"'
         row = data.put(
             (named if text is None else None, _GAP + name + _GAP),
             *(

@@ -40,6 +40,8 @@ def _looks(series: Series) -> dict[str, Any]:
         return {"line": {"color": series.colour, **line}, "marker": {"type": "none"}}
     size = 4 if sum(isinstance(x, float) for x in series.x.values) > _CROWDED else 8
     marker = {"type": series.shape, "size": size, "fill": {"color": series.colour}, "border": {"color": series.colour}}
+    if series.shape == "x":
+        marker["fill"] = {"none": True}
     if series.kind == "measured":
         marker |= {"type": "diamond", "size": size - 1, "fill": {"color": series.colour}}
     if series.kind == "expected":

@@ -45,7 +45,7 @@ FLIP = "→ "
 _CANNOT_RUN = STATUS_WORDS[Status.CANNOT_RUN]
 _LEFT_OFF = ("workload_measured", "workload_wall_time", "workload_idle_time", "workload_bytes")
 _REWORDED = {"workload_energy": "Energy, roughly", "workload_cost": "Cost of one run at best"}
-_MOST_LEADING = 4
+_MOST_LEADING, _MOST_OWN = 4, 2
 _LACKING = "lacking"
 
 
@@ -272,7 +272,8 @@ class _Figures:
             "workload_time",
             EXPECTED_TIME,
         ]
-        own = [key for key in lines if key.startswith("value.")][:1]
+        own = [key for key in lines if key.startswith("value.")]
+        own = [key for key in own if len({lines[key].value(t) for t in turns}) > 1][:_MOST_OWN] or own[:1]
         keys = [
             *own,
             "price",

@@ -20,6 +20,7 @@ from roofline_gui.formats.workbook.links import absolute, link_to
 from roofline_gui.formats.workbook.manifest import OverviewRecord
 from roofline_gui.formats.workbook.writing import verdict_lines
 from roofline_gui.formats.workbook.writing.chart_data import ChartData
+from roofline_gui.formats.workbook.writing.chart_names import abridged
 from roofline_gui.formats.workbook.writing.charts import add_chart
 from roofline_gui.formats.workbook.writing.compare_sheet import Compared
 from roofline_gui.formats.workbook.writing.export import Export
@@ -37,11 +38,16 @@ from roofline_gui.formula.values import Value
 _LABEL_PIXELS, _PIXELS, _PIXELS_IN_POINT, _AIR = 280, 88, 4 / 3, 2.5
 _CHART_COLUMN, _LAST = 5, 10
 _CHART_ROWS = 25
-_LONGEST_ROWS, _NAME_LENGTH = 5, 38
+_LONGEST_ROWS, _NAME_LENGTH, _GROUP_LENGTH = 5, 38, 18
 _BASES = {"total_measured": "Measured", "total_expected": "Expected", "total_time": "At best"}
 _MOST_MACHINES, _HEADING_LETTERS = 10, 11
 _RESULT, _INPUT = Spec(Use.RESULT, unit=NUMBER), Spec(Use.INPUT, unit=NUMBER)
 _FOOT = "At best has every kernel at its roof. Expected is an estimate. The sources are on About."
+
+
+def _knob_format(value: Value) -> str:
+    """A fraction such as 2000/60 would fill its cell with digits."""
+    return "[>=1]#,##0.0#;General" if isinstance(value, float) and round(value, 4) != value else "General"
 
 
 class Overview:
@@ -186,7 +192,7 @@ class Overview:
                 self._move_here(knob)
             else:
                 value = export.snapshot.value(knob.place)
-                self._put(1, Live(link_to(knob.place), "" if value is None else value), num_format="General")
+                self._put(1, Live(link_to(knob.place), "" if value is None else value), num_format=_knob_format(value))
                 self._remark(Live(None, f"Change it on {knob.place.sheet}, in {knob.place.local}."), font_color=GREY)
             self._row += 1
         self._row += bool(knobs)
@@ -211,7 +217,8 @@ class Overview:
                 return Live(f'IFERROR({formula.format(cell)},"")', "" if row is None or value != value else value)
 
             at, key = row or 0, "result." + data.ranked_by
-            name = read("name", snapshot.kernels.name[at][:_NAME_LENGTH], f"LEFT({{}},{_NAME_LENGTH})")
+            formula, text = abridged("{0}", snapshot.kernels.name[at], _NAME_LENGTH)
+            name = read("name", text, formula)
             self.page.cells.entries[self._row, 0] = export.computed(name.value, name.formula, LABEL, shrink=True)
             self._put(1, read(key, float(times[at]) / unit.scale, f"{{}}*{MS.scale / unit.scale:.15G}"))
             self._put(2, read(key, 100 * float(times[at]) / total, f"100*{{}}/SUM({column})"))
@@ -221,7 +228,8 @@ class Overview:
             if gains is not None:
                 self._put(4, read(GAIN, float(gains[at])))
             elif has_groups:
-                self._put(4, read("group", snapshot.kernels.group[at][-18:], "RIGHT({},18)"), shrink=True)
+                formula, text = abridged("{0}", snapshot.kernels.group[at], _GROUP_LENGTH, keeps_end=True)
+                self._put(4, read("group", text, formula), shrink=True)
             self._row += 1
 
     def _remark(self, text: Live, **looks: Any) -> None:
@@ -235,7 +243,8 @@ class Overview:
         self._record.knobs[knob.label] = name = str(parameters.cells.entries[place[0], 0].value)
         if isinstance(entry.value, float | str):
             self._record.values[name] = entry.value
-        self.page.cells.entries[here[1:]] = entry._replace(style=export.styles.of(_INPUT, align="right"))
+        looks = export.styles.of(_INPUT, align="right", num_format=_knob_format(entry.value))
+        self.page.cells.entries[here[1:]] = entry._replace(style=looks)
         if knob.choices:
             rule = {"validate": "list", "source": list(knob.choices), "error_type": "warning"}
             self.page.sheet.data_validation(*here[1:], *here[1:], rule)
