@@ -42,6 +42,8 @@ _SIGNS = (
     ),
     ("nsight", "function name", rf"\A{_WINDOW}(?=(?s:.*)function name)(?s:.*)\w__\w{{1,80}}\.(?:sum|avg|max)"),
     ("nsight", "api call id", rf'\A{_WINDOW}(?s:.*)^"?api call id'),
+    # With a column for each of thousands of launches, the first rows fill all of the start that is looked at.
+    ("nsight", "id", rf'\A{_WINDOW}(?:"?\d+"?[,;\t]){{1000}}.*\n"?(?:function name|time[",;\t]+\d{{4}}-)'),
     ("nccl", "busbw", r"^.{0,60}# +size +count .* busbw"),
     ("nccl", "nthread", r"^.{0,60}# +nthread +\d+ +ngpus "),
     ("nsight", "==prof==", r"^==prof== "),

@@ -95,6 +95,12 @@ def test_a_window_export_whose_metrics_start_far_down(opened):
     assert [row.of("count", *FIGURES) for row in opened(text).rows] == [(60, *SAXPY_FIGURES)]
 
 
+@pytest.mark.parametrize("times", ["", "Time" + ",2026-Feb-20 23:32:21" * 13_000 + "\n"], ids=["bare", "with times"])
+def test_a_window_export_of_so_many_launches_that_its_start_names_no_metric(opened, times):
+    text = window_csv(*[launch()] * 13_000).replace("\n", f"\n{times}", 1)
+    assert [row.of("count", *FIGURES) for row in opened(text).rows] == [(13_000, *SAXPY_FIGURES)]
+
+
 def test_a_decimal_comma_anywhere_decides_the_whole_file(row):
     metrics = {
         "dram__bytes.sum": ("Kbyte", "1.024"),
