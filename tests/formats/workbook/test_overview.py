@@ -249,3 +249,9 @@ def test_the_overview_shows_the_settings_in_which_the_machines_differ(tmp_path):
         2,
         1,
     ]
+
+
+def test_it_says_that_its_inputs_need_not_be_a_saved_searchs_best(paths, tmp_path):
+    searched = _export(read_file(_EXAMPLES / "training-layout.roofline").state, tmp_path / "searched.xlsx")
+    said = [any("saved search" in str(label) for label in _rows(Values(each))) for each in (searched, paths["four"])]
+    assert said == [True, False]

@@ -43,6 +43,7 @@ _BASES = {"total_measured": "Measured", "total_expected": "Expected", "total_tim
 _MOST_MACHINES, _HEADING_LETTERS = 10, 11
 _RESULT, _INPUT = Spec(Use.RESULT, unit=NUMBER), Spec(Use.INPUT, unit=NUMBER)
 _FOOT = "At best has every kernel at its roof. Expected is an estimate. The sources are on About."
+_NO_SEARCH = "These figures are for the inputs above, which need not be the best that the saved search finds."
 
 
 def _knob_format(value: Value) -> str:
@@ -88,6 +89,8 @@ class Overview:
         size = (_LAST + 1 - _CHART_COLUMN) * _PIXELS - 10, int(height) - 4
         add_chart(export, self.page.sheet, (top, _CHART_COLUMN), series, size, (8, 0))
         self._line(Live(None, _FOOT), font_color=GREY)
+        if export.snapshot.state.search:
+            self._line(Live(None, _NO_SEARCH), font_color=GREY)
         cells.printed = self._row - 1, _LAST
         export.names[OVERVIEW_NAME] = absolute(Address(self.page.sheet.name, 0, 0)).replace("$A$1", "$A:$XFD")
         written = [each.value for each in cells.entries.values() if not each.formula]
