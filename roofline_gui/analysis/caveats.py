@@ -10,6 +10,7 @@ from roofline_gui.analysis.advice.kernel import FAR_BELOW
 from roofline_gui.analysis.advice.waits import waits_of
 from roofline_gui.core.display import format_quantity, general, significant
 from roofline_gui.core.machine import MEMORY, Machine
+from roofline_gui.core.messages import todo
 from roofline_gui.core.precision import fall_back, precision_label
 from roofline_gui.core.roofline import Status
 from roofline_gui.core.units import Kind
@@ -80,7 +81,7 @@ def bytes_notes(snapshot: Snapshot, setup: Setup, bounds: Iterable[str]) -> list
     name, factor = setup.machine.name, setup.bytes_factor
     bytes_bind = not setup.machine.tiers.keys().isdisjoint(bounds)
     if factor == 1 and bytes_bind and setup.precision != snapshot.state.document_precision:
-        return [f"{name}: a precision changes the peak only. For smaller data too, set a factor on bytes."]
+        return [f"{name}: a precision changes the peak only." + todo(" For smaller data too, set a factor on bytes.")]
     names = [key for each in snapshot.state.workloads if (key := each.name_of(_WEIGHT_BITS))] or [_WEIGHT_BITS]
     widths = {key: snapshot.named(key) for key in names if snapshot.book.parameters.row_of(key)}
     return [

@@ -18,6 +18,7 @@ from roofline_gui.core import explain
 from roofline_gui.core.display import counted, general
 from roofline_gui.core.kernels import Codes, Floats, Kernels, Mask
 from roofline_gui.core.machine import Machine
+from roofline_gui.core.messages import todo
 from roofline_gui.core.money import are_mixed
 from roofline_gui.core.precision import PRECISIONS, precision_label
 from roofline_gui.core.roofline import Results, Status
@@ -287,11 +288,13 @@ def workload_notes(snapshot: Snapshot, outcomes: Sequence[Outcome]) -> list[str]
         notes.append("Some machines use sustained figures and others their data sheets', so the latter look faster.")
     if 0 < len(lacking := [each.machine.name for each in outcomes if not each.machine.expected]) < len(outcomes):
         which = ", ".join(lacking) if len(lacking) <= _MOST_NAMED else counted(len(lacking), "machine")
-        notes.append(f"There is no expected time for {which}. Calibrating gives one.")
+        notes.append(f"There is no expected time for {which}." + todo(" Calibrating gives one."))
     if are_mixed([outcome.currency for outcome in outcomes]):
         notes.append("The prices are in different currencies, which are not converted, so costs cannot be compared.")
     if not all(outcome.same_work for outcome in outcomes):
         notes.append("With their own settings the machines do different amounts of work, so compare rates, not times.")
     if not outcomes[0].complete:
-        notes.append("There are no speed-ups, because the baseline cannot run every row. Choose another baseline.")
+        notes.append(
+            "There are no speed-ups, because the baseline cannot run every row." + todo(" Choose another baseline.")
+        )
     return notes

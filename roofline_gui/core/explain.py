@@ -11,6 +11,7 @@ from roofline_gui.core.fields import field_key
 from roofline_gui.core.kernels import UNKNOWN, Mask, Rows, out_of_range
 from roofline_gui.core.kinds import KINDS
 from roofline_gui.core.machine import REDUCING_SWITCH, TOPOLOGIES, positive, role_title
+from roofline_gui.core.messages import todo
 from roofline_gui.core.precision import PRECISIONS, precision_label
 from roofline_gui.core.roofline import Results, Status
 
@@ -45,8 +46,10 @@ def problem(results: Results, row: int, cell_fault: Callable[[str], str | None] 
             return "A collective needs a payload and a number of devices."
         given = [role for role, column in k.bytes.items() if not math.isnan(column[row])]
         if status == Status.NO_FLOPS and results.time_only[row]:
-            lacks = "The FLOP count is missing. Type it" if given else "It has only a time. Type its work and data"
-            return f"{lacks} to get a verdict."
+            lacks, what = (
+                ("The FLOP count is missing.", "it") if given else ("It has only a time.", "its work and data")
+            )
+            return lacks + todo(f" Type {what} to get a verdict.")
         if status == Status.NO_FLOPS:
             return "The FLOP count is missing." if given else "The FLOP count and the bytes are missing."
         return (

@@ -70,3 +70,18 @@ def worded(text: str, wording: Wording) -> str:
 def use(lead: str, argument: Argument) -> Hint:
     """A closing sentence such as `To read it, use --header-row 6.`"""
     return Hint(f" {lead}, use ", argument, ".")
+
+
+class _Todo(str):
+    pass
+
+
+def todo(text: str) -> Message:
+    """Words that tell the document's author what to do. A report's reader has no cell to type into."""
+    return Message(_Todo(text))
+
+
+def stated(text: str) -> str:
+    """`text` without its hints and without what it asks the author to do."""
+    parts = text.parts if isinstance(text, Message) else [text]
+    return Message(*(part for part in parts if not isinstance(part, _Todo))).strip()

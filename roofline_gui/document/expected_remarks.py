@@ -7,6 +7,7 @@ import numpy as np
 from roofline_gui.core.expected import PROFILE_NAMES, blocks, profiles_asked
 from roofline_gui.core.kernels import UNKNOWN, Mask, Rows
 from roofline_gui.core.kinds import KINDS, LAUNCHES, PROFILES, profile_used
+from roofline_gui.core.messages import todo
 from roofline_gui.core.roofline import Results
 from roofline_gui.core.workload import Totals
 from roofline_gui.document.expected_rows import fault_words
@@ -38,7 +39,8 @@ def basis(results: Results) -> str | None:
     """What a reader should know about the whole table's expected time, or about its absence."""
     machine = results.machine
     if not machine.expected:
-        return f"{_NONE}{machine.name} has no figures for it. Calibrate the machine on measured times to get one."
+        remedy = todo(" Calibrate the machine on measured times to get one.")
+        return f"{_NONE}{machine.name} has no figures for it." + remedy
     return borrowing(results).words or None
 
 
@@ -69,4 +71,5 @@ def borrowing(results: Results) -> Borrowing:
 def held_at_best(total: Totals) -> str:
     """Hidden link traffic can bring the rows' expected times below a best case that does not overlap it."""
     is_held = total.expected_time == total.time > 1.001 * total.time_overlapped
-    return "The expected time is held at the time at best. It may be less: raise Overlap on Summary to see." * is_held
+    words = "The expected time is held at the time at best. It may be less" + todo(": raise Overlap on Summary to see")
+    return words + "." if is_held else ""

@@ -19,7 +19,8 @@ def split_line(total: Totals) -> str:
         return ""
     shares = {part: time / total.expected_time for part, time in total.expected_split.items()}
     parts = [f"{part} {share:.0%}" for part, share in shares.items() if share >= 0.005]
-    return f"Of the expected time: {', '.join(parts)}. {held_at_best(total)}".rstrip()
+    line, held = f"Of the expected time: {', '.join(parts)}.", held_at_best(total)
+    return line + " " + held if held else line
 
 
 def wall_line(run: RunRecord) -> str:

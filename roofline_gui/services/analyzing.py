@@ -73,12 +73,12 @@ def _row_warnings(snapshot: Snapshot, most: int | None) -> Iterator[str]:
 
     if snapshot.on_calculator:
         texts = [snapshot.calculator_problem, *(text for text, _ in row_remarks.found(snapshot.calculator, None))]
-        yield from (f"Calculator: {text}" for text in texts if text)
+        yield from ("Calculator: " + text for text in texts if text)
     else:
         only = snapshot.results.time_only
         if only.any():
             more = f" and {counted(int(only.sum()) - 1, 'other')}" if only.sum() > 1 else ""
-            yield f"{places(np.flatnonzero(only)[:1])[0]}{more}: {snapshot.problem(int(only.argmax()))}"
+            yield f"{places(np.flatnonzero(only)[:1])[0]}{more}: " + (snapshot.problem(int(only.argmax())) or "")
         troubled = np.flatnonzero(snapshot.has_problem & ~only)
         examples, kinds = explain.alike(snapshot.results, troubled[:most])
         problems = CodedTexts([snapshot.problem(row) or "" for row in examples.tolist()], kinds)

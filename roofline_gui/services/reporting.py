@@ -33,7 +33,6 @@ from roofline_gui.chart.scene import Scene
 from roofline_gui.chart.trade_off_view import draw_trade_off
 from roofline_gui.core.display import listed
 from roofline_gui.core.errors import RooflineError
-from roofline_gui.core.messages import worded
 from roofline_gui.document.progress import Progress, no_progress
 from roofline_gui.document.snapshot import Snapshot
 from roofline_gui.document.state import State
@@ -123,7 +122,7 @@ def _material(snapshot: Snapshot, about: str, progress: Progress) -> Material:
     if about == SEARCH and snapshot.state.search:
         found = search(snapshot, snapshot.state.search, progress)
         if not any(each.ranked for each in found.outcomes):
-            raise RooflineError(f"{found.outcomes[0].machine.name}: {found.outcomes[0].reason}")
+            raise RooflineError(f"{found.outcomes[0].machine.name}: " + found.outcomes[0].reason)
         scene = _scene(snapshot, on_calculator)
         return Material(about, composing.searched(snapshot, found), scene, partial(draw_trade_off, found))
     if about == COMPARISON:
@@ -159,7 +158,7 @@ def gather(loaded: Loaded, about: str = "", progress: Progress = no_progress) ->
     except RooflineError as error:
         if subjects[0] != SEARCH:
             raise
-        cautions.append(f"The saved search has no answer. {error}")
+        cautions.append("The saved search has no answer. " + error.message)
         if about:
             raise RooflineError(cautions[0]) from error
         material = _material(snapshot, subjects[1], progress)
@@ -169,12 +168,7 @@ def gather(loaded: Loaded, about: str = "", progress: Progress = no_progress) ->
     if material.about not in (COMPARISON, SEARCH) and material.scene.on_calculator == snapshot.on_calculator:
         cautions += (each for each in loaded.warnings if each not in history)
         rows = analyze(loaded).warnings(_MOST_WARNINGS)
-
-    def plain(texts: Sequence[str]) -> list[str]:
-        """A reader has no flags to give and no controls to use."""
-        return [worded(text, lambda _: None) for text in texts]
-
-    draft = replace(draft, cautions=plain([*draft.cautions, *cautions]), notes=plain([*history, *rows, *draft.notes]))
+    draft = replace(draft, cautions=[*draft.cautions, *cautions], notes=[*history, *rows, *draft.notes])
     return replace(material, draft=draft, warnings=warnings)
 
 

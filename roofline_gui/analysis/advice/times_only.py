@@ -8,6 +8,7 @@ import numpy as np
 from roofline_gui.analysis.advice.data import Advice, duration, portion
 from roofline_gui.core.display import counted
 from roofline_gui.core.kernels import Rows
+from roofline_gui.core.messages import todo
 from roofline_gui.core.roofline import Results, Status
 
 TIMES_ONLY = "Times only"
@@ -46,7 +47,7 @@ def led_by_times(advice: Advice, part: Uncounted) -> Advice:
         advice.subject,
         TIMES_ONLY,
         summary=f"for {whole} of the time: {duration(part.time)} in {counted(part.rows, 'kernel')}",
-        detail=f"Type a kernel's {part.lacking} to get its verdict, starting with the longest.{rest}",
+        detail=todo(f"Type a kernel's {part.lacking} to get its verdict, starting with the longest.") + rest,
         problem=advice.problem,
         times_only=True,
     )

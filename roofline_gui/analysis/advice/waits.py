@@ -116,13 +116,12 @@ def with_waits(advice: Advice, snapshot: Snapshot) -> Advice:
         f"Kernels and copies run for {duration(waits.busy)} of it.",
         WIDENED * (waits.idle >= _LEADS * waits.wall),
         f"The kernels alone: {on_kernels}.",
-        advice.detail,
     ]
     return replace(
         advice,
         subject="Workload",
         verdict=lead[0],
         summary=f"for {portion(lead[1])} of the {duration(waits.wall)} in the trace",
-        detail=" ".join(filter(None, sentences)),
+        detail=" ".join(filter(None, sentences)) + " " * bool(advice.detail) + advice.detail,
         remedies=(*own, *advice.remedies),
     )

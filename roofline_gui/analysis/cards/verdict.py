@@ -16,6 +16,7 @@ from roofline_gui.analysis.subject import kernel_name, time_shares
 from roofline_gui.core.display import counted, significant
 from roofline_gui.core.expected import MOSTLY
 from roofline_gui.core.machine import MEMORY, is_link
+from roofline_gui.core.messages import todo
 from roofline_gui.core.names import short_name
 from roofline_gui.core.roofline import STATUS_WORDS, Results, Status
 from roofline_gui.core.workload import Totals, totals
@@ -125,7 +126,7 @@ def _rows_left_out(snapshot: Snapshot, title: str, profile: bool) -> Card | None
     why = snapshot.problem(row) or "It has no work or data to give it a time."
     what = f"{sums.left_out:,} of {counted(sums.rows, 'row')} left out"
     return _trouble(
-        title, what, f"{short_name(kernel_name(snapshot.kernels, row))}: {why}", Address(KERNELS, row + 1, 0)
+        title, what, f"{short_name(kernel_name(snapshot.kernels, row))}: " + why, Address(KERNELS, row + 1, 0)
     )
 
 
@@ -137,7 +138,7 @@ def _times_only(snapshot: Snapshot, title: str, advice: Advice) -> Card | None:
         KERNELS, row + 1, snapshot.book.kernels.index["flops" if "work" in part.lacking else "bytes.memory"]
     )
     value = TIMES_ONLY + f" for {whole_percent(part.share)} of the time" * (snapshot.totals.time > 0)
-    note = f"Type {part.lacking} to get a verdict"
+    note = todo(f"Type {part.lacking} to get a verdict")
     return Card(VERDICT, title, value, note=note, detail=advice.detail, place=place)
 
 

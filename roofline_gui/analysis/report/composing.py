@@ -1,6 +1,5 @@
 """Putting a report together, for each thing that it can be about."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -18,6 +17,7 @@ from roofline_gui.analysis.runs.cards import with_setbacks
 from roofline_gui.analysis.search import Search, with_point, wording
 from roofline_gui.analysis.trials import Trials
 from roofline_gui.core.display import counted, listed
+from roofline_gui.core.messages import stated
 from roofline_gui.core.roofline import Results
 from roofline_gui.document import expected_remarks
 from roofline_gui.document.history.diff import Diff
@@ -31,11 +31,6 @@ _MOST_CAUTIONS = 4
 _MOST_CARDS = 4
 _NOTE_LETTERS, _NOTE_LINES = 600, 6
 """A longer note would crowd the answer off the first page."""
-_INSTRUCTION = re.compile(
-    r"(?:^|(?<=\.) )(?:Type (?:a|it|its|one|them)|Choose another|Calibrat(?:e it|e the|ing gives)|The times belong to"
-    r"|For smaller data too)\b.*?(?:\.(?= |$)|$)|: raise Overlap on Summary to see"
-)
-"""What the analyses tell the document's author to do. A reader has no cell to type into."""
 
 
 @dataclass(frozen=True)
@@ -168,7 +163,7 @@ def searched(snapshot: Snapshot, found: Search) -> Draft:
     for each in found.outcomes:
         there = trials.evaluate(with_point(trials.state, found, each.best) if each.best else trials.on(each.column))
         details.append(assumptions.sources(there, each.column, _results(there, on_calculator)))
-    reasons = (f"{each.machine.name}: {each.reason}" for each in found.outcomes if each.reason)
+    reasons = (f"{each.machine.name}: " + each.reason for each in found.outcomes if each.reason)
     cautions = [*_examples(snapshot, (each.column for each in found.outcomes)), *reasons, *found.notes]
     return Draft(
         summary,
@@ -182,18 +177,14 @@ def searched(snapshot: Snapshot, found: Search) -> Draft:
     )
 
 
-def _for_reader(text: str) -> str:
-    return _INSTRUCTION.sub("", text).strip()
-
-
 def finished(draft: Draft, choices: Choices, today: date) -> Report:
     """With the user's title and note. What the first page has no room for follows it."""
-    lead = replace(draft.headline, answer=_for_reader(draft.headline.answer))
-    cautions = [each for each in dict.fromkeys(map(_for_reader, draft.cautions)) if each not in lead.answer]
+    lead = replace(draft.headline, answer=stated(draft.headline.answer))
+    cautions = [each for each in dict.fromkeys(map(stated, draft.cautions)) if each not in lead.answer]
     first, note = cautions[:_MOST_CAUTIONS], choices.note.strip()
     if rest := cautions[_MOST_CAUTIONS:]:
         first.append(f"{counted(len(rest), 'more point')} of this kind: see “Assumptions”.")
-    notes = (each for each in dict.fromkeys([*rest, *map(_for_reader, draft.notes)]) if each and each not in first)
+    notes = (each for each in dict.fromkeys([*rest, *map(stated, draft.notes)]) if each and each not in first)
     details = [*draft.details, Section("Assumptions", points=(*notes, *assumptions.TERMS))]
     if len(note) > _NOTE_LETTERS or len(note.splitlines()) > _NOTE_LINES:
         details, note = [Section("Note", note), *details], "The author's note is on the next page."
@@ -201,7 +192,7 @@ def finished(draft: Draft, choices: Choices, today: date) -> Report:
         " ".join(choices.title.split())[:LONGEST_TITLE] or lead.subject,
         lead,
         " · ".join(draft.given),
-        _for_reader(draft.reason),
+        stated(draft.reason),
         note,
         draft.table,
         (*draft.advice, *[Section("Bear in mind", points=tuple(first))] * bool(first)),

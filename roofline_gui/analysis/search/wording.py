@@ -8,6 +8,7 @@ from roofline_gui.analysis.search.problem import Problem
 from roofline_gui.analysis.search.results import FIGURES
 from roofline_gui.analysis.search.trying import Trial
 from roofline_gui.core.display import counted, format_quantity, listed, significant
+from roofline_gui.core.messages import todo
 from roofline_gui.core.units import Kind
 
 
@@ -49,7 +50,7 @@ def lacking(problem: Problem, trial: Trial) -> str:
     """Empty unless the machine lacks something that the question needs."""
     lacks = list(dict.fromkeys(trial.lacks[each] for each in problem.deciding if each in trial.lacks))
     remedy = "Calibrate it, or use results at best." if FIGURES in lacks else "Type one on the Machines sheet."
-    return f"It has no {listed(lacks, 'and no')}, so it is not ranked. {remedy}" if lacks else ""
+    return f"It has no {listed(lacks, 'and no')}, so it is not ranked." + todo(f" {remedy}") if lacks else ""
 
 
 def none_judged(problem: Problem, trial: Trial, complete: bool) -> str:
@@ -76,9 +77,11 @@ def verdict(problem: Problem, outcomes: Sequence[Outcome], best: Point | None) -
         is_input = any(each.variable.address == goal.address for each in problem.inputs)
         return f"The best{among} is {choice}." + f" {goal.title}: {outcome.text(goal, best)}." * (not is_input)
     if any(each.best for each in outcomes):
-        return "The prices are in different currencies, so the machines are not ranked. Type them in one currency."
+        return "The prices are in different currencies, so the machines are not ranked." + todo(
+            " Type them in one currency."
+        )
     missed = [(each, each.miss) for each in outcomes if each.miss]
     if not missed:
-        return f"Nothing qualifies. {outcomes[0].machine.name}: {outcomes[0].reason}"
+        return f"Nothing qualifies. {outcomes[0].machine.name}: " + outcomes[0].reason
     nearest, _ = min(missed, key=lambda pair: pair[1].distance)
-    return f"Nothing qualifies. {nearest.machine.name}: {nearest.reason}"
+    return f"Nothing qualifies. {nearest.machine.name}: " + nearest.reason

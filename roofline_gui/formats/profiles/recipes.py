@@ -3,6 +3,8 @@
 import shlex
 from pathlib import Path
 
+from roofline_gui.core.messages import todo
+
 NSIGHT_EXPORT = ("--csv", "--page", "raw", "--print-units", "base")
 BYTE_METRICS = ("dram__bytes.sum", "lts__t_bytes.sum", "l1tex__t_bytes.sum")
 
@@ -29,4 +31,4 @@ def conversion_advice(path: Path) -> str:
 
 
 def only_times(command: str, lacking: str = "work or data") -> str:
-    return f"The file has times, but no {lacking}. Type them, or collect them with: {command}"
+    return f"The file has times, but no {lacking}." + todo(f" Type them, or collect them with: {command}")

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from roofline_gui.core.display import listed as listed
 from roofline_gui.core.machine import Machine
-from roofline_gui.core.messages import Argument, Hint, Message
+from roofline_gui.core.messages import Argument, Hint, Message, todo
 from roofline_gui.core.precision import PRECISIONS, precision_label
 from roofline_gui.document.cells import Cell
 from roofline_gui.document.input_columns import input_spec
@@ -69,7 +69,9 @@ def measured_on(
         state = replace(state, measured_on=MachineTag(own_id(device), device))
     if not preset:
         unknown = f"{device} has no preset." if device else unnamed
-        choose = Message("The times belong to the machine that you choose", Hint(" with ", Argument("machine")), ".")
+        choose = (
+            todo("The times belong to the machine that you choose") + Hint(" with ", Argument("machine")) + todo(".")
+        )
         advice = "The file's own clocks and peaks give roofs for it." if own_roofs else choose
         report.assumed.insert(0, Message(unknown, " ", advice))
     return Imported(state, report, device, preset, own_roofs)
