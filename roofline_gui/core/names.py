@@ -21,6 +21,7 @@ _PATH = re.compile(r"[\w.-]+/|(?:\w+\.){2}")
 _LAYER = re.compile(r"\d[./]$")
 _MARKS = "_ ,:"
 _MOST_PIECES = 120
+_FEWEST_LETTERS = 3
 
 
 @lru_cache(maxsize=8192)
@@ -88,7 +89,12 @@ def abridged(name: str, others: Iterable[str], fits: Callable[[str], bool]) -> s
         ends = grown
     for at in reversed(range(max(kept, default=0))):
         kept |= {at} if at + 1 in kept and fits(text(kept | {at})) else set()
-    return text(kept)
+    short = text(kept)
+    if 0 in forks and 0 not in kept and (word := pieces[0].rstrip(_MARKS)).isalpha():
+        # It differs in its first word, so part of that is better than none.
+        begun = (word[:letters] + short for letters in range(len(word) - 1, _FEWEST_LETTERS - 1, -1))
+        return next(filter(fits, begun), short)
+    return short
 
 
 def _function(signature: str, whole: bool = False) -> str:

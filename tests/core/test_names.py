@@ -63,3 +63,9 @@ def test_an_operator_of_a_model_keeps_the_number_of_its_layer():
     name, other = "encoder/layer.3/intermediate/dense/MatMul", "encoder/layer.3/output/dense/MatMul"
     short = abridged(name, [other], lambda text: len(text) <= 24)
     assert "3/intermediate" in short
+
+
+def test_names_that_end_alike_keep_the_start_of_their_first_word():
+    names = ["attention", "attention, backward", "activation", "activation, backward"]
+    short = [abridged(name, names, lambda text: len(text) <= 14) for name in names]
+    assert short == ["attention", "atten…backward", "activation", "activ…backward"]
