@@ -75,3 +75,11 @@ def test_a_price_is_typed_with_its_currency_and_summary_shows_the_cost_in_it(han
     hands.sheet("Summary")
     # 40 ms at 360 an hour.
     assert hands.shown(f"B{book.names['workload_cost'][1] + 1}") == "$0.00400"
+
+
+@pytest.mark.parametrize(("spare", "maximised"), [(0, True), (100, False)])
+def test_a_window_that_leaves_no_room_for_its_title_bar_is_maximised(window, spare, maximised):
+    window.hide()
+    window.resize(window.width(), window.screen().availableSize().height() - spare)
+    window.show_whole()
+    assert window.isMaximized() == maximised

@@ -108,7 +108,7 @@ def run_window(
     window.session.imported += inputs
     if warnings:
         window.session.notice.emit(" ".join(map(for_window, warnings)), [])
-    window.show()
+    window.show_whole()
 
     def begin() -> None:
         if state is None and path is not None:

@@ -104,6 +104,12 @@ class MainWindow(QMainWindow):
         for splitter in self._splitters:
             splitter.restoreState(self.preferences.layout(splitter.objectName()))
 
+    def show_whole(self) -> None:
+        """A window as tall as the screen is maximised, since its title bar would push the sheet tabs off the bottom."""
+        if self.height() >= self.screen().availableSize().height():
+            self.setWindowState(self.windowState() | Qt.WindowState.WindowMaximized)
+        self.show()
+
     def set_appearance(self, appearance: str) -> None:
         self.preferences.set("appearance", appearance)
         set_appearance(appearance)
