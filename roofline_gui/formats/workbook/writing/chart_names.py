@@ -23,7 +23,7 @@ _GAP = "\u00a0\u00a0"
 """Keeps a name off its dot."""
 
 
-def abridged(cell: str, text: str, most: int, keeps_end: bool = False) -> tuple[str, str]:
+def cut_short(cell: str, text: str, most: int, keeps_end: bool = False) -> tuple[str, str]:
     """A formula for the text of `cell` within `most` letters, and its value while that is `text`."""
     if keeps_end:
         formula, value = f'"…"&RIGHT({cell},{most - 1})', "…" + text[1 - most :]
@@ -113,7 +113,7 @@ class DotNames:
             for value, edge, size in ((x, left, self._wide), (y, bottom, self._tall))
         )
         own = "" if at is None else self._names[dots.rows[at]]
-        short = abridged(f"INDEX({self._column},INDEX({self._numbers},F{n}))", own, _LENGTH)
+        short = cut_short(f"INDEX({self._column},INDEX({self._numbers},F{n}))", own, _LENGTH)
         name = short[1] if text is None else text
         is_above = across >= _LAST_START or y >= _NEAR * data.top.value or y * _NEAR <= bottom.value
         start = across - _WIDTH / 2 * is_above

@@ -20,7 +20,7 @@ from roofline_gui.formats.workbook.links import absolute, link_to
 from roofline_gui.formats.workbook.manifest import OverviewRecord
 from roofline_gui.formats.workbook.writing import verdict_lines
 from roofline_gui.formats.workbook.writing.chart_data import ChartData
-from roofline_gui.formats.workbook.writing.chart_names import abridged
+from roofline_gui.formats.workbook.writing.chart_names import cut_short
 from roofline_gui.formats.workbook.writing.charts import add_chart
 from roofline_gui.formats.workbook.writing.compare_sheet import Compared
 from roofline_gui.formats.workbook.writing.export import Export
@@ -220,7 +220,7 @@ class Overview:
                 return Live(f'IFERROR({formula.format(cell)},"")', "" if row is None or value != value else value)
 
             at, key = row or 0, "result." + data.ranked_by
-            formula, text = abridged("{0}", snapshot.kernels.name[at], _NAME_LENGTH)
+            formula, text = cut_short("{0}", snapshot.kernels.name[at], _NAME_LENGTH)
             name = read("name", text, formula)
             self.page.cells.entries[self._row, 0] = export.computed(name.value, name.formula, LABEL, shrink=True)
             self._put(1, read(key, float(times[at]) / unit.scale, f"{{}}*{MS.scale / unit.scale:.15G}"))
@@ -231,7 +231,7 @@ class Overview:
             if gains is not None:
                 self._put(4, read(GAIN, float(gains[at])))
             elif has_groups:
-                formula, text = abridged("{0}", snapshot.kernels.group[at], _GROUP_LENGTH, keeps_end=True)
+                formula, text = cut_short("{0}", snapshot.kernels.group[at], _GROUP_LENGTH, keeps_end=True)
                 self._put(4, read("group", text, formula), shrink=True)
             self._row += 1
 
