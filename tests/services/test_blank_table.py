@@ -42,7 +42,7 @@ def test_every_file_agrees(cli, file, qapp):
     with out[".csv"].open(encoding="utf-8-sig") as rows:
         assert [(row["Kernel"], row["Work (GFLOP)"]) for row in csv.DictReader(rows)] == [("Your kernel", "66")]
     book = openpyxl.load_workbook(out[".xlsx"], data_only=True)
-    assert book["Calculator"].sheet_state == "visible"
+    assert (book.active.title, book["Calculator"].sheet_state) == ("Overview", "visible")
     assert approx(TIME * 1000) in [
         value for row in book["Overview"].values for value in row if isinstance(value, float)
     ]
