@@ -67,6 +67,11 @@ def worded(text: str, wording: Wording) -> str:
     return str(Message(text, wording=wording)) if isinstance(text, Message) else text
 
 
+def spaced(*texts: str) -> Message:
+    """Those that are not empty, with a space between them. `" ".join` would lose their parts."""
+    return Message(*[part for text in texts if text for part in (" ", text)][1:])
+
+
 def use(lead: str, argument: Argument) -> Hint:
     """A closing sentence such as `To read it, use --header-row 6.`"""
     return Hint(f" {lead}, use ", argument, ".")

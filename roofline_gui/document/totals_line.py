@@ -5,6 +5,7 @@ import math
 from roofline_gui.core.display import counted, format_quantity
 from roofline_gui.core.kernels import Rows
 from roofline_gui.core.machine import MEMORY
+from roofline_gui.core.messages import spaced
 from roofline_gui.core.units import Kind
 from roofline_gui.core.workload import Totals
 from roofline_gui.core.workload import expected_words as expected_words
@@ -19,8 +20,7 @@ def split_line(total: Totals) -> str:
         return ""
     shares = {part: time / total.expected_time for part, time in total.expected_split.items()}
     parts = [f"{part} {share:.0%}" for part, share in shares.items() if share >= 0.005]
-    line, held = f"Of the expected time: {', '.join(parts)}.", held_at_best(total)
-    return line + " " + held if held else line
+    return spaced(f"Of the expected time: {', '.join(parts)}.", held_at_best(total))
 
 
 def wall_line(run: RunRecord) -> str:

@@ -122,7 +122,7 @@ def _material(snapshot: Snapshot, about: str, progress: Progress) -> Material:
     if about == SEARCH and snapshot.state.search:
         found = search(snapshot, snapshot.state.search, progress)
         if not any(each.ranked for each in found.outcomes):
-            raise RooflineError(f"{found.outcomes[0].machine.name}: " + found.outcomes[0].reason)
+            raise RooflineError(found.outcomes[0].named_reason)
         scene = _scene(snapshot, on_calculator)
         return Material(about, composing.searched(snapshot, found), scene, partial(draw_trade_off, found))
     if about == COMPARISON:

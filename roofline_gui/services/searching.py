@@ -83,7 +83,7 @@ def search_workload(
 
 def _unranked(outcome: Outcome) -> str:
     price = Hint(" Or give it, as in ", Argument("prices", "2.50", key=outcome.machine.id), ".")
-    return Message(f"{outcome.machine.name}: {outcome.reason}", *[price] * (f"no {PRICE}" in outcome.reason))
+    return Message(outcome.named_reason, *[price] * (f"no {PRICE}" in outcome.reason))
 
 
 def _setup(snapshot: Snapshot, request: SearchRequest) -> SearchSetup:
@@ -162,7 +162,7 @@ def _sections(found: Search) -> list[Section]:
     goal = f"{'Highest' if found.goal.maximize else 'Lowest'}: {found.goal.measure.title}."
     currency = next((each.currency for each in found.outcomes if each.currency), "")
     asked = [goal, *(f"{limit.text(currency)}." for limit in found.limits)]
-    reasons = [f"{each.machine.name}: {each.reason}" for each in found.outcomes if each.reason]
+    reasons = [each.named_reason for each in found.outcomes if each.reason]
     return [
         one_line(" ".join([*asked, wording.qualifying(found)])),
         *([TextTable.of(wording.winner_rows(found))] if any(each.best for each in found.outcomes) else []),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roofline_gui.analysis.advice.data import Advice, Edit, Remedy, duration, portion, ranked
+from roofline_gui.core.messages import spaced
 from roofline_gui.document.run_records import PAUSE
 from roofline_gui.document.snapshot import Snapshot
 
@@ -122,6 +123,6 @@ def with_waits(advice: Advice, snapshot: Snapshot) -> Advice:
         subject="Workload",
         verdict=lead[0],
         summary=f"for {portion(lead[1])} of the {duration(waits.wall)} in the trace",
-        detail=" ".join(filter(None, sentences)) + " " * bool(advice.detail) + advice.detail,
+        detail=spaced(*sentences, advice.detail),
         remedies=(*own, *advice.remedies),
     )

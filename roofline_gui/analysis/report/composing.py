@@ -163,7 +163,7 @@ def searched(snapshot: Snapshot, found: Search) -> Draft:
     for each in found.outcomes:
         there = trials.evaluate(with_point(trials.state, found, each.best) if each.best else trials.on(each.column))
         details.append(assumptions.sources(there, each.column, _results(there, on_calculator)))
-    reasons = (f"{each.machine.name}: " + each.reason for each in found.outcomes if each.reason)
+    reasons = (each.named_reason for each in found.outcomes if each.reason)
     cautions = [*_examples(snapshot, (each.column for each in found.outcomes)), *reasons, *found.notes]
     return Draft(
         summary,

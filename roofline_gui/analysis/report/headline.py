@@ -11,7 +11,7 @@ from roofline_gui.analysis.grids import Entry, Tone, comparison_rows
 from roofline_gui.analysis.runs import changes
 from roofline_gui.analysis.search import Search
 from roofline_gui.core.display import counted, listed
-from roofline_gui.core.messages import stated
+from roofline_gui.core.messages import spaced
 from roofline_gui.core.money import are_mixed
 from roofline_gui.document.history.diff import Diff
 from roofline_gui.document.snapshot import Snapshot
@@ -44,8 +44,9 @@ def headline_of(snapshot: Snapshot, on_calculator: bool | None = None) -> Headli
     """On the machine in use. Unless it is told, it is about the Calculator only while the table is empty."""
     verdict, *figures = cards_of(snapshot, snapshot.on_calculator if on_calculator is None else on_calculator)
     lead = next((card for card in figures if math.isfinite(card.number) and not card.pinned), None)
+    answer: str
     if verdict.tone == TROUBLE and not verdict.bar:
-        answer = f"{verdict.value}. {stated(verdict.note)}".strip()
+        answer = spaced(f"{verdict.value}.", verdict.note)
     else:
         in_all = " in all" * (len(snapshot.state.workloads) > 1 and lead is not None and "table." in lead.key)
         answer = f"{verdict.value}: {_clause(lead)}{in_all}." if lead else f"{verdict.value}."

@@ -110,6 +110,10 @@ class Outcome:
     ranked: bool = True
     """False where the machine lacks something, such as a price, that the question needs."""
 
+    @property
+    def named_reason(self) -> str:
+        return f"{self.machine.name}: " + self.reason
+
     def text(self, measure: Measure, point: Point) -> str:
         return measure.text(point.readings[measure], self.currency)
 

@@ -184,7 +184,7 @@ def remarks(state: State, found: Search) -> list[str]:
     """What there is to know besides the `answer`."""
     if not any(each.ranked for each in found.outcomes):
         return []
-    reasons = (f"{each.machine.name}: {each.reason}" for each in found.outcomes if each.reason)
+    reasons = (each.named_reason for each in found.outcomes if each.reason)
     counts = f"Of {counted(found.candidates, 'candidate')}, {found.feasible:,} can run and meet every condition."
     bests, warned = [each.best for each in found.outcomes if each.best], dict[str, list[str]]()
     for best in bests:

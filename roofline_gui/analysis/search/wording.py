@@ -82,6 +82,6 @@ def verdict(problem: Problem, outcomes: Sequence[Outcome], best: Point | None) -
         )
     missed = [(each, each.miss) for each in outcomes if each.miss]
     if not missed:
-        return f"Nothing qualifies. {outcomes[0].machine.name}: " + outcomes[0].reason
+        return "Nothing qualifies. " + outcomes[0].named_reason
     nearest, _ = min(missed, key=lambda pair: pair[1].distance)
-    return f"Nothing qualifies. {nearest.machine.name}: " + nearest.reason
+    return "Nothing qualifies. " + nearest.named_reason
