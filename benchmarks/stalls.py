@@ -15,7 +15,7 @@ from roofline_gui.document.state import KERNELS
 from roofline_gui.document.views import ColumnFilter, SortKey
 from roofline_gui.formats.files import user_folder
 from roofline_gui.formula.address import Address
-from roofline_gui.ui.grid import lines
+from roofline_gui.ui.grid import formatting, lines
 
 ROWS = 100_000
 _AFTER_S = 0.4
@@ -102,6 +102,7 @@ def measure(folder):
         "moving a column": stall(lambda: lines.move_columns(grid, [1], 3)),
         "fitting a column": stall(lambda: page.fit_columns(0)),
         "inserting a row while sorted": stall(lambda: lines.insert_rows(grid), lambda: page.sort("flops")),
+        "formatting every cell": stall(lambda: formatting.toggle(grid, "Bold", "bold"), grid.selectAll),
         "Replace All": stall(replace_all),
         "Select All": stall(grid.selectAll),
         "hover": stall(lambda: QTest.mouseMove(chart, chart.rect().center() + QPoint(next(turns) % 9, 0))),
