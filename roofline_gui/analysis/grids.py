@@ -80,6 +80,11 @@ def _time(seconds: float) -> str:
     return format_quantity(seconds, Kind.TIME)
 
 
+def _span(low: float, high: float) -> str:
+    """A unit that both ends share is written once, which keeps the column narrow."""
+    return f"{_time(low).removesuffix(' ' + _time(high).partition(' ')[2])} to {_time(high)}"
+
+
 def _total(outcome: Outcome, text: str, best: bool = False) -> Entry:
     """A figure that is of less than the whole workload says so."""
     if text and not outcome.complete:
@@ -202,7 +207,7 @@ def comparison_rows(comparison: Comparison) -> Iterator[list[Entry]]:
     yield from row(
         "Likely range",
         "About four real runs in five should lie in this range.",
-        lambda i, o: Entry(" to ".join(map(_time, o.totals.expected_range)) if expects[i] else "", Tone.MUTED),
+        lambda i, o: Entry(_span(*o.totals.expected_range) if expects[i] else "", Tone.MUTED),
     )
     yield from row(
         "Expected speed-up",

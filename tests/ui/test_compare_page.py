@@ -10,6 +10,8 @@ from roofline_gui.document.machine_edits import set_figures
 from roofline_gui.document.state import State
 from roofline_gui.document.table import Column, Table
 from roofline_gui.formats import native
+from roofline_gui.formats.files import bundled_folder
+from roofline_gui.formats.reading import read_file
 from roofline_gui.ui.compare.page import (
     FIND_BEST,
     GOAL_SEEK,
@@ -22,6 +24,7 @@ from roofline_gui.ui.compare.page import (
     actions,
 )
 from roofline_gui.ui.compare.ranking import RankingPanel
+from roofline_gui.ui.compare.scenarios import ScenarioPanel
 from roofline_gui.ui.session import Session
 from tests.cards import llama
 from tests.comparing import FAST, H100, SLOW, TWO_KERNELS, llm_like, on
@@ -228,6 +231,14 @@ def test_the_ranking_of_a_model_needs_no_scrolling_sideways(hands, qtbot):
     assert table.horizontalHeader().length() <= table.viewport().width()
     partial = [row for row in texts(table) if row[5].startswith("cannot run")]
     assert partial and {time for row in partial for time in row[2:5]} == {""}
+
+
+def test_four_machines_stand_side_by_side_with_no_scrolling_sideways(hands, qtbot):
+    hands.session.apply("Open", lambda _: read_file(bundled_folder("examples") / "four-gpus.roofline").state)
+    hands.sheet("Compare")
+    table = hands.window.findChild(ScenarioPanel).summary
+    qtbot.waitUntil(lambda: len(table.source.grid.headers) == 5, timeout=60_000)
+    assert table.horizontalHeader().length() <= table.viewport().width()
 
 
 def test_sensitivity_follows_the_percentage(sheet):

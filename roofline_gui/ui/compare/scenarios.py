@@ -61,6 +61,7 @@ class ScenarioPanel(Panel[Comparison]):
         self.showing = KeyedComboBox("What to show", self._show_kernels)
         self.showing.stretch(least=6)
         self.summary, self.kernels = GridView("Scenarios", frozen=True), GridView("Kernels", frozen=True)
+        self.summary.source.header_letters = 12
         self.summary.source.typed.connect(self._type)
         self.summary.selectionModel().currentChanged.connect(self._choose)
         self.kernels.selectionModel().selectionChanged.connect(self._select_kernels)
