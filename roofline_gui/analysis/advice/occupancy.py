@@ -2,11 +2,39 @@
 
 from dataclasses import replace
 
-from roofline_gui.analysis.advice.data import Advice, Leader, portion
+from roofline_gui.analysis.advice.data import Advice, Leader, Remedy, portion
 from roofline_gui.analysis.advice.kernel import CHECKS
+from roofline_gui.document.cells import Cell
 from roofline_gui.document.table import Table
 
 OCCUPANCY, POSSIBLE_OCCUPANCY, STALLS = "own.Occupancy (%)", "own.Possible occupancy (%)", "own.Main stalls"
+
+_REASONS = {
+    "long scoreboard": ("waiting for memory", "larger, contiguous transfers"),
+    "short scoreboard": ("waiting for shared memory or special functions", "fewer bank conflicts in shared memory"),
+    "wait": ("waiting for an earlier instruction", "unrolling"),
+    "barrier": ("waiting for other warps", "fewer barriers"),
+    "math pipe throttle": ("the arithmetic units are full", "fewer instructions"),
+    "lg throttle": ("too many memory instructions", "larger, contiguous transfers"),
+    "mio throttle": ("too many shared-memory or special instructions", "fewer bank conflicts in shared memory"),
+    "tex throttle": ("too many texture or FP64 instructions", "fewer texture or FP64 instructions"),
+    "not selected": ("enough other warps are ready", "fewer instructions"),
+    "no instruction": ("waiting for the instruction cache", "less unrolling"),
+}
+"""For each of Nsight Compute's common stall reasons, what it means and what most often helps."""
+
+
+def stall_text(reason: str, share: float) -> str:
+    meaning = f", {_REASONS[reason][0]}" if reason in _REASONS else ""
+    return f"{reason} ({share:.0%}{meaning})"
+
+
+def _aimed(remedy: Remedy, stalls: Cell) -> Remedy:
+    """Tuning starts at the main stall, which may have nothing to do with the roof that binds."""
+    reason = stalls.partition(" (")[0] if isinstance(stalls, str) else ""
+    if remedy.key != "tuning" or not remedy.remarks or reason not in _REASONS:
+        return remedy
+    return replace(remedy, remarks=(f"Going by its main stall, try {_REASONS[reason][1]}.",))
 
 
 def findings(table: Table, row: int) -> str:
@@ -30,8 +58,10 @@ def with_stalls(advice: Advice, table: Table) -> Advice:
     if advice.row is not None and not found:
         return advice
     instead = "." if found else ": see each kernel's occupancy and stalls."
+    stalls = table[STALLS][advice.row] if advice.row is not None and STALLS in table.columns else None
     return replace(
         advice,
+        remedies=tuple(_aimed(remedy, stalls) for remedy in advice.remedies),
         detail=f"{advice.detail} {found}".strip(),
         warnings=tuple(warning.replace(CHECKS, instead) for warning in advice.warnings),
         most_headroom=told(advice.most_headroom),

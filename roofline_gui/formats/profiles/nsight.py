@@ -109,13 +109,15 @@ def _missing_metrics(profile: _Profile) -> dict[str, str]:
 
 def _raw_page_advice(launches: Launches, profile: _Profile) -> str:
     lacks_them = launches.layout in ("long", "summary", "text") and not profile.failed
-    return "From a report that has them, export with --page raw: the details page leaves them out." * lacks_them
+    is_summary = profile.averaged or launches.layout == "summary"
+    how = ", and without --print-summary" if is_summary else ": the details page leaves them out"
+    return f"From a report that has them, export with --page raw{how}." * lacks_them
 
 
 def _refuse_if_useless(launches: Launches, profile: _Profile) -> None:
     said = f" Nsight Compute reported: {' / '.join(launches.errors)}" if launches.errors else ""
     collect = f"\n\nThis collects all that a roofline needs:\n  {nsight_compute(profile.byte_metrics)}"
-    if not profile.folds:
+    if not profile.folds and launches.layout != "summary":
         raise RooflineError(f"it is Nsight Compute's output, but lists no kernel launch.{said}{collect}")
     if len(missing := _missing_metrics(profile)) > 1 and "duration" in missing:
         cause = "are missing or have no value (nan), as after a failed launch" if profile.failed else "are missing"

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from roofline_gui.analysis.advice.occupancy import stall_text
 from roofline_gui.core.machine import MEMORY
 from roofline_gui.formats.presets import match_device
 from roofline_gui.formats.profiles.folding import Counts as Counts
@@ -47,18 +48,6 @@ UNCOUNTED_TENSOR_WORK = "Its tensor work is not counted."
 _CLEAR_MARGIN = 2
 _EVERY_STALL = 12
 """Every GPU has more stall reasons than this. Fewer were picked by hand."""
-_STALL_MEANINGS = {
-    "long_scoreboard": ", waiting for memory",
-    "short_scoreboard": ", waiting for shared memory or special functions",
-    "wait": ", waiting for an earlier instruction",
-    "barrier": ", waiting for other warps",
-    "math_pipe_throttle": ", the arithmetic units are full",
-    "lg_throttle": ", too many memory instructions",
-    "mio_throttle": ", too many shared-memory or special instructions",
-    "tex_throttle": ", too many texture or FP64 instructions",
-    "not_selected": ", enough other warps are ready",
-    "no_instruction": ", waiting for the instruction cache",
-}
 _PLAIN_SOURCES = ("tf32", "fp16", "bf16", "fp8", "fp4", "int8", "int4")
 
 
@@ -193,11 +182,8 @@ def _main_stalls(metrics: Mapping[str, float]) -> str:
     if not whole or (family != "percent" and len(reasons) < _EVERY_STALL):
         return ""
     main = sorted((reason for reason in reasons if reason != "selected"), key=lambda reason: -reasons[reason])[:2]
-    return " and ".join(
-        f"{reason.replace('_', ' ')} ({reasons[reason] / whole:.0%}{_STALL_MEANINGS.get(reason, '')})"
-        for reason in main
-        if reasons[reason] >= 0.05 * whole
-    )
+    shares = {reason.replace("_", " "): reasons[reason] / whole for reason in main}
+    return " and ".join(stall_text(reason, share) for reason, share in shares.items() if share >= 0.05)
 
 
 def _bytes(total: _Totals) -> dict[str, float]:

@@ -44,7 +44,10 @@ _TITLES = {
 _SUMMARY_KEY = ("Process ID", "Kernel Name", "Grid Size", "Block Size", "Device")
 _TEXT_LAUNCH = re.compile(
     r", (?:Context \d+, Stream \d+|Device \d+, CC [\d.]+, Invocations|Device \d+, \d+ invocations)"
+    r"|\d\), Invocations \d"
 )
+_TEXT_GPU = re.compile(r"\s*Device \d+, CC (\d+\.\d)\s*")
+"""In a summary for each GPU, this line stands above that GPU's attributes and kernels."""
 _TEXT_FACTS = {
     "name": re.compile(
         r"\A\s*(.+?)(?: \(\d+, \d+, \d+\)x\(|, \d{4}-\w{3}-\d\d |, Block Size |, Context \d|, Device \d)"
@@ -86,6 +89,9 @@ class Launches:
         self._spans = printed.Spans()
         self._columns: list[tuple[int, str, str]] = []
         self._open: dict[tuple[int, tuple[str, ...]], Launch] = {}
+        self._gpu = Launch(0)
+        self._row: tuple[int, list[str]] | None = None
+        """The last row of text, with its line number. The next line may go on with it."""
 
     def read(self, lines: Iterable[tuple[int, str]]) -> Iterator[Launch]:
         for number, line in lines:
@@ -98,7 +104,11 @@ class Launches:
             elif self.layout in ("", "text") and _TEXT_LAUNCH.search(line):
                 yield from self._close()
                 facts = {key: match[1] for key, pattern in _TEXT_FACTS.items() if (match := pattern.search(line))}
-                self.layout, self._open = "text", {(0, ()): Launch(number, facts)}
+                launch = Launch(number, self._gpu.facts | facts, dict(self._gpu.metrics))
+                self.layout, self._open = "text", {(0, ()): launch}
+            elif self.layout in ("", "text") and (gpu := _TEXT_GPU.fullmatch(line)):
+                yield from self._close()
+                self.layout, self._gpu = "text", Launch(number, {"cc": gpu[1]})
             elif (start := _HEADER.search(line)) and (
                 self.layout != "transposed" or line.lstrip('\ufeff"')[:2] == "ID"
             ):
@@ -127,6 +137,7 @@ class Launches:
         return cells[:-1] if line.count('"') % 2 else cells
 
     def _close(self) -> Iterator[Launch]:
+        self._end_row()
         yield from self._open.values()
         self._open = {}
 
@@ -192,29 +203,46 @@ class Launches:
             if not (process := self._cell(cells, "Process ID")) or _ID.fullmatch(process):
                 self._cut(number)
             return
+        title, unit = cells[name].strip(), self._cell(cells, "Metric Unit")
         key = id, tuple(self._cell(cells, title) for title in (_SUMMARY_KEY if summary else _SUMMARY_KEY[:1]))
         if key not in self._open:
+            # A summary's rows may be pushed out of their columns, and only one with a known metric is sure not to be.
+            if summary and title not in _FACTS and not metric_name(title, unit):
+                return
             if not (self._gather or summary):
                 if any(id < last and process == key[1] for last, process in self._open):
                     raise OutOfOrder
                 yield from self._close()
             check_size(len(self._open) + 1)
             self._open[key] = self._from_row(number, cells)
-        self._take(self._open[key], number, cells[name].strip(), self._cell(cells, "Metric Unit"), cells[value])
+        self._take(self._open[key], number, title, unit, cells[value])
 
     def _text(self, number: int, line: str) -> None:
         """A metric's name, its unit and its value; or in a summary its least, its greatest and its mean."""
-        if spans := printed.rule_spans(line):
-            self._spans = spans
-            return
-        launch, line = self._open[0, ()], line.partition("  #")[0]
-        width = 5 if "count" in launch.facts else 3
+        line, width = line.partition("  #")[0], 5 if "count" in self._in_text().facts else 3
         cells = printed.ruled(line, self._spans) if len(self._spans) == width else None
-        if not cells or line[: self._spans[0][0]].strip() or not cells[-1]:
-            cells = line.split() if "__" in line else re.split(r"\s{2,}", line.strip())
-            cells[1:1] = [""] * (len(cells) == width - 1)
-        if len(cells) == width:
-            self._take(launch, number, cells[0], cells[1], cells[-1])
+        if cells and line[: self._spans[0][0]].strip():
+            cells = None
+        if spans := printed.rule_spans(line):
+            self._end_row()
+            self._spans = spans
+        elif cells and self._row and _goes_on(self._row[1], cells):
+            name, *rest = self._row[1]
+            self._row[1][:] = [name + cells[0], *(f"{a} {b}".strip() for a, b in zip(rest, cells[1:], strict=True))]
+        else:
+            self._end_row()
+            if not cells or not cells[-1]:
+                cells = line.split() if "__" in line else re.split(r"\s{2,}", line.strip())
+                cells[1:1] = [""] * (len(cells) == width - 1)
+            self._row = (number, cells) if len(cells) == width else None
+
+    def _in_text(self) -> Launch:
+        return self._open.get((0, ()), self._gpu)
+
+    def _end_row(self) -> None:
+        if self._row:
+            (number, cells), self._row = self._row, None
+            self._take(self._in_text(), number, cells[0], cells[1], cells[-1])
 
     def _transposed(self, number: int, line: str) -> None:
         title, unit = _split_unit(line.partition(self._delimiter)[0].strip('" '))
@@ -224,6 +252,11 @@ class Launches:
                 self._cut(number)
             for launch, cell in zip(self._open.values(), cells, strict=False):
                 self._take(launch, number, title, unit, cell)
+
+
+def _goes_on(row: list[str], cells: list[str]) -> bool:
+    """A name or a value that is too long for its column goes on in the next line."""
+    return not cells[1] and (not cells[0] or row[0].count("(") > row[0].count(")"))
 
 
 def _split_unit(title: str) -> tuple[str, str]:

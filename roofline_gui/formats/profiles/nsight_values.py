@@ -59,7 +59,7 @@ _LABELS = {
 @lru_cache(maxsize=16384)
 def metric_name(written: str, unit: str) -> str | None:
     """The metric that a name, a details page's label or `label (name)` stands for. None if no roofline needs it."""
-    if len(written) > 400:
+    if len(written) > 400 or written.count("(") > written.count(")"):  # Half a name may be another metric's.
         return None
     name = written.rpartition(" (")[2].removesuffix(")") if "__" in written else written
     for share, pattern in _SHARES.items():

@@ -45,7 +45,7 @@ _KINDS = {
     "Roofline documents": "*.roofline",
     "Workbooks": "*.xlsx *.xlsm *.xls *.ods",
     "Text tables": "*.csv *.tsv *.txt *.md",
-    "Profiles": "*.csv *.json *.gz *.log *.txt *.out *.ncu-rep",
+    "Profiles": "*.csv *.json *.gz *.log *.txt *.out *.ncu-rep *.ncu-repz",
     "Models": "*.onnx *.json *.toml",
     "Machines": "*.toml *.json *.csv",
 }
