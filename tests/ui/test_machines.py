@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -52,6 +53,13 @@ def search(qtbot, picker, text, *keys):
     qtbot.keyClicks(box, text[1:])
     for key in keys:
         qtbot.keyClick(box, key)
+
+
+def test_a_long_name_keeps_both_of_its_ends(session, picker):
+    machine = replace(find_machine("h100-sxm"), name=f"NVIDIA {'very ' * 30}long, at the profile's clocks")
+    session.apply("Pick", lambda state: pick_machine(state, machine))
+    start, _, end = picker.shown().currentText.partition("…")
+    assert start.startswith("NVIDIA very") and end.endswith("clocks")
 
 
 def fill(qtbot, dialog, *texts):

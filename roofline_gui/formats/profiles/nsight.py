@@ -116,7 +116,8 @@ def _raw_page_advice(launches: Launches, profile: _Profile) -> str:
 
 def _refuse_if_useless(launches: Launches, profile: _Profile) -> None:
     said = f" Nsight Compute reported: {' / '.join(launches.errors)}" if launches.errors else ""
-    collect = f"\n\nThis collects all that a roofline needs:\n  {nsight_compute(profile.byte_metrics)}"
+    metrics = BYTE_METRICS[1:] if re.search(r"find metric \S*dram__", said) else profile.byte_metrics
+    collect = f"\n\nThis collects all that a roofline needs:\n  {nsight_compute(metrics)}"
     if not profile.folds and launches.layout != "summary":
         raise RooflineError(f"it is Nsight Compute's output, but lists no kernel launch.{said}{collect}")
     if len(missing := _missing_metrics(profile)) > 1 and "duration" in missing:
@@ -162,9 +163,7 @@ def _report(launches: Launches, profile: _Profile) -> Report:
         )
     without_dram = sum(MEMORY not in fold.first.bytes for fold in folds)
     if without_dram and profile.byte_metrics != BYTE_METRICS:
-        report.skipped.append(
-            "This GPU has no DRAM counters. Type each kernel's data, or it is judged on its caches alone."
-        )
+        report.assumed.insert(0, "This GPU has no DRAM counters, so type each kernel's data.")
     elif without_dram and "bytes" not in missing:
         report.skipped.append(f"DRAM bytes (dram__bytes.sum) are missing from {counted(without_dram, 'row')}.")
     if untimed := sum(math.isnan(fold.first.seconds) for fold in folds):

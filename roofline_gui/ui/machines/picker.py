@@ -3,8 +3,19 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QKeyEvent, QWheelEvent
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFrame, QTreeWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtGui import QKeyEvent, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFrame,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
 
 from roofline_gui.core.machine import Machine
 from roofline_gui.document.machine_edits import activate, pick_machine, restore_figures
@@ -68,6 +79,21 @@ class MachinePicker(QComboBox):
         scenario = self._session.state.scenario
         self.setItemText(0, _title(scenario))
         self.setToolTip(tooltip("\n".join(filter(None, (_title(scenario), scenario.base.note, "Type to search.")))))
+
+    def shown(self) -> QStyleOptionComboBox:
+        """A name that is too long loses its middle, since its end may say that it is edited."""
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        field = QStyle.SubControl.SC_ComboBoxEditField
+        room = self.style().subControlRect(QStyle.ComplexControl.CC_ComboBox, option, field, self).width()
+        option.currentText = self.fontMetrics().elidedText(option.currentText, Qt.TextElideMode.ElideMiddle, room - 2)
+        return option
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        option, painter = self.shown(), QStylePainter(self)
+        with painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
     def showPopup(self) -> None:
         from roofline_gui.formats.presets import load_presets

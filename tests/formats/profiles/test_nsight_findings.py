@@ -27,6 +27,14 @@ def test_orin_and_gb10_are_not_asked_for_dram_counters(opened, cc):
     assert "--metrics lts__t_bytes.sum," in warnings and "dram__" not in warnings
 
 
+def test_the_lack_of_dram_counters_is_said_first_and_never_asked_for_again(opened, refusal):
+    without = {name: cell for name, cell in SAXPY.items() if "dram" not in name}
+    result = opened(long_csv(launch(without | {"device__attribute_display_name": ("", "NVIDIA GB10")}, cc="12.1")))
+    assert result.warnings.startswith("This GPU has no DRAM counters")
+    failed = "==PROF== Connected to process 7\n==ERROR== Failed to find metric regex:^dram__bytes\\.sum$\n"
+    assert "--metrics lts__t_bytes.sum," in refusal(failed)
+
+
 def test_text(opened):
     result = opened(nsight_text(launch(), launch(), launch(name="b<1, 2>(int)")))
     assert [row.of("name", "count", "own.Grid", *FIGURES) for row in result.rows] == [
