@@ -62,7 +62,7 @@ class Meaning(Spelling):
     @property
     def footprint(self) -> bool:
         """Whether its bytes are memory that is held, rather than traffic."""
-        is_held = self.says("held") or self.words >= {"model", "size"} or self.words >= {"working", "set"}
+        is_held = self.says("held") or self.words >= {"model", "size"}
         return self.kind == "bytes" and is_held
 
     @property
@@ -84,10 +84,14 @@ class Meaning(Spelling):
         return self.unit is not None and self.unit.scale > 1
 
     @property
+    def is_surely_count(self) -> bool:
+        """A rate has its prefix in the same word, and a count may have it apart, as in `FLOPs (G)`."""
+        return bool(self.words & _COUNTED) or self.each or (self.written == "FLOPs" and self.has_prefix)
+
+    @property
     def says_count(self) -> bool:
-        """A rate has its prefix in the same word, and a count may have it apart, as in `flops (G)`."""
         is_apart = self.written in ("flops", "Flops", "ops", "Ops") and self.has_prefix
-        return bool(self.words & _COUNTED) or self.each or self.written.endswith("OPs") or is_apart
+        return self.is_surely_count or self.written.endswith("OPs") or is_apart
 
     @property
     def precision(self) -> str | None:

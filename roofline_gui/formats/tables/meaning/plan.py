@@ -131,9 +131,9 @@ class _Planner:
         apart = distance(found[0], reading.values) if found else 0
         if not (found and _ALLOWED < apart < math.inf):
             return True
-        for column in (each.columns[0] for each in found[1] if each.field == "flops"):
-            if column in self.doubted and not self.columns.meanings[column].says_count:
-                self.questions.append(questions.count_or_rate(self.columns, column))
+        suspects = {each.columns[0] for each in (reading, *found[1])}.intersection(self.doubted)
+        for column in (c for c in sorted(suspects) if self.columns.meanings[c].has_prefix):
+            self.questions.append(questions.count_or_rate(self.columns, column))
         self.assumed.append(
             f"{self.columns.quoted(reading.columns)} differs from {noun(above)} over {noun(below)} by a factor of "
             f"{math.exp(min(apart, 700)):.3g}, and was not used in their place. Check the units of those columns."
