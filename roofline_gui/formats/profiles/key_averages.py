@@ -61,6 +61,8 @@ def _events(table: PrintedTable, device: str) -> list[_Event]:
         )
         calls = printed.number(cells.get(counts, "")) if counts else 1.0
         flops = printed.number(cells.get(prefix[0], ""), decimal) * scale if prefix else math.nan
+        if prefix and math.isnan(flops):  # With stacks, PyTorch swaps these two cells.
+            flops = printed.number(cells.get("source location", ""), decimal) * scale
         if not (cells.get("name") and calls >= 1 and own >= 0):
             table.unread.append(at)
         else:

@@ -25,7 +25,7 @@ from roofline_gui.formats.profiles.nsight_values import DURATION, DecimalComma, 
 from roofline_gui.formats.profiles.recipes import BYTE_METRICS, NSIGHT_COMPUTE, nsight_compute, only_times
 from roofline_gui.formats.profiles.recipes import conversion_advice as conversion_advice
 from roofline_gui.formats.profiles.rows import chosen_device, listed, measured_on
-from roofline_gui.formats.profiles.source import lines
+from roofline_gui.formats.profiles.source import lines, untagged
 
 COLLECT = NSIGHT_COMPUTE
 _BASIC = {precision: [name for name in names if not name.endswith("2")] for precision, names in INSTRUCTIONS.items()}
@@ -75,7 +75,7 @@ def read(path: Path, options: ReadOptions) -> Imported:
     while True:
         launches, profile = Launches(Numbers(decimal), gather), _Profile(options.fold)
         try:
-            for launch in launches.read(lines(path, options.progress)):
+            for launch in launches.read(untagged(lines(path, options.progress))):
                 profile.add_launch(launch)
         except DecimalComma:
             decimal = ","
@@ -116,6 +116,7 @@ def _raw_page_advice(launches: Launches, profile: _Profile) -> str:
 
 def _refuse_if_useless(launches: Launches, profile: _Profile) -> None:
     said = f" Nsight Compute reported: {' / '.join(launches.errors)}" if launches.errors else ""
+    said += "".join(f" Line {line} is cut short." for line in launches.cut_lines[-1:])
     metrics = BYTE_METRICS[1:] if re.search(r"find metric \S*dram__", said) else profile.byte_metrics
     collect = f"\n\nThis collects all that a roofline needs:\n  {nsight_compute(metrics)}"
     if not profile.folds and launches.layout != "summary":

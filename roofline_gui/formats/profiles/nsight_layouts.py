@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from roofline_gui.core.errors import RooflineError, check_size
 from roofline_gui.formats.profiles import printed
@@ -69,6 +70,13 @@ class Launch:
     """The metrics whose unit is not known. That matters only where no other metric gives the same figure."""
 
 
+class _TextRow(NamedTuple):
+    line: int
+    cells: list[str]
+    is_short: bool
+    """Whether it ends before its last column does, as a value that is cut off would."""
+
+
 class OutOfOrder(Exception):
     """A launch's rows are not together, as after sorting in a spreadsheet, so the file has to be read again."""
 
@@ -90,8 +98,8 @@ class Launches:
         self._columns: list[tuple[int, str, str]] = []
         self._open: dict[tuple[int, tuple[str, ...]], Launch] = {}
         self._gpu = Launch(0)
-        self._row: tuple[int, list[str]] | None = None
-        """The last row of text, with its line number. The next line may go on with it."""
+        self._row: _TextRow | None = None
+        """The last one, which the next line may go on with."""
 
     def read(self, lines: Iterable[tuple[int, str]]) -> Iterator[Launch]:
         for number, line in lines:
@@ -122,6 +130,9 @@ class Launches:
                 self._text(number, line)
             elif self._awaits_units and len(cells) > 1 and not self._cell(cells, "ID"):
                 self._set_units(cells)
+        if self._row and self._row.is_short:
+            self._cut(self._row.line)
+            self._row = None
         yield from self._close()
 
     def _cell(self, cells: list[str], title: str) -> str:
@@ -226,22 +237,23 @@ class Launches:
         if spans := printed.rule_spans(line):
             self._end_row()
             self._spans = spans
-        elif cells and self._row and _goes_on(self._row[1], cells):
-            name, *rest = self._row[1]
-            self._row[1][:] = [name + cells[0], *(f"{a} {b}".strip() for a, b in zip(rest, cells[1:], strict=True))]
+        elif cells and self._row and _goes_on(self._row.cells, cells):
+            name, *rest = self._row.cells
+            self._row.cells[:] = [name + cells[0], *(f"{a} {b}".strip() for a, b in zip(rest, cells[1:], strict=True))]
         else:
             self._end_row()
+            is_short = bool(cells) and len(line) < self._spans[-1][1]
             if not cells or not cells[-1]:
                 cells = line.split() if "__" in line else re.split(r"\s{2,}", line.strip())
                 cells[1:1] = [""] * (len(cells) == width - 1)
-            self._row = (number, cells) if len(cells) == width else None
+            self._row = _TextRow(number, cells, is_short) if len(cells) == width else None
 
     def _in_text(self) -> Launch:
         return self._open.get((0, ()), self._gpu)
 
     def _end_row(self) -> None:
         if self._row:
-            (number, cells), self._row = self._row, None
+            (number, cells, _), self._row = self._row, None
             self._take(self._in_text(), number, cells[0], cells[1], cells[-1])
 
     def _transposed(self, number: int, line: str) -> None:

@@ -16,7 +16,7 @@ SUMMARY_HEADER = (
     r".*(?:time ?\(%\)|total time)"
     r"|(?=.*\bcalls\b)(?=.*\bname\b).*(?:totaldurationns|\bduration \([num]?sec\))"
     r"|(?=.*\bkernel_?name\b)(?=.*\bcount\b).*\bsum\([num]?s\)"
-    r"|(?=.*\bcorrid\b).*\bduration \([num]?s\))"
+    r"|(?=.*\bcorrid\b).*\bduration \([num]?s(?:ec)?\))"
 )
 KEY_AVERAGES_HEADER = (
     r"^(?=.*\bname\b)(?:(?=.*self cpu (?:total )?%).*(?:#|number) of calls"
@@ -48,7 +48,7 @@ _SIGNS = (
     ("nccl", "busbw", r"^.{0,60}# +size +count .* busbw"),
     ("nccl", "nthread", r"^.{0,60}# +nthread +\d+ +ngpus "),
     ("nsight", "==prof==", r"^==prof== "),
-    ("nsight", "metric name", r"^ *metric name  +metric unit +(?:metric value|minimum)"),
+    ("nsight", "metric name", r"^.{0,60}metric name  +metric unit +(?:metric value|minimum)"),
     ("nsight", ", stream ", r", context \d+, stream \d+(?s:.{0,2000})(?:section: |\w__\w)"),
     ("rocprof", "kernel", ROCPROF_HEADER),
     ("key_averages", "self ", KEY_AVERAGES_HEADER),

@@ -3,9 +3,11 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 
 from roofline_gui.core.errors import MAX_INPUT_BYTES, RooflineError, cannot_read
@@ -15,6 +17,10 @@ from roofline_gui.formats.encoding import encoding_of, plain_text
 _GZIP = b"\x1f\x8b"
 _BLOCK = 2**18
 _LONGEST_LINE = 2**26
+_TAG = re.compile(
+    r"> ?|\[?\d{4}-\d\d-\d\d[T ]\d\d:[\d:.,]+Z?\]?(?: |$)|(?P<rank> *\d+:(?: |$)|\[\d+,\d+\]<std(?:out|err)>: ?)"
+)
+"""A quotation's, a time, and those of `srun -l` and `mpirun --tag-output`."""
 
 
 def head_text(head: bytes) -> str:
@@ -59,6 +65,17 @@ def lines(path: Path, progress: Progress) -> Iterator[tuple[int, str]]:
             raise RooflineError(f"line {number} is longer than the limit of {_LONGEST_LINE:,} characters.")
     if length:
         yield number, plain_text("".join(begun))
+
+
+def untagged(numbered: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Without the time or the rank that a log puts before each line. Ranks' lines mix, so each rank's come together."""
+    by_rank: dict[str, list[tuple[int, str]]] = {}
+    for number, line in numbered:
+        if (tag := _TAG.match(line)) and tag["rank"]:
+            by_rank.setdefault(tag["rank"], []).append((number, line[tag.end() :]))
+        else:
+            yield number, line[tag.end() :] if tag else line
+    yield from chain.from_iterable(by_rank.values())
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -112,9 +113,20 @@ def _decimal(table: PrintedTable, columns: _Columns) -> str:
     return max(".,", key=agreeing)
 
 
+def _doubts(table: PrintedTable, folds: Folds) -> Iterator[str]:
+    names = [fold.name for fold in folds.folds]
+    if "nvtx range" in table.titles and len(set(names)) < len(names):
+        yield "A launch counts under each NVTX range round it, so totals may be too high. Export cuda_gpu_kern_sum."
+    if "corrid" in table.titles and any(fold.name.endswith("…") and fold.launches > 1 for fold in folds.folds):
+        yield "Long names were cut short, so different kernels may share a row. Export it with --format csv."
+    if any(fold.first.seconds == 0 for fold in folds.folds):
+        yield "Some times were rounded to zero. Export them in nanoseconds."
+
+
 def read(path: Path, options: ReadOptions) -> Imported:
     found = printed.tables_in(lines(path, options.progress), re.compile(SUMMARY_HEADER).search)
     tables = _joined([table for table in found if _of_kernels(table)])
+    tables.sort(key=lambda table: "nvtx range" in table.titles)
     if not tables:
         raise RooflineError(
             f"it is a profiler's summary, but lists no kernels: calls, copies or ranges at most. {_EXPORT}"
@@ -143,6 +155,7 @@ def read(path: Path, options: ReadOptions) -> Imported:
     is_nvidia = not {"instances", "kern inst", "corrid"}.isdisjoint(table.titles)
     report = folds.report("Nsight Systems" if is_nvidia else "rocprof")
     report.skipped += [only_times(NSIGHT_COMPUTE if is_nvidia else ROCPROF_COMPUTE), *choice.skipped]
+    report.assumed += _doubts(table, folds)
     printed.report_unread(table.unread, report)
     gpu = None if is_nvidia else gpu_beside(path)
     device = device_name(gpu, report) if gpu else chosen_device(devices, report)

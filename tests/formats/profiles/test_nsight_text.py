@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.formats.profiles.writers import SAXPY
+from tests.formats.profiles.writers import SAXPY, launch, long_csv, nsight_text
 
 FIGURES = ("flops", "bytes.memory", "time")
 LAUNCH = "  k(int) (64, 1, 1)x(256, 1, 1), "
@@ -55,6 +55,27 @@ def test_a_summary_for_each_gpu_names_it_above_its_kernels(opened):
     result = opened(f"{gpu}{LAUNCH}Invocations 3\n" + ruled(["Minimum", "Maximum", "Average"], *rows))
     assert [row.of("name", "count", *FIGURES) for row in result.rows] == [("k(int)", 3, 2_003_000, 4e6, 12.5e-6)]
     assert result.device == "NVIDIA H200"
+
+
+@pytest.mark.parametrize("tag", ["> ", "0: ", "[1,0]<stdout>:", "2026-01-02T03:04:05.678Z "])
+@pytest.mark.parametrize("write", [nsight_text, long_csv])
+def test_what_a_log_puts_before_each_line_is_left_out(opened, tag, write):
+    result = opened("".join(f"{tag}{line}\n" for line in write(launch()).splitlines()))
+    assert [row.of("name", *FIGURES) for row in result.rows] == [("saxpy(float, int)", 2_003_000, 4e6, 12.5e-6)]
+
+
+def test_the_lines_of_two_ranks_are_not_mixed_up(opened):
+    slower = launch(SAXPY | {"gpu__time_duration.sum": ("us", "50")}, name="b")
+    pairs = zip(nsight_text(launch(name="a")).splitlines(), nsight_text(slower).splitlines(), strict=True)
+    result = opened("".join(f"0: {first}\n1: {second}\n" for first, second in pairs))
+    assert [row.of("name", "time") for row in result.rows] == [("a", 12.5e-6), ("b", 50e-6)]
+
+
+def test_half_a_value_is_no_value(opened):
+    whole = text(*((name, *cell) for name, cell in reversed(SAXPY.items())))
+    result = opened(whole[: whole.index("12.50") + 1])
+    assert result.rows[0].of(*FIGURES) == (2_003_000, 4e6, None) and "incomplete rows" in result.warnings
+    assert opened(whole[: whole.index("12.50") + 5]).rows[0]["time"] == 12.5e-6
 
 
 def test_rows_of_a_summary_that_are_out_of_their_columns_are_no_kernels(opened, refusal):

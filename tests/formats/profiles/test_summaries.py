@@ -113,3 +113,22 @@ def test_a_table_with_all_of_the_time_has_no_next_page(opened, shares, names):
     page = "Time (%),Total Time (ns),Instances,Name\n{},5000,1,{}\n"
     result = opened("".join(map(page.format, shares, "ab")))
     assert ([row["name"] for row in result.rows], "2 tables" in result.warnings) == (names, len(names) == 1)
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ("NVTX Range,Kern Inst,Total Time (ns),Kernel Name\n:epoch,4,80,mm\n:step,4,80,mm\n", "totals may be too high"),
+        ("Duration (ns),CorrId,Name\n900,1,long<a…\n30,2,long<a…\n", "different kernels may share a row"),
+        ("Duration (sec),CorrId,Name\n0.0012,1,mm\n0.0000,2,add\n", "rounded to zero"),
+    ],
+)
+def test_what_nsight_systems_has_doubled_cut_or_rounded_is_said(opened, table, words):
+    assert words in opened(table).warnings
+    assert words not in opened("".join(table.splitlines(keepends=True)[:2])).warnings
+
+
+def test_with_stacks_pytorch_prints_the_flops_under_the_source(opened):
+    header = "Name  Self CPU %  Self CPU  CPU total  # of Calls  Source Location  Total KFLOPs\n"
+    result = opened(header + "aten::addmm  11.08%  300.000us  310.000us  3  6291.456  <built-in function linear>\n")
+    assert result.rows[0].of("flops", "time") == (2 * 8 * 256 * 512, 1e-4)

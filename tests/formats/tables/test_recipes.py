@@ -149,6 +149,68 @@ def test_torchinfo_s_own_miscounts_are_mended(text):
     assert "for one token" in said(imported)
 
 
+def torchinfo(*rows, header=("Output Shape", "Param #", "Mult-Adds"), total="", width=25):
+    lines = [("Layer (type:depth-idx)", *header), *rows]
+    table = "".join(f"{name:40} {' '.join(f'{cell:{width}}' for cell in cells)}\n" for name, *cells in lines)
+    return f"{table}Total params: 1\nTotal mult-adds{total}\n"
+
+
+@pytest.mark.parametrize(("outer", "inner"), [("├─", "│    └─"), ("+ ", "|    + ")])
+@pytest.mark.parametrize("width", [25, 12])
+def test_torchinfo_s_layers_are_counted_for_all_their_tokens(text, outer, inner, width):
+    """Each has 1,000 weights, which 2 × 8 tokens use once."""
+    rows = [
+        (f"{outer}Block", "[2, 8, 10]", "--", "--"),
+        (f"{inner}Linear", "[2, 8, 10]", "1,000", "2,000"),
+        (f"{inner}Linear", "[2, 8, 10]", "(recursive)", "2,000"),
+        (f"{outer}Conv1D", "[2, 8, 10]", "1,000", "20,000"),
+    ]
+    imported = text(torchinfo(*rows, total=" (Units.MEGABYTES): 0.02", width=width))
+    assert [row[:2] for row in kernels_of(imported)] == about(
+        [(name, 32e-6) for name in ("Linear", "Linear", "Conv1D")]
+    )
+    assert "far off" not in said(imported) and "lack some" not in said(imported)
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        (torchinfo(("├─Block", "[2, 8, 10]", "1,000", "2,000")), "'Block' may be far off"),
+        (torchinfo(("├─Linear", "[2, 8, 10]", "2,000"), header=("Output Shape", "Mult-Adds")), "may be far off"),
+        (torchinfo(("├─Linear", "1,000", "2,000"), header=("Param #", "Mult-Adds")), "may be far off"),
+        (torchinfo(("├─ConvTranspose2d", "[2, 8, 4, 4]", "100", "3,200")), "product of the strides"),
+        (torchinfo(("├─Linear", "[8, 64]", "4,160", "33,280"), total=" (M): 0.10"), "lack some of torchinfo's total"),
+    ],
+)
+def test_what_torchinfo_miscounts_beyond_mending_is_said(text, table, words):
+    assert words in said(text(table))
+
+
+def test_convolutions_inside_a_block_are_not_doubted(text):
+    assert "far off" not in said(text(torchinfo(("├─Block", "[2, 8, 4, 4]", "100", "3,200"))))
+
+
+def test_a_tree_of_modules_is_no_table_and_hides_none(text):
+    tree = (
+        "Net(\n  #params: 1.18M, #flops: 7.4G\n"
+        + "  (0): Conv2d(\n    256, 256, kernel_size=(3, 3)\n  )\n" * 30
+        + ")\n"
+    )
+    with refused_with("no kernel table"):
+        text(tree)
+    assert kernels_of(text(f"name  GFLOP  GB\na     66     11\nb     33     11\n\n{tree}"))[0] == ("a", 66, 11, None)
+
+
+def test_a_number_that_fills_its_column_stays_in_it(text):
+    table = "name  GFLOP  Bytes  ms\n   a     66  11000000000   2\n   b     33 110000000000   4\n"
+    assert kernels_of(text(table)) == about([("a", 66, 11, 2), ("b", 33, 110, 4)])
+
+
+def test_of_nsight_systems_launch_and_kernel_times_the_kernel_s_are_read(text):
+    table = "Count,QCount,TAvg (ns),AAvg (ns),KAvg (ns),API Name,Kernel Name\n4,4,9000,5000,2000,cudaLaunchKernel,mm\n"
+    assert kernels_of(text(table)) == about([("mm", None, None, 0.002)])
+
+
 def test_pytorch_s_mb_is_binary_and_is_an_allocation():
     imported = read(FAULTS / "table_pytorch_Mb.csv", bytes="CUDA Mem:total")
     assert kernels_of(imported)[0] == about([("aten::mm", 8, 72 * 2**20 / 3e9, 0.5)])[0]

@@ -30,6 +30,7 @@ _NOT_UTF_8 = "The text is not UTF-8, so it was read as Windows-1252."
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _BREAK = re.compile(r"\r\n?|\n")
 _BOXED = re.compile(r"^ *[\u2500-\u257f].*[\u2500-\u257f] *\r?$", re.M)
+_MODULE_TREE = re.compile(r"^\w+\(\r?\n(?=.*(?:#flops: |% MACs,))(?:  .*\n)+", re.M)
 _BOX = dict.fromkeys(range(0x2500, 0x2580), "-") | dict.fromkeys(map(ord, "│┃║"), "|")
 
 
@@ -66,7 +67,7 @@ def _read(path: Path, encoding: str, errors: str, notes: list[str], progress: Pr
         csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
         if not is_ours and (cutter := cutter_for(sample)):
             return [grid_of(cutter(lines()), ",")]
-        if (separator := _separator(_unboxed(sample.replace("\0", "")))) == _MARKDOWN:
+        if (separator := _separator(_cleaned(sample))) == _MARKDOWN:
             return [grid_of(markdown.table_rows(each), "|", name) for name, each in markdown.sheets_of(lines()).items()]
         padded = f'{separator} "' in sample
         with suppress(csv.Error):
@@ -83,11 +84,14 @@ def _pieces(file: TextIO) -> Iterator[str]:
         # Fixed-width exports pad a cell with NUL. Inside a cell, it stands where data was lost.
         if "\0" in text and re.search(r"\0[^\0\s,;|\"]|\0{256}", text):
             raise RooflineError("it is damaged: part of its text has been overwritten with zero bytes.")
-        yield _unboxed(text.replace("\0", ""))
+        yield _cleaned(text)
 
 
-def _unboxed(text: str) -> str:
-    """A table that is drawn with lines reads as one that is typed with bars and dashes."""
+def _cleaned(text: str) -> str:
+    """A table that is drawn with lines reads as one of bars and dashes. A tree from fvcore or ptflops is no table."""
+    text = text.replace("\0", "")
+    if "#flops: " in text or "% MACs," in text:
+        text = _MODULE_TREE.sub(lambda tree: "\n" * tree[0].count("\n"), text)
     return _BOXED.sub(lambda line: line[0].translate(_BOX), text) if "─" in text or "│" in text else text
 
 
@@ -95,10 +99,21 @@ def _rows(lines: Iterable[str], separator: str, padded: bool = True, strict: boo
     if separator == _MARKDOWN:
         return markdown.table_rows(lines)
     if separator == _ALIGNED:
-        return (re.split(r"\s{2,}|\t", line.strip()) for line in lines)
+        return _aligned(lines)
     if separator == " ":
         lines = (line.strip().removeprefix("# ").replace("\t", " ") for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=separator == " " or padded, strict=strict)
+
+
+def _aligned(lines: Iterable[str]) -> Iterator[list[str]]:
+    """pandas leaves only one space before a number that fills its column."""
+    width = 0
+    for line in map(str.strip, lines):
+        cells = re.split(r"\s{2,}|\t", line)
+        if len(cells) < width and len(closer := re.split(r"\s{2,}|\t|(?<=\d) (?=-?[\d.]{4})", line)) == width:
+            cells = closer
+        width = len(cells)
+        yield cells
 
 
 def _separator(sample: str) -> str:

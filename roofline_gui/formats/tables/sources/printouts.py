@@ -35,13 +35,16 @@ def _nvprof(lines: Iterable[str]) -> Iterator[list[str]]:
 
 
 def _torchinfo(lines: Iterable[str]) -> Iterator[list[str]]:
-    header, has_work = list[str](), False
-    for line in lines:
+    """With its own total as a last row, and a tree in ASCII drawn as the usual one."""
+    header, has_work, is_over = list[str](), False, False
+    for line in (re.sub(r"^( *(?:\| {4})*)\+ ", lambda tree: tree[1].replace("|", "│") + "├─", each) for each in lines):
         if line.lstrip().startswith("Layer (type"):
-            yield (header := re.split(r"\s{2,}", line.strip()))
-            has_work |= "Mult-Adds" in header
-        elif header and line.lstrip().startswith("Total params"):
-            header = []
+            yield (header := re.split(r"\s{2,}| (?=\w+ Shape|Param [#%]|Mult-Adds|Trainable)", line.strip()))
+            has_work, is_over = has_work or "Mult-Adds" in header, False
+        elif is_over or line.lstrip().startswith("Total params"):
+            is_over = True
+            if total := re.fullmatch(r" *Total mult-adds(?: \((?:Units\.)?(\w)\w*\))?: ([\d.,]+)", line):
+                yield ["Total", *(total[2] + (total[1] or "") if title == "Mult-Adds" else "" for title in header[1:])]
         elif header and (found := re.fullmatch(r"\s*((?:.*?─)??[^\s│|─├└].*?)\s{2,}(.*)", line)):
             cells = [found[1], *_SHAPE_OR_WORD.findall(found[2])]
             yield from [cells] * (len(cells) == len(header))
