@@ -10,6 +10,7 @@ from roofline_gui.chart.movement import arrows
 from roofline_gui.chart.palette import LIGHT
 from roofline_gui.chart.shapes import Lines, Markers
 from roofline_gui.core.errors import RooflineError
+from roofline_gui.document.history.edits import keep
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.state import MachineTag, State
 from tests.chart.cases import drawn, edited, scene_of, table, three
@@ -80,3 +81,10 @@ def test_a_saved_document_keeps_its_own_machine():
 def test_a_file_with_no_table_is_no_baseline_for_one():
     with pytest.raises(RooflineError, match=r"empty\.roofline: it has no kernel table"):
         from_file(State(), "empty.roofline", evaluate(three()))
+
+
+def test_a_kernel_that_has_gone_leaves_a_dot_and_no_arrow():
+    """66 GFLOP over 11 GB at 3.3 TB/s."""
+    kept = keep(evaluate(table(name=["gone", "stays"], flops=[66.0, 1.0], **{"bytes.memory": [11.0, 1.0]})))
+    assert moves(scene_of(kept)) == ([], [])
+    assert moves(scene_of(replace(kept, kernels=kept.kernels.take(np.array([1]))))) == ([(6, 19.8)], [])
