@@ -16,6 +16,7 @@ SUMMARY_HEADER = (
     r".*(?:time ?\(%\)|total time)"
     r"|(?=.*\bcalls\b)(?=.*\bname\b).*(?:totaldurationns|\bduration \([num]?sec\))"
     r"|(?=.*\bkernel_?name\b)(?=.*\bcount\b).*\bsum\([num]?s\)"
+    r"|(?=.*\bkernel name\b)(?=.*\bqcount\b).*\bkavg\b"
     r"|(?=.*\bcorrid\b).*\bduration \([num]?s(?:ec)?\))"
 )
 KEY_AVERAGES_HEADER = (
@@ -52,7 +53,7 @@ _SIGNS = (
     ("nsight", ", stream ", r", context \d+, stream \d+(?s:.{0,2000})(?:section: |\w__\w)"),
     ("rocprof", "kernel", ROCPROF_HEADER),
     ("key_averages", "self ", KEY_AVERAGES_HEADER),
-    *(("summaries", word, SUMMARY_HEADER) for word in ("instances", "calls", "kern inst", "sum(", "corrid")),
+    *(("summaries", word, SUMMARY_HEADER) for word in ("instances", "calls", "kern inst", "sum(", "corrid", "kavg")),
     ("likwid", "rdtsc", rf"^[ |│\"]*(?:rdtsc runtime|runtime \(rdtsc\)) \[s\](?: stat)?{_BAR}(?:tsc{_BAR})?\d"),
     ("nersc", "roof", r"\A(?=(?s:.*)^[ \t]*(?:mem|comp)_roof_names\s)(?s:.*)^[ \t]*(?:mem|comp)roofs\s"),
     ("nersc", "comproofs", r"\A(?=(?s:.*)^[ \t]*memroofs\s)(?s:.*)^[ \t]*comproofs\s"),

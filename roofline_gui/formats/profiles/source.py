@@ -18,9 +18,10 @@ _GZIP = b"\x1f\x8b"
 _BLOCK = 2**18
 _LONGEST_LINE = 2**26
 _TAG = re.compile(
-    r"> ?|\[?\d{4}-\d\d-\d\d[T ]\d\d:[\d:.,]+Z?\]?(?: |$)|(?P<rank> *\d+:(?: |$)|\[\d+,\d+\]<std(?:out|err)>: ?)"
+    r"(?:> ?|\[?(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d:.,+Z-]*\]?(?: |$))?"
+    r"(?P<rank> *\d+:(?: |$)|\[(?:rank)?[\d,]+\](?:<std(?:out|err)>)?:? ?)?"
 )
-"""A quotation's, a time, and those of `srun -l` and `mpirun --tag-output`."""
+"""A quotation's mark or a time, and a rank as srun, mpirun and torchrun write it."""
 
 
 def head_text(head: bytes) -> str:
@@ -71,10 +72,12 @@ def untagged(numbered: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     """Without the time or the rank that a log puts before each line. Ranks' lines mix, so each rank's come together."""
     by_rank: dict[str, list[tuple[int, str]]] = {}
     for number, line in numbered:
-        if (tag := _TAG.match(line)) and tag["rank"]:
-            by_rank.setdefault(tag["rank"], []).append((number, line[tag.end() :]))
+        tag = _TAG.match(line)
+        assert tag
+        if tag["rank"]:
+            by_rank.setdefault(tag["rank"].strip(), []).append((number, line[tag.end() :]))
         else:
-            yield number, line[tag.end() :] if tag else line
+            yield number, line[tag.end() :]
     yield from chain.from_iterable(by_rank.values())
 
 

@@ -25,7 +25,7 @@ _TITLES = {
     "name": re.compile(r"name|kernel[ _]?name|operation"),
     "count": re.compile(r"instances|kern inst|calls|count"),
     "total": re.compile(rf"(?:total time|totalduration|duration|sum|time(?= \(.?s\))){_UNIT}"),
-    "mean": re.compile(rf"(?:avg|average|mean){_UNIT}"),
+    "mean": re.compile(rf"(?:k?avg|average|mean){_UNIT}"),
     "share": re.compile(r"time ?\(%\)|percent(?:age)?(?: \(.*)?|pct"),
     "domain": re.compile(r"domain|category"),
     "grid": re.compile(r"gridxyz"),
@@ -53,8 +53,8 @@ class _Columns(NamedTuple):
     def figures(self, cells: dict[str, str], decimal: str) -> tuple[float, ...]:
         """The launches, their total time and its mean. A trace has one launch in each row."""
         launches = printed.number(self.cell(cells, "count"), decimal) if "count" in self.titles else 1.0
-        times = (printed.seconds(self.cell(cells, key), self.scales.get(key, 1), decimal) for key in ("total", "mean"))
-        return launches, *times
+        total, mean = (printed.seconds(self.cell(cells, k), self.scales.get(k, 1), decimal) for k in ("total", "mean"))
+        return launches, total if "total" in self.titles else launches * mean, mean
 
 
 def _columns(table: PrintedTable) -> _Columns:
@@ -69,7 +69,8 @@ def _of_kernels(table: PrintedTable) -> PrintedTable | None:
     columns, titles = _columns(table), table.titles
     has_launches = "count" in columns.titles or "corrid" in titles
     is_copies = columns.titles.get("name") == "operation" and "domain" not in columns.titles
-    if not ({"name", "total"} <= columns.titles.keys() and has_launches) or is_copies:
+    has_times = "total" in columns.titles or columns.titles.get("mean", "").startswith("kavg")
+    if not ("name" in columns.titles and has_times and has_launches) or is_copies:
         return None
     table.rows = [(at, cells) for at, cells in table.rows if _KERNELS.fullmatch(columns.cell(cells, "domain"))]
     names = [columns.cell(cells, "name") for _, cells in table.rows]
@@ -152,7 +153,7 @@ def read(path: Path, options: ReadOptions) -> Imported:
         folds.add(name, grid, block, named if is_trace else str(at), Counts(total / launches, {}), launches)
     if not folds.folds:
         raise RooflineError(f"line {table.rows[0][0]}: expected a kernel's name, its launches and their total time.")
-    is_nvidia = not {"instances", "kern inst", "corrid"}.isdisjoint(table.titles)
+    is_nvidia = not {"instances", "kern inst", "corrid", "qcount"}.isdisjoint(table.titles)
     report = folds.report("Nsight Systems" if is_nvidia else "rocprof")
     report.skipped += [only_times(NSIGHT_COMPUTE if is_nvidia else ROCPROF_COMPUTE), *choice.skipped]
     report.assumed += _doubts(table, folds)

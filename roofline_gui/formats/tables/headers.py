@@ -62,7 +62,8 @@ class Meaning(Spelling):
     @property
     def footprint(self) -> bool:
         """Whether its bytes are memory that is held, rather than traffic."""
-        is_held = self.says("held") or self.words >= {"model", "size"}
+        is_held = self.says("held") or self.words >= {"model", "size"} or self.words >= {"working", "set"}
+        is_held |= self.words == {"data", "set"}
         return self.kind == "bytes" and is_held
 
     @property

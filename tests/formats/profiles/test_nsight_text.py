@@ -57,7 +57,9 @@ def test_a_summary_for_each_gpu_names_it_above_its_kernels(opened):
     assert result.device == "NVIDIA H200"
 
 
-@pytest.mark.parametrize("tag", ["> ", "0: ", "[1,0]<stdout>:", "2026-01-02T03:04:05.678Z "])
+@pytest.mark.parametrize(
+    "tag", ["> ", "0: ", "[1,0]<stdout>:", "2026-01-02T03:04:05+00:00 ", "[12:01:02] 3: ", "[rank0]:"]
+)
 @pytest.mark.parametrize("write", [nsight_text, long_csv])
 def test_what_a_log_puts_before_each_line_is_left_out(opened, tag, write):
     result = opened("".join(f"{tag}{line}\n" for line in write(launch()).splitlines()))

@@ -132,3 +132,8 @@ def test_with_stacks_pytorch_prints_the_flops_under_the_source(opened):
     header = "Name  Self CPU %  Self CPU  CPU total  # of Calls  Source Location  Total KFLOPs\n"
     result = opened(header + "aten::addmm  11.08%  300.000us  310.000us  3  6291.456  <built-in function linear>\n")
     assert result.rows[0].of("flops", "time") == (2 * 8 * 256 * 512, 1e-4)
+
+
+def test_of_the_times_of_launch_queue_and_kernel_the_kernel_s_is_read(opened):
+    header, row = "Count,QCount,TAvg (ns),AAvg (ns),KAvg (ns),API Name,Kernel Name", "4,4,9000,5000,2000,cuLaunch,mm"
+    assert opened(f"{header}\n{row}\n").rows[0].of("name", "count", "time") == ("mm", 4, 2e-6)

@@ -315,11 +315,21 @@ def test_flops_without_a_prefix_beside_a_bandwidth_are_a_count(text):
     assert kernels_of(text("name,FLOPs,GB/s,ms\na,66000000000,2000,5")) == about([("a", 66, 10, 5)])
 
 
-def test_a_minimum_over_runs_covers_all_launches_where_the_rate_shows_it(text):
+def test_a_minimum_that_the_rate_shows_to_cover_all_launches_is_asked_about(text):
     """6 GFLOP at 3 TFLOP/s take 2 ms, and four launches 8."""
-    table = "kernel,GFLOP,min time (ms),TFLOP/s,Calls\na,6,{},3,4\nb,30,{},3,10\n"
-    for times in ((8, 100), (2, 10)):
-        assert kernels_of(text(table.format(*times))) == about([("a", 6, None, 2), ("b", 30, None, 10)])
+    table = "kernel,GFLOP,{},TFLOP/s,Calls\na,6,{},3,4\nb,30,{},3,10\n"
+    each = about([("a", 6, None, 2), ("b", 30, None, 10)])
+    assert kernels_of(text(table.format("min time (ms)", 2, 10))) == each
+    with refused_with("for one launch, or the total"):
+        text(table.format("min time (ms)", 8, 100))
+    assert kernels_of(text(table.format("min time (ms)", 8, 100), time="min time:total")) == each
+    assert [row[3] for row in kernels_of(text(table.format("time per call (ms)", 8, 100)))] == [8, 100]
+
+
+@pytest.mark.parametrize("work", ["GFLOP", "Total GFLOPs", "GFLOPs per call", "FLOPs (G)"])
+def test_a_sure_count_is_kept_beside_a_rate_that_differs(text, work):
+    imported = text(f"kernel,{work},GB,time (ms),TFLOPS\na,20,1,2,11.5\n")
+    assert kernels_of(imported) == about([("a", 20, 1, 2)]) and "differs" in said(imported)
 
 
 @pytest.mark.parametrize("headers", ["GFLOPs,MB,FLOP/B", "GFLOPS,GB/s,FLOP/B"])
@@ -328,11 +338,11 @@ def test_a_count_or_rate_that_the_other_columns_contradict_is_asked_about(text, 
         text(f"kernel,{headers}\na,67,140,313\nb,40,2700,1.3\n")
 
 
-@pytest.mark.parametrize("table", ["FLOPs (G),GB/s,ms\na,6,500,4", "GFLOPs,GB/s,FLOP/B\na,6,500,3"])
-def test_a_count_beside_a_bandwidth_needs_no_question_where_it_can_be_no_rate(text, table):
-    assert kernels_of(text(f"kernel,{table}\n")) == about([("a", 6, 2, 4)])
+def test_a_count_with_its_prefix_apart_needs_no_question_beside_a_bandwidth(text):
+    assert kernels_of(text("kernel,FLOPs (G),GB/s,ms\na,6,500,4\n")) == about([("a", 6, 2, 4)])
 
 
 def test_the_size_of_a_data_set_is_not_its_traffic(text):
     table = "kernel,GFLOP,data set,time (ms),GB/s\na,6,2 kB,4,500\n"
     assert kernels_of(text(table)) == about([("a", 6, 2, 4)])
+    assert kernels_of(text("kernel,GFLOP,DRAM traffic set A (GB)\na,6,2\n")) == about([("a", 6, 2, None)])

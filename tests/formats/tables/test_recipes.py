@@ -165,11 +165,11 @@ def test_torchinfo_s_layers_are_counted_for_all_their_tokens(text, outer, inner,
         (f"{inner}Linear", "[2, 8, 10]", "(recursive)", "2,000"),
         (f"{outer}Conv1D", "[2, 8, 10]", "1,000", "20,000"),
     ]
-    imported = text(torchinfo(*rows, total=" (Units.MEGABYTES): 0.02", width=width))
+    imported = text(torchinfo(*rows, total=" (Units.MEGABYTES): 0.02\nTotal mult-adds (raw): 24,000", width=width))
     assert [row[:2] for row in kernels_of(imported)] == about(
         [(name, 32e-6) for name in ("Linear", "Linear", "Conv1D")]
     )
-    assert "far off" not in said(imported) and "lack some" not in said(imported)
+    assert not any(words in said(imported) for words in ("far off", "lack some", "Total"))
 
 
 @pytest.mark.parametrize(
@@ -178,7 +178,7 @@ def test_torchinfo_s_layers_are_counted_for_all_their_tokens(text, outer, inner,
         (torchinfo(("├─Block", "[2, 8, 10]", "1,000", "2,000")), "'Block' may be far off"),
         (torchinfo(("├─Linear", "[2, 8, 10]", "2,000"), header=("Output Shape", "Mult-Adds")), "may be far off"),
         (torchinfo(("├─Linear", "1,000", "2,000"), header=("Param #", "Mult-Adds")), "may be far off"),
-        (torchinfo(("├─ConvTranspose2d", "[2, 8, 4, 4]", "100", "3,200")), "product of the strides"),
+        (torchinfo(("├─ConvTranspose2d", "[2, 8, 4, 4]", "100", "3,200")), "the size of its input"),
         (torchinfo(("├─Linear", "[8, 64]", "4,160", "33,280"), total=" (M): 0.10"), "lack some of torchinfo's total"),
     ],
 )
@@ -186,8 +186,12 @@ def test_what_torchinfo_miscounts_beyond_mending_is_said(text, table, words):
     assert words in said(text(table))
 
 
-def test_convolutions_inside_a_block_are_not_doubted(text):
-    assert "far off" not in said(text(torchinfo(("├─Block", "[2, 8, 4, 4]", "100", "3,200"))))
+@pytest.mark.parametrize(
+    ("name", "shape"), [("Block", "[2, 32, 10, 10]"), ("Conv1D", "[2, 32, 100]"), ("MyConv1d", "[2, 32, 100]")]
+)
+def test_convolutions_under_other_names_keep_their_work(text, name, shape):
+    imported = text(torchinfo((f"├─{name}", shape, "1,568", "313,600")))
+    assert kernels_of(imported)[0][1] == pytest.approx(627_200e-9) and "far off" not in said(imported)
 
 
 def test_a_tree_of_modules_is_no_table_and_hides_none(text):
@@ -202,13 +206,15 @@ def test_a_tree_of_modules_is_no_table_and_hides_none(text):
 
 
 def test_a_number_that_fills_its_column_stays_in_it(text):
-    table = "name  GFLOP  Bytes  ms\n   a     66  11000000000   2\n   b     33 110000000000   4\n"
-    assert kernels_of(text(table)) == about([("a", 66, 11, 2), ("b", 33, 110, 4)])
-
-
-def test_of_nsight_systems_launch_and_kernel_times_the_kernel_s_are_read(text):
-    table = "Count,QCount,TAvg (ns),AAvg (ns),KAvg (ns),API Name,Kernel Name\n4,4,9000,5000,2000,cudaLaunchKernel,mm\n"
-    assert kernels_of(text(table)) == about([("mm", None, None, 0.002)])
+    table = (
+        "kernel name  GFLOP  Bytes moved  time ms\n"
+        "    gemm 64     66  11000000000        2\n"
+        "   gemm 128     33 110000000000        4\n"
+        "  gemm 8 16     33  12000000000\n"
+    )
+    assert kernels_of(text(table)) == about(
+        [("gemm 64", 66, 11, 2), ("gemm 128", 33, 110, 4), ("gemm 8 16", 33, 12, None)]
+    )
 
 
 def test_pytorch_s_mb_is_binary_and_is_an_allocation():

@@ -108,7 +108,8 @@ class _Planner:
             self.assumed.append(remark)
         if not self._is_consistent(reading) and not needed:
             return
-        is_open = not agreements and self._is_scope_open(reading)
+        is_belied = reading.total and self.columns.may_cover_runs(reading)
+        is_open = is_belied or (not agreements and self._is_scope_open(reading))
         self.questions += [questions.which_scope(self.columns, reading)] if is_open else []
         for c, unit in zip(reading.columns, reading.units, strict=True):
             self.choices[c] = Choice(reading.field, unit.symbol if unit else "", None if is_open else reading.total)
@@ -131,9 +132,11 @@ class _Planner:
         apart = distance(found[0], reading.values) if found else 0
         if not (found and _ALLOWED < apart < math.inf):
             return True
-        suspects = {each.columns[0] for each in (reading, *found[1])}.intersection(self.doubted)
-        for column in (c for c in sorted(suspects) if self.columns.meanings[c].has_prefix):
-            self.questions.append(questions.count_or_rate(self.columns, column))
+        work = self.used.get("flops", self.best.readings.get("performance"))
+        if work and work in (reading, *found[1]) and (column := work.columns[0]) in self.doubted:
+            meaning = self.columns.meanings[column]
+            if not meaning.says_count or (meaning.has_prefix and not meaning.is_surely_count):
+                self.questions.append(questions.count_or_rate(self.columns, column))
         self.assumed.append(
             f"{self.columns.quoted(reading.columns)} differs from {noun(above)} over {noun(below)} by a factor of "
             f"{math.exp(min(apart, 700)):.3g}, and was not used in their place. Check the units of those columns."

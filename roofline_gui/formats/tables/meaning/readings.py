@@ -198,13 +198,17 @@ class Columns:
         """The costs of taking a figure for one launch (False) and for all (True)."""
         meaning = self.meanings[stated.columns[0]]
         if (known := self.known_scope(stated)) is not None:
-            # A mean or a minimum may be taken over runs, each of all the launches.
-            may_belie = self.is_counted and stated.kind in AMOUNTS and stated.columns[0] not in self.pinned
-            return ({True: 2.0 * UNUSED} if may_belie and meaning.says_each else {}) | {known: 0}
+            return ({True: 2.0 * UNUSED} if self.may_cover_runs(stated) else {}) | {known: 0}
         # Profilers give a function's own time, or its `self` time, over all its calls.
         says = meaning.total or "self" in meaning.words
         # `Total data` may only add up reads and writes.
         return {says: 0, not says: 0.04 if not says else 0.02 if stated.kind == "bytes" else 0.4}
+
+    def may_cover_runs(self, reading: Reading) -> bool:
+        """A minimum or a `Total avg` may be taken over runs, each of all the launches."""
+        meaning = self.meanings[reading.columns[0]]
+        is_open = self.is_counted and reading.kind in AMOUNTS and reading.columns[0] not in self.pinned
+        return is_open and meaning.says_each and (not meaning.each or meaning.says("totals"))
 
     @np.errstate(all="ignore")
     def known_scope(self, reading: Reading) -> bool | None:
@@ -241,9 +245,7 @@ class Columns:
             if not kinds or kinds & {"bytes", "performance", "flops"} or meaning.is_surely_count:
                 return "flops", ""
             if meaning.written != "FLOPS" or kinds != {"intensity"} or self.is_counted:
-                # A rate beside a bandwidth is common, but an intensity there would have confirmed it.
-                is_open = is_large or (meaning.has_prefix and "bandwidth" in kinds and "intensity" not in kinds)
-                return "" if is_open else "flops", "by its spelling"
+                return "" if is_large or (meaning.has_prefix and "bandwidth" in kinds) else "flops", "by its spelling"
         if rates := [c for c, m in others.items() if m.kind == "performance"]:
             # The user's answer about one of several such columns holds for the rest.
             stated = (self.table.meanings[c] for c in rates)

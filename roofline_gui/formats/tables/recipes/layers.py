@@ -10,7 +10,7 @@ from roofline_gui.formats.spreadsheets.numbers import amount_in
 
 _FAR_OFF = (
     "The work of {} may be far off, as torchinfo miscounts layers that run on tokens. "
-    "Print it with output_size, num_params and a greater depth, and that is put right."
+    "Roofline mends a Linear layer that is listed with its output_size and num_params."
 )
 
 
@@ -80,20 +80,20 @@ def _mended(name: str, macs: float, shape: list[int], weights: float) -> tuple[R
     if re.match(r"Embedding\b", name):
         return "", "An Embedding only looks up rows, so what torchinfo counts for it was left out."
     if name.startswith("ConvTranspose"):
-        return macs, "torchinfo overstates the work of {} by the product of the strides. Divide by that."
+        return macs, "torchinfo counts {} at the size of its output. Scale that work down to the size of its input."
     if not shape and name.startswith("Linear"):
         return macs, _FAR_OFF
-    if len(shape) < 3:
+    if len(shape) < 3 or 0 in shape:
         return macs, ""
     per_sample, for_tokens = shape[0] * weights, math.prod(shape[:-1]) * weights
-    if re.match(r"Linear\b", name) and macs == per_sample != for_tokens:
+    if re.match(r"\w*Linear\b", name) and macs == per_sample != for_tokens:
         return for_tokens, "torchinfo counted Linear layers for one token. That was multiplied by their tokens."
-    if re.match(r"Conv1D\b", name) and macs == per_sample * shape[-1]:
+    if re.match(r"Conv1D\b", name) and macs == per_sample * shape[-1] and not weights % shape[-1]:
         return for_tokens, "torchinfo took Conv1D for a convolution. It was counted as the Linear layer that it is."
     is_known = (
         macs == for_tokens
         or 1 in (shape[-1], math.prod(shape[1:-1]))
-        or re.match(r"Conv\dd|\w*Norm|LSTM|GRU|RNN|PReLU", name)
+        or re.match(r"\w*Conv\d[dD]|\w*Norm|LSTM|GRU|RNN|PReLU", name)
     )
     is_doubtful = not is_known and (len(shape) == 3 or macs <= per_sample or name.startswith("Linear"))
     return macs, _FAR_OFF if is_doubtful else ""

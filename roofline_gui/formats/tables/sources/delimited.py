@@ -106,13 +106,16 @@ def _rows(lines: Iterable[str], separator: str, padded: bool = True, strict: boo
 
 
 def _aligned(lines: Iterable[str]) -> Iterator[list[str]]:
-    """pandas leaves only one space before a number that fills its column."""
-    width = 0
-    for line in map(str.strip, lines):
-        cells = re.split(r"\s{2,}|\t", line)
-        if len(cells) < width and len(closer := re.split(r"\s{2,}|\t|(?<=\d) (?=-?[\d.]{4})", line)) == width:
-            cells = closer
-        width = len(cells)
+    """pandas leaves only one space before a number that fills its column. That ends where the cell above it does."""
+    above, width = "", 0
+    for line in lines:
+        cells = re.split(r"\s{2,}|\t", line.strip())
+        if len(cells) < width:
+            ends = [cell.end() for cell in re.finditer(r"\S+(?: \S+)*", above)]
+            closer = re.split(r"\s{2,}|\t|(?<=\d) (?=-?\d)", line.strip())
+            if len(closer) == width and {word.end() for word in re.finditer(r"\S+", line)}.issuperset(ends[1:]):
+                cells = closer
+        above, width = line, len(cells)
         yield cells
 
 

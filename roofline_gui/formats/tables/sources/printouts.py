@@ -43,7 +43,7 @@ def _torchinfo(lines: Iterable[str]) -> Iterator[list[str]]:
             has_work, is_over = has_work or "Mult-Adds" in header, False
         elif is_over or line.lstrip().startswith("Total params"):
             is_over = True
-            if total := re.fullmatch(r" *Total mult-adds(?: \((?:Units\.)?(\w)\w*\))?: ([\d.,]+)", line):
+            if total := re.fullmatch(r" *Total mult-adds(?: \((?:Units\.)?([KMGT])\w*\))?: ([\d.,]+)", line):
                 yield ["Total", *(total[2] + (total[1] or "") if title == "Mult-Adds" else "" for title in header[1:])]
         elif header and (found := re.fullmatch(r"\s*((?:.*?─)??[^\s│|─├└].*?)\s{2,}(.*)", line)):
             cells = [found[1], *_SHAPE_OR_WORD.findall(found[2])]
