@@ -168,7 +168,8 @@ class Column:
 
     @cached_property
     def is_used(self) -> bool:
-        return bool(self.filled().any())
+        # Comparing all the texts of a long column is slow, and the first row mostly settles it.
+        return (len(self.base) > 0 and self[0] is not None) or bool(self.filled().any())
 
     def _overrides(self, results: Mapping[int, Value]) -> dict[int, Value]:
         """The values of `cells`, but for those that `results` holds as an array."""

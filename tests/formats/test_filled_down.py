@@ -1,5 +1,6 @@
 """Filled-down formulas in workbooks: each is read, held and written once."""
 
+import gc
 import re
 import zipfile
 
@@ -7,10 +8,12 @@ import openpyxl
 import pytest
 import xlsxwriter
 
+from roofline_gui.core.garbage import uncollected
 from roofline_gui.document.edits import set_parameter, type_into
 from roofline_gui.document.recalculation import evaluate
 from roofline_gui.document.state import KERNELS
 from roofline_gui.formats.reading import read_file
+from roofline_gui.formats.spreadsheets.grid import Grid
 from roofline_gui.formats.writing import write_file
 from roofline_gui.formula.address import Address
 from roofline_gui.formula.parse import Formula
@@ -84,3 +87,16 @@ def test_an_export_writes_each_cells_formula_and_comes_back_the_same(tmp_path):
     again = read_file(path)
     assert typed(again.state) == typed(state) and not again.report.assumed
     assert is_one_formula(again.state, "flops") and again.state.kernels["bytes.memory"][49] == Formula("=B51*2")
+
+
+def test_an_import_leaves_no_cells_for_the_garbage_collector(tmp_path):
+    """Collecting those of a long table would hold up the window, at some time after the import."""
+
+    def grids():
+        return sum(type(each) is Grid for each in gc.get_objects())
+
+    path = workbook(tmp_path / "book.xlsx")
+    with uncollected():
+        before = grids()
+        read_file(path)
+        assert grids() == before

@@ -61,16 +61,15 @@ def calculator_precedents(book: Book, limit: float) -> Precedents:
 
 
 def row_precedents(book: Book, rows: Rows | None, limit: float) -> Precedents:
-    sheet = book.kernels
-
-    def formula_cells() -> Iterator[Address]:
-        for key in sheet.inputs:
-            if key not in _NOT_MODELLED and (formulas := sheet.table[key].formulas):
-                found = np.fromiter(formulas, np.intp, len(formulas))
-                for row in (found if rows is None else found[np.isin(found, rows)]).tolist():
-                    yield Address(KERNELS, row + 1, sheet.index[key])
-
-    return _follow(book, formula_cells(), limit)
+    sheet, found = book.kernels, dict[int, Rows]()
+    for key in sheet.inputs:
+        if key not in _NOT_MODELLED and (formulas := sheet.table[key].formulas):
+            held = np.fromiter(formulas, np.intp, len(formulas))
+            found[sheet.index[key]] = held if rows is None else held[np.isin(held, rows)]
+    if book.parameters.defined and sum(map(len, found.values())) > limit:
+        return Precedents(book, limit, too_many=True)
+    cells = (Address(KERNELS, row + 1, column) for column, held in found.items() for row in held.tolist())
+    return _follow(book, cells, limit)
 
 
 def _follow(book: Book, start: Iterable[Address], limit: float) -> Precedents:

@@ -128,7 +128,7 @@ def _read_by(sheets: Sheets, name: str, is_home: bool, progress: Progress) -> li
     if len(sheets.names) == 1 or not sheets.has_formulas(name):
         return []
     grid = sheets.grid(name) if is_home else _readable(sheets, name, progress)
-    text = "\n".join(formula.text for formula in grid.formulas.values()).lower() if grid else ""
+    text = "\n".join(grid.formulas.texts.values()).lower() if grid else ""
     named = {sheet_called(sheets, to.sheet, name) for word, to in named_references(sheets).items() if word in text}
 
     def prefixes(other: str) -> Iterator[str]:

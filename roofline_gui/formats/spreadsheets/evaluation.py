@@ -10,7 +10,7 @@ from roofline_gui.core.kernels import Rows
 from roofline_gui.document.array_runs import ArrayRun, overlaps
 from roofline_gui.document.cells import show
 from roofline_gui.document.progress import Progress
-from roofline_gui.document.runs import Run, runs_in
+from roofline_gui.document.runs import Run
 from roofline_gui.formats.spreadsheets.grid import Grid, Place, Raw, rows_by_column
 from roofline_gui.formats.spreadsheets.sheets import Sheets
 from roofline_gui.formula.address import Address, Area, Reference, parse_reference
@@ -89,7 +89,7 @@ class _Book:
 
         runs, left = dict[ArrayRun, int](), waiting(grid.name)
         for column, rows in left.items():
-            for run in runs_in({row: grid.formulas[row, column] for row in rows.tolist()}):
+            for run in grid.formula_runs(rows.tolist(), column):
                 pattern, step = pattern_of(map_references(run.first, self._resolved))
                 run = Run(pattern, run.rows, run.steps - run.steps[0] + step)
                 if made := ArrayRun.of(run, (grid.name, column), self._names, self._sheets.names):

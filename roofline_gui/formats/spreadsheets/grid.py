@@ -1,16 +1,17 @@
 """The cells of one sheet or text file, before anything is known of their meaning."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, MutableMapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, repeat, zip_longest
-from typing import cast
+from typing import TypeVar, cast
 
 import numpy as np
 
 from roofline_gui.core.errors import MAX_INPUT_BYTES, RooflineError, check_size
 from roofline_gui.core.kernels import Rows
+from roofline_gui.document.runs import Run, runs_in
 from roofline_gui.formula.address import column_letters
 from roofline_gui.formula.parse import Formula
 
@@ -27,6 +28,30 @@ BLOCK_ROWS = 512
 HEAD_ROWS = 500
 """How far down a header is looked for."""
 
+K = TypeVar("K")
+
+
+class Formulas(MutableMapping[K, Formula]):
+    """Kept as text. The garbage collector would walk an object for each, and hold up the window while it did."""
+
+    def __init__(self, texts: dict[K, str] | None = None) -> None:
+        self.texts = texts or {}
+
+    def __getitem__(self, key: K) -> Formula:
+        return Formula(self.texts[key])
+
+    def __setitem__(self, key: K, formula: Formula) -> None:
+        self.texts[key] = formula.text
+
+    def __delitem__(self, key: K) -> None:
+        del self.texts[key]
+
+    def __iter__(self) -> Iterator[K]:
+        return iter(self.texts)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
 
 @dataclass(eq=False)
 class Grid:
@@ -37,7 +62,7 @@ class Grid:
     """None for a workbook's sheet."""
     height: int = 0
     width: int = 0
-    formulas: dict[Place, Formula] = field(default_factory=dict)
+    formulas: Formulas[Place] = field(default_factory=Formulas)
     changes: dict[int, dict[int, Raw]] = field(default_factory=dict)
     """By column and row, what stands in place of the cells that were added."""
     lengths: list[int] = field(default_factory=list)
@@ -113,6 +138,10 @@ class Grid:
         """What stands in each cell that has a formula."""
         for column, rows in rows_by_column(self.formulas).items():
             yield from zip(zip(rows, repeat(column)), self.cells(np.array(rows), column), strict=True)
+
+    def formula_runs(self, rows: Iterable[int], column: int) -> list[Run]:
+        """The formulas that are filled down, among some rows that all have one."""
+        return runs_in(Formulas({row: self.formulas.texts[row, column] for row in rows}))
 
     def holds(self, column: int, text: str) -> bool:
         """Whether `text` may be in a column, told without unpacking it."""

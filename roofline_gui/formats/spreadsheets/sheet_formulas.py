@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from roofline_gui.document.progress import Progress
 from roofline_gui.formats.file_prefixes import as_typed
-from roofline_gui.formats.spreadsheets.grid import Place
+from roofline_gui.formats.spreadsheets.grid import Formulas, Place
 from roofline_gui.formula.address import column_index
 from roofline_gui.formula.parse import Formula
 from roofline_gui.formula.pattern import Pattern, copied, pattern_of
@@ -22,14 +22,14 @@ _SHARED = re.compile(r' si="(\d+)"')
 
 
 class SheetFormulas(NamedTuple):
-    formulas: dict[Place, Formula]
+    formulas: Formulas[Place]
     errors: dict[Place, str]
     """The error values that are no formula's."""
 
 
 def scanned(archive: zipfile.ZipFile, member: str, progress: Progress) -> SheetFormulas | None:
     """None where the XML is not spelled as spreadsheets spell it, so that a real parser has to read it."""
-    found, masters = SheetFormulas({}, {}), dict[str, tuple[Pattern, int, int, int]]()
+    found, masters = SheetFormulas(Formulas(), {}), dict[str, tuple[Pattern, int, int, int]]()
     size, rest = archive.getinfo(member).file_size, b""
     with archive.open(member) as stream:
         while piece := stream.read(_PIECE):

@@ -8,7 +8,6 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -92,8 +91,8 @@ class Translator:
         known, at = len(self.parameters), target.address[1:]
         self.origins[at] = place
         try:
-            formula = self._translated(self._grid.formulas[place], self._grid.name, target.address.sheet)
-            self._note_inputs(self._grid.formulas[place], self._grid.name)
+            formula = self._translated(original := self._grid.formulas[place], self._grid.name, target.address.sheet)
+            self._note_inputs(original, self._grid.name)
             self.live[at] = Formula("=" + times(formula.text[1:], target.factor))
         except LeftBehindError as error:
             self._causes[at] = str(error)
@@ -157,7 +156,7 @@ class Translator:
 
     def count_alive(self) -> int:
         """Of the file's formulas."""
-        return len(self.live.keys() & self.origins.keys()) + len(self._on_companions)
+        return sum(at in self.live for at in self.origins) + len(self._on_companions)
 
     def carry_run(self, run: Run, column: int) -> None:
         """`carry`, for one formula filled down over consecutive rows of the file, that are consecutive here too."""
@@ -173,9 +172,9 @@ class Translator:
         if isinstance(upper, Formula):
             pattern, step = pattern_of(upper)
             if lower == pattern.at(step + count - 1):
-                places = [(row, here) for row in range(top, top + count)]
-                self.origins.update(zip(places, zip(run.rows.tolist(), repeat(column)), strict=True))
-                self.live.update(dict.fromkeys(places, pattern))
+                # In a loop the window's thread gets its turns. It would get none in one large `update`.
+                for row, theirs in enumerate(run.rows.tolist(), top):
+                    self.origins[row, here], self.live[row, here] = (theirs, column), pattern
                 self._runs.setdefault(here, []).append(Run(pattern, top + np.arange(count), step + np.arange(count)))
                 return
         # Somewhere between the ends a reference leaves the table, or passes a row that is left out.
@@ -238,7 +237,7 @@ class Translator:
     def frozen_notes(self) -> Iterator[str]:
         """A sentence or two for each cause for which formulas have left only their values."""
         cells: dict[str, list[str]] = {}
-        for place, at in sorted((self.origins[at], at) for at in self.origins.keys() - self.live.keys()):
+        for place, at in sorted((place, at) for at, place in self.origins.items() if at not in self.live):
             cells.setdefault(self._causes[at], []).append(Address("", *place).local)
         for address, cause in sorted(self._companion_causes.items()):
             cells.setdefault(cause, []).append(str(address))

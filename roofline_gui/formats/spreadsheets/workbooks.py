@@ -19,7 +19,7 @@ from roofline_gui.document.cell_formats import ColumnFormats
 from roofline_gui.document.progress import Cancelled, Progress, no_progress
 from roofline_gui.formats.excel_styles import column_formats
 from roofline_gui.formats.file_prefixes import as_typed, intersected
-from roofline_gui.formats.spreadsheets.grid import BLOCK_ROWS, JOINT, Grid, Raw
+from roofline_gui.formats.spreadsheets.grid import BLOCK_ROWS, JOINT, Formulas, Grid, Raw
 from roofline_gui.formats.spreadsheets.sheet_formulas import SheetFormulas, scanned
 from roofline_gui.formats.spreadsheets.sheets import Sheets
 from roofline_gui.formats.spreadsheets.workbook_size import Survey, survey
@@ -187,7 +187,7 @@ class Spreadsheet(Sheets):
             grid.set(*place, grid.formulas[place].text)
 
     def _parsed_formulas(self, grid: Grid, progress: Progress) -> SheetFormulas:
-        sheet, found = self._formula_book[grid.name], SheetFormulas({}, {})
+        sheet, found = self._formula_book[grid.name], SheetFormulas(Formulas(), {})
         sheet.reset_dimensions()
         for number, row in enumerate(sheet.iter_rows()):
             if number > grid.height + _STRAY_ROWS + len(found.formulas):

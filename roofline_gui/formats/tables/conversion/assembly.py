@@ -78,7 +78,7 @@ def assemble(
     translator = None
     if kept or sheets.grid(name).formulas:
         formulas = LiveFormulas(sheets, state, table, plan.choices, keys, figures, kept)
-        state, translator = formulas.applied(report, progress), formulas.translator
+        state, translator = formulas.applied(report, progress)
     if sheets.hides_formulas:
         report.read.append("Formulas in this format are read as their stored values. Those in an .xlsx stay alive.")
     reference_to = translator.reference_to if translator else lambda sheet, place: None

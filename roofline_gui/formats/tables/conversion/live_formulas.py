@@ -8,7 +8,7 @@ import numpy as np
 from roofline_gui.core.display import counted, some_of
 from roofline_gui.document.book import Book
 from roofline_gui.document.progress import Progress
-from roofline_gui.document.runs import SHORTEST_RUN, Run, runs_in
+from roofline_gui.document.runs import SHORTEST_RUN, Run
 from roofline_gui.document.state import KERNELS, State
 from roofline_gui.formats.imported import Report
 from roofline_gui.formats.spreadsheets.companions import Companion, came_along, rest_of
@@ -23,6 +23,7 @@ from roofline_gui.formats.tables.headers import UNITS
 from roofline_gui.formats.tables.layout.table import FoundTable
 from roofline_gui.formula.address import LAST_ROW, Address, Reference
 from roofline_gui.formula.parse import Formula
+from roofline_gui.formula.pattern import Pattern
 
 
 class LiveFormulas:
@@ -42,7 +43,7 @@ class LiveFormulas:
         self._rows = {row: index for index, row in enumerate(table.rows.tolist())}
         self._grid = sheets.grid(table.grid.name)
         self._sheets, self._kept = sheets, kept
-        self.translator = Translator(sheets, self._grid, self._locate, self._locate_range, kept)
+        self._live: dict[Place, Formula | Pattern] = {}
         self._strays: dict[int, list[int]] = {}
 
     def _factor(self, column: int) -> float:
@@ -88,7 +89,7 @@ class LiveFormulas:
         return self._strays[column]
 
     def _is_live(self, key: str, row: int) -> bool:
-        return (row + 1, self._index.get(key)) in self.translator.live
+        return (row + 1, self._index.get(key)) in self._live
 
     def _cell(self, key: str, row: int) -> str:
         return Address(KERNELS, row + 1, self._index[key]).local
@@ -109,7 +110,7 @@ class LiveFormulas:
         return text, live
 
     def _add_derived(self) -> None:
-        rows = sorted({row - 1 for row, _ in self.translator.live})
+        rows = sorted({row - 1 for row, _ in self._live})
         for key, figure in list(self._figures.items()) * 2:
             is_direct = bool(figure.columns) and self._keys[figure.columns[0]] == key
             is_derived = not is_direct or any(step[0].any() for step in figure.steps)
@@ -121,7 +122,7 @@ class LiveFormulas:
                 elif not is_direct and isinstance(self._state.kernels[key][row], float):
                     text, live = self._from_columns(key, row)
                 if live:
-                    self.translator.live[row + 1, self._index[key]] = Formula("=" + text)
+                    self._live[row + 1, self._index[key]] = Formula("=" + text)
 
     def _runs(self, progress: Progress) -> Iterator[tuple[Run, int]]:
         """The formulas that are filled down over kernels with no other row between them, each with its column."""
@@ -129,23 +130,25 @@ class LiveFormulas:
         for column, rows in {} if self._table.grid.turned else rows_by_column(grid.formulas).items():
             progress(0)
             if column in self._keys:
-                for run in runs_in({row: grid.formulas[row, column] for row in rows if row in self._rows}):
+                for run in grid.formula_runs((row for row in rows if row in self._rows), column):
                     yield from ((part, column) for part in run.stretches() if len(part.rows) >= SHORTEST_RUN)
 
-    def _carry(self, progress: Progress) -> None:
-        translator, formulas = self.translator, self._grid.formulas
+    def _carried(self, progress: Progress) -> Translator:
+        """It refers to this object. Kept here too, both would be left for the garbage collector, with all the cells."""
+        translator = Translator(self._sheets, self._grid, self._locate, self._locate_range, self._kept)
         for run, column in self._runs(progress):
             translator.carry_run(run, column)
         carried = set(translator.origins.values())
-        for done, place in enumerate(single := [place for place in formulas if place not in carried]):
+        for done, place in enumerate(single := [place for place in self._grid.formulas if place not in carried]):
             progress(done / len(single))
             if target := self._locate(place):
                 translator.carry(place, target)
         translator.carry_companions(progress)
+        return translator
 
-    def _rest(self) -> Companion | None:
+    def _rest(self, translator: Translator) -> Companion | None:
         """What lies round the table, unless that is only text, totals and cells that have become parameters."""
-        table, translator = self._table, self.translator
+        table = self._table
         if self._grid.separator is not None or table.is_export or not (self._grid.formulas or translator.reads_round):
             return None
         is_read = all(translator.reference_to(self._grid.name, place) for place in table.numbers_outside)
@@ -155,14 +158,13 @@ class LiveFormulas:
         taken = [each.sheet.name for each in self._kept.values()]
         return rest_of(self._grid, *(lines[::-1] if table.grid.turned else lines), taken)
 
-    def applied(self, report: Report, progress: Progress) -> State:
-        self._carry(progress)
-        if rest := self._rest():
+    def applied(self, report: Report, progress: Progress) -> tuple[State, Translator]:
+        translator = self._carried(progress)
+        if rest := self._rest(translator):
             self._kept = {**self._kept, self._grid.name: rest}
-            self.translator = Translator(self._sheets, self._grid, self._locate, self._locate_range, self._kept)
-            self._carry(progress)
+            translator = self._carried(progress)
+        self._live = translator.live
         self._add_derived()
-        translator = self.translator
         state = translator.applied(self._state, KERNELS)
         report.read += came_along(self._kept.values())
         report.assumed += translator.frozen_notes()
@@ -170,4 +172,4 @@ class LiveFormulas:
         along = f" These came along as parameters: {names}." if names else ""
         if kept := translator.count_alive():
             report.read.append(f"Kept {counted(kept, 'formula')} alive.{along}")
-        return state
+        return state, translator
