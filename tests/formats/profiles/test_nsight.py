@@ -375,6 +375,14 @@ def test_a_device_with_no_preset_is_not_judged_against_another(opened, cli):
     assert cli("analyze", path, "--json").json["kernels"][0]["share_of_roof"] == pytest.approx(4e6 / 3.2e12 / 12.5e-6)
 
 
+def test_a_profile_without_flops_starts_on_its_own_fp32_roof_and_not_on_fp64(opened, cli):
+    plain = {name: value for name, value in PEAKS.items() if "tensor" not in name}
+    plain |= instructions("sm", ".peak_sustained", "inst/cycle", dfma="264", ffma="16,896")
+    result = opened(on("NVIDIA Z1", BASE | plain))
+    assert result.own_roofs.peaks.keys() == {"fp64", "fp32"}
+    assert "FP32 50.7 TFLOP/s" in cli("analyze", result.path).out  # 16,896 × 2 × 1.5 GHz
+
+
 def test_with_no_device_the_report_says_what_to_do(opened, cli):
     for text, device in ((long_csv(launch()), "compute capability 8.0"), (on("NVIDIA Z1"), "NVIDIA Z1 has no preset")):
         path = opened(text).path

@@ -303,6 +303,11 @@ def test_torchinfo_without_its_column_of_work_says_how_to_get_it(text):
         text("Layer (type:depth-idx)   Output Shape   Param #\n├─Linear: 1-1   [1, 10]   510\nTotal params: 510\n")
 
 
+def test_torchinfo_s_summary_of_a_model_without_weights_says_why_it_has_no_work(text):
+    with refused_with("only the layers that have weights"):
+        text(torchinfo(("├─MaxPool2d", "[1, 3, 8, 8]", "--", "--")))
+
+
 def test_nvprof_keeps_a_kernel_that_has_only_a_time(text):
     summary = NVPROF_SUMMARIES["csv"] + '"GPU activities",1,1,1,1000,1000,1000,"add(int)"\n'
     imported = text(summary + NVPROF_HEAD + '"K80 (0)","mm(int)",100,"flop_count_sp","Text",0,0,2e9\n')

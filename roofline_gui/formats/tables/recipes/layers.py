@@ -5,6 +5,7 @@ import re
 from itertools import takewhile
 
 from roofline_gui.core.display import some_of
+from roofline_gui.core.errors import RooflineError
 from roofline_gui.formats.spreadsheets.grid import Raw, Record, text_of
 from roofline_gui.formats.spreadsheets.numbers import amount_in
 
@@ -58,6 +59,8 @@ def torchinfo(rows: list[Record], notes: list[str]) -> list[Record]:
         listed = sum(macs for row in rows if (macs := amount_in(row["mult-adds"])) > 0)
         if amount_in(total) - 10 * _rounding(total) > listed:
             notes.append(f"The rows lack some of torchinfo's total, {total} multiply-adds. Print every layer.")
+    if rows and all(row["mult-adds"] == "--" for row in rows):
+        raise RooflineError("torchinfo counted no work in it. It counts only the layers that have weights.")
     depths, weights_of, remarked = [], dict[float, float](), dict[str, list[str]]()
     for row in rows:
         key = next(iter(row))
