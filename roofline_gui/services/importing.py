@@ -10,7 +10,7 @@ from roofline_gui.core.messages import Argument, Hint, Message
 from roofline_gui.document.cells import show
 from roofline_gui.document.edits import set_cells
 from roofline_gui.document.history import edits
-from roofline_gui.document.machine_edits import has_measurements, pick_machine, pick_measured_machine
+from roofline_gui.document.machine_edits import has_measurements, pick_machine
 from roofline_gui.document.merge import merge
 from roofline_gui.document.progress import Progress, part_of
 from roofline_gui.document.recalculation import evaluate
@@ -27,7 +27,7 @@ from roofline_gui.formats.tables.draft import Draft
 from roofline_gui.formats.tables.sources import open_sheets
 from roofline_gui.formula.address import Address
 from roofline_gui.services.loading import as_document
-from roofline_gui.services.machines import machines_of_profile
+from roofline_gui.services.machines import as_measured_on, machines_of_profile
 from roofline_gui.services.preset_updates import own_copy
 
 
@@ -146,7 +146,7 @@ def brought_in(before: State, incoming: Incoming, replacing: bool, machine: Mach
         return _with_calculator(before, state)
     if machine is None and before.scenario.base in (own_copy(before, each) for each in _machines_in(incoming)):
         machine = before.scenario.base
-    after = pick_measured_machine(merge(before, state, replacing), machine)
+    after = as_measured_on(merge(before, state, replacing), incoming.imported, machine)
     owners = {tag.name for tag in (before.measured_on, state.measured_on) if tag}
     if len(owners) > 1 and not replacing and after.measured_on:
         report.assumed.append(

@@ -18,7 +18,7 @@ from roofline_gui.formats.reading import read_file, reader_for
 from roofline_gui.services import preset_updates
 from roofline_gui.services.editing import with_parameters
 from roofline_gui.services.input_files import InputFile, input_file
-from roofline_gui.services.machines import NamedMachine, Overrides, in_place_of_all, machine_of_profile
+from roofline_gui.services.machines import NamedMachine, Overrides, as_measured_on, in_place_of_all, machine_of_profile
 from roofline_gui.services.workload_checks import Checked, check_workloads
 
 Check = Callable[[Snapshot], list[str]]
@@ -104,7 +104,7 @@ def _asks_for_machine(note: str) -> bool:
 
 def as_document(imported: Imported) -> State:
     """A file as a document of its own, on the machine that it was measured on where it names one."""
-    return pick_measured_machine(imported.state, machine_of_profile(imported))
+    return as_measured_on(imported.state, imported, machine_of_profile(imported))
 
 
 def _on(loaded: Loaded, machine: NamedMachine | None, overrides: Overrides) -> Loaded:

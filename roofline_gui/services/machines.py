@@ -10,7 +10,7 @@ from roofline_gui.analysis.scenarios import column_of, keep_all, remove_scenario
 from roofline_gui.core.errors import RooflineError
 from roofline_gui.core.machine import Machine
 from roofline_gui.document.edits import set_cells
-from roofline_gui.document.machine_edits import activate, add_machine, set_precision
+from roofline_gui.document.machine_edits import activate, add_machine, pick_measured_machine, set_precision
 from roofline_gui.document.recalculation import Recalculator
 from roofline_gui.document.sheets.calculator import BANDWIDTH, PEAK
 from roofline_gui.document.state import CALCULATOR, Scenario, State
@@ -96,3 +96,12 @@ def write_machine(machine: Machine, path: Path, report: object) -> None:
         json_report.write_json(report, path)
     else:
         native.write(State(machines=(Scenario(machine, kept=True),)).with_roles_listed(), path)
+
+
+def as_measured_on(state: State, imported: Imported, machine: Machine | None) -> State:
+    """`state`, which holds the rows of `imported`, on the machine that they were measured on."""
+    state, own = pick_measured_machine(state, machine), imported.own_roofs
+    if own and machine == own and not state.precision and own.usual_precision == "fp64" and "fp32" in own.peaks:
+        # FLOPs that are typed later would meet a GPU's FP64 roof, which can be 64 times lower.
+        return replace(state, precision="fp32")
+    return state

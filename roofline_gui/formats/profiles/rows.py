@@ -73,9 +73,6 @@ def on_device(
         state = replace(state, measured_on=MachineTag(machine.id, machine.name))
     elif device:
         state = replace(state, measured_on=MachineTag(own_id(device), device))
-    if own_roofs and not (preset or state.precision) and own_roofs.usual_precision == "fp64":
-        # FLOPs that are typed later would meet a GPU's FP64 roof, which can be 64 times lower.
-        state = replace(state, precision="fp32" if "fp32" in own_roofs.peaks else None)
     if not preset:
         unknown = f"{device} has no preset." if device else unnamed
         choose = (

@@ -4,6 +4,10 @@ import io
 
 import pytest
 
+from roofline_gui.document.progress import no_progress
+from roofline_gui.document.state import State
+from roofline_gui.document.table import Table
+from roofline_gui.services.importing import brought_in, start_reading
 from tests.formats.profiles.writers import (
     BASE,
     SAXPY,
@@ -375,12 +379,32 @@ def test_a_device_with_no_preset_is_not_judged_against_another(opened, cli):
     assert cli("analyze", path, "--json").json["kernels"][0]["share_of_roof"] == pytest.approx(4e6 / 3.2e12 / 12.5e-6)
 
 
-def test_a_profile_without_flops_starts_on_its_own_fp32_roof_and_not_on_fp64(opened, cli):
+@pytest.fixture
+def without_flops(opened):
     plain = {name: value for name, value in PEAKS.items() if "tensor" not in name}
     plain |= instructions("sm", ".peak_sustained", "inst/cycle", dfma="264", ffma="16,896")
-    result = opened(on("NVIDIA Z1", BASE | plain))
-    assert result.own_roofs.peaks.keys() == {"fp64", "fp32"}
-    assert "FP32 50.7 TFLOP/s" in cli("analyze", result.path).out  # 16,896 × 2 × 1.5 GHz
+    return opened(on("NVIDIA Z1", BASE | plain))
+
+
+def test_a_profile_without_flops_starts_on_its_own_fp32_roof_and_not_on_fp64(without_flops, cli):
+    assert without_flops.own_roofs.peaks.keys() == {"fp64", "fp32"}
+    assert "FP32 50.7 TFLOP/s" in cli("analyze", without_flops.path).out  # 16,896 × 2 × 1.5 GHz
+
+
+@pytest.mark.parametrize("replacing", [False, True])
+@pytest.mark.parametrize("has_rows", [False, True])
+@pytest.mark.parametrize(
+    ("chosen", "on_own_roofs", "expected"),
+    [("fp64", True, "fp64"), ("bf16", False, "bf16"), (None, False, None), (None, True, "fp32")],
+)
+def test_a_profile_without_flops_leaves_a_chosen_precision_alone(
+    without_flops, replacing, has_rows, chosen, on_own_roofs, expected
+):
+    before = State(precision=chosen, kernels=Table.of({"name": ["mine"]} if has_rows else {}))
+    incoming = start_reading(without_flops.path, False, None, no_progress)
+    after = brought_in(before, incoming, replacing, incoming.imported.own_roofs if on_own_roofs else None)
+    assert after.precision == expected
+    assert not after.kernels["precision"].is_used
 
 
 def test_with_no_device_the_report_says_what_to_do(opened, cli):

@@ -60,7 +60,10 @@ def torchinfo(rows: list[Record], notes: list[str]) -> list[Record]:
         if amount_in(total) - 10 * _rounding(total) > listed:
             notes.append(f"The rows lack some of torchinfo's total, {total} multiply-adds. Print every layer.")
     if rows and all(row["mult-adds"] == "--" for row in rows):
-        raise RooflineError("torchinfo counted no work in it. It counts only the layers that have weights.")
+        raise RooflineError(
+            "torchinfo shows no work in these rows. It counts only the layers that have weights, and misses "
+            "MultiheadAttention. If the model has other such layers, print every layer."
+        )
     depths, weights_of, remarked = [], dict[float, float](), dict[str, list[str]]()
     for row in rows:
         key = next(iter(row))
