@@ -34,6 +34,7 @@ TEST_PROGRAMS='
 Xvfb xvfb xorg-x11-server-Xvfb xorg-server-xvfb xorg-x11-server-Xvfb
 xdotool xdotool xdotool xdotool xdotool
 soffice libreoffice-calc libreoffice-calc libreoffice-still libreoffice-calc
+pdftotext poppler-utils poppler-utils poppler poppler-tools
 objdump binutils binutils binutils binutils
 git git git git git
 '
