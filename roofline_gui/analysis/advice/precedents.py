@@ -61,12 +61,14 @@ def calculator_precedents(book: Book, limit: float) -> Precedents:
 
 
 def row_precedents(book: Book, rows: Rows | None, limit: float) -> Precedents:
+    if not book.parameters.defined:
+        return Precedents(book, limit)
     sheet, found = book.kernels, dict[int, Rows]()
     for key in sheet.inputs:
         if key not in _NOT_MODELLED and (formulas := sheet.table[key].formulas):
             held = np.fromiter(formulas, np.intp, len(formulas))
             found[sheet.index[key]] = held if rows is None else held[np.isin(held, rows)]
-    if book.parameters.defined and sum(map(len, found.values())) > limit:
+    if sum(map(len, found.values())) > limit:
         return Precedents(book, limit, too_many=True)
     cells = (Address(KERNELS, row + 1, column) for column, held in found.items() for row in held.tolist())
     return _follow(book, cells, limit)
